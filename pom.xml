@@ -20,6 +20,7 @@
 
   <modules>
     <module>millrace-core</module>
+    <module>millrace-cli</module>
   </modules>
 
   <properties>
