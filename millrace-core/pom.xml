@@ -13,6 +13,11 @@
   <name>Millrace core</name>
   <description>The thread pool. It needs nothing but the JDK.</description>
 
+  <properties>
+    <!-- Arrays indexed by priority or outcome sit on the hot path, where an EnumMap would box. -->
+    <errorprone.module>-Xep:EnumOrdinal:OFF</errorprone.module>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.jqwik</groupId>

@@ -1,0 +1,8 @@
+package io.millrace;
+
+/** A stretch in which a task has declared that it blocks. See {@link TaskPool#blocking()}. */
+public interface Blocking extends AutoCloseable {
+    /** Ends the stretch. Call it on the thread that began it; a second call does nothing. */
+    @Override
+    void close();
+}

@@ -1,0 +1,63 @@
+package io.millrace;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Carries a submitter's context, such as a trace or a logging map, to the thread that runs its task. */
+@FunctionalInterface
+public interface ContextPropagator {
+    /**
+     * Captures the context. Called on the submitter's thread, once for each submission; if it throws, the submission
+     * throws the same and the task is not accepted.
+     *
+     * @param task the work, which the result must run on the calling thread
+     * @return a task that installs the captured context, runs {@code task}, and puts back what was there before. For
+     *     a periodic task it is run many times.
+     */
+    Runnable wrap(Runnable task);
+
+    /**
+     * Carries the value of a thread-local.
+     *
+     * @param local the thread-local
+     * @param <T> the type of its value
+     * @return the propagator
+     */
+    static <T extends @Nullable Object> ContextPropagator of(ThreadLocal<T> local) {
+        Objects.requireNonNull(local, "local");
+        return ContextPropagator.<T>of(local::get, value -> {
+            if (value == null) {
+                local.remove();
+            } else {
+                local.set(value);
+            }
+        });
+    }
+
+    /**
+     * Carries a value that is read and written through a pair of functions.
+     *
+     * @param read gives the current thread's value, or null
+     * @param write sets the current thread's value, and must accept whatever {@code read} gives
+     * @param <T> the type of the value
+     * @return the propagator
+     */
+    static <T extends @Nullable Object> ContextPropagator of(Supplier<T> read, Consumer<T> write) {
+        Objects.requireNonNull(read, "read");
+        Objects.requireNonNull(write, "write");
+        return task -> {
+            T captured = read.get();
+            return () -> {
+                T previous = read.get();
+                write.accept(captured);
+                try {
+                    task.run();
+                } finally {
+                    write.accept(previous);
+                }
+            };
+        };
+    }
+}

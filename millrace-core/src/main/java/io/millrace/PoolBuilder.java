@@ -1,0 +1,282 @@
+package io.millrace;
+
+import io.millrace.internal.engine.Pool;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of a new pool, from {@link TaskPool#builder}, or the changes to a live one, in
+ * {@link TaskPool#reconfigure}. The defaults suit most services. A bad value throws {@link IllegalArgumentException}
+ * at once, naming the setting, the value and what is allowed. A builder is not thread-safe.
+ */
+public final class PoolBuilder {
+    /** The highest maximum of threads that a pool accepts. */
+    public static final int THREAD_LIMIT = 32_767;
+
+    final String name;
+    int minThreads = 0;
+    int maxThreads = Math.max(256, 4 * Runtime.getRuntime().availableProcessors());
+    Duration keepAlive = Duration.ofSeconds(60);
+    Sizing sizing = Sizing.adaptive();
+    OptionalInt queueCapacity = OptionalInt.of(65_536);
+    Overflow whenFull = Overflow.block(Duration.ofSeconds(60));
+    Duration aging = Duration.ofMillis(100);
+
+    @Nullable
+    Duration sheddingTarget;
+
+    @Nullable
+    Duration sheddingInterval;
+
+    @Nullable
+    ThreadFactory threadFactory;
+
+    boolean daemon;
+
+    @Nullable
+    Consumer<TaskFailure> onFailure;
+
+    List<TaskListener> listeners = List.of();
+    List<ContextPropagator> propagators = List.of();
+
+    PoolBuilder(String name) {
+        Objects.requireNonNull(name, "name");
+        Settings.check(!name.isBlank(), "name", '"' + name + '"', "more than white space");
+        this.name = name;
+    }
+
+    PoolBuilder(PoolBuilder other) {
+        name = other.name;
+        minThreads = other.minThreads;
+        maxThreads = other.maxThreads;
+        keepAlive = other.keepAlive;
+        sizing = other.sizing;
+        queueCapacity = other.queueCapacity;
+        whenFull = other.whenFull;
+        aging = other.aging;
+        sheddingTarget = other.sheddingTarget;
+        sheddingInterval = other.sheddingInterval;
+        threadFactory = other.threadFactory;
+        daemon = other.daemon;
+        onFailure = other.onFailure;
+        listeners = other.listeners;
+        propagators = other.propagators;
+    }
+
+    /**
+     * Fixes the number of workers. With one, tasks never overlap and each priority runs in submission order.
+     *
+     * @param count both the minimum and the maximum; from 1 to {@link #THREAD_LIMIT}
+     * @return this builder
+     */
+    public PoolBuilder threads(int count) {
+        Settings.check(count >= 1 && count <= THREAD_LIMIT, "threads", count, "from 1 to " + THREAD_LIMIT);
+        return threads(count, count);
+    }
+
+    /**
+     * Limits the number of workers. By default there are from 0 to the larger of 256 and 4 a core.
+     *
+     * @param min the workers started at once and never retired; from 0 to {@code max}
+     * @param max the most workers; from 1 to {@link #THREAD_LIMIT}
+     * @return this builder
+     */
+    public PoolBuilder threads(int min, int max) {
+        Settings.check(max >= 1 && max <= THREAD_LIMIT, "threads max", max, "from 1 to " + THREAD_LIMIT);
+        Settings.check(min >= 0 && min <= max, "threads min", min, "from 0 to max (" + max + ")");
+        minThreads = min;
+        maxThreads = max;
+        return this;
+    }
+
+    /**
+     * Sets how long a worker above the minimum stays idle before it ends. The default is 60 seconds.
+     *
+     * @param keepAlive zero or more
+     * @return this builder
+     */
+    public PoolBuilder keepAlive(Duration keepAlive) {
+        Objects.requireNonNull(keepAlive, "keepAlive");
+        Settings.check(!keepAlive.isNegative(), "keepAlive", Settings.describe(keepAlive), "zero or more");
+        this.keepAlive = keepAlive;
+        return this;
+    }
+
+    /**
+     * Sets when the pool grows. The default is {@link Sizing#adaptive()}.
+     *
+     * @param sizing the strategy
+     * @return this builder
+     */
+    public PoolBuilder sizing(Sizing sizing) {
+        this.sizing = Objects.requireNonNull(sizing, "sizing");
+        return this;
+    }
+
+    /**
+     * Sets how many tasks of each priority may wait. The default is 65,536; memory is taken as it is used. Up to 1,024
+     * the bound is exact. Above that, each worker may hold up to 256 more tasks of {@code NORMAL} priority.
+     *
+     * @param capacity zero or more; with zero, a task is accepted only if a thread can start it now
+     * @return this builder
+     */
+    public PoolBuilder queueCapacity(int capacity) {
+        Settings.check(capacity >= 0, "queueCapacity", capacity, "zero or more");
+        queueCapacity = OptionalInt.of(capacity);
+        return this;
+    }
+
+    /**
+     * Lets any number of tasks wait. Under overload such a queue grows until the heap runs out.
+     *
+     * @return this builder
+     */
+    public PoolBuilder unboundedQueue() {
+        queueCapacity = OptionalInt.empty();
+        return this;
+    }
+
+    /**
+     * Sets what a submission does when the queue is full. By default it waits for up to 60 seconds, then is refused.
+     *
+     * @param policy the policy
+     * @return this builder
+     */
+    public PoolBuilder whenFull(Overflow policy) {
+        whenFull = Objects.requireNonNull(policy, "whenFull");
+        return this;
+    }
+
+    /**
+     * Sets how long a task waits before it is served ahead of higher priorities. Such tasks get at most one pick in
+     * four, so overload does not erase priority. The default is 100 ms.
+     *
+     * @param aging more than zero
+     * @return this builder
+     */
+    public PoolBuilder aging(Duration aging) {
+        this.aging = Settings.positive("aging", aging);
+        return this;
+    }
+
+    /**
+     * Sheds load: once a priority's oldest task has been above {@code target} for a whole {@code interval}, its tasks
+     * that have waited longer than {@code target} fail with {@link java.util.concurrent.TimeoutException}, so that the
+     * rest start in time. Lower priorities go first. Only tasks with a {@link TaskFuture} are shed, and never a
+     * continuation or a timer. Off by default.
+     *
+     * @param target the longest wait that is normal; more than zero
+     * @param interval how long a burst may keep waits above the target; more than zero
+     * @return this builder
+     */
+    public PoolBuilder shedding(Duration target, Duration interval) {
+        Settings.positive("shedding target", target);
+        sheddingInterval = Settings.positive("shedding interval", interval);
+        sheddingTarget = target;
+        return this;
+    }
+
+    /**
+     * Turns {@linkplain #shedding shedding} off.
+     *
+     * @return this builder
+     */
+    public PoolBuilder noShedding() {
+        sheddingTarget = null;
+        sheddingInterval = null;
+        return this;
+    }
+
+    /**
+     * Has the workers made by the user's factory, which then decides their names and properties. The pool still makes
+     * its own helper threads. Fixed once the pool is built.
+     *
+     * @param factory makes an unstarted thread for each worker
+     * @return this builder
+     */
+    public PoolBuilder threadFactory(ThreadFactory factory) {
+        threadFactory = Objects.requireNonNull(factory, "threadFactory");
+        return this;
+    }
+
+    /**
+     * Sets whether the pool's own threads are daemons, which let the JVM exit while tasks or timers remain. By default
+     * they are not. Fixed once the pool is built.
+     *
+     * @param daemon true for daemons
+     * @return this builder
+     */
+    public PoolBuilder daemon(boolean daemon) {
+        this.daemon = daemon;
+        return this;
+    }
+
+    /**
+     * Sets who is told of failures that would otherwise go unseen. By default they are logged through the
+     * {@link System.Logger} named {@code io.millrace}. Fixed once the pool is built.
+     *
+     * @param handler called from any of the pool's threads, or a submitter's; what it throws is logged
+     * @return this builder
+     */
+    public PoolBuilder onFailure(Consumer<TaskFailure> handler) {
+        onFailure = Objects.requireNonNull(handler, "onFailure");
+        return this;
+    }
+
+    /**
+     * Adds a listener. Fixed once the pool is built.
+     *
+     * @param listener sees tasks start, end and be refused
+     * @return this builder
+     */
+    public PoolBuilder listener(TaskListener listener) {
+        listeners = append(listeners, Objects.requireNonNull(listener, "listener"));
+        return this;
+    }
+
+    /**
+     * Adds context that follows each task from its submitter. The first added is installed first. Fixed once the pool
+     * is built.
+     *
+     * @param propagator captures at submission, and restores around the run
+     * @return this builder
+     */
+    public PoolBuilder propagate(ContextPropagator propagator) {
+        propagators = append(propagators, Objects.requireNonNull(propagator, "propagate"));
+        return this;
+    }
+
+    /**
+     * Has the value of a thread-local follow each task from its submitter.
+     *
+     * @param local the thread-local
+     * @return this builder
+     */
+    public PoolBuilder propagate(ThreadLocal<?> local) {
+        return propagate(ContextPropagator.of(local));
+    }
+
+    /** {@return the settings so far, without starting a pool} */
+    public PoolConfig toConfig() {
+        return new PoolConfig(this);
+    }
+
+    /**
+     * Starts a pool and its minimum of workers. A worker that cannot be started now is logged and tried again.
+     *
+     * @return the pool, which the caller should {@linkplain TaskPool#close() close}
+     */
+    public TaskPool build() {
+        return Pool.start(toConfig());
+    }
+
+    private static <T> List<T> append(List<T> list, T element) {
+        return Stream.concat(list.stream(), Stream.of(element)).toList();
+    }
+}

@@ -1,0 +1,109 @@
+package io.millrace;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+
+/** A pool's settings at one moment. Immutable; {@link PoolBuilder} says what each means. */
+public final class PoolConfig {
+    private final PoolBuilder settings;
+
+    PoolConfig(PoolBuilder settings) {
+        this.settings = new PoolBuilder(settings);
+    }
+
+    /** {@return the name of the pool} */
+    public String name() {
+        return settings.name;
+    }
+
+    /** {@return the fewest workers} */
+    public int minThreads() {
+        return settings.minThreads;
+    }
+
+    /** {@return the most workers} */
+    public int maxThreads() {
+        return settings.maxThreads;
+    }
+
+    /** {@return how long a worker above the minimum stays idle before it ends} */
+    public Duration keepAlive() {
+        return settings.keepAlive;
+    }
+
+    /** {@return when the pool grows} */
+    public Sizing sizing() {
+        return settings.sizing;
+    }
+
+    /** {@return how many tasks of each priority may wait; empty if the queue is unbounded} */
+    public OptionalInt queueCapacity() {
+        return settings.queueCapacity;
+    }
+
+    /** {@return what a submission does when the queue is full} */
+    public Overflow whenFull() {
+        return settings.whenFull;
+    }
+
+    /** {@return how long a task waits before it is served ahead of higher priorities} */
+    public Duration aging() {
+        return settings.aging;
+    }
+
+    /** {@return the wait above which tasks are shed; empty if none are} */
+    public Optional<Duration> sheddingTarget() {
+        return Optional.ofNullable(settings.sheddingTarget);
+    }
+
+    /** {@return how long waits stay above the target before shedding begins; empty if no tasks are shed} */
+    public Optional<Duration> sheddingInterval() {
+        return Optional.ofNullable(settings.sheddingInterval);
+    }
+
+    /** {@return the user's factory of workers, if one was given} */
+    public Optional<ThreadFactory> threadFactory() {
+        return Optional.ofNullable(settings.threadFactory);
+    }
+
+    /** {@return whether the pool's own threads are daemons} */
+    public boolean daemon() {
+        return settings.daemon;
+    }
+
+    /** {@return the user's handler of failures; empty if they are logged} */
+    public Optional<Consumer<TaskFailure>> onFailure() {
+        return Optional.ofNullable(settings.onFailure);
+    }
+
+    /** {@return the listeners, in the order added} */
+    public List<TaskListener> listeners() {
+        return settings.listeners;
+    }
+
+    /** {@return the context propagators, in the order added} */
+    public List<ContextPropagator> propagators() {
+        return settings.propagators;
+    }
+
+    /** {@return a new builder that starts from these settings} */
+    public PoolBuilder toBuilder() {
+        return new PoolBuilder(settings);
+    }
+
+    @Override
+    public String toString() {
+        String queue =
+                queueCapacity().isPresent() ? String.valueOf(queueCapacity().getAsInt()) : "unbounded";
+        String shedding = sheddingTarget()
+                .map(target -> ", shedding above " + Settings.describe(target))
+                .orElse("");
+        return "PoolConfig[" + name() + ": threads " + minThreads() + ".." + maxThreads() + ", sizing " + sizing()
+                + ", keepAlive " + Settings.describe(keepAlive()) + ", queueCapacity " + queue + ", whenFull "
+                + whenFull() + ", aging " + Settings.describe(aging()) + shedding + "]";
+    }
+}

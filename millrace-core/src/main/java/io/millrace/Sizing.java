@@ -1,0 +1,161 @@
+package io.millrace;
+
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When a pool runs more workers than one a core (or its minimum, if that is more). Under every strategy, a worker that
+ * waits on a pool's future or {@linkplain TaskPool#blocking() declares blocking} is replaced, urgent work gets a spare
+ * thread, and threads are started before a task is refused; the maximum is never passed.
+ */
+public final class Sizing {
+    /** The strategies. */
+    public enum Kind {
+        /** See {@link Sizing#adaptive()}. */
+        ADAPTIVE,
+        /** See {@link Sizing#watermarks(int, int)}. */
+        WATERMARKS,
+        /** See {@link Sizing#whenQueueFull()}. */
+        WHEN_QUEUE_FULL,
+        /** See {@link Sizing#eager()}. */
+        EAGER
+    }
+
+    private static final Duration DEFAULT_INTERVAL = Duration.ofMillis(100);
+
+    private final Kind kind;
+    private final int low;
+    private final int high;
+    private final Duration interval;
+
+    private Sizing(Kind kind, int low, int high, Duration interval) {
+        this.kind = kind;
+        this.low = low;
+        this.high = high;
+        this.interval = interval;
+    }
+
+    /**
+     * The default. It notices workers blocked in sleeps, locks, sockets and futures, and replaces them while work
+     * waits, for as long as that raises throughput. It does not grow for computation. When no task at all has started
+     * for half a second while work waits, it adds a thread, at doubling intervals.
+     *
+     * @return the strategy
+     */
+    public static Sizing adaptive() {
+        return new Sizing(Kind.ADAPTIVE, 0, 0, Duration.ZERO);
+    }
+
+    /**
+     * Follows the length of the queue, sampled every 100 ms.
+     *
+     * @param low idle threads are retired while fewer tasks than this wait, or none does
+     * @param high the pool grows while more tasks than this wait
+     * @return the strategy
+     * @see #watermarks(int, int, Duration)
+     */
+    public static Sizing watermarks(int low, int high) {
+        return watermarks(low, high, DEFAULT_INTERVAL);
+    }
+
+    /**
+     * Follows the length of the queue. The pool grows once the queue has stayed above {@code high} for a whole
+     * interval, and retires idle threads once it has stayed below {@code low} for three, so a queue that hovers at a
+     * mark changes nothing.
+     *
+     * @param low idle threads are retired while fewer tasks than this wait, or none does; zero or more
+     * @param high the pool grows while more tasks than this wait; more than {@code low}
+     * @param interval the time between decisions; more than zero
+     * @return the strategy
+     */
+    public static Sizing watermarks(int low, int high, Duration interval) {
+        Settings.check(low >= 0, "watermarks low", low, "zero or more");
+        Settings.check(high > low, "watermarks high", high, "more than low (" + low + ")");
+        return new Sizing(Kind.WATERMARKS, low, high, Settings.positive("watermarks interval", interval));
+    }
+
+    /** {@return the strategy that grows only when the queue is full, as {@code ThreadPoolExecutor} does} */
+    public static Sizing whenQueueFull() {
+        return new Sizing(Kind.WHEN_QUEUE_FULL, 0, 0, Duration.ZERO);
+    }
+
+    /** {@return the strategy that starts threads, up to the maximum, rather than let a task wait, as Tomcat does} */
+    public static Sizing eager() {
+        return new Sizing(Kind.EAGER, 0, 0, Duration.ZERO);
+    }
+
+    /**
+     * Gives the classic estimate of the threads that keep this machine busy: cores &times; (1 + wait / compute).
+     *
+     * @param wait how long a typical task blocks; zero or more
+     * @param compute how long it computes; more than zero
+     * @return the estimate, rounded up, and at most {@link PoolBuilder#THREAD_LIMIT}
+     */
+    public static int estimateThreads(Duration wait, Duration compute) {
+        return estimateThreads(Runtime.getRuntime().availableProcessors(), wait, compute);
+    }
+
+    /**
+     * Gives the classic estimate for a given number of cores.
+     *
+     * @param cores the cores to keep busy; one or more
+     * @param wait how long a typical task blocks; zero or more
+     * @param compute how long it computes; more than zero
+     * @return the estimate, rounded up, and at most {@link PoolBuilder#THREAD_LIMIT}
+     */
+    public static int estimateThreads(int cores, Duration wait, Duration compute) {
+        Settings.check(cores >= 1, "cores", cores, "one or more");
+        Settings.check(!wait.isNegative(), "wait", Settings.describe(wait), "zero or more");
+        double extra = cores * nanos(wait) / nanos(Settings.positive("compute", compute));
+        return (int) Math.min(PoolBuilder.THREAD_LIMIT, cores + Math.ceil(extra));
+    }
+
+    private static double nanos(Duration duration) {
+        return duration.getSeconds() * 1e9 + duration.getNano();
+    }
+
+    /** {@return which strategy this is} */
+    public Kind kind() {
+        return kind;
+    }
+
+    /** {@return the low watermark; zero for other strategies} */
+    public int low() {
+        return low;
+    }
+
+    /** {@return the high watermark; zero for other strategies} */
+    public int high() {
+        return high;
+    }
+
+    /** {@return the interval of the watermarks; zero for other strategies} */
+    public Duration interval() {
+        return interval;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Sizing that
+                && kind == that.kind
+                && low == that.low
+                && high == that.high
+                && interval.equals(that.interval);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(kind, low, high, interval);
+    }
+
+    @Override
+    public String toString() {
+        return switch (kind) {
+            case ADAPTIVE -> "adaptive()";
+            case WATERMARKS -> "watermarks(" + low + ", " + high + ", " + Settings.describe(interval) + ")";
+            case WHEN_QUEUE_FULL -> "whenQueueFull()";
+            case EAGER -> "eager()";
+        };
+    }
+}

@@ -1,0 +1,13 @@
+package io.millrace;
+
+/** What a pool knows of a task. */
+public interface TaskInfo {
+    /** {@return the name of the pool} */
+    String poolName();
+
+    /** {@return the name given with {@link Submitter#withName}, or else that of the task's class} */
+    String taskName();
+
+    /** {@return the task's priority} */
+    Priority priority();
+}

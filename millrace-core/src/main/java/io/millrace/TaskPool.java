@@ -1,0 +1,150 @@
+package io.millrace;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A thread pool that steals work, honours priorities, bounds its queue, sizes itself and never loses a task.
+ *
+ * <pre>{@code
+ * try (TaskPool pool = TaskPool.builder("orders").build()) {
+ *     TaskFuture<Order> order = pool.submit(() -> load(id));
+ *     pool.withPriority(Priority.HIGH).execute(this::reply);
+ *     pool.withKey(customerId).execute(() -> apply(event));
+ * }
+ * }</pre>
+ *
+ * <p>Every submission ends in exactly one way: it runs once, is refused, is cancelled, expires, is handed back at
+ * shutdown, or is dropped by a rule that the user chose. All methods are thread-safe.
+ */
+public interface TaskPool extends Submitter, ScheduledExecutorService, AutoCloseable {
+    /**
+     * Begins a pool.
+     *
+     * @param name shown in thread names, errors and metrics; need not be unique
+     * @return a builder with the default settings
+     */
+    static PoolBuilder builder(String name) {
+        return new PoolBuilder(name);
+    }
+
+    @Override
+    <T extends @Nullable Object> TaskFuture<T> submit(Callable<T> task);
+
+    @Override
+    TaskFuture<?> submit(Runnable task);
+
+    @Override
+    <T extends @Nullable Object> TaskFuture<T> submit(Runnable task, T result);
+
+    /** {@return the current settings} */
+    PoolConfig config();
+
+    /**
+     * Changes threads, keep-alive, sizing, capacity, overflow policy, aging or shedding: all of the change applies, or
+     * none. Growing starts waiting work at once. Shrinking interrupts nothing, and takes effect as tasks end. A
+     * capacity lowered beneath the backlog drops nothing, and admits nothing until the backlog is beneath it.
+     *
+     * @param change edits a builder that holds the current settings
+     * @throws IllegalArgumentException for a bad value, or a setting that is fixed once the pool is built
+     */
+    void reconfigure(Consumer<PoolBuilder> change);
+
+    /** {@return the gauges and counters as they are now} */
+    PoolStats stats();
+
+    /** {@return the latest changes in the number of workers, oldest first; at most 128} */
+    List<Resize> resizes();
+
+    /** {@return where the pool is in its life} */
+    PoolState state();
+
+    /**
+     * Declares that the current task is about to block, so that another worker can take its place at once, whatever
+     * the {@link Sizing}. On a thread that is not this pool's worker it does nothing.
+     *
+     * <pre>{@code
+     * try (Blocking io = pool.blocking()) {
+     *     return socket.getInputStream().read();
+     * }
+     * }</pre>
+     *
+     * @return the stretch, to be closed when the blocking is over
+     */
+    Blocking blocking();
+
+    /**
+     * Holds back the start of tasks. Running tasks go on, and submissions are accepted up to the capacity. Shutdown
+     * ends the pause, and after it this does nothing.
+     */
+    void pause();
+
+    /** Lets tasks start again after {@link #pause()}. */
+    void resume();
+
+    /** {@return whether starts are held back} */
+    boolean isPaused();
+
+    /**
+     * Waits until no task runs or waits to start. Timers not yet due do not count.
+     *
+     * @param timeout how long to wait
+     * @return false if the time ran out first
+     * @throws InterruptedException if the caller is interrupted
+     * @throws IllegalStateException if called by the pool's own worker, which would wait for itself
+     */
+    boolean awaitIdle(Duration timeout) throws InterruptedException;
+
+    /**
+     * Begins to drain, without waiting. Queued tasks and their continuations run, one-shot timers still fire, and
+     * periodic ones are cancelled. New tasks are refused, and so are submitters that wait for room.
+     */
+    @Override
+    void shutdown();
+
+    /**
+     * Stops the pool: interrupts running tasks, and cancels the futures of those not started, timers included.
+     *
+     * @return one entry for each task not started, which still does the task's work when it is run. A task that is a
+     *     user's own {@code Future} is not cancelled.
+     */
+    @Override
+    List<Runnable> shutdownNow();
+
+    /**
+     * Like {@link #shutdownNow()}, but lets running tasks finish without an interrupt.
+     *
+     * @return the tasks not started
+     */
+    List<Runnable> shutdownAfterRunning();
+
+    /**
+     * Like {@link #close()}, but once the grace has passed or the caller is interrupted, it stops the pool as
+     * {@link #shutdownNow()} does, and returns without waiting further.
+     *
+     * @param grace how long to let the pool drain
+     * @return what did not finish
+     * @throws IllegalStateException if called by the pool's own thread, which would wait for itself
+     */
+    UnfinishedWork shutdownWithin(Duration grace);
+
+    /**
+     * Drains the pool and waits until its last thread has ended. Timers not yet due are cancelled, and their number is
+     * logged. Called by the pool's own thread, it does not wait. If the caller is interrupted, it stops the pool,
+     * reports the tasks that never started, keeps waiting, and returns with the interrupt status set.
+     */
+    @Override
+    void close();
+
+    /**
+     * Gives an executor for a framework that shuts down whatever it is given. Its tasks run on this pool, but its
+     * shutdown and termination concern only the tasks sent through it.
+     *
+     * @return a new executor, with a life of its own
+     */
+    ScheduledExecutorService unowned();
+}

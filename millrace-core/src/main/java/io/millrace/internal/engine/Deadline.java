@@ -1,0 +1,106 @@
+package io.millrace.internal.engine;
+
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+
+/** A job's queue and run timeouts. Each has an alarm, which only hands the expiry to {@link Expiries}. */
+final class Deadline {
+    private final RichJob<?> job;
+    private final Timers timers;
+    private final Bell queueBell = new Bell(false);
+    private final Bell runBell = new Bell(true);
+    private volatile long startBy;
+
+    /** Made in numbers under overload, on a thread whose stack says nothing about the task. */
+    static final class Expired extends TimeoutException {
+        private static final long serialVersionUID = 1L;
+
+        Expired(String message) {
+            super(message);
+        }
+
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
+    }
+
+    private final class Bell extends Alarm {
+        private final boolean forRun;
+
+        Bell(boolean forRun) {
+            this.forRun = forRun;
+        }
+
+        @Override
+        boolean isTask() {
+            return false;
+        }
+
+        @Override
+        void fire() {
+            job.view.engine.expiries.execute(forRun ? Deadline.this::expireInRun : Deadline.this::expireInQueue);
+        }
+    }
+
+    Deadline(RichJob<?> job) {
+        this.job = job;
+        this.timers = job.view.engine.timers;
+        restart();
+    }
+
+    void restart() {
+        long timeout = job.view.queueTimeoutNanos;
+        startBy = timeout == 0 ? Long.MAX_VALUE : timers.now() + timeout;
+    }
+
+    long queueTimeLeft() {
+        return job.view.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - timers.now();
+    }
+
+    void armForQueue() {
+        if (job.view.queueTimeoutNanos == 0 || !job.isUnstarted()) {
+            return;
+        }
+        // Without a timer thread the task still expires, but only when a worker reaches it.
+        boolean unused = timers.tryAdd(queueBell, startBy);
+        if (!job.isUnstarted()) {
+            timers.remove(queueBell);
+        }
+    }
+
+    /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
+    void armForRun() {
+        if (job.view.queueTimeoutNanos != 0) {
+            timers.remove(queueBell);
+        }
+        if (job.view.runTimeoutNanos != 0) {
+            timers.addBell(runBell, timers.now() + job.view.runTimeoutNanos);
+        }
+    }
+
+    void disarm() {
+        if (job.view.queueTimeoutNanos != 0) {
+            timers.remove(queueBell);
+        }
+        if (job.view.runTimeoutNanos != 0) {
+            timers.remove(runBell);
+        }
+    }
+
+    void expireInQueue() {
+        if (job.isUnstarted()) {
+            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.view.queueTimeoutNanos));
+        }
+    }
+
+    private void expireInRun() {
+        job.end(Outcome.EXPIRED, expired("did not finish", job.view.runTimeoutNanos), true);
+    }
+
+    private Expired expired(String what, long nanos) {
+        String task = job.view.nameOf(job.work);
+        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.view.engine.name) + " " + what
+                + " within " + Duration.ofNanos(nanos).toMillis() + " ms");
+    }
+}

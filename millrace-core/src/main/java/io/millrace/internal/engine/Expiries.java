@@ -1,0 +1,97 @@
+package io.millrace.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Completes expired and shed futures, whose callbacks are user code, on a few helper threads. They are outside the
+ * pool's maximum, so a timeout works while every worker is stuck. A helper is added only when all are busy.
+ */
+final class Expiries {
+    static final int MAX_THREADS = 8;
+    private static final long LINGER_NANOS = 1_000_000_000;
+
+    private final Engine engine;
+    private final ArrayDeque<Runnable> pending = new ArrayDeque<>();
+    private int threads;
+    private int busy;
+    private boolean closed;
+
+    Expiries(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Never runs the action on the calling thread. */
+    synchronized void execute(Runnable action) {
+        pending.add(action);
+        notify();
+        ensureThread();
+    }
+
+    /** Starts a helper if work waits and none is free. Returns false if that failed, and should be tried again. */
+    synchronized boolean ensureThread() {
+        if (!pending.isEmpty() && busy == threads && threads < MAX_THREADS && !closed) {
+            try {
+                engine.threads.startHelper("timeouts", true, this::work);
+                threads++;
+            } catch (Throwable noThread) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    synchronized boolean isIdle() {
+        return busy == 0 && pending.isEmpty();
+    }
+
+    synchronized void close() {
+        closed = true;
+        notifyAll();
+    }
+
+    private void work() {
+        while (runNext()) {
+            synchronized (this) {
+                busy--;
+            }
+            engine.lifecycle.advance();
+        }
+    }
+
+    private boolean runNext() {
+        Runnable action = take();
+        if (action == null) {
+            return false;
+        }
+        try {
+            action.run();
+        } catch (Throwable failure) {
+            Log.write(Level.ERROR, engine.name, "could not record the expiry of a task", failure);
+        }
+        return true;
+    }
+
+    private synchronized @Nullable Runnable take() {
+        long giveUpAt = System.nanoTime() + LINGER_NANOS;
+        while (pending.isEmpty()) {
+            long left = giveUpAt - System.nanoTime();
+            if (closed || left <= 0) {
+                threads--;
+                return null;
+            }
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            } catch (InterruptedException stray) {
+                // Left over from a callback; only closing or idleness ends this thread.
+            }
+        }
+        Thread.interrupted();
+        Runnable action = pending.poll();
+        busy++;
+        ensureThread();
+        return action;
+    }
+}

@@ -1,0 +1,99 @@
+package io.millrace.internal.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** The supervisor's part in keeping tasks from starving. It finds what has waited long, and {@link Picker} acts. */
+final class Fairness {
+    private final Engine engine;
+    private final RunQueues queues;
+    private int ticks;
+
+    Fairness(Engine engine) {
+        this.engine = engine;
+        this.queues = engine.queues;
+    }
+
+    void tick(long now) {
+        long aging = engine.limits.agingNanos;
+        watchDeques(now, aging);
+        boolean aged = false;
+        for (Backlog backlog : queues.all) {
+            backlog.ages.mark(backlog.lane.headIndex(), backlog.lane.tailIndex(), now);
+            long agedBelow = backlog.ages.indexOlderThan(aging, now);
+            if (backlog.agedBelow != agedBelow) {
+                backlog.agedBelow = agedBelow;
+            }
+            // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
+            boolean outranked =
+                    backlog == queues.low || (backlog == queues.normal && queues.has(RunQueues.HIGH_IN_USE));
+            aged |= outranked && backlog.hasAgedTask();
+        }
+        queues.set(RunQueues.AGED, aged);
+    }
+
+    private void watchDeques(long now, long aging) {
+        Worker[] all = engine.workers.all();
+        Worker neglected = null;
+        boolean aged = false;
+        ticks = (ticks + 1) & Integer.MAX_VALUE;
+        for (int i = 0; i < all.length; i++) {
+            Worker worker = all[(ticks % all.length + i) % all.length];
+            boolean progress = noteProgress(worker, now);
+            Sighting sighting = worker.sighting;
+            long top = worker.deque.topIndex();
+            if (worker.deque.isEmpty() || top != sighting.dequeTop) {
+                sighting.dequeTop = top;
+                sighting.dequeMovedAt = now;
+            }
+            if (worker.deque.isEmpty()) {
+                sighting.overdueAt = now;
+                continue;
+            }
+            aged |= now - sighting.dequeMovedAt >= aging;
+            boolean overdue = now - sighting.overdueAt >= Math.min(aging, 100 * Supervisor.TICK_NANOS);
+            if (overdue) {
+                sighting.overdueAt = now;
+            }
+            worker.picker.nudge(overdue ? Picker.NUDGE_OVERDUE : Picker.NUDGE_TURN);
+            if (!progress && neglected == null) {
+                neglected = worker;
+            }
+        }
+        publish(neglected, aged);
+    }
+
+    private static boolean noteProgress(Worker worker, long now) {
+        Sighting sighting = worker.sighting;
+        long finished = worker.tally.finished();
+        if (!sighting.seen) {
+            sighting.dequeMovedAt = now;
+            sighting.overdueAt = now;
+        }
+        boolean progress = !sighting.seen || finished != sighting.finished;
+        sighting.finishedLately = finished - sighting.finished;
+        sighting.finished = finished;
+        sighting.seen = true;
+        if (progress || !worker.holdsTask()) {
+            sighting.progressAt = now;
+        }
+        return progress;
+    }
+
+    private void publish(@Nullable Worker neglected, boolean agedLocally) {
+        if (queues.neglected != neglected) {
+            queues.neglected = neglected;
+        }
+        if (queues.normal.agedLocally != agedLocally) {
+            queues.normal.agedLocally = agedLocally;
+        }
+    }
+
+    /** What was seen before a sleep says nothing about after it. */
+    void rest() {
+        publish(null, false);
+        queues.set(RunQueues.AGED, false);
+        for (Worker worker : engine.workers.all()) {
+            worker.sighting.seen = false;
+        }
+    }
+}

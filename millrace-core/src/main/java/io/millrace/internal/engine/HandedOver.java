@@ -1,0 +1,40 @@
+package io.millrace.internal.engine;
+
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** A job as an overflow handler sees it. It is a Future, so that an executor which drops it can cancel it. */
+record HandedOver<T extends @Nullable Object>(Job<T> job) implements RunnableFuture<T> {
+    @Override
+    public void run() {
+        job.run(null);
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        return job.cancel(mayInterruptIfRunning);
+    }
+
+    @Override
+    public boolean isCancelled() {
+        return job.isCancelled();
+    }
+
+    @Override
+    public boolean isDone() {
+        return job.isDone();
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+        return job.get();
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        return job.get(timeout, unit);
+    }
+}

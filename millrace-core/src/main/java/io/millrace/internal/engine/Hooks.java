@@ -1,0 +1,43 @@
+package io.millrace.internal.engine;
+
+import io.millrace.ContextPropagator;
+import io.millrace.PoolConfig;
+import io.millrace.TaskListener;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The user's listeners and context propagators. */
+final class Hooks {
+    /** Whether every task needs a {@link RichJob} for them. */
+    final boolean any;
+
+    final boolean listening;
+    private final String poolName;
+    private final List<TaskListener> listeners;
+    private final List<ContextPropagator> propagators;
+
+    Hooks(PoolConfig config) {
+        poolName = config.name();
+        listeners = config.listeners();
+        propagators = config.propagators();
+        listening = !listeners.isEmpty();
+        any = listening || !propagators.isEmpty();
+    }
+
+    @Nullable
+    CapturedContext capture() {
+        return propagators.isEmpty() ? null : new CapturedContext(propagators);
+    }
+
+    void tell(Consumer<TaskListener> event) {
+        for (TaskListener listener : listeners) {
+            try {
+                event.accept(listener);
+            } catch (Throwable failure) {
+                Log.write(Level.WARNING, poolName, "a task listener threw", failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,409 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.internal.queue.PaddedLong;
+import io.millrace.internal.queue.Spin;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which workers are awake. This object's lock, "the idle lock", guards the counts here and in
+ * {@link WorkerSet}; a submission takes it only to wake someone.
+ *
+ * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
+ * as may be and the supervisor is watching. Whoever queues a task then calls {@link #signal}. A searcher that finds
+ * work, or parks, first stops counting as a searcher and then looks at the queues. All those accesses are volatile, so
+ * one side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one
+ * after another and not in a herd.
+ *
+ * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
+ */
+final class IdleWorkers {
+    private static final long RECHECK_NANOS = 10_000_000;
+
+    private final Engine engine;
+    private final PaddedLong searching = PaddedLong.create();
+    private final ArrayDeque<Worker> parked = new ArrayDeque<>();
+
+    /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
+    private volatile boolean signalMatters = true;
+
+    /** The workers that are awake and not in a declared wait. */
+    private int active;
+
+    private int inDeclaredWait;
+    private int target;
+    private Resize.Reason targetReason = Resize.Reason.DEMAND;
+    private volatile boolean watched;
+    private int idleAwaiters;
+
+    IdleWorkers(Engine engine, Limits limits) {
+        this.engine = engine;
+        this.target = restingTarget(limits);
+    }
+
+    private static int restingTarget(Limits limits) {
+        return limits.config.sizing().kind() == Sizing.Kind.EAGER ? limits.maxThreads : limits.baseThreads;
+    }
+
+    /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
+    void signal() {
+        if (searching.get() == 0 && signalMatters) {
+            wake(true);
+        }
+    }
+
+    /** Like {@link #signal}, but leaves it to the supervisor to call a user's thread factory. */
+    void signalWithoutUserCode() {
+        if (searching.get() == 0 && signalMatters) {
+            wake(!engine.threads.hasUserFactory());
+        }
+    }
+
+    void signalIfWorkWaits() {
+        if (searching.get() == 0 && signalMatters && engine.queues.hasWork()) {
+            wake(true);
+        }
+    }
+
+    private void wake(boolean mayStart) {
+        Worker worker = null;
+        boolean watch;
+        synchronized (this) {
+            if (searching.get() != 0) {
+                return;
+            }
+            if (active < limit() && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+                worker = activate(Worker.SEARCHING, mayStart ? reasonToStart() : null);
+            }
+            watch = !watched && (worker == null || active > engine.limits.baseThreads || engine.limits.retiresEarly);
+        }
+        if (worker != null && worker.starter == Thread.currentThread()) {
+            start(worker, Worker.SEARCHING);
+        } else if (worker != null) {
+            LockSupport.unpark(worker.thread);
+        }
+        if (watch) {
+            engine.supervisor.watch();
+        }
+        if (worker == null && !mayStart) {
+            engine.supervisor.hurry();
+        }
+    }
+
+    private Resize.Reason reasonToStart() {
+        if (engine.workers.count() < engine.limits.baseThreads) {
+            return Resize.Reason.DEMAND;
+        }
+        return engine.workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
+    }
+
+    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link #start}. */
+    private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart) {
+        Worker worker = parked.poll();
+        if (worker == null && reasonToStart != null && engine.workers.mayStart()) {
+            worker = engine.workers.enlist(reasonToStart);
+        }
+        if (worker != null) {
+            countActive(worker, state);
+        }
+        return worker;
+    }
+
+    private void countActive(Worker worker, int state) {
+        active++;
+        if (state == Worker.SEARCHING) {
+            searching.addAndGet(1);
+        }
+        if (worker.state == Worker.PARKED) {
+            worker.state = state;
+        }
+        refresh();
+    }
+
+    /** Returns what went wrong, or null. Runs the user's factory, so no lock may be held. */
+    private @Nullable Throwable start(Worker worker, int state) {
+        try {
+            engine.threads.startWorker(worker);
+        } catch (Throwable failure) {
+            synchronized (this) {
+                active--;
+                if (state == Worker.SEARCHING) {
+                    searching.addAndGet(-1);
+                }
+                engine.workers.startFailed(worker);
+                refresh();
+            }
+            engine.workers.logStartFailure(failure);
+            engine.supervisor.watch();
+            signalIfWorkWaits();
+            engine.lifecycle.advance();
+            return failure;
+        }
+        synchronized (this) {
+            engine.workers.started(worker);
+            worker.state = state;
+        }
+        LockSupport.unpark(worker.thread);
+        return null;
+    }
+
+    /** Starts a worker if there are fewer than {@code count}, even just after a failure. Returns what went wrong. */
+    @Nullable
+    Throwable startIfFewerThan(int count, Resize.Reason reason) {
+        Worker worker;
+        synchronized (this) {
+            if (engine.workers.count() >= count || engine.queues.has(RunQueues.STOPPED)) {
+                return null;
+            }
+            worker = engine.workers.enlist(reason);
+            countActive(worker, Worker.SEARCHING);
+        }
+        return start(worker, Worker.SEARCHING);
+    }
+
+    /**
+     * Finds a worker that holds no task, and keeps it for the caller, who must {@link Worker#deliver} to it.
+     *
+     * @param beyondTarget why the pool may run more than its target for this, or null if it may not
+     * @return null only if there was a moment at which no worker was free and none could be started
+     */
+    @Nullable
+    Worker reserve(Resize.@Nullable Reason beyondTarget) {
+        for (int round = 0; ; round++) {
+            Worker worker;
+            boolean undecided = false;
+            synchronized (this) {
+                if (engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+                    return null;
+                }
+                for (Worker other : engine.workers.all()) {
+                    if (other.state == Worker.SEARCHING && other.changeState(Worker.SEARCHING, Worker.RESERVED)) {
+                        searching.addAndGet(-1);
+                        return other;
+                    }
+                    int state = other.state;
+                    undecided |=
+                            state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
+                }
+                int most = beyondTarget != null ? engine.limits.maxThreads - inDeclaredWait : limit();
+                // A thread that is about to decide may yet be free, and is cheaper than a new one.
+                Resize.Reason reason = undecided ? null : active < limit() ? reasonToStart() : beyondTarget;
+                worker = active < most ? activate(Worker.RESERVED, reason) : null;
+                if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && active > target) {
+                    setTarget(active, beyondTarget);
+                }
+            }
+            if (worker != null) {
+                boolean isNew = worker.starter == Thread.currentThread();
+                if (isNew && start(worker, Worker.RESERVED) != null) {
+                    continue;
+                }
+                engine.supervisor.watch();
+                return worker;
+            }
+            if (!undecided) {
+                return null;
+            }
+            Spin.await(round);
+        }
+    }
+
+    void beginSearch(Worker worker) {
+        searching.addAndGet(1);
+        worker.state = Worker.SEARCHING;
+        // With no capacity, a free worker is the only room there is.
+        for (Backlog backlog : engine.queues.all) {
+            backlog.waiters.roomMayHaveOpened();
+        }
+    }
+
+    void endSearch(Worker worker) {
+        worker.state = Worker.BUSY;
+        searching.addAndGet(-1);
+        signalIfWorkWaits();
+    }
+
+    /** Spinning is for a few searchers at a time; the rest leave their cores to others. */
+    boolean maySpin() {
+        return searching.get() <= Math.max(2, engine.cores / 4);
+    }
+
+    /** Moves a searcher to the parked state, unless someone has reserved it. */
+    void park(Worker worker) {
+        long now = System.nanoTime();
+        synchronized (this) {
+            if (!worker.changeState(Worker.SEARCHING, Worker.PARKED)) {
+                return;
+            }
+            worker.parkedAt = now;
+            parked.push(worker);
+            active--;
+            refresh();
+            searching.addAndGet(-1);
+            if (idleAwaiters > 0 && active == 0) {
+                notifyAll();
+            }
+        }
+        signalIfWorkWaits();
+        engine.lifecycle.advance();
+    }
+
+    /** For a parked worker: retires it if its time has come, and otherwise says how long it may sleep. */
+    long retireOrSleepFor(Worker worker) {
+        Limits limits = engine.limits;
+        int count = engine.workers.count();
+        boolean stopped = engine.queues.has(RunQueues.STOPPED);
+        if (!stopped && count <= limits.maxThreads) {
+            // Whoever raises the count above the minimum is awake, and will time out in this worker's place.
+            if (count <= limits.minThreads) {
+                return Limits.FOREVER;
+            }
+            long left = limits.keepAliveNanos - (System.nanoTime() - worker.parkedAt);
+            if (left > 0) {
+                return left;
+            }
+        }
+        if (!worker.deque.isEmpty()) {
+            return RECHECK_NANOS;
+        }
+        synchronized (this) {
+            limits = engine.limits;
+            count = engine.workers.count();
+            if (stopped) {
+                retire(worker, Resize.Reason.SHUTDOWN);
+            } else if (count > limits.minThreads) {
+                retire(worker, count > limits.maxThreads ? Resize.Reason.RECONFIGURED : Resize.Reason.KEEP_ALIVE);
+            }
+        }
+        return 0;
+    }
+
+    /** Retires up to {@code most} workers above the minimum that have been parked for at least {@code nanos}. */
+    synchronized void retireLongIdle(int most, long nanos, Resize.Reason reason) {
+        long now = System.nanoTime();
+        for (int i = 0; i < most && engine.workers.count() > engine.limits.minThreads; i++) {
+            Worker oldest = parked.peekLast();
+            if (oldest == null || now - oldest.parkedAt < nanos || !oldest.deque.isEmpty()) {
+                return;
+            }
+            retire(oldest, reason);
+            LockSupport.unpark(oldest.thread);
+        }
+    }
+
+    private void retire(Worker worker, Resize.Reason reason) {
+        if (worker.changeState(Worker.PARKED, Worker.RETIRED)) {
+            parked.removeLastOccurrence(worker);
+            engine.workers.retired(worker, reason);
+            // What the sizing once allowed lapses with the threads, so a later burst is judged afresh.
+            setTarget(Math.min(target, engine.workers.count()), targetReason);
+        }
+    }
+
+    /** The current thread's worker is about to block, and another may take its place. Calls nest. */
+    void beginWait(Worker worker) {
+        if (worker.waitDepth++ == 0) {
+            setReplaced(worker, true);
+            signalIfWorkWaits();
+            if (engine.queues.hasRoomWaiters()) {
+                engine.admission.wakeRoomWaiters();
+            }
+        }
+    }
+
+    void endWait(Worker worker) {
+        if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
+            setReplaced(worker, false);
+        }
+    }
+
+    /** For a task that ended without closing what {@link #beginWait} began. */
+    void abandonWait(Worker worker) {
+        worker.waitDepth = 1;
+        endWait(worker);
+    }
+
+    private synchronized void setReplaced(Worker worker, boolean replaced) {
+        worker.replaced = replaced;
+        active += replaced ? -1 : 1;
+        inDeclaredWait += replaced ? 1 : -1;
+        refresh();
+    }
+
+    /** Sets how many workers may run. The caller then signals. */
+    synchronized void setTarget(int wanted, Resize.Reason reason) {
+        Limits limits = engine.limits;
+        target = Math.min(limits.maxThreads, Math.max(restingTarget(limits), wanted));
+        targetReason = reason;
+        refresh();
+    }
+
+    /** Has every parked worker look again at its keep-alive, the limits and the pool's state. */
+    synchronized void reviewParked() {
+        parked.forEach(worker -> LockSupport.unpark(worker.thread));
+        notifyAll();
+    }
+
+    boolean isWatched() {
+        return watched;
+    }
+
+    /** Returns whether that was a change. */
+    synchronized boolean setWatched(boolean now) {
+        boolean changed = watched != now;
+        watched = now;
+        refresh();
+        return changed;
+    }
+
+    private int limit() {
+        return Math.min(target, engine.limits.maxThreads - inDeclaredWait);
+    }
+
+    /** Publishes what follows from the counts, for threads that do not take the lock. */
+    synchronized void refresh() {
+        int spare = limit() - active;
+        boolean matters = !watched || (spare > 0 && !engine.queues.has(RunQueues.PAUSED));
+        if (signalMatters != matters) {
+            signalMatters = matters;
+        }
+        engine.queues.set(RunQueues.SURPLUS, spare < 0);
+        engine.queues.set(
+                RunQueues.EXCESS, spare < -engine.cores || active + inDeclaredWait > engine.limits.maxThreads);
+    }
+
+    /** Whether urgent work may have a thread beyond the target: there is at most one such spare a core. */
+    synchronized boolean maySpare() {
+        return active - limit() < engine.cores && active + inDeclaredWait < engine.limits.maxThreads;
+    }
+
+    synchronized int target() {
+        return target;
+    }
+
+    synchronized int active() {
+        return active;
+    }
+
+    boolean hasSearcher() {
+        return searching.get() != 0;
+    }
+
+    synchronized boolean allParked() {
+        return active + inDeclaredWait == 0;
+    }
+
+    /** Waits until the last worker parks, or at most {@code nanos}; the caller checks for itself what it needs. */
+    synchronized void awaitAllParked(long nanos) throws InterruptedException {
+        idleAwaiters++;
+        try {
+            TimeUnit.NANOSECONDS.timedWait(this, Math.min(nanos, allParked() ? RECHECK_NANOS / 10 : nanos));
+        } finally {
+            idleAwaiters--;
+        }
+    }
+}

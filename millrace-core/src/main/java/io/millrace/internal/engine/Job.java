@@ -1,0 +1,345 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.queue.Handles;
+import io.millrace.internal.queue.Segment;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.Ticket;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A submitted task: the queue entry and the future in one object. Any thread may call any method.
+ *
+ * <p>Two races decide its fate. The one on {@code state} decides whether it runs, so its place is given back once. The
+ * one to complete the future decides its {@link Outcome}, and the winner counts that.
+ *
+ * <pre>
+ * UNSTARTED    -&gt; RUNNING | RUNNING_ALONE   a thread runs it
+ * UNSTARTED    -&gt; OVER                      it is withdrawn: cancelled, evicted, expired or handed back
+ * RUNNING*     -&gt; OVER                      its run has returned
+ * RUNNING*     -&gt; INTERRUPTING -&gt; INTERRUPTED   whoever completed its future interrupts it
+ * </pre>
+ *
+ * A runner that completes the future knows that no interrupt will come. One that loses waits out INTERRUPTING and
+ * clears the interrupt, so it never reaches a later task.
+ */
+class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket {
+    private static final byte UNSTARTED = 0;
+    private static final byte RUNNING = 1;
+
+    /** A fork that began on an empty deque: while it runs, all that is in that deque descends from it. */
+    private static final byte RUNNING_ALONE = 2;
+
+    private static final byte INTERRUPTING = 3;
+    private static final byte INTERRUPTED = 4;
+    private static final byte OVER = 5;
+
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", byte.class);
+    private static final VarHandle PLACE = Handles.field(MethodHandles.lookup(), "place", Object.class);
+
+    /** The user's Callable or Runnable, until it is no longer needed. */
+    @Nullable
+    Object work;
+
+    /** Its lane segment while it waits; its Worker, or else its Thread, while it runs. */
+    private @Nullable Object place;
+
+    short slot;
+    private volatile byte state;
+
+    /** A job whose work is a Runnable. A class, because a Job has no room for a flag. */
+    static final class OfRunnable extends Job<@Nullable Void> {
+        OfRunnable(View view, Runnable task) {
+            super(view, task);
+        }
+
+        @Override
+        boolean isCallable() {
+            return false;
+        }
+    }
+
+    Job(View view, Object work) {
+        super(view);
+        this.work = work;
+    }
+
+    boolean isCallable() {
+        return true;
+    }
+
+    @Override
+    public void placedAt(Segment segment, int index) {
+        place = segment;
+        slot = (short) index;
+    }
+
+    /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
+    void run(@Nullable Worker worker) {
+        byte running = worker != null && view.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
+        if (STATE.compareAndSet(this, UNSTARTED, running)) {
+            PLACE.setRelease(this, worker != null ? worker : Thread.currentThread()); // Pairs with runner().
+            T result = null;
+            Throwable failure = null;
+            try {
+                result = call(worker);
+            } catch (Throwable thrown) {
+                failure = thrown;
+            }
+            finish(worker, result, failure);
+        }
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The work is there until the job is over.
+    T call(@Nullable Worker worker) throws Exception {
+        if (isCallable()) {
+            return ((Callable<T>) work).call();
+        }
+        ((Runnable) work).run();
+        return null;
+    }
+
+    @SuppressWarnings("NullAway") // A null result is the task's own.
+    private void finish(@Nullable Worker worker, @Nullable T result, @Nullable Throwable failure) {
+        boolean won = failure == null ? settle(result) : fail(Outcome.FAILED, asThrown(failure), failure, work);
+        if (won) {
+            STATE.setRelease(this, OVER); // Nobody can be racing for it now.
+        } else {
+            absorbInterrupt();
+        }
+        boolean completed = won && failure == null;
+        if (completed && worker != null) {
+            worker.tally.countCompleted();
+        } else if (completed) {
+            view.engine.counters.count(Outcome.COMPLETED);
+        } else if (worker != null) {
+            worker.tally.countOtherRun();
+        }
+        if (completed) {
+            ended(Outcome.COMPLETED, null, work, true);
+        }
+        work = null;
+        place = null;
+        left(worker);
+    }
+
+    private void absorbInterrupt() {
+        for (int round = 0; ; round++) {
+            byte seen = state;
+            if (seen == INTERRUPTED) {
+                Thread.interrupted();
+                if (view.engine.queues.has(RunQueues.INTERRUPTING) && Worker.current(view.engine) != null) {
+                    Thread.currentThread().interrupt();
+                }
+                return;
+            }
+            if (seen != INTERRUPTING && STATE.compareAndSet(this, seen, OVER)) {
+                return;
+            }
+            Spin.await(round);
+        }
+    }
+
+    private void interruptRunner() {
+        byte seen = state;
+        if ((seen == RUNNING || seen == RUNNING_ALONE) && STATE.compareAndSet(this, seen, INTERRUPTING)) {
+            try {
+                Thread thread = runningThread();
+                for (int round = 0; thread == null; round++) {
+                    Spin.await(round);
+                    thread = runningThread();
+                }
+                thread.interrupt();
+            } finally {
+                state = INTERRUPTED;
+            }
+        }
+    }
+
+    /** The thread that runs it; null if none does, or one is only just beginning to. */
+    final @Nullable Thread runningThread() {
+        Object runner = PLACE.getAcquire(this);
+        return runner instanceof Worker worker ? worker.thread : runner instanceof Thread thread ? thread : null;
+    }
+
+    /** The worker whose deque holds only descendants of this fork, if there is one. */
+    final @Nullable Worker soleRunner() {
+        return state == RUNNING_ALONE && PLACE.getAcquire(this) instanceof Worker worker ? worker : null;
+    }
+
+    final boolean isUnstarted() {
+        return state == UNSTARTED;
+    }
+
+    /** Makes sure that it never runs, and frees its place. The caller must then {@link #abandon} it. */
+    final boolean withdraw() {
+        if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
+            return false;
+        }
+        vacate();
+        left(null);
+        return true;
+    }
+
+    /** Ends a job that the caller has withdrawn. Returns false if someone else completed its future first. */
+    final boolean abandon(Outcome outcome, Throwable cause) {
+        Object task = work;
+        work = null;
+        return fail(outcome, cause, cause, task);
+    }
+
+    /** Ends it if it has not started. */
+    final boolean endIfUnstarted(Outcome outcome, Throwable cause) {
+        return withdraw() && abandon(outcome, cause);
+    }
+
+    /** Ends it whether or not it has started. */
+    final boolean end(Outcome outcome, Throwable cause, boolean interrupt) {
+        if (withdraw()) {
+            return abandon(outcome, cause);
+        }
+        if (isDone()) {
+            return false;
+        }
+        Object task = work;
+        boolean hasDependents = getNumberOfDependents() > 0;
+        if (interrupt && hasDependents) {
+            // As the first callback, it neither waits for the user's callbacks nor fires if another completer wins.
+            onCompletion((value, failure) -> {
+                if (failure == cause) {
+                    interruptRunner();
+                }
+            });
+        }
+        boolean won = settleExceptionally(cause);
+        if (won) {
+            if (interrupt) {
+                interruptRunner();
+            }
+            record(outcome, cause, task, hasDependents);
+        }
+        return won;
+    }
+
+    private boolean fail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
+        boolean hasDependents = getNumberOfDependents() > 0;
+        boolean won = settleExceptionally(stored);
+        if (won) {
+            record(outcome, cause, task, hasDependents);
+        }
+        return won;
+    }
+
+    /** A dependent takes the failure over, even one from allOf, which attaches itself through no method of ours. */
+    private void record(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
+        view.engine.counters.count(outcome);
+        ended(outcome, cause, task, hasDependents);
+    }
+
+    /** Called once, by whoever decided the outcome. */
+    void ended(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+        if (cause == null) {
+            return;
+        }
+        if (outcome == Outcome.DROPPED || outcome == Outcome.EXPIRED || outcome == Outcome.SHED) {
+            Tasks.cancelIfFuture(view.engine, task);
+        }
+        if (!passedOn && !isCancelled()) {
+            reportFailure(outcome, cause, view.nameOf(task));
+        }
+    }
+
+    void reportFailure(Outcome outcome, Throwable cause, String taskName) {
+        trackUnread(taskName, cause);
+    }
+
+    /** Called once, when its run has returned or it has been withdrawn. */
+    void left(@Nullable Worker worker) {}
+
+    /** Takes a job that will not be picked out of whatever queue it is in. */
+    void vacate() {
+        Object segment = place;
+        place = null;
+        vacate(segment instanceof Segment inLane ? inLane : null);
+    }
+
+    final void vacate(@Nullable Segment segment) {
+        Backlog backlog = view.backlog;
+        if (segment != null && backlog.lane.remove(this, segment, slot)) {
+            backlog.waiters.roomMayHaveOpened();
+        } else if (backlog == view.engine.queues.normal) {
+            view.engine.queues.removeLocal(this);
+        }
+    }
+
+    /** The lane segment that it was put in, for a thread that is about to run it out of turn. */
+    @Nullable
+    Segment segment() {
+        return place instanceof Segment segment ? segment : null;
+    }
+
+    /** The job that could be run right now to bring this one nearer its end: itself, unless it has to wait. */
+    @Nullable
+    Job<?> nextToRun() {
+        return isUnstarted() ? this : null;
+    }
+
+    /** Whether eviction or shedding may end it. */
+    boolean isExpendable() {
+        return !view.continuation && !view.fork && isUnstarted();
+    }
+
+    /** Whether the user holds its future, and so would learn that it failed. */
+    boolean hasVisibleFuture() {
+        return true;
+    }
+
+    @Override
+    final void forEachSource(Consumer<PoolFuture<?>> action) {}
+
+    @Override
+    final int ownDependents() {
+        return 0;
+    }
+
+    @Override
+    public final boolean cancel(boolean mayInterruptIfRunning) {
+        return (!isDone() && end(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
+                || isCancelled();
+    }
+
+    @Override
+    public final boolean completeExceptionally(Throwable failure) {
+        return end(Outcome.CANCELLED, Objects.requireNonNull(failure), false);
+    }
+
+    @Override
+    public final boolean complete(T value) {
+        if (withdraw()) {
+            work = null;
+        }
+        if (!settle(value)) {
+            return false;
+        }
+        view.engine.counters.count(Outcome.CANCELLED);
+        ended(Outcome.CANCELLED, null, null, true);
+        return true;
+    }
+
+    @Override
+    public final void obtrudeValue(T value) {
+        complete(value);
+        super.obtrudeValue(value);
+    }
+
+    @Override
+    public final void obtrudeException(Throwable failure) {
+        completeExceptionally(failure);
+        super.obtrudeException(failure);
+    }
+}

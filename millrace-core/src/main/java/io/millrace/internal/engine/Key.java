@@ -1,0 +1,24 @@
+package io.millrace.internal.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** A user's key with its hash taken once, so that a key that is changed later can still be found and forgotten. */
+final class Key {
+    private final Object value;
+    private final int hash;
+
+    Key(Object value) {
+        this.value = value;
+        this.hash = value.hashCode();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key that && hash == that.hash && (value == that.value || value.equals(that.value));
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+}

@@ -1,0 +1,96 @@
+package io.millrace.internal.engine;
+
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that have tasks. A key is here only while a task of its own waits, runs, or is set on a timer. */
+final class Keys {
+    private final Engine engine;
+    private final ConcurrentHashMap<Key, KeyQueue> queues = new ConcurrentHashMap<>();
+
+    Keys(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** The key's queue. It may retire at any moment, which its methods report; the caller then asks again. */
+    KeyQueue of(Key key) {
+        KeyQueue queue = queues.get(key);
+        if (queue != null) {
+            return queue;
+        }
+        KeyQueue created = new KeyQueue(engine, key);
+        queue = queues.putIfAbsent(key, created);
+        return queue != null ? queue : created;
+    }
+
+    /** Keeps a key's queue for a timer, so that the timer's thread never calls the key's own {@code equals}. */
+    KeyQueue pin(Key key) {
+        while (true) {
+            KeyQueue queue = of(key);
+            if (queue.pin()) {
+                return queue;
+            }
+        }
+    }
+
+    void forget(Key key, KeyQueue queue) {
+        try {
+            queues.remove(key, queue);
+        } catch (Throwable brokenEquals) {
+            Log.write(System.Logger.Level.WARNING, engine.name, "a key's equals() threw", brokenEquals);
+        }
+    }
+
+    boolean isTaken(Key key) {
+        KeyQueue queue = queues.get(key);
+        return queue != null && !queue.isIdle();
+    }
+
+    /** Whether any key has a task that waits or runs. */
+    boolean hasTasks() {
+        return find(job -> true) != null;
+    }
+
+    void forEach(Consumer<RichJob<?>> action) {
+        RichJob<?> unused = find(job -> {
+            action.accept(job);
+            return false;
+        });
+    }
+
+    /** Finds a job, going through each key's in order. */
+    @Nullable
+    RichJob<?> find(Predicate<RichJob<?>> test) {
+        for (KeyQueue queue : queues.values()) {
+            RichJob<?> job = queue.find(test);
+            if (job != null) {
+                return job;
+            }
+        }
+        return null;
+    }
+
+    /** Throws if the future cannot complete before a later task of a key that the current thread holds. */
+    void refuseWaitForOwnKey(PoolFuture<?> awaited) {
+        if (queues.isEmpty()) {
+            return;
+        }
+        Set<PoolFuture<?>> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
+        ArrayDeque<PoolFuture<?>> needed = new ArrayDeque<>(4);
+        for (PoolFuture<?> future = awaited; future != null; future = needed.poll()) {
+            if (future instanceof RichJob<?> job && job.keyQueue != null && job.keyQueue.isBehindCurrentThread(job)) {
+                throw new IllegalStateException("A task of pool " + Log.quote(engine.name)
+                        + " waits for a later task of its own key, which cannot start until this one ends");
+            }
+            if (future instanceof Stage<?> stage && stage.needsAllSources() && seen.add(stage)) {
+                stage.forEachSource(needed::push);
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+package io.millrace.internal.engine;
+
+import io.millrace.PoolState;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pool's state. It changes under this object's lock.
+ *
+ * <pre>
+ * RUNNING            -&gt; DRAINING     drain()
+ * RUNNING | DRAINING -&gt; STOPPING     beginStop()
+ * DRAINING           -&gt; STOPPING     advance(): no task waits or runs, and no timer is pending
+ * STOPPING           -&gt; TERMINATED   advance(): no worker is left, and nobody is still emptying the queues
+ * </pre>
+ *
+ * Leaving RUNNING closes the lanes, so a racing submission is either in a lane or refused. Whoever may have made the
+ * condition of {@link #advance} true calls it.
+ */
+final class Lifecycle {
+    /** The periodic timers that are live, whether pending or running. */
+    final Set<PeriodicTimer> periodic = ConcurrentHashMap.newKeySet();
+
+    private final Engine engine;
+    private final CountDownLatch terminated = new CountDownLatch(1);
+    private volatile PoolState state = PoolState.RUNNING;
+    private int stoppers;
+    private volatile @Nullable Thread terminator;
+
+    Lifecycle(Engine engine) {
+        this.engine = engine;
+    }
+
+    PoolState state() {
+        return state;
+    }
+
+    boolean accepts(boolean continuation) {
+        PoolState current = state;
+        return current == PoolState.RUNNING || (continuation && current == PoolState.DRAINING);
+    }
+
+    void setPaused(boolean paused) {
+        synchronized (this) {
+            engine.queues.set(RunQueues.PAUSED, paused && state == PoolState.RUNNING);
+            engine.idle.refresh();
+            notifyAll();
+        }
+        if (!paused) {
+            engine.idle.signalIfWorkWaits();
+            engine.admission.wakeRoomWaiters();
+            engine.deadlocks.breakIfCertain();
+        }
+    }
+
+    synchronized void awaitResume() {
+        while (engine.queues.has(RunQueues.PAUSED)) {
+            try {
+                wait();
+            } catch (InterruptedException stray) {
+                // An interrupt from a stop is given again below; any other was not meant for the task in hand.
+            }
+        }
+        if (engine.queues.has(RunQueues.INTERRUPTING)) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    void drain() {
+        synchronized (this) {
+            if (state == PoolState.RUNNING) {
+                leaveRunning(PoolState.DRAINING);
+            }
+        }
+        periodic.forEach(timer -> timer.cancel(false));
+        setPaused(false);
+        advance();
+    }
+
+    /** After this no task is taken from a queue but by the caller, who must call {@link #endStop}. */
+    void beginStop(boolean interrupt) {
+        synchronized (this) {
+            stoppers++;
+            if (state != PoolState.TERMINATED) {
+                leaveRunning(PoolState.STOPPING);
+                engine.queues.set(RunQueues.STOPPED | (interrupt ? RunQueues.INTERRUPTING : 0), true);
+            }
+        }
+        setPaused(false);
+    }
+
+    void endStop() {
+        synchronized (this) {
+            stoppers--;
+        }
+        engine.idle.reviewParked();
+        advance();
+    }
+
+    private void leaveRunning(PoolState next) {
+        state = next;
+        for (Backlog backlog : engine.queues.all) {
+            backlog.lane.close();
+        }
+        synchronized (engine.idle) {
+            engine.admission.refreshGate();
+        }
+    }
+
+    /** Moves on as far as the pool can. It may run user code, so no lock may be held. */
+    void advance() {
+        if (state != PoolState.RUNNING && state != PoolState.TERMINATED && isLastStep()) {
+            terminate();
+        }
+    }
+
+    /** For the timer thread, which runs no user code: an expiry helper advances after each thing that it does. */
+    void advanceOnHelper() {
+        if (state == PoolState.DRAINING && !engine.timers.holdsTasks() && engine.idle.allParked()) {
+            engine.expiries.execute(() -> {});
+        }
+    }
+
+    private synchronized boolean isLastStep() {
+        if (state == PoolState.DRAINING && engine.idle.allParked()) {
+            // A task moves from timer to key to queue to thread, so they are looked at in that order.
+            synchronized (engine.timers) {
+                if (engine.timers.holdsTasks()
+                        || engine.keys.hasTasks()
+                        || engine.queues.hasWork()
+                        || !threadsAreIdle()) {
+                    return false;
+                }
+                state = PoolState.STOPPING;
+            }
+            engine.queues.set(RunQueues.STOPPED, true);
+            engine.idle.reviewParked();
+        }
+        boolean last = state == PoolState.STOPPING
+                && stoppers == 0
+                && terminator == null
+                && engine.workers.count() == 0
+                && engine.expiries.isIdle();
+        if (last) {
+            terminator = Thread.currentThread();
+        }
+        return last;
+    }
+
+    /** Whether the caller is a callback of the termination itself, and so must not wait for it. */
+    boolean isTerminatingOnThisThread() {
+        return terminator == Thread.currentThread() && state != PoolState.TERMINATED;
+    }
+
+    private boolean threadsAreIdle() {
+        return engine.idle.allParked() && engine.expiries.isIdle();
+    }
+
+    private void terminate() {
+        try {
+            engine.promises.cancelAll();
+            engine.failures.unread.reportAllAndClose();
+        } finally {
+            engine.timers.close();
+            engine.expiries.close();
+            engine.supervisor.close();
+            synchronized (this) {
+                state = PoolState.TERMINATED;
+            }
+            terminated.countDown();
+        }
+    }
+
+    boolean awaitTermination(long nanos) throws InterruptedException {
+        long deadline = System.nanoTime() + nanos;
+        return terminated.await(nanos, TimeUnit.NANOSECONDS) && engine.threads.awaitAllEnded(deadline);
+    }
+
+    boolean awaitIdle(long nanos) throws InterruptedException {
+        if (Worker.current(engine) != null) {
+            throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.name)
+                    + ", which would wait for itself");
+        }
+        long began = System.nanoTime();
+        while (true) {
+            // The idle lock keeps any worker from waking, taking a task and hiding it between the two looks.
+            boolean firing = engine.timers.isFiring();
+            synchronized (engine.idle) {
+                if (!firing && engine.idle.allParked() && !engine.queues.hasBacklog() && engine.expiries.isIdle()) {
+                    return true;
+                }
+                long left = nanos - (System.nanoTime() - began);
+                if (left <= 0) {
+                    return false;
+                }
+                engine.idle.awaitAllParked(left);
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Overflow;
+import io.millrace.PoolConfig;
+import io.millrace.Sizing;
+import io.millrace.internal.queue.Lane;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/** The settings that can change, in the form that the engine uses. Replaced whole, so a change applies in one step. */
+final class Limits {
+    /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
+    static final long BEYOND_CAPACITY = 1 << 22;
+
+    /** Longer than any wait, and small enough to add to a time. */
+    static final long FOREVER = Long.MAX_VALUE / 2;
+
+    final PoolConfig config;
+    final int minThreads;
+    final int maxThreads;
+
+    /** The workers that may run with no decision from the sizing: one a core, within the limits. */
+    final int baseThreads;
+
+    final long keepAliveNanos;
+    final long agingNanos;
+    final long capacity;
+    final long ceiling;
+
+    /** Whether workers may hold tasks in their own deques, which makes neither the bound nor the order exact. */
+    final boolean buffered;
+
+    /** Whether every task needs a {@link Job}, so that it can be evicted from the middle of a lane. */
+    final boolean evicting;
+
+    /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
+    final boolean retiresEarly;
+
+    Limits(PoolConfig config, int cores) {
+        this.config = config;
+        minThreads = config.minThreads();
+        maxThreads = config.maxThreads();
+        baseThreads = Math.max(minThreads, Math.min(cores, maxThreads));
+        keepAliveNanos = nanos(config.keepAlive());
+        agingNanos = nanos(config.aging());
+        capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : Lane.UNBOUNDED;
+        ceiling = capacity + BEYOND_CAPACITY;
+        buffered = capacity > Lane.EXACT_CAPACITY && maxThreads > 1;
+        retiresEarly = config.sizing().kind() == Sizing.Kind.WATERMARKS && maxThreads > minThreads;
+        evicting = config.whenFull().kind() == Overflow.Kind.DISCARD_OLDEST;
+    }
+
+    static long nanos(Duration duration) {
+        return clamp(TimeUnit.NANOSECONDS.convert(duration));
+    }
+
+    static long clamp(long nanos) {
+        return Math.max(0, Math.min(nanos, FOREVER));
+    }
+}

@@ -1,0 +1,121 @@
+package io.millrace.internal.engine;
+
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that runs once, after a delay. Most timers are cancelled unseen, so its job is made only when it is due or
+ * somebody waits for it. Until then {@code work} is set; with neither, it was cancelled. Guarded by the timers' lock.
+ */
+final class OneShotTimer<T extends @Nullable Object> extends Timer implements ScheduledFuture<T> {
+    private final boolean callable;
+    private @Nullable Object work;
+    private volatile @Nullable RichJob<T> job;
+
+    private OneShotTimer(View view, Object work, boolean callable) {
+        super(view);
+        this.work = work;
+        this.callable = callable;
+    }
+
+    static <T extends @Nullable Object> OneShotTimer<T> schedule(View view, Object work, boolean callable, long nanos) {
+        OneShotTimer<T> timer = new OneShotTimer<>(view, work, callable);
+        RichJob<T> due = nanos <= 0 ? timer.pendingJob() : null;
+        if (due != null) {
+            due.timer = null;
+            view.engine.admission.submitDue(view, due);
+        } else {
+            timer.start(work, nanos);
+        }
+        return timer;
+    }
+
+    @Override
+    @Nullable
+    RichJob<T> pendingJob() {
+        synchronized (view.engine.timers) {
+            if (work != null) {
+                RichJob<T> made = new RichJob<>(view, work, callable, false, context);
+                made.timed = true;
+                made.timer = this;
+                job = made;
+                work = null;
+                context = null;
+            }
+            return job;
+        }
+    }
+
+    @Override
+    void fire() {
+        RichJob<T> due = pendingJob();
+        if (due != null) {
+            dispatch(due);
+            KeyQueue key = pinnedKey;
+            if (key != null && !key.unpinIfInUse()) {
+                view.engine.expiries.execute(this::unpin);
+            }
+        }
+    }
+
+    @Override
+    void leftWheelForGood() {
+        unpin();
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        Timers timers = view.engine.timers;
+        boolean removed;
+        synchronized (timers) {
+            removed = work != null && timers.removeAsCancelled(this);
+            if (removed) {
+                work = null;
+                context = null;
+            }
+        }
+        if (removed) {
+            unpin();
+            view.engine.lifecycle.advance();
+            return true;
+        }
+        RichJob<T> made = pendingJob();
+        return made != null && !made.isDone() && made.cancel(mayInterruptIfRunning);
+    }
+
+    @Override
+    public boolean isCancelled() {
+        synchronized (view.engine.timers) {
+            RichJob<T> made = job;
+            return made != null ? made.isCancelled() : work == null;
+        }
+    }
+
+    @Override
+    public boolean isDone() {
+        RichJob<T> made = job;
+        return made != null ? made.isDone() : isCancelled();
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+        return jobUnlessCancelled().get();
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        return jobUnlessCancelled().get(timeout, unit);
+    }
+
+    private RichJob<T> jobUnlessCancelled() {
+        RichJob<T> made = pendingJob();
+        if (made == null) {
+            throw new CancellationException();
+        }
+        return made;
+    }
+}

@@ -1,0 +1,157 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Overflow;
+import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.queue.Lane;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+
+/** Carries out the {@link Overflow} policy for a task that found its lane full. */
+final class Overflows {
+    private static final long CALLER_RUNS_WAIT_NANOS = Duration.ofSeconds(60).toNanos();
+
+    private final Engine engine;
+    private final Admission admission;
+
+    /** Made in numbers under overload, by a thread whose stack says nothing about the task. */
+    static final class Abandoned extends CancellationException {
+        private static final long serialVersionUID = 1L;
+
+        Abandoned(String message) {
+            super(message);
+        }
+
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
+    }
+
+    Overflows(Engine engine, Admission admission) {
+        this.engine = engine;
+        this.admission = admission;
+    }
+
+    void apply(View view, Object entry, long maxWait) {
+        Overflow policy = engine.limits.config.whenFull();
+        long began = System.nanoTime();
+        while (policy.kind() == Overflow.Kind.BLOCK) {
+            long patience = policy.timeout().map(Limits::nanos).orElse(Limits.FOREVER);
+            if (new RoomWait(view, entry, began, Math.min(patience, maxWait)).await(policy)) {
+                return;
+            }
+            policy = engine.limits.config.whenFull();
+        }
+        if (admission.isAccepted(view, entry, admission.placeWithThread(view, entry, true))) {
+            return;
+        }
+        switch (policy.kind()) {
+            case CALLER_RUNS -> runInCaller(view, entry, maxWait);
+            case DISCARD -> discard(view, entry);
+            case DISCARD_OLDEST -> discardOldest(view, entry);
+            case HANDLER -> askHandler(view, entry, policy.userHandler().orElseThrow());
+            default -> throw admission.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+        }
+    }
+
+    private void runInCaller(View view, Object entry, long maxWait) {
+        if (engine.queues.has(RunQueues.PAUSED) || !admission.occupyKey(view, entry)) {
+            new RoomWait(view, entry, System.nanoTime(), Math.min(CALLER_RUNS_WAIT_NANOS, maxWait)).await(null);
+            return;
+        }
+        engine.counters.acceptedUnqueued.increment();
+        engine.counters.ranInCaller.increment();
+        Worker worker = Worker.current(engine);
+        if (worker != null) {
+            worker.runNested(asJob(view, entry));
+        } else {
+            asJob(view, entry).run(null);
+        }
+    }
+
+    private void discard(View view, Object entry) {
+        requireDiscardable(view, entry);
+        engine.counters.acceptedUnqueued.increment();
+        drop(asJob(view, entry));
+    }
+
+    private void requireDiscardable(View view, Object entry) {
+        if (Tasks.hidesItsFuture(entry instanceof Job<?> job ? job.work : entry)) {
+            throw admission.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+        }
+    }
+
+    private void discardOldest(View view, Object entry) {
+        // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
+        long bound = Math.max(engine.limits.capacity, view.backlog.lane.size());
+        do {
+            if (admission.isAccepted(view, entry, admission.place(view, entry, engine.limits.capacity))) {
+                return;
+            }
+            if (!evictOldest(view)) {
+                if (!admission.isAccepted(view, entry, admission.placeWithThread(view, entry, true))) {
+                    discard(view, entry);
+                }
+                return;
+            }
+        } while (!admission.isAccepted(view, entry, admission.place(view, entry, bound)));
+    }
+
+    /** Returns false if nothing could be evicted. */
+    private boolean evictOldest(View view) {
+        Backlog backlog = view.backlog;
+        Lane lane = backlog.lane;
+        // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
+        Object bare = lane.pollIf(entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
+        Object victim = bare != null ? bare : lane.find(0, Long.MAX_VALUE, Overflows::isExpendable);
+        if (victim == null && lane.heldCount() > 0) {
+            victim = engine.keys.find(job -> job.view.backlog == backlog && job.held && job.isExpendable());
+        }
+        if (victim != null) {
+            drop(asJob(view, victim));
+        }
+        return victim != null;
+    }
+
+    private static boolean isExpendable(Object entry) {
+        return entry instanceof Job<?> job && job.isExpendable();
+    }
+
+    private void drop(Job<?> job) {
+        job.endIfUnstarted(
+                Outcome.DROPPED, new Abandoned("Dropped from a full queue by pool " + Log.quote(engine.name)));
+    }
+
+    private void askHandler(View view, Object entry, Overflow.Handler handler) {
+        Job<?> job = asJob(view, entry);
+        Runnable plain = job.hasVisibleFuture() ? null : (Runnable) job.work;
+        if (job instanceof RichJob<?> rich) {
+            rich.disown();
+        }
+        // It is counted as accepted when it ends, since the pool cannot tell when the handler will run it.
+        job.onCompletion((value, failure) -> engine.counters.acceptedUnqueued.increment());
+        boolean taken;
+        try {
+            taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), engine.pool);
+        } catch (Throwable refusal) {
+            if (job.withdraw()) {
+                admission.refusals.count(view, entry, Reason.QUEUE_FULL);
+            }
+            throw refusal;
+        }
+        if (!taken) {
+            requireDiscardable(view, entry);
+            drop(job);
+        } else if (plain != null) {
+            job.endIfUnstarted(Outcome.HANDED_BACK, new Abandoned("Taken over by the overflow handler"));
+        }
+    }
+
+    private static Job<?> asJob(View view, Object entry) {
+        if (entry instanceof Job<?> job) {
+            return job;
+        }
+        // A bare task was submitted with nothing but a priority, whatever the view of the one that evicts it.
+        return RichJob.detached(view.engine.pool.withPriority(view.backlog.priority), (Runnable) entry, null);
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.internal.engine;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Something larger that a task works for, and that must learn how the task ends. */
+interface Owner {
+    /**
+     * Called once, when the outcome is decided.
+     *
+     * @return whether a future now carries the failure, so that it need not be reported
+     */
+    boolean taskEnded(Outcome outcome, @Nullable Throwable cause);
+
+    /** Called once, when the task has returned or can no longer start. That may be before or after it ends. */
+    default void taskLeft() {}
+
+    /** The owner of tasks that are parts of one future's work. */
+    record Whole(CompletableFuture<?> future) implements Owner {
+        @Override
+        public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
+            if (outcome.cancels()) {
+                return future.cancel(false);
+            }
+            return !outcome.ranToItsEnd() && cause != null && future.completeExceptionally(cause);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Periodic;
+import io.millrace.TaskFailure;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that runs again and again. Each run is a job of its own. The timer is set again only when that job has both
+ * an outcome and has left its thread, so runs never overlap, even after a run timeout.
+ */
+final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Void>, Owner {
+    private final long periodNanos;
+    private final boolean fixedRate;
+    private final Stage<@Nullable Void> result;
+    private final AtomicInteger endsAwaited = new AtomicInteger();
+
+    // Guarded by the timers' lock.
+    private @Nullable Runnable task;
+    private @Nullable RichJob<?> run;
+    private boolean hasRun;
+
+    private PeriodicTimer(View view, Runnable task, long periodNanos, boolean fixedRate) {
+        super(view);
+        this.task = task;
+        this.periodNanos = Limits.clamp(periodNanos);
+        this.fixedRate = fixedRate;
+        this.result = Stage.open(view);
+        result.markRead(); // Its failure is reported when it happens.
+    }
+
+    static PeriodicTimer schedule(
+            View view, Runnable task, long initialDelay, long period, TimeUnit unit, boolean fixedRate) {
+        if (period <= 0) {
+            throw new IllegalArgumentException(
+                    (fixedRate ? "period" : "delay") + " is " + period + " " + unit + ", but must be more than zero");
+        }
+        PeriodicTimer timer = new PeriodicTimer(view, task, unit.toNanos(period), fixedRate);
+        Lifecycle lifecycle = view.engine.lifecycle;
+        lifecycle.periodic.add(timer);
+        try {
+            timer.start(task, unit.toNanos(initialDelay));
+        } catch (Throwable refusal) {
+            lifecycle.periodic.remove(timer);
+            throw refusal;
+        }
+        if (!lifecycle.accepts(false)) {
+            timer.cancel(false);
+        }
+        return timer;
+    }
+
+    @Override
+    @Nullable
+    RichJob<?> pendingJob() {
+        synchronized (view.engine.timers) {
+            if (run == null && task != null) {
+                RichJob<?> made = RichJob.detached(view, task, context);
+                made.timed = true;
+                made.timer = this;
+                made.owner = this;
+                endsAwaited.set(2);
+                run = made;
+            }
+            return run;
+        }
+    }
+
+    @Override
+    void fire() {
+        RichJob<?> due = pendingJob();
+        if (due != null) {
+            dispatch(due);
+        } else {
+            view.engine.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
+        }
+    }
+
+    @Override
+    void leftWheelForGood() {}
+
+    @Override
+    boolean isPeriodicInProgress() {
+        return hasRun;
+    }
+
+    @Override
+    public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
+        if (outcome.cancels()) {
+            result.cancel(false);
+        } else if (cause != null && !view.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
+            result.completeExceptionally(PoolFuture.asThrown(cause));
+        }
+        taskLeft();
+        return false;
+    }
+
+    @Override
+    public void taskLeft() {
+        if (endsAwaited.decrementAndGet() == 0 && !setAgain()) {
+            result.cancel(false);
+            view.engine.lifecycle.periodic.remove(this);
+            unpin();
+        }
+    }
+
+    private boolean setAgain() {
+        Timers timers = view.engine.timers;
+        Runnable stranded;
+        Throwable failure;
+        synchronized (timers) {
+            run = null;
+            hasRun = true;
+            try {
+                if (!result.isDone() && timers.addTask(this, nextDeadline(timers.now()), false) == null) {
+                    return true;
+                }
+                task = null;
+                context = null;
+                return false;
+            } catch (OutOfMemoryError noThread) {
+                stranded = task;
+                failure = noThread;
+                task = null;
+            }
+        }
+        result.completeExceptionally(failure);
+        view.engine.failures.report(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure);
+        return false;
+    }
+
+    private long nextDeadline(long now) {
+        if (!fixedRate) {
+            return now + periodNanos;
+        }
+        long next = deadline() + periodNanos;
+        if (next < now && view.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
+            next += ((now - next) / periodNanos + 1) * periodNanos;
+        }
+        return next;
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        if (result.isDone() || !result.cancel(false)) {
+            return false;
+        }
+        RichJob<?> current = pendingJob();
+        // A run in progress is left to end by itself, so that what it throws is still reported.
+        if (current != null && mayInterruptIfRunning) {
+            current.cancel(true);
+        } else if (current != null) {
+            current.endIfUnstarted(Outcome.CANCELLED, new CancellationException());
+        }
+        return true;
+    }
+
+    @Override
+    public boolean isCancelled() {
+        return result.isCancelled();
+    }
+
+    @Override
+    public boolean isDone() {
+        return result.isDone();
+    }
+
+    @Override
+    public @Nullable Void get() throws InterruptedException, ExecutionException {
+        return result.get();
+    }
+
+    @Override
+    public @Nullable Void get(long timeout, TimeUnit unit)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        return result.get(timeout, unit);
+    }
+}

@@ -1,0 +1,169 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Blocking;
+import io.millrace.PoolBuilder;
+import io.millrace.PoolConfig;
+import io.millrace.PoolState;
+import io.millrace.PoolStats;
+import io.millrace.Resize;
+import io.millrace.TaskPool;
+import io.millrace.UnfinishedWork;
+import io.millrace.internal.unowned.UnownedExecutor;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+
+/** The {@link TaskPool} that users hold: the view with no options, and the controls. It only delegates. */
+public final class Pool extends View implements TaskPool {
+    private final Reconfiguration reconfiguration;
+    private final StatsReader statsReader;
+    private final Shutdown shutdown;
+
+    Pool(Engine engine) {
+        super(engine, new Options());
+        reconfiguration = new Reconfiguration(engine);
+        statsReader = new StatsReader(engine);
+        shutdown = new Shutdown(engine);
+    }
+
+    /** Makes a pool, and starts its minimum of workers. */
+    public static TaskPool start(PoolConfig config) {
+        Engine engine = new Engine(config);
+        engine.workers.startMinimum(Resize.Reason.MINIMUM);
+        return engine.pool;
+    }
+
+    @Override
+    public <T> List<Future<T>> invokeAll(Collection<? extends Callable<T>> tasks) throws InterruptedException {
+        return Invocations.all(this, tasks, Limits.FOREVER);
+    }
+
+    @Override
+    public <T> List<Future<T>> invokeAll(Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+            throws InterruptedException {
+        return Invocations.all(this, tasks, Invocations.timeLimit(timeout, unit));
+    }
+
+    @Override
+    public <T> T invokeAny(Collection<? extends Callable<T>> tasks) throws InterruptedException, ExecutionException {
+        try {
+            return Invocations.any(this, tasks, Limits.FOREVER);
+        } catch (TimeoutException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    @Override
+    public <T> T invokeAny(Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        return Invocations.any(this, tasks, Invocations.timeLimit(timeout, unit));
+    }
+
+    @Override
+    public PoolConfig config() {
+        return engine.limits.config;
+    }
+
+    @Override
+    public void reconfigure(Consumer<PoolBuilder> change) {
+        reconfiguration.apply(change);
+    }
+
+    @Override
+    public PoolStats stats() {
+        return statsReader.read();
+    }
+
+    @Override
+    public List<Resize> resizes() {
+        return engine.workers.history.snapshot();
+    }
+
+    @Override
+    public PoolState state() {
+        return engine.lifecycle.state();
+    }
+
+    @Override
+    public Blocking blocking() {
+        return DeclaredBlocking.begin(engine);
+    }
+
+    @Override
+    public void pause() {
+        engine.lifecycle.setPaused(true);
+    }
+
+    @Override
+    public void resume() {
+        engine.lifecycle.setPaused(false);
+    }
+
+    @Override
+    public boolean isPaused() {
+        return engine.queues.has(RunQueues.PAUSED);
+    }
+
+    @Override
+    public boolean awaitIdle(Duration timeout) throws InterruptedException {
+        return engine.lifecycle.awaitIdle(Limits.nanos(timeout));
+    }
+
+    @Override
+    public void shutdown() {
+        engine.lifecycle.drain();
+    }
+
+    @Override
+    public List<Runnable> shutdownNow() {
+        return shutdown.stop(true);
+    }
+
+    @Override
+    public List<Runnable> shutdownAfterRunning() {
+        return shutdown.stop(false);
+    }
+
+    @Override
+    public UnfinishedWork shutdownWithin(Duration grace) {
+        return shutdown.within(Limits.nanos(grace));
+    }
+
+    @Override
+    public void close() {
+        shutdown.close();
+    }
+
+    @Override
+    public boolean isShutdown() {
+        return state() != PoolState.RUNNING;
+    }
+
+    @Override
+    public boolean isTerminated() {
+        return state() == PoolState.TERMINATED && engine.threads.allEnded();
+    }
+
+    @Override
+    public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+        return engine.lifecycle.awaitTermination(Limits.clamp(unit.toNanos(timeout)));
+    }
+
+    @Override
+    public ScheduledExecutorService unowned() {
+        return new UnownedExecutor(this);
+    }
+
+    @Override
+    public String toString() {
+        return "TaskPool[" + Log.quote(engine.name) + ", " + state() + (isPaused() ? ", paused" : "") + ", threads "
+                + engine.workers.live() + "]";
+    }
+}

@@ -1,0 +1,212 @@
+package io.millrace.internal.engine;
+
+import io.millrace.TaskFuture;
+import io.millrace.internal.queue.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all of a pool's futures share: waiting that runs no callbacks, and the duty to report a failure that nobody
+ * reads. The result itself lives in the CompletableFuture, so whatever the JDK adds to that class stays right.
+ *
+ * <p>Its fields and {@link Job}'s fill 40 bytes exactly; anything rarer goes in the {@link Watch}.
+ */
+abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
+    private static final VarHandle WATCH = Handles.field(MethodHandles.lookup(), "watch", Watch.class);
+
+    /** Set while the pool attaches a callback of its own, for which no {@link Stage} must be made. */
+    private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
+
+    final View view;
+    private volatile @Nullable Watch watch;
+
+    /** Whether someone has seen the failure, or has added a stage that will. */
+    private volatile boolean read;
+
+    /** Carries what CompletableFuture would otherwise take for a cancellation, or unwrap. */
+    static final class Thrown extends CompletionException {
+        private static final long serialVersionUID = 1L;
+
+        Thrown(Throwable cause) {
+            super(cause);
+        }
+    }
+
+    PoolFuture(View view) {
+        this.view = view;
+    }
+
+    /** Gives what this future still waits for: other futures, or for a task, nothing. */
+    abstract void forEachSource(Consumer<PoolFuture<?>> action);
+
+    /** How many of the dependents are the pool's own. */
+    abstract int ownDependents();
+
+    @Override
+    public final T get() throws InterruptedException, ExecutionException {
+        if (!isDone() && !Waiting.await(this, true)) {
+            throw new InterruptedException();
+        }
+        markReadIfFailed();
+        return super.get();
+    }
+
+    @Override
+    public final T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        long nanos = unit.toNanos(timeout);
+        if (!isDone() && !Waiting.await(this, nanos)) {
+            throw new TimeoutException();
+        }
+        markReadIfFailed();
+        return super.get();
+    }
+
+    @Override
+    public final T join() {
+        if (!isDone()) {
+            Waiting.await(this, false);
+        }
+        markReadIfFailed();
+        return super.join();
+    }
+
+    @Override
+    public final T getNow(T valueIfAbsent) {
+        return isDone() ? join() : valueIfAbsent;
+    }
+
+    /** CompletableFuture calls this on the second source of a stage, and on the result of a compose. */
+    @Override
+    public final CompletableFuture<T> toCompletableFuture() {
+        passOnDuty();
+        return this;
+    }
+
+    @Override
+    public final CompletionStage<T> minimalCompletionStage() {
+        passOnDuty();
+        return super.minimalCompletionStage();
+    }
+
+    @Override
+    public final <U> CompletableFuture<U> newIncompleteFuture() {
+        if (ATTACHING_OWN.get() != null) {
+            ATTACHING_OWN.set(null);
+            return new CompletableFuture<>();
+        }
+        passOnDuty();
+        return Stage.derivedFrom(this);
+    }
+
+    @Override
+    public final Executor defaultExecutor() {
+        return view.forStages();
+    }
+
+    /** Adds a callback that runs before those added earlier, and does not count as reading a failure. */
+    final void onCompletion(BiConsumer<@Nullable T, @Nullable Throwable> callback) {
+        ATTACHING_OWN.set(Boolean.TRUE);
+        try {
+            CompletableFuture<?> unused = super.handle((value, failure) -> {
+                callback.accept(value, failure);
+                return null;
+            });
+        } finally {
+            ATTACHING_OWN.set(null);
+        }
+    }
+
+    /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
+    final boolean settle(T value) {
+        wakeWaitersFirst();
+        boolean won = super.complete(value);
+        wakeWaiters();
+        return won;
+    }
+
+    final boolean settleExceptionally(Throwable failure) {
+        Objects.requireNonNull(failure);
+        wakeWaitersFirst();
+        boolean won = super.completeExceptionally(failure);
+        wakeWaiters();
+        return won;
+    }
+
+    /** What to store so that {@code get} gives the very object that a task threw as the cause. */
+    static Throwable asThrown(Throwable failure) {
+        return failure instanceof CancellationException || failure instanceof CompletionException
+                ? new Thrown(failure)
+                : failure;
+    }
+
+    private void wakeWaitersFirst() {
+        if (watch != null && getNumberOfDependents() > 0) {
+            onCompletion((value, failure) -> wakeWaiters());
+        }
+    }
+
+    final void wakeWaiters() {
+        Watch current = watch;
+        if (current != null) {
+            current.wakeAll();
+        }
+    }
+
+    /** Whether a slow callback could run between this future's completion and the waking of its waiters. */
+    final boolean mayHaveCallbacks() {
+        return read || getNumberOfDependents() > ownDependents();
+    }
+
+    final Watch watch() {
+        Watch current = watch;
+        if (current != null) {
+            return current;
+        }
+        Watch created = new Watch();
+        Watch winner = (Watch) WATCH.compareAndExchange(this, null, created);
+        return winner == null ? created : winner;
+    }
+
+    /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
+    final void trackUnread(String taskName, Throwable cause) {
+        if (!read) {
+            watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause));
+            if (read) {
+                watch().dismissUnread();
+            }
+        }
+    }
+
+    private void markReadIfFailed() {
+        if (isCompletedExceptionally()) {
+            markRead();
+        }
+    }
+
+    private void passOnDuty() {
+        if (!read) {
+            markRead();
+            wakeWaiters();
+        }
+    }
+
+    final void markRead() {
+        read = true;
+        Watch current = watch;
+        if (current != null) {
+            current.dismissUnread();
+        }
+    }
+}

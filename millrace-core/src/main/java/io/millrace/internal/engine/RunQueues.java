@@ -1,0 +1,143 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Priority;
+import io.millrace.internal.queue.PaddedLong;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everywhere that tasks wait to start: a shared lane for each priority, and the workers' deques, which hold only
+ * {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
+ *
+ * <p>The alerts are one seldom-written word. While it is zero, a worker looks at nothing but its own deque and the
+ * {@code NORMAL} lane, so what is not in use costs nothing.
+ */
+final class RunQueues {
+    /** A HIGH task has been submitted. Never cleared, since clearing would race with the next one. */
+    static final long HIGH_IN_USE = 1;
+
+    /** Some tasks have waited past the aging time. */
+    static final long AGED = 1 << 1;
+
+    /** More workers are awake than may run, so only urgent work is started. */
+    static final long SURPLUS = 1 << 2;
+
+    /** So many are awake that not even urgent work is started. */
+    static final long EXCESS = 1 << 3;
+
+    static final long PAUSED = 1 << 4;
+    static final long STOPPED = 1 << 5;
+
+    /** The pool was stopped with an interrupt, which a task that slips through must get too. */
+    static final long INTERRUPTING = 1 << 6;
+
+    static final long HALTED = EXCESS | PAUSED | STOPPED;
+
+    final PaddedLong alerts = PaddedLong.create();
+    final Backlog high = new Backlog(Priority.HIGH);
+    final Backlog normal = new Backlog(Priority.NORMAL);
+    final Backlog low = new Backlog(Priority.LOW);
+
+    /** Highest priority first. */
+    final Backlog[] all = {high, normal, low};
+
+    /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
+    volatile @Nullable Worker neglected;
+
+    private final Engine engine;
+
+    RunQueues(Engine engine) {
+        this.engine = engine;
+    }
+
+    Backlog of(Priority priority) {
+        return switch (priority) {
+            case HIGH -> high;
+            case NORMAL -> normal;
+            case LOW -> low;
+        };
+    }
+
+    boolean has(long alert) {
+        return (alerts.get() & alert) != 0;
+    }
+
+    void set(long alert, boolean on) {
+        if (on && (alerts.get() & alert) != alert) {
+            alerts.setBits(alert);
+        } else if (!on && has(alert)) {
+            alerts.clearBits(alert);
+        }
+    }
+
+    /** Never misses a task whose submitter has already looked for an idle worker. */
+    boolean hasWork() {
+        return !normal.lane.isEmpty() || !high.lane.isEmpty() || !low.lane.isEmpty() || hasLocalWork();
+    }
+
+    /** Cheaper for the producers than {@link #hasWork}, but blind to a task that is not yet published. */
+    boolean looksReady() {
+        return normal.lane.looksReady() || high.lane.looksReady() || low.lane.looksReady() || hasLocalWork();
+    }
+
+    private boolean hasLocalWork() {
+        for (Worker worker : engine.workers.all()) {
+            if (!worker.deque.isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether any task waits, here or behind its key. */
+    boolean hasBacklog() {
+        return hasLocalWork() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
+    }
+
+    boolean hasRoomWaiters() {
+        return high.waiters.any() || normal.waiters.any() || low.waiters.any();
+    }
+
+    /** Counts the tasks of one priority that wait to start. */
+    long countQueued(Backlog backlog) {
+        long[] count = {backlog.lane.size()};
+        if (backlog == normal) {
+            findLocal(entry -> {
+                count[0] += entry instanceof Job<?> job && !job.isUnstarted() ? 0 : 1;
+                return false;
+            });
+        }
+        return count[0];
+    }
+
+    /** Finds a waiting entry, without taking it. */
+    @Nullable
+    Object find(Predicate<Object> test) {
+        for (Backlog backlog : all) {
+            Object entry = backlog.lane.find(0, Long.MAX_VALUE, test);
+            if (entry != null) {
+                return entry;
+            }
+        }
+        return findLocal(test);
+    }
+
+    @Nullable
+    Object findLocal(Predicate<Object> test) {
+        for (Worker worker : engine.workers.all()) {
+            Object entry = worker.deque.find(test);
+            if (entry != null) {
+                return entry;
+            }
+        }
+        return null;
+    }
+
+    void removeLocal(Job<?> job) {
+        for (Worker worker : engine.workers.all()) {
+            if (worker.deque.remove(job)) {
+                return;
+            }
+        }
+    }
+}

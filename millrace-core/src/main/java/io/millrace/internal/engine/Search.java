@@ -1,0 +1,127 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.queue.Spin;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that
+ * worker calls it.
+ *
+ * <p>How long it polls follows what would have paid. A park that ended almost at once earns a full budget; each long
+ * one quarters it, so under a trickle of work the worker does not spin at all.
+ */
+final class Search {
+    private static final long MAX_SPIN_NANOS = 30_000;
+    private static final long MIN_SPIN_NANOS = 1_000;
+    private static final long WORTH_SPINNING_NANOS = 60_000;
+    private static final long POLL_NANOS = 400;
+
+    private final Worker worker;
+    private final Engine engine;
+    private long spinNanos;
+
+    Search(Worker worker) {
+        this.worker = worker;
+        this.engine = worker.engine;
+    }
+
+    /** For a worker that has just found nothing. Gives its next task, or null if it is to end. */
+    @Nullable
+    Object begin() {
+        engine.idle.beginSearch(worker);
+        return search(false);
+    }
+
+    /** For a worker that has just been started. */
+    @Nullable
+    Object resume() {
+        return search(true);
+    }
+
+    private @Nullable Object search(boolean woken) {
+        Object entry = null;
+        boolean pollAtOnce = woken;
+        while (entry == null) {
+            int state = worker.state;
+            if (state == Worker.SEARCHING) {
+                entry = poll(pollAtOnce);
+                if (entry == null) {
+                    engine.idle.park(worker);
+                }
+            } else if (state == Worker.PARKED) {
+                sleep();
+                pollAtOnce = true;
+            } else if (state == Worker.RESERVED) {
+                Thread.interrupted();
+                LockSupport.park(this);
+            } else if (state == Worker.BUSY) {
+                entry = worker.takeMail();
+                if (entry == null) {
+                    engine.idle.beginSearch(worker);
+                }
+            } else {
+                return null;
+            }
+        }
+        Thread.interrupted();
+        if (engine.queues.has(RunQueues.INTERRUPTING)) {
+            Thread.currentThread().interrupt();
+        }
+        return entry;
+    }
+
+    /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */
+    private @Nullable Object poll(boolean atOnce) {
+        RunQueues queues = engine.queues;
+        long budget = spinNanos > 0 && engine.idle.maySpin() ? spinNanos : 0;
+        boolean pause = !atOnce;
+        int unpublished = 0;
+        while (worker.state == Worker.SEARCHING && !queues.has(RunQueues.HALTED)) {
+            if (pause && budget > 0) {
+                // Polling without a pause would steal the producer's cache line after each of its tasks.
+                Spin.pause(POLL_NANOS);
+                budget -= POLL_NANOS;
+            }
+            pause = true;
+            if (queues.looksReady() && worker.changeState(Worker.SEARCHING, Worker.TAKING)) {
+                Object entry = worker.picker.next();
+                if (entry != null) {
+                    engine.idle.endSearch(worker);
+                    return entry;
+                }
+                worker.state = Worker.SEARCHING;
+            }
+            if (queues.has(RunQueues.SURPLUS)) {
+                break;
+            }
+            if (budget <= 0) {
+                if (!queues.hasWork()) {
+                    break;
+                }
+                // A producer has claimed a slot but not filled it, and will not look for a worker twice.
+                Thread.interrupted();
+                Spin.await(unpublished++);
+            }
+        }
+        return null;
+    }
+
+    private void sleep() {
+        long start = System.nanoTime();
+        while (worker.state == Worker.PARKED) {
+            Thread.interrupted();
+            long nanos = engine.idle.retireOrSleepFor(worker);
+            if (nanos >= Limits.FOREVER) {
+                LockSupport.park(this);
+            } else if (nanos > 0) {
+                LockSupport.parkNanos(this, nanos);
+            }
+        }
+        if (System.nanoTime() - start < WORTH_SPINNING_NANOS && Spin.USEFUL) {
+            spinNanos = MAX_SPIN_NANOS;
+        } else {
+            spinNanos = spinNanos < 4 * MIN_SPIN_NANOS ? 0 : spinNanos / 4;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.millrace.internal.engine;
+
+import io.millrace.PoolConfig;
+import io.millrace.internal.sizing.OverloadDetector;
+import java.time.Duration;
+
+/** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
+final class Shedding {
+    private final Engine engine;
+    private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
+    };
+
+    /** How far each lane has been looked through; tasks that cannot be shed are not looked at twice. */
+    private final long[] sweptTo = new long[detectors.length];
+
+    Shedding(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Returns how long the next tick may wait. */
+    long tick(long now) {
+        PoolConfig config = engine.limits.config;
+        if (config.sheddingTarget().isEmpty() || engine.queues.has(RunQueues.PAUSED)) {
+            rest();
+            return Limits.FOREVER;
+        }
+        Duration target = config.sheddingTarget().orElseThrow();
+        long targetNanos = Limits.nanos(target);
+        long interval = Limits.nanos(config.sheddingInterval().orElseThrow());
+        boolean lowerWasShed = false;
+        for (int priority = detectors.length - 1; priority >= 0; priority--) {
+            Backlog backlog = engine.queues.all[priority];
+            boolean late = backlog.oldestWaitNanos(now) > targetNanos;
+            if (detectors[priority].isOverloaded(late, interval, now) && late && !lowerWasShed) {
+                lowerWasShed = shed(backlog, backlog.ages.indexOlderThan(targetNanos, now), target);
+            }
+        }
+        return Math.min(targetNanos, interval) / 8;
+    }
+
+    private boolean shed(Backlog backlog, long endIndex, Duration target) {
+        int priority = backlog.priority.ordinal();
+        String why = "Shed by overloaded pool " + Log.quote(engine.name) + " after waiting more than "
+                + target.toMillis() + " ms";
+        boolean[] any = {false};
+        backlog.lane.find(sweptTo[priority], endIndex, entry -> {
+            if (entry instanceof Job<?> job && job.isExpendable() && job.hasVisibleFuture()) {
+                engine.expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
+                any[0] = true;
+            }
+            return false;
+        });
+        sweptTo[priority] = Math.max(sweptTo[priority], endIndex);
+        return any[0];
+    }
+
+    void rest() {
+        for (OverloadDetector detector : detectors) {
+            detector.reset();
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.internal.sizing.AdaptiveSizing;
+import io.millrace.internal.sizing.Decision;
+import io.millrace.internal.sizing.LoadSample;
+import io.millrace.internal.sizing.SizingStrategy;
+import io.millrace.internal.sizing.WatermarkSizing;
+import org.jspecify.annotations.Nullable;
+
+/** The supervisor's part in sizing: it samples the load, carries out the strategy, and finds urgent work a thread. */
+final class Sizer {
+    private static final long WATCHFUL_TICK_NANOS = 4_000_000;
+
+    /** Looking at the workers may take one part in this many of a core. */
+    private static final int TICK_TO_CENSUS = 8;
+
+    private final Engine engine;
+    private final Census census = new Census(ThreadProbe.forThisSystem());
+    private @Nullable Sizing sizing;
+    private SizingStrategy strategy = SizingStrategy.PASSIVE;
+
+    /** The position of the oldest HIGH task, or -1 if none waited at the last tick. */
+    private long urgentHead = -1;
+
+    private long urgentSince;
+
+    Sizer(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Returns how long the next tick may wait. */
+    long tick(long now) {
+        Limits limits = engine.limits;
+        boolean urgent = serveUrgentWork(now);
+        long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
+        return urgent ? Supervisor.TICK_NANOS : slowest;
+    }
+
+    private long resize(Limits limits, long now) {
+        Sizing current = limits.config.sizing();
+        if (!current.equals(sizing)) {
+            sizing = current;
+            strategy = strategyFor(current);
+        }
+        boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
+        long queued = countStartable();
+        int target = engine.idle.target();
+        boolean probes = adaptive && (queued > 0 || target > limits.baseThreads);
+        census.take(engine.workers.all(), probes, now);
+        long censusNanos = System.nanoTime() - now;
+        long finished;
+        synchronized (engine.idle) {
+            finished = engine.workers.total().finished();
+        }
+        carryOut(
+                strategy.decide(new LoadSample(
+                        now,
+                        limits.baseThreads,
+                        target,
+                        census.active,
+                        census.blocked,
+                        census.linedUp,
+                        census.longRunning,
+                        queued,
+                        finished)),
+                current,
+                limits);
+        if (current.kind() == Sizing.Kind.WATERMARKS) {
+            return Limits.nanos(current.interval()) / 4;
+        }
+        if (!adaptive || census.blocked >= limits.maxThreads) {
+            return Limits.FOREVER;
+        }
+        return Math.max(TICK_TO_CENSUS * censusNanos, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
+    }
+
+    private SizingStrategy strategyFor(Sizing chosen) {
+        return switch (chosen.kind()) {
+            case ADAPTIVE -> new AdaptiveSizing(engine.cores);
+            case WATERMARKS -> new WatermarkSizing(chosen.low(), chosen.high(), Limits.nanos(chosen.interval()));
+            case WHEN_QUEUE_FULL, EAGER -> SizingStrategy.PASSIVE;
+        };
+    }
+
+    private long countStartable() {
+        if (engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+            return 0;
+        }
+        long count = 0;
+        for (Backlog backlog : engine.queues.all) {
+            count += Math.max(0, backlog.lane.size() - backlog.lane.heldCount()) + backlog.waiters.count();
+        }
+        for (Worker worker : engine.workers.all()) {
+            count += worker.deque.size();
+        }
+        return count;
+    }
+
+    private void carryOut(Decision decision, Sizing current, Limits sampledUnder) {
+        Resize.Reason reason = switch (decision.cause()) {
+            case UNCHANGED -> null;
+            case BLOCKED_WORKERS, SURPLUS -> Resize.Reason.BLOCKED_WORKERS;
+            case STALLED -> Resize.Reason.STALLED;
+            case HIGH_WATERMARK -> Resize.Reason.HIGH_WATERMARK;
+            case LOW_WATERMARK -> Resize.Reason.LOW_WATERMARK;
+        };
+        if (reason == null) {
+            return;
+        }
+        synchronized (engine.idle) {
+            if (engine.limits == sampledUnder) {
+                engine.idle.setTarget(
+                        decision.target(), reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
+            }
+        }
+        if (reason == Resize.Reason.LOW_WATERMARK) {
+            int most = Math.max(1, engine.workers.count() / 2);
+            engine.idle.retireLongIdle(most, Limits.nanos(current.interval()), reason);
+        } else if (engine.queues.hasRoomWaiters()) {
+            engine.admission.wakeRoomWaiters();
+        }
+    }
+
+    /** Gives a spare thread to a HIGH task that has stood at the front for a tick. Returns whether one waits. */
+    private boolean serveUrgentWork(long now) {
+        if (!urgentWorkCouldHaveAThread()) {
+            urgentHead = -1;
+            return false;
+        }
+        Backlog high = engine.queues.high;
+        long head = high.lane.headIndex();
+        if (head != urgentHead) {
+            urgentHead = head;
+            urgentSince = now;
+        } else if (now - urgentSince >= Supervisor.TICK_NANOS) {
+            Worker spare = engine.idle.reserve(Resize.Reason.URGENT_WORK);
+            if (spare != null) {
+                spare.deliver(high.poll(), high);
+            }
+        }
+        return true;
+    }
+
+    private boolean urgentWorkCouldHaveAThread() {
+        return !engine.queues.high.lane.isEmpty() && !engine.queues.has(RunQueues.PAUSED) && engine.idle.maySpare();
+    }
+
+    /** Closes the gap between a tick that saw no urgent work and the pause that follows it. */
+    boolean hasUnseenUrgentWork() {
+        return urgentHead < 0 && urgentWorkCouldHaveAThread();
+    }
+
+    /** Whether the strategy needs ticks although no work waits. */
+    boolean wantsToShrink() {
+        return engine.limits.retiresEarly && engine.workers.count() > engine.limits.minThreads;
+    }
+
+    void rest() {
+        census.rest();
+        urgentHead = -1;
+    }
+}

@@ -1,0 +1,140 @@
+package io.millrace.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that looks after a pool while work waits with no free worker: it keeps the time, so that workers need no
+ * clock. At each tick {@link Fairness} ages the queues, {@link Sizer} follows the load and {@link Shedding} sheds.
+ *
+ * <p>It sleeps, and later ends, when nothing waits. To sleep it stops being the watcher and then looks at the queues
+ * again; a submitter queues its task and then looks for the watcher. So one of them sees the other.
+ */
+final class Supervisor {
+    static final long TICK_NANOS = 1_000_000;
+
+    private static final long SLOWEST_TICK_NANOS = 16_000_000;
+    private static final long LINGER_NANOS = 20_000_000;
+    private static final long MIN_SLEEP_NANOS = 100_000_000;
+
+    private final Engine engine;
+    private volatile @Nullable Thread thread;
+    private volatile boolean dozing;
+    private volatile boolean closed;
+
+    Supervisor(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Sees to it that the supervisor is awake. Runs no user code. */
+    void watch() {
+        while (!engine.idle.isWatched() && engine.idle.setWatched(true) && !wake()) {
+            engine.idle.setWatched(false);
+            // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
+            if (engine.workers.live() > 0 || !engine.queues.hasWork() || engine.queues.has(RunQueues.STOPPED)) {
+                return;
+            }
+            LockSupport.parkNanos(SLOWEST_TICK_NANOS);
+        }
+    }
+
+    /** Cuts a long pause between ticks short. */
+    void hurry() {
+        if (dozing) {
+            dozing = false;
+            LockSupport.unpark(thread);
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+    }
+
+    private synchronized boolean wake() {
+        if (thread != null || closed) {
+            LockSupport.unpark(thread);
+            return true;
+        }
+        try {
+            thread = engine.threads.startHelper("supervisor", true, this::run);
+            return true;
+        } catch (OutOfMemoryError noThread) {
+            return false;
+        }
+    }
+
+    private void run() {
+        Fairness fairness = new Fairness(engine);
+        Sizer sizer = new Sizer(engine);
+        Shedding shedding = new Shedding(engine);
+        do {
+            try {
+                tickWhileNeeded(fairness, sizer, shedding);
+            } catch (Throwable failure) {
+                Log.write(Level.ERROR, engine.name, "the supervisor failed, and carries on", failure);
+                LockSupport.parkNanos(MIN_SLEEP_NANOS);
+            }
+            fairness.rest();
+            sizer.rest();
+            shedding.rest();
+        } while (sleep(sizer));
+    }
+
+    private void tickWhileNeeded(Fairness fairness, Sizer sizer, Shedding shedding) {
+        long neededAt = System.nanoTime();
+        long pause = TICK_NANOS;
+        while (!closed) {
+            long now = System.nanoTime();
+            fairness.tick(now);
+            long slowest = Math.min(shedding.tick(now), sizer.tick(now));
+            engine.workers.retryMinimum();
+            engine.idle.signalIfWorkWaits();
+            engine.deadlocks.breakIfCertain();
+            engine.lifecycle.advance();
+            if (isNeeded(sizer)) {
+                neededAt = now;
+            } else if (now - neededAt > LINGER_NANOS) {
+                return;
+            }
+            slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, engine.limits.agingNanos / 4));
+            pause = Math.max(TICK_NANOS, Math.min(2 * pause, slowest));
+            dozing = pause > TICK_NANOS;
+            if (dozing && sizer.hasUnseenUrgentWork()) {
+                pause = TICK_NANOS;
+            }
+            Thread.interrupted();
+            LockSupport.parkNanos(this, pause);
+            dozing = false;
+        }
+    }
+
+    private boolean isNeeded(Sizer sizer) {
+        return engine.queues.hasWork()
+                || engine.queues.hasRoomWaiters()
+                || sizer.wantsToShrink()
+                || (engine.workers.count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED));
+    }
+
+    /** Returns false if the thread is to end. */
+    private boolean sleep(Sizer sizer) {
+        engine.idle.setWatched(false);
+        if (isNeeded(sizer)) {
+            engine.idle.setWatched(true);
+        }
+        long began = System.nanoTime();
+        long patience = Math.max(MIN_SLEEP_NANOS, engine.limits.keepAliveNanos);
+        while (!engine.idle.isWatched() && !closed && System.nanoTime() - began < patience) {
+            Thread.interrupted();
+            LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
+        }
+        synchronized (this) {
+            if (engine.idle.isWatched() && !closed) {
+                return true;
+            }
+            thread = null;
+            return false;
+        }
+    }
+}

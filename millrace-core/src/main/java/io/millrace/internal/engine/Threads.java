@@ -1,0 +1,137 @@
+package io.millrace.internal.engine;
+
+import io.millrace.PoolConfig;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a pool's threads, such that they inherit nothing from whoever causes them, and sees them all end. */
+final class Threads {
+    /** Until JDK 24, a thread keeps its creator's protection domains, and with them their class loaders. */
+    private static final boolean INHERITS_ACCESS_CONTEXT = Runtime.version().feature() < 24;
+
+    private final String poolName;
+    private final boolean daemon;
+    private final @Nullable ThreadFactory userFactory;
+    private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+    private final ThreadGroup group = rootGroup();
+    private final AtomicLong workersMade = new AtomicLong();
+    private final Set<Thread> running = ConcurrentHashMap.newKeySet();
+    private final Set<Thread> exiting = ConcurrentHashMap.newKeySet();
+
+    Threads(PoolConfig config) {
+        poolName = config.name();
+        daemon = config.daemon();
+        userFactory = config.threadFactory().orElse(null);
+    }
+
+    /** The builder's own group may cap priorities, or be destroyed while the pool lives. */
+    private static ThreadGroup rootGroup() {
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
+    }
+
+    boolean hasUserFactory() {
+        return userFactory != null;
+    }
+
+    boolean isDaemon() {
+        return daemon;
+    }
+
+    void startWorker(Worker worker) {
+        Runnable body = tracked(worker);
+        Thread thread = userFactory != null
+                ? userFactory.newThread(body)
+                : make(daemon, () -> new WorkerThread(group, body, workerName(), worker));
+        if (thread == null) {
+            throw new IllegalStateException("the thread factory returned null");
+        }
+        start(thread);
+    }
+
+    private String workerName() {
+        return poolName + "-worker-" + workersMade.incrementAndGet();
+    }
+
+    Thread startHelper(String role, boolean asDaemon, Runnable body) {
+        Thread thread = make(asDaemon, () -> new Thread(group, tracked(body), poolName + "-" + role, 0, false));
+        start(thread);
+        return thread;
+    }
+
+    @SuppressWarnings({"removal", "ThreadPriorityCheck"})
+    private Thread make(boolean asDaemon, Supplier<Thread> constructor) {
+        Thread thread = INHERITS_ACCESS_CONTEXT
+                ? AccessController.doPrivileged((PrivilegedAction<Thread>) constructor::get)
+                : constructor.get();
+        thread.setDaemon(asDaemon);
+        thread.setPriority(Thread.NORM_PRIORITY);
+        thread.setContextClassLoader(classLoader);
+        return thread;
+    }
+
+    private void start(Thread thread) {
+        boolean added = running.add(thread);
+        try {
+            thread.start();
+        } catch (Throwable failure) {
+            if (added) {
+                running.remove(thread);
+            }
+            throw failure;
+        }
+    }
+
+    private Runnable tracked(Runnable body) {
+        return () -> {
+            try {
+                body.run();
+            } finally {
+                // Added before it is removed, and read in the other order, so a live thread is always in one set.
+                exiting.removeIf(thread -> !thread.isAlive());
+                exiting.add(Thread.currentThread());
+                running.remove(Thread.currentThread());
+            }
+        };
+    }
+
+    boolean isOwn(Thread thread) {
+        return running.contains(thread);
+    }
+
+    boolean allEnded() {
+        return running.stream().noneMatch(Thread::isAlive) && exiting.stream().noneMatch(Thread::isAlive);
+    }
+
+    boolean awaitAllEnded(long deadline) throws InterruptedException {
+        for (Set<Thread> threads : List.of(running, exiting)) {
+            for (Thread thread : threads) {
+                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+            }
+        }
+        return allEnded();
+    }
+
+    /** Lets a submitter find its worker without a thread-local. */
+    static final class WorkerThread extends Thread {
+        /** Cleared when the worker ends, since users keep references to threads. */
+        @Nullable
+        Worker worker;
+
+        WorkerThread(ThreadGroup group, Runnable body, String name, Worker worker) {
+            super(group, body, name, 0, false);
+            this.worker = worker;
+        }
+    }
+}

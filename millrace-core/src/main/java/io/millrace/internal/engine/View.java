@@ -1,0 +1,270 @@
+package io.millrace.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.Periodic;
+import io.millrace.Priority;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskInfo;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.RandomAccess;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A pool and a set of options. It turns each task into the lightest queue entry that can carry those options. */
+class View implements Submitter {
+    final Engine engine;
+    final Backlog backlog;
+    final @Nullable String name;
+    final @Nullable Key key;
+
+    /** Zero for none. */
+    final long queueTimeoutNanos;
+
+    /** Zero for none. */
+    final long runTimeoutNanos;
+
+    final boolean hasTimeout;
+    final Set<Periodic> periodic;
+    final boolean continuation;
+
+    /** Whether a worker that joins one of its tasks may run it. */
+    final boolean fork;
+
+    final Owner.@Nullable Whole whole;
+
+    /** Whether a plain {@link Job} carries all the options. */
+    private final boolean plainJobs;
+
+    /** Whether the user's Runnable can be queued as it is. */
+    private final boolean bareTasks;
+
+    private final Admission admission;
+
+    // Made on demand. A race makes two equal immutable views, which is harmless.
+    private @Nullable View forForks;
+    private @Nullable View forStages;
+
+    View(Engine engine, Options options) {
+        this.engine = engine;
+        admission = engine.admission;
+        backlog = engine.queues.of(options.priority);
+        name = options.name;
+        key = options.key;
+        queueTimeoutNanos = options.queueTimeoutNanos;
+        runTimeoutNanos = options.runTimeoutNanos;
+        hasTimeout = queueTimeoutNanos != 0 || runTimeoutNanos != 0;
+        periodic = options.periodic;
+        continuation = options.continuation;
+        fork = options.fork;
+        whole = options.whole;
+        plainJobs = name == null && key == null && !hasTimeout && whole == null && !engine.hooks.any;
+        bareTasks = plainJobs && !continuation;
+    }
+
+    static @Nullable View of(Executor executor) {
+        return requireNonNull(executor, "executor") instanceof View view ? view : null;
+    }
+
+    @Override
+    public final void execute(Runnable task) {
+        requireNonNull(task, "task");
+        if (takesBareTasks()) {
+            admission.execute(this, task);
+        } else {
+            admission.submit(this, detached(task));
+        }
+    }
+
+    @Override
+    public final boolean tryExecute(Runnable task) {
+        requireNonNull(task, "task");
+        return admission.tryAdmit(this, takesBareTasks() ? task : detached(task));
+    }
+
+    @Override
+    public final void executeAll(Collection<? extends Runnable> tasks) {
+        Batches.executeAll(this, tasks);
+    }
+
+    final boolean takesBareTasks() {
+        return bareTasks && !engine.limits.evicting;
+    }
+
+    private RichJob<?> detached(Runnable task) {
+        return RichJob.detached(this, task, engine.hooks.capture());
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<T> submit(Callable<T> task) {
+        Job<T> job = newJob(task);
+        admission.submit(this, job);
+        return job;
+    }
+
+    final <T extends @Nullable Object> Job<T> newJob(Callable<T> task) {
+        requireNonNull(task, "task");
+        return plainJobs ? new Job<>(this, task) : new RichJob<>(this, task, true, false, engine.hooks.capture());
+    }
+
+    @Override
+    public final TaskFuture<?> submit(Runnable task) {
+        requireNonNull(task, "task");
+        Job<?> job = plainJobs
+                ? new Job.OfRunnable(this, task)
+                : new RichJob<>(this, task, false, false, engine.hooks.capture());
+        admission.submit(this, job);
+        return job;
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<T> submit(Runnable task, T result) {
+        return submit(new Tasks.RunnableWithResult<>(requireNonNull(task, "task"), result));
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<T> fork(Callable<T> task) {
+        return forForks().submit(task);
+    }
+
+    @Override
+    public final TaskFuture<?> fork(Runnable task) {
+        return forForks().submit(task);
+    }
+
+    @Override
+    public final TaskFuture<@Nullable Void> forEach(int from, int to, IntConsumer action) {
+        return Loop.start(this, from, to, requireNonNull(action, "action"), action);
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<@Nullable Void> forEach(
+            List<T> items, Consumer<? super T> action) {
+        requireNonNull(action, "action");
+        List<T> indexed = items instanceof RandomAccess ? items : new ArrayList<>(items);
+        return Loop.start(this, 0, indexed.size(), index -> action.accept(indexed.get(index)), action);
+    }
+
+    @Override
+    public final ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+        return OneShotTimer.schedule(this, requireNonNull(task, "task"), false, unit.toNanos(delay));
+    }
+
+    @Override
+    public final <T extends @Nullable Object> ScheduledFuture<T> schedule(Callable<T> task, long delay, TimeUnit unit) {
+        return OneShotTimer.schedule(this, requireNonNull(task, "task"), true, unit.toNanos(delay));
+    }
+
+    @Override
+    public final ScheduledFuture<?> scheduleAtFixedRate(Runnable task, long initialDelay, long period, TimeUnit unit) {
+        return PeriodicTimer.schedule(this, requireNonNull(task, "task"), initialDelay, period, unit, true);
+    }
+
+    @Override
+    public final ScheduledFuture<?> scheduleWithFixedDelay(
+            Runnable task, long initialDelay, long delay, TimeUnit unit) {
+        return PeriodicTimer.schedule(this, requireNonNull(task, "task"), initialDelay, delay, unit, false);
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<T> newFuture() {
+        return engine.promises.create(forStages());
+    }
+
+    @Override
+    public final View withPriority(Priority priority) {
+        return with(options -> options.priority = requireNonNull(priority, "priority"));
+    }
+
+    @Override
+    public final View withName(String taskName) {
+        return with(options -> options.name = requireNonNull(taskName, "name"));
+    }
+
+    @Override
+    public final View withKey(Object taskKey) {
+        return with(options -> options.key = new Key(requireNonNull(taskKey, "key")));
+    }
+
+    @Override
+    public final View withQueueTimeout(Duration timeout) {
+        return with(options -> options.queueTimeoutNanos = positiveNanos("queue timeout", timeout));
+    }
+
+    @Override
+    public final View withRunTimeout(Duration timeout) {
+        return with(options -> options.runTimeoutNanos = positiveNanos("run timeout", timeout));
+    }
+
+    @Override
+    public final View withPeriodic(Periodic... choices) {
+        return with(options -> options.periodic = Set.copyOf(Arrays.asList(choices)));
+    }
+
+    @Override
+    public final View asContinuation() {
+        return continuation ? this : with(options -> options.continuation = true);
+    }
+
+    @Override
+    public final View asPartOf(CompletableFuture<?> future) {
+        return with(options -> options.whole = new Owner.Whole(requireNonNull(future, "whole")));
+    }
+
+    private View with(Consumer<Options> change) {
+        Options options = new Options(this);
+        change.accept(options);
+        return new View(engine, options);
+    }
+
+    final View forForks() {
+        View view = forForks;
+        if (view == null) {
+            view = with(options -> options.fork = true);
+            forForks = view;
+        }
+        return view;
+    }
+
+    /** For what follows from a task: it keeps the priority and the name, but not the key or the timeouts. */
+    final View forStages() {
+        View view = forStages;
+        if (view == null) {
+            Options options = new Options();
+            options.priority = backlog.priority;
+            options.name = name;
+            options.continuation = true;
+            view = new View(engine, options);
+            view.forStages = view;
+            forStages = view;
+        }
+        return view;
+    }
+
+    final String nameOf(@Nullable Object work) {
+        return name != null ? name : Tasks.nameOf(work);
+    }
+
+    final TaskInfo describe(String taskName) {
+        return new Tasks.Info(engine.name, taskName, backlog.priority);
+    }
+
+    private static long positiveNanos(String setting, Duration timeout) {
+        if (timeout.isNegative() || timeout.isZero()) {
+            throw new IllegalArgumentException(setting + " is " + timeout + ", but must be more than zero");
+        }
+        return Limits.nanos(timeout);
+    }
+}

@@ -1,0 +1,230 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Resize;
+import io.millrace.TaskFailure;
+import io.millrace.internal.queue.Handles;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.WorkDeque;
+import java.lang.System.Logger.Level;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker: its loop, and the state through which other threads deal with it.
+ *
+ * <pre>
+ * STARTING  -&gt; SEARCHING   its thread has started              (by the starter, or itself)
+ * BUSY      -&gt; SEARCHING   it found nothing to do              (itself)
+ * SEARCHING -&gt; TAKING      it saw work, and is taking it       (itself, by CAS)
+ * TAKING    -&gt; BUSY | SEARCHING                                (itself)
+ * SEARCHING -&gt; PARKED      it gave up                          (itself, by CAS under the idle lock)
+ * PARKED    -&gt; SEARCHING   it is woken                         (under the idle lock)
+ * SEARCHING | PARKED -&gt; RESERVED   it is about to get a task   (by CAS under the idle lock)
+ * RESERVED  -&gt; BUSY        the task is in its mailbox          (whoever reserved it)
+ * PARKED    -&gt; RETIRED     it is to end                        (under the idle lock)
+ * </pre>
+ *
+ * A worker that is SEARCHING or PARKED holds no task and cannot get one unseen, which is what lets admission count it
+ * as room exactly.
+ */
+final class Worker implements Runnable {
+    static final int STARTING = 0;
+    static final int BUSY = 1;
+    static final int SEARCHING = 2;
+    static final int TAKING = 3;
+    static final int PARKED = 4;
+    static final int RESERVED = 5;
+    static final int RETIRED = 6;
+
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
+    private static final ThreadLocal<Worker> ON_USER_THREAD = new ThreadLocal<>();
+
+    final Engine engine;
+    final WorkDeque deque = WorkDeque.create(WorkDeque.CAPACITY);
+    final Picker picker;
+    final Tally tally;
+    final Sighting sighting = new Sighting();
+    final Resize.Reason startedFor;
+    private final Search search;
+
+    volatile int state;
+    volatile @Nullable Thread thread;
+
+    /** The thread that runs the factory for this worker, while it does. */
+    volatile @Nullable Thread starter = Thread.currentThread();
+
+    /** Where the system shows this thread's state, if it does. */
+    volatile @Nullable String statusPath;
+
+    /** When it last parked. Guarded by the idle lock. */
+    long parkedAt;
+
+    /** The name of the task that it is running, if the user gave one. */
+    volatile @Nullable String taskName;
+
+    /** Whether it is in a declared wait, and so no longer counts as active. Written under the idle lock. */
+    volatile boolean replaced;
+
+    /** Whether it waits for the pool's own progress, which more threads would not speed up. */
+    volatile boolean excused;
+
+    /** The future of this pool that it waits for without a time limit. */
+    volatile @Nullable PoolFuture<?> awaited;
+
+    /** The task that it is told to run, to break a deadlock. */
+    volatile @Nullable Job<?> rescue;
+
+    /** How many declared waits it is inside. Its own thread only. */
+    int waitDepth;
+
+    /** How many tasks it is running on top of another. Its own thread only. */
+    int nesting;
+
+    /** The lane position at which it last gave up waiting for room, by priority. Its own thread only. */
+    final long[] stalledAt = {-1, -1, -1};
+
+    // Written before the store to state that ends RESERVED, and read after it.
+    private @Nullable Object mail;
+    private @Nullable Backlog mailSource;
+
+    Worker(Engine engine, Resize.Reason startedFor) {
+        this.engine = engine;
+        this.startedFor = startedFor;
+        picker = Picker.create(this, engine.queues);
+        tally = picker;
+        search = new Search(this);
+    }
+
+    /** The worker, of any pool, that the current thread is. */
+    static @Nullable Worker current() {
+        return Thread.currentThread() instanceof Threads.WorkerThread own ? own.worker : ON_USER_THREAD.get();
+    }
+
+    /** The worker of this pool that the current thread is. */
+    static @Nullable Worker current(Engine engine) {
+        Worker worker;
+        if (Thread.currentThread() instanceof Threads.WorkerThread own) {
+            worker = own.worker;
+        } else if (engine.threads.hasUserFactory()) {
+            worker = ON_USER_THREAD.get();
+        } else {
+            return null;
+        }
+        return worker != null && worker.engine == engine ? worker : null;
+    }
+
+    boolean changeState(int from, int to) {
+        return STATE.compareAndSet(this, from, to);
+    }
+
+    @Override
+    public void run() {
+        Thread self = Thread.currentThread();
+        if (!(self instanceof Threads.WorkerThread)) {
+            ON_USER_THREAD.set(this);
+        }
+        thread = self;
+        try {
+            statusPath = ThreadProbe.statusPathOfCurrentThread();
+            for (int round = 0; state == STARTING; round++) {
+                Spin.await(round);
+            }
+            boolean working = perform(search.resume());
+            while (working) {
+                working = runNext();
+            }
+        } finally {
+            if (self instanceof Threads.WorkerThread own) {
+                own.worker = null;
+            } else {
+                ON_USER_THREAD.remove();
+            }
+            engine.lifecycle.advance();
+        }
+    }
+
+    /** A method of its own, so that no frame refers to a finished task while the worker is parked. */
+    private boolean runNext() {
+        // Cleared before the pick reads the alerts: an interrupt from shutdownNow is then either kept or seen there.
+        Thread.interrupted();
+        Object entry = picker.next();
+        return perform(entry != null ? entry : search.begin());
+    }
+
+    private boolean perform(@Nullable Object entry) {
+        if (entry == null) {
+            return false;
+        }
+        if (engine.queues.has(RunQueues.PAUSED)) {
+            engine.lifecycle.awaitResume(); // It was picked as the pause began, and may have been submitted after.
+        }
+        try {
+            if (entry instanceof Job<?> job) {
+                job.run(this);
+            } else {
+                ((Runnable) entry).run();
+                tally.countCompleted();
+            }
+        } catch (Throwable failure) {
+            failed(entry, failure);
+        }
+        if (waitDepth != 0) {
+            engine.idle.abandonWait(this);
+        }
+        return true;
+    }
+
+    private void failed(Object entry, Throwable failure) {
+        tally.countOtherRun();
+        if (entry instanceof Job) {
+            Log.write(Level.ERROR, engine.name, "could not record the end of a task", failure);
+            return;
+        }
+        engine.counters.count(Outcome.FAILED);
+        try {
+            var task = new Tasks.Info(engine.name, Tasks.nameOf(entry), picker.lastPriority());
+            engine.failures.report(task, TaskFailure.Kind.THROWN, failure);
+        } catch (OutOfMemoryError exhausted) {
+            Log.write(Level.ERROR, engine.name, "a task failed, and there is no memory to report it", failure);
+        }
+    }
+
+    /** Runs a task on top of the one that is running, whose interrupt status it must not see. */
+    void runNested(Job<?> job) {
+        boolean interrupted = Thread.interrupted();
+        nesting++;
+        try {
+            job.run(this);
+        } finally {
+            nesting--;
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Ends a reservation. With no entry, the worker just looks for work as if it had finished a task. */
+    void deliver(@Nullable Object entry, @Nullable Backlog source) {
+        mail = entry;
+        mailSource = source;
+        state = BUSY;
+        LockSupport.unpark(thread);
+    }
+
+    @Nullable
+    Object takeMail() {
+        Object entry = mail;
+        if (mailSource != null) {
+            picker.noteTakenFrom(mailSource);
+        }
+        mail = null;
+        mailSource = null;
+        return entry;
+    }
+
+    boolean holdsTask() {
+        return state == BUSY;
+    }
+}
