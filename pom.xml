@@ -21,6 +21,7 @@
   <modules>
     <module>millrace-core</module>
     <module>millrace-cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,66 @@
+package io.millrace.bench.rows;
+
+import io.millrace.TaskPool;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+
+/** Probes that give a new pool all of its work at once, and see how it sizes itself. */
+final class ColdStart {
+    static final Duration BLOCK = Duration.ofMillis(5);
+    static final int MICROS_BEFORE_BLOCKING = 50;
+
+    private ColdStart() {}
+
+    static void sleep() {
+        Waits.uninterrupted(() -> Thread.sleep(BLOCK.toMillis()));
+    }
+
+    /** Milliseconds for tasks that compute briefly and then sleep. */
+    static double sleepy(Contender pool, int tasks) {
+        return millisToFinish(pool, tasks, ColdStart::sleep);
+    }
+
+    /** Milliseconds for tasks that compute briefly and then block in a socket read. */
+    static double sockets(Contender pool, int tasks) throws IOException {
+        try (SlowEcho echo = new SlowEcho(Math.min(tasks, 512), BLOCK)) {
+            return millisToFinish(pool, tasks, echo::call);
+        }
+    }
+
+    /** The threads used for computations of 2 ms. */
+    static double threadsToCompute(Contender contender, int tasks) throws InterruptedException {
+        ExecutorService pool = Pools.start(contender);
+        try {
+            Burst burst = new Burst(2_000);
+            burst.send(pool, tasks);
+            burst.tally.await();
+            int peak = pool instanceof TaskPool millrace ? millrace.stats().peakThreads() : 0;
+            return Math.max(peak, burst.tally.threads());
+        } finally {
+            Pools.stop(pool);
+        }
+    }
+
+    private static double millisToFinish(Contender contender, int tasks, Runnable block) {
+        int steps = Work.steps(MICROS_BEFORE_BLOCKING);
+        CountDownLatch done = new CountDownLatch(tasks);
+        Runnable task = () -> {
+            Work.compute(steps);
+            block.run();
+            done.countDown();
+        };
+        long start = System.nanoTime();
+        ExecutorService pool = Pools.start(contender);
+        try {
+            for (int i = 0; i < tasks; i++) {
+                pool.execute(task);
+            }
+            Waits.await(done);
+            return (System.nanoTime() - start) / 1e6;
+        } finally {
+            Pools.stop(pool);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.bench.rows;
+
+import java.util.Locale;
+
+/** A pool at particular settings. Unless its name says otherwise, it has one thread a core. */
+public enum Contender {
+    /** Millrace with {@code threads(cores)}. */
+    MILLRACE,
+    /** Millrace with default sizing. */
+    MILLRACE_DEFAULT,
+    /** {@code ForkJoinPool}. */
+    FJP,
+    /** {@code ThreadPoolExecutor} on a {@code LinkedBlockingQueue}. */
+    TPE,
+    /** {@code ThreadPoolExecutor} on a {@code LinkedTransferQueue}. */
+    TPE_LTQ,
+    /** {@code ThreadPoolExecutor} on an {@code ArrayBlockingQueue} of the row's capacity. */
+    TPE_BOUNDED,
+    /** {@code ThreadPoolExecutor} on a {@code PriorityBlockingQueue}. */
+    TPE_HEAP,
+    /** {@code ThreadPoolExecutor} of 256 threads. */
+    TPE_256,
+    /** {@code Executors.newCachedThreadPool()}. */
+    CACHED,
+    /** A virtual thread for each task; from JDK 21. */
+    VIRTUAL,
+    /** JBoss {@code EnhancedQueueExecutor}. */
+    JBOSS,
+    /** Jetty {@code QueuedThreadPool}. */
+    JETTY,
+    /** Kotlin's {@code Dispatchers.Default}. */
+    KOTLIN,
+    /** {@code ScheduledThreadPoolExecutor}, removing timers when they are cancelled. */
+    STPE,
+    /** {@code ForkJoinPool} as a scheduler; from JDK 25. */
+    FJP_TIMERS,
+    /** Netty's {@code HashedWheelTimer}. */
+    NETTY,
+    /** A Guava sequential executor for each key, on {@link #TPE}. */
+    GUAVA,
+    /** A parallel stream, on the common pool. */
+    STREAM;
+
+    /** {@return whether this is Millrace rather than a peer} */
+    public boolean isMillrace() {
+        return this == MILLRACE || this == MILLRACE_DEFAULT;
+    }
+
+    /** {@return whether the running JDK has this pool} */
+    public boolean isAvailable() {
+        int jdk = Runtime.version().feature();
+        return switch (this) {
+            case VIRTUAL -> jdk >= 21;
+            case FJP_TIMERS -> jdk >= 25;
+            default -> true;
+        };
+    }
+
+    /** {@return the name in tables and in {@code --pools}} */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}
