@@ -13,7 +13,7 @@ final class StandIn {
         if (task instanceof AsynchronousCompletionTask) {
             return new NeverDropped(ticket);
         }
-        return task instanceof Future<?> future ? new CancelledIfDropped(ticket, future) : ticket::run;
+        return task instanceof Future ? new CancelledIfDropped(ticket) : ticket::run;
     }
 
     private record NeverDropped(Ticket ticket) implements Runnable, AsynchronousCompletionTask {
@@ -25,12 +25,10 @@ final class StandIn {
 
     private static final class CancelledIfDropped extends FutureTask<@Nullable Void> {
         private final Ticket ticket;
-        private final Future<?> usersFuture;
 
-        CancelledIfDropped(Ticket ticket, Future<?> usersFuture) {
+        CancelledIfDropped(Ticket ticket) {
             super(() -> null);
             this.ticket = ticket;
-            this.usersFuture = usersFuture;
         }
 
         @Override
@@ -44,8 +42,8 @@ final class StandIn {
 
         @Override
         public boolean cancel(boolean interrupt) {
-            // A withdrawn task has been handed back uncancelled, and is no longer the pool's to cancel.
-            if (!ticket.isWithdrawn()) {
+            // Through the ticket, which no longer has a task that was handed back and must stay uncancelled.
+            if (ticket.task() instanceof Future<?> usersFuture) {
                 usersFuture.cancel(interrupt);
             }
             ticket.release();

@@ -154,6 +154,10 @@ final class Ticket {
         return finished;
     }
 
+    synchronized @Nullable Object task() {
+        return task;
+    }
+
     synchronized boolean isWithdrawn() {
         return withdrawn;
     }
