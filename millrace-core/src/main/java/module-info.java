@@ -4,4 +4,5 @@ module io.millrace {
     requires java.management;
 
     exports io.millrace;
+    exports io.millrace.graph;
 }

@@ -1,0 +1,41 @@
+package io.millrace.graph;
+
+/**
+ * A node of a graph failed. The cause is the very object that it threw. The exception that fails a run is that of its
+ * first failure, with up to 16 later ones suppressed; {@link GraphRun#failures()} has all of them.
+ */
+public final class NodeFailedException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** The name of the graph. */
+    private final String graphName;
+
+    /** The name of the node. */
+    private final String nodeName;
+
+    NodeFailedException(String graphName, String nodeName, Throwable cause) {
+        // No stack trace: the cause has the node's, and this one would show only a worker.
+        super(
+                "Node " + Labels.quoted(nodeName) + " of graph " + Labels.quoted(graphName) + " failed",
+                cause,
+                true,
+                false);
+        this.graphName = graphName;
+        this.nodeName = nodeName;
+    }
+
+    /** {@return the name of the graph} */
+    public String graphName() {
+        return graphName;
+    }
+
+    /** {@return the name of the node} */
+    public String nodeName() {
+        return nodeName;
+    }
+
+    @Override
+    public String getMessage() {
+        return super.getMessage() + ": " + getCause();
+    }
+}
