@@ -2,13 +2,13 @@ package io.millrace.bench.rows;
 
 import io.millrace.TaskPool;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.stream.IntStream;
 
 /** Keeps a pool supplied with tasks that compute in one phase and block in the next, and samples what it does. */
 public final class Switching {
@@ -26,68 +26,80 @@ public final class Switching {
     public static final int PHASES = 5;
 
     private static final int SAMPLES_A_PHASE = 20;
-    private static final int OUTSTANDING = 4_096;
+    private static final int INTERVALS = PHASES * SAMPLES_A_PHASE;
+    private static final int SUPPLY = 4_096 * Math.min(Pools.CORES, 8);
 
     private final int computeSteps = Work.steps(500);
     private final int stepsBeforeBlocking = Work.steps(ColdStart.MICROS_BEFORE_BLOCKING);
     private final AtomicInteger inTask = new AtomicInteger();
-    private final AtomicLong completed = new AtomicLong();
-    private volatile boolean blocking;
-    private volatile boolean over;
+    private final AtomicInteger outstanding = new AtomicInteger();
 
-    private Switching() {}
+    // Tasks keep these themselves: among hundreds of computing threads, a sampler can wait half a second for a core.
+    private final AtomicIntegerArray completedIn = new AtomicIntegerArray(INTERVALS);
+    private final AtomicIntegerArray lastInTaskIn = new AtomicIntegerArray(INTERVALS);
+
+    private final long start = System.nanoTime();
+    private final long intervalNanos;
+
+    private Switching(Duration phase) {
+        intervalNanos = phase.toNanos() / SAMPLES_A_PHASE;
+    }
 
     /** Runs all the phases on Millrace or on a {@link ThreadPoolExecutor}. */
     public static List<Sample> run(Contender contender, Duration phase) {
         ExecutorService pool = Pools.start(contender);
-        Switching run = new Switching();
+        Switching run = new Switching(phase);
+        int[] threads;
         try {
-            return run.sample(pool, phase.toNanos() / SAMPLES_A_PHASE);
+            threads = run.supply(pool);
         } finally {
-            run.over = true;
             pool.shutdown();
             Waits.uninterrupted(() -> pool.awaitTermination(Waits.PATIENCE.toSeconds(), TimeUnit.SECONDS));
         }
+        double seconds = run.intervalNanos / 1e9;
+        return IntStream.range(0, INTERVALS)
+                .mapToObj(i -> new Sample(
+                        (i + 1) * seconds, threads[i], run.lastInTaskIn.get(i), run.completedIn.get(i) / seconds))
+                .toList();
     }
 
-    private List<Sample> sample(ExecutorService pool, long intervalNanos) {
-        List<Sample> samples = new ArrayList<>();
-        long start = System.nanoTime();
-        long previousTime = start;
-        long previousCount = 0;
-        long sent = 0;
-        // A sampler that was kept off the cores skips the intervals that it missed.
-        for (long interval = 0;
-                interval < PHASES * SAMPLES_A_PHASE;
-                interval = (previousTime - start) / intervalNanos) {
-            blocking = interval / SAMPLES_A_PHASE % 2 == 1;
-            for (; sent < previousCount + (long) OUTSTANDING * Math.min(Pools.CORES, 8); sent++) {
+    /** Tops the queue up until the last phase ends, and gives the number of threads after each interval. */
+    private int[] supply(ExecutorService pool) {
+        int[] threads = new int[INTERVALS];
+        for (int interval = 0; interval < INTERVALS; interval++) {
+            for (int i = outstanding.get(); i < SUPPLY && interval() < INTERVALS; i++) {
+                outstanding.incrementAndGet();
                 pool.execute(this::task);
             }
             Waits.until(start + (interval + 1) * intervalNanos);
-            long now = System.nanoTime();
-            long count = completed.get();
-            double rate = (count - previousCount) * 1e9 / (now - previousTime);
-            samples.add(new Sample((now - start) / 1e9, threads(pool), inTask.get(), rate));
-            previousTime = now;
-            previousCount = count;
+            threads[interval] = threads(pool);
         }
-        return samples;
+        return threads;
     }
 
     private void task() {
-        if (over) {
+        int began = interval();
+        if (began >= INTERVALS) {
             return;
         }
         inTask.incrementAndGet();
-        if (blocking) {
+        if (began / SAMPLES_A_PHASE % 2 == 1) {
             Work.compute(stepsBeforeBlocking);
             ColdStart.sleep();
         } else {
             Work.compute(computeSteps);
         }
-        inTask.decrementAndGet();
-        completed.incrementAndGet();
+        int busy = inTask.getAndDecrement();
+        outstanding.decrementAndGet();
+        int ended = interval();
+        if (ended < INTERVALS) {
+            completedIn.incrementAndGet(ended);
+            lastInTaskIn.set(ended, busy);
+        }
+    }
+
+    private int interval() {
+        return (int) ((System.nanoTime() - start) / intervalNanos);
     }
 
     private static int threads(ExecutorService pool) {

@@ -115,10 +115,10 @@ class RowsTest {
 
     @Test
     void theSwitchingRunIsSampledToItsEnd() {
-        List<Switching.Sample> samples = Switching.run(Contender.MILLRACE_DEFAULT, Duration.ofMillis(20));
+        List<Switching.Sample> samples = Switching.run(Contender.TPE, Duration.ofMillis(20));
         assertThat(samples).extracting(Switching.Sample::seconds).isSorted();
-        assertThat(samples.get(samples.size() - 1).seconds()).isGreaterThanOrEqualTo(0.1);
-        assertThat(samples).anyMatch(sample -> sample.threads() > 0);
+        assertThat(samples.get(samples.size() - 1).seconds()).isBetween(0.099, 0.101);
+        assertThat(samples).allMatch(sample -> sample.threads() == Pools.CORES && sample.inTask() <= Pools.CORES);
     }
 
     private static void run(Method method, Contender pool) throws Exception {
