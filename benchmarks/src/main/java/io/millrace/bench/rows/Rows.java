@@ -20,6 +20,7 @@ import static io.millrace.bench.rows.Contender.TPE_LTQ;
 import static io.millrace.bench.rows.Contender.VIRTUAL;
 import static io.millrace.bench.rows.Pools.CORES;
 
+import io.millrace.bench.rows.Graphs.Shape;
 import io.millrace.bench.rows.Method.Observed;
 import io.millrace.bench.rows.Method.Timed;
 import io.millrace.bench.rows.TimerChurn.Order;
@@ -172,6 +173,8 @@ public final class Rows {
                 keyed("keyed-many", 10_000),
                 loop("foreach-even", size(100_000), index -> 16, Target.speed(1)),
                 loop("foreach-skewed", skewed, index -> index < skewed / 20 ? heavy : 16, Target.speed(1)),
+                graph("graph-chain", Shape.CHAIN, 10_000, true, Target.speed(1)),
+                graph("graph-wide", Shape.WIDE, 10_000, true, Target.speed(1)),
                 new Row(
                                 "shedding",
                                 "% of capacity on time",
@@ -223,7 +226,11 @@ public final class Rows {
                 new Row("timers-100k", "ns a timer", timers(100_000, Order.OLDEST), timers),
                 new Row("timers-1m", "ns a timer", timers(1_000_000, Order.OLDEST), timers, flatTimers).withHeap(1_024),
                 new Row("timers-10m", "ns a timer", timers(10_000_000, Order.OLDEST), timers, flatTimers)
-                        .withHeap(3_072));
+                        .withHeap(3_072),
+                graph("graph-chain-1m", Shape.CHAIN, 1_000_000, true, Target.flatFrom("graph-chain"))
+                        .withHeap(1_024),
+                graph("graph-wide-1m", Shape.WIDE, 1_000_000, true, Target.flatFrom("graph-wide"))
+                        .withHeap(1_024));
     }
 
     private List<Row> variations() {
@@ -244,7 +251,8 @@ public final class Rows {
                 new Row("capacity-1024", PER_TASK, boundedFeed(1_024, BURST, 0), BOUNDED),
                 new Row("nearly-full", PER_TASK, backlog(65_000, pool -> Pools.bounded(pool, 65_536)), BOUNDED),
                 new Row("overfull", PER_TASK, boundedFeed(65_536, 200_000, 1), BOUNDED),
-                loop("foreach-tiny", size(1_000_000), index -> 0));
+                loop("foreach-tiny", size(1_000_000), index -> 0),
+                graph("graph-once", Shape.CHAIN, 10_000, false));
     }
 
     private Method feed(int producers, int burst, double taskMicros) {
@@ -278,6 +286,12 @@ public final class Rows {
         int tasks = size(20_000);
         Method method = timed(tasks, pool -> new Keyed(Pools.start(pool), keys, tasks));
         return new Row(name, PER_TASK, method, List.of(MILLRACE_DEFAULT, GUAVA), Target.speed(1.5));
+    }
+
+    private Row graph(String name, Shape shape, int fullNodes, boolean reuse, Target... targets) {
+        int nodes = size(fullNodes);
+        Method method = timed(nodes, pool -> new Graphs(Pools.start(pool), shape, nodes, reuse));
+        return new Row(name, "ns a node", method, List.of(MILLRACE_DEFAULT, FJP), targets);
     }
 
     private static Row loop(String name, int size, IntUnaryOperator stepsAt, Target... targets) {
