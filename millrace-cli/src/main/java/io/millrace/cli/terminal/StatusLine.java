@@ -1,5 +1,6 @@
 package io.millrace.cli.terminal;
 
+import java.io.IOException;
 import java.io.PrintWriter;
 
 /** One line of progress that is redrawn in place. It draws nothing unless standard error is a terminal. */
@@ -48,6 +49,18 @@ public final class StatusLine {
             err.flush();
             drawnWidth = 0;
         }
+    }
+
+    /** Wipes the line and keeps it away during a write to standard output, which may be the same terminal. */
+    public synchronized void clearFor(Write write) throws IOException {
+        clear();
+        write.run();
+    }
+
+    /** A write to standard output. */
+    public interface Write {
+        /** Writes. */
+        void run() throws IOException;
     }
 
     /** Prints a line that stays. */
