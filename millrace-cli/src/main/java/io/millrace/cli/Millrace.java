@@ -2,8 +2,11 @@ package io.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.cli.demo.DemoCommand;
+import io.millrace.cli.load.LoadCommand;
 import io.millrace.cli.terminal.CommandException;
 import io.millrace.cli.terminal.Text;
+import io.millrace.cli.tune.TuneCommand;
 import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,6 +28,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         usageHelpAutoWidth = true,
         versionProvider = Millrace.Version.class,
         subcommands = {
+            DemoCommand.class,
+            LoadCommand.class,
+            TuneCommand.class,
             HelpCommand.class,
         })
 public final class Millrace {

@@ -1,0 +1,75 @@
+package io.millrace.cli.report;
+
+import io.millrace.cli.scenario.Scenario;
+import io.millrace.cli.scenario.Values;
+import io.millrace.cli.scenario.Workload;
+import io.millrace.cli.terminal.Text;
+import io.millrace.cli.trial.Result;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A finished load test, and what a reader must know to judge its figures. */
+public record Report(Scenario scenario, List<Result> results) {
+
+    /** Returns one line on the load and the machine. */
+    public String summary() {
+        Workload workload = scenario.workload();
+        return Text.format(
+                "%,d tasks in %s (%s a second, %s arrivals); %d cores, Java %s",
+                workload.tasks(),
+                Values.showTime((double) workload.duration()),
+                Values.threeFigures(workload.meanRate()),
+                Values.word(workload.arrivals()),
+                Runtime.getRuntime().availableProcessors(),
+                System.getProperty("java.version"));
+    }
+
+    /** Returns the warnings and remarks, each naming its pool. */
+    public List<String> notes() {
+        return results.stream()
+                .flatMap(result -> notes(result).stream().map(note -> result.pool() + ": " + note))
+                .toList();
+    }
+
+    private List<String> notes(Result result) {
+        List<String> notes = new ArrayList<>();
+        if (!result.generator().keptUp()) {
+            notes.add(generatorNote(result.generator()));
+        }
+        if (result.all().unfinished() > 0) {
+            notes.add(Text.format(
+                    "%,d tasks were unfinished at the end. They count with their age then, so true latencies are higher.",
+                    result.all().unfinished()));
+        }
+        if (result.all().refused() > 0) {
+            notes.add(Text.format(
+                    "%s%% of tasks were refused, and have no latency.",
+                    Values.threeFigures(
+                            100.0 * result.all().refused() / result.all().offered())));
+        }
+        if (result.firstFailure() != null) {
+            notes.add("the first task to fail threw " + result.firstFailure());
+        }
+        if (result.warmupLeftOver()) {
+            notes.add("tasks of the warm-up were still running when the measured run began.");
+        }
+        ErlangC.meanWaitMillis(scenario.workload(), result)
+                .ifPresent(theory -> notes.add(Text.format(
+                        "Erlang C predicts a mean queue wait of %s ms for these tasks; %s ms was measured (%+.1f%%).",
+                        Values.threeFigures(theory),
+                        Values.threeFigures(result.all().meanQueueWaitMillis()),
+                        100 * (result.all().meanQueueWaitMillis() / theory - 1))));
+        return notes;
+    }
+
+    private static String generatorNote(Result.Generator generator) {
+        String cause = generator.heldUpByPool()
+                ? "the load generator could not keep up, because the pool held it in execute"
+                : "the load generator could not keep up, because the machine was too busy or the rate too high";
+        return generator.neverSubmitted() > 0
+                ? Text.format("%s. %,d tasks were never submitted.", cause, generator.neverSubmitted())
+                : Text.format(
+                        "%s. Latencies include its delay, %s ms at p99.",
+                        cause, Values.threeFigures(generator.p99LateMillis()));
+    }
+}

@@ -1,0 +1,15 @@
+package io.millrace.cli.trial;
+
+/** The pools that can be put under load. */
+public enum PoolKind {
+    MILLRACE,
+    FIXED,
+    CACHED,
+    FORKJOIN,
+    VIRTUAL;
+
+    /** Returns false if the running JDK lacks it. */
+    public boolean isAvailable() {
+        return this != VIRTUAL || Runtime.version().feature() >= 21;
+    }
+}

@@ -1,0 +1,12 @@
+package io.millrace.cli.trial;
+
+import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.Workload;
+import java.util.List;
+
+/**
+ * All that the measuring JVM is told.
+ *
+ * @param stepsPerNano the speed of {@link Computation}, measured once so that every pool gets the same work
+ */
+record Trial(PoolKind pool, Workload workload, PoolSettings settings, double stepsPerNano, List<String> classPath) {}

@@ -1,0 +1,28 @@
+package io.millrace.cli.tune;
+
+import io.millrace.cli.trial.Result;
+
+/** One run of the search, with the latency that the goal is about. */
+record Attempt(Stage stage, Limits limits, double rate, double millis, boolean met, Result result) {
+    // Runs this short cannot tell closer latencies apart.
+    private static final double TIE_FACTOR = 1.1;
+    private static final double TIE_MILLIS = 0.5;
+
+    enum Stage {
+        DEFAULTS,
+        THREADS,
+        RANGE,
+        CAPACITY,
+        CONFIRM,
+        RATE
+    }
+
+    /** For a run that passed only because it was too short for its backlog to show. */
+    Attempt asMissed() {
+        return new Attempt(stage, limits, rate, millis, false, result);
+    }
+
+    boolean isAsGoodAs(Attempt other) {
+        return met && (!other.met || millis <= other.millis * TIE_FACTOR + TIE_MILLIS);
+    }
+}

@@ -1,0 +1,56 @@
+package io.millrace.cli.tune;
+
+import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.PoolSettings.Setting;
+import io.millrace.cli.scenario.Workload;
+import io.millrace.cli.trial.Result;
+import io.millrace.cli.trial.Trials;
+import io.millrace.cli.tune.Attempt.Stage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/** Makes the runs, and keeps their record and the time budget. */
+final class Lab {
+    interface Bench {
+        Result measure(Workload workload, PoolSettings settings, Stage stage) throws InterruptedException;
+    }
+
+    final Goal goal;
+    final long budget;
+    private final Bench bench;
+    private final LongSupplier elapsed;
+    private final List<Attempt> attempts = new ArrayList<>();
+
+    Lab(Goal goal, long budget, Bench bench, LongSupplier elapsed) {
+        this.goal = goal;
+        this.budget = budget;
+        this.bench = bench;
+        this.elapsed = elapsed;
+    }
+
+    /** How long a run takes if it leaves no backlog. */
+    static long cost(Workload workload) {
+        return workload.warmup() + workload.duration() + Trials.OVERHEAD;
+    }
+
+    /** True if the run would leave this much of the budget even after draining a backlog. */
+    boolean affords(Workload workload, long reserve) {
+        return elapsed.getAsLong() + cost(workload) + workload.drain() + reserve <= budget;
+    }
+
+    Attempt run(Stage stage, Workload workload, Limits limits) throws InterruptedException {
+        // A queue that blocks hides that it was full; one that refuses shows it.
+        PoolSettings settings =
+                stage == Stage.CAPACITY ? limits.toSettings().with(Setting.WHEN_FULL, "reject") : limits.toSettings();
+        Result result = bench.measure(workload, settings, stage);
+        Attempt attempt =
+                new Attempt(stage, limits, workload.meanRate(), goal.millis(result), goal.isMetBy(result), result);
+        attempts.add(attempt);
+        return attempt;
+    }
+
+    List<Attempt> attempts() {
+        return List.copyOf(attempts);
+    }
+}

@@ -1,0 +1,33 @@
+package io.millrace.cli.tune;
+
+import io.millrace.PoolConfig;
+import io.millrace.TaskPool;
+import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.PoolSettings.Setting;
+
+/** The settings that are searched. */
+record Limits(int minThreads, int maxThreads, int queueCapacity) {
+    static final Limits DEFAULTS = defaults();
+
+    private static Limits defaults() {
+        PoolConfig config =
+                PoolSettings.DEFAULTS.applyTo(TaskPool.builder("defaults")).toConfig();
+        return new Limits(
+                config.minThreads(), config.maxThreads(), config.queueCapacity().orElseThrow());
+    }
+
+    static Limits threads(int min, int max) {
+        return new Limits(min, max, DEFAULTS.queueCapacity);
+    }
+
+    Limits withCapacity(int capacity) {
+        return new Limits(minThreads, maxThreads, capacity);
+    }
+
+    PoolSettings toSettings() {
+        return PoolSettings.DEFAULTS
+                .with(Setting.MIN_THREADS, String.valueOf(minThreads))
+                .with(Setting.MAX_THREADS, String.valueOf(maxThreads))
+                .with(Setting.QUEUE_CAPACITY, String.valueOf(queueCapacity));
+    }
+}

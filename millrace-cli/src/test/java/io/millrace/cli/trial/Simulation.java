@@ -1,0 +1,60 @@
+package io.millrace.cli.trial;
+
+import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.PoolSettings.Setting;
+import io.millrace.cli.scenario.PoolSettings.WhenFull;
+import io.millrace.cli.scenario.Workload;
+import io.millrace.cli.trial.Ledger.Outcome;
+import io.millrace.cli.trial.Run.ThreadCount;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+
+/** An ideal first-in, first-out pool on a clock of its own, so that tests get exact results at once. */
+public final class Simulation {
+    private Simulation() {}
+
+    public static Result run(String name, Workload workload, int threads, PoolSettings settings) {
+        int capacity = settings.whenFull() == WhenFull.REJECT
+                ? settings.number(Setting.QUEUE_CAPACITY).orElseThrow()
+                : Integer.MAX_VALUE;
+        Plan plan = new Plan(workload);
+        Ledger ledger = new Ledger(plan.size);
+        PriorityQueue<Long> freeAt = new PriorityQueue<>(Collections.nCopies(threads, 0L));
+        Queue<Long> laterStarts = new ArrayDeque<>();
+        for (int task = 0; task < plan.size; task++) {
+            long due = plan.due[task];
+            while (!laterStarts.isEmpty() && laterStarts.element() <= due) {
+                laterStarts.remove();
+            }
+            if (laterStarts.size() >= capacity) {
+                ledger.settle(task, Outcome.REFUSED, due, Float.NaN);
+                continue;
+            }
+            long start = Math.max(due, freeAt.remove());
+            long end = start + (long) (plan.cpu[task] + plan.waiting[task]);
+            laterStarts.add(start);
+            freeAt.add(end);
+            ledger.start(task, start);
+            ledger.settle(task, Outcome.COMPLETED, end, plan.cpu[task]);
+        }
+        ledger.close(workload.duration() + workload.drain());
+        Analysis analysis = new Analysis(plan, ledger);
+        Figures all = analysis.all();
+        return new Result(
+                name,
+                "simulated",
+                threads,
+                all,
+                analysis.byClass(),
+                threads,
+                all.taskCpuCores(),
+                Double.NaN,
+                new Result.Generator(true, false, 0, 0),
+                null,
+                false,
+                analysis.timeline(List.of(new ThreadCount(0, threads))));
+    }
+}
