@@ -22,6 +22,7 @@
     <module>millrace-core</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
+    <module>examples</module>
   </modules>
 
   <properties>
