@@ -1,0 +1,117 @@
+package io.millrace.contract;
+
+import static io.millrace.TaskRejectedException.Reason.QUEUE_FULL;
+import static io.millrace.testing.Pools.CORES;
+import static io.millrace.testing.Pools.awaitIdle;
+import static io.millrace.testing.Waits.await;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.millrace.Overflow;
+import io.millrace.Priority;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskPool;
+import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** {@link Submitter#fork}: whoever joins may run the task, so recursion needs no extra threads. */
+class ForkTest extends ContractTest {
+    private static long fibonacci(Submitter pool, int n) {
+        if (n < 2) {
+            return n;
+        }
+        TaskFuture<Long> left = pool.fork(() -> fibonacci(pool, n - 1));
+        TaskFuture<Long> right = pool.fork(() -> fibonacci(pool, n - 2));
+        return n % 2 == 0 ? left.join() + right.join() : right.join() + left.join();
+    }
+
+    private static int chain(TaskPool pool, int depth) {
+        return depth == 0 ? 0 : 1 + pool.fork(() -> chain(pool, depth - 1)).join();
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.ALL)
+    void recursionFinishesUnderEveryConfiguration(Config config) {
+        TaskPool pool = pools.create(config);
+        assertThat(result(pool.fork(() -> fibonacci(pool, 15)))).isEqualTo(610);
+        awaitIdle(pool);
+        assertThat(pool.stats().completed()).isEqualTo(1973);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void recursionFinishesAtEveryPriority(Priority priority) {
+        Submitter view = pools.create(b -> b.threads(2)).withPriority(priority);
+        assertThat(result(view.fork(() -> fibonacci(view, 15)))).isEqualTo(610);
+    }
+
+    @Test
+    void deepRecursionNeedsNoThreadForEachLevel() {
+        TaskPool pool = pools.create();
+        assertThat(result(pool.fork(() -> chain(pool, 300)))).isEqualTo(300);
+        assertThat(result(pool.fork(() -> fibonacci(pool, 22)))).isEqualTo(17_711);
+        assertThat(pool.stats().peakThreads()).isLessThanOrEqualTo(2 * CORES + 2);
+    }
+
+    @Test
+    void theJoinerRunsAnUnstartedForkAndNothingElse() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        pools.occupy(pool, 1);
+        result(pool.submit(() -> {
+            TaskFuture<Thread> fork = pool.fork(Thread::currentThread);
+            TaskFuture<?> unrelated = pool.submit(NOTHING);
+            assertThat(fork.join()).isSameAs(Thread.currentThread());
+            assertThat(unrelated).isNotDone();
+        }));
+    }
+
+    @Test
+    void aJoinerWhoseForkWasStolenRunsNoOrdinaryTask() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate stolen = pools.gate();
+        CompletableFuture<Future<?>> ordinary = new CompletableFuture<>();
+        pool.execute(() -> {
+            TaskFuture<?> fork = pool.fork(stolen);
+            stolen.awaitArrivals(1);
+            ordinary.complete(pool.submit(NOTHING));
+            fork.join();
+        });
+        Future<?> waiting = result(ordinary);
+        stays(() -> assertThat(waiting.isDone()).isFalse());
+    }
+
+    @Test
+    void aForksFailureReachesItsJoiner() {
+        TaskPool pool = pools.create();
+        IOException thrown = new IOException();
+        assertThat(result(pool.submit(() -> catchThrowable(pool.fork(failing(thrown))::get))))
+                .cause()
+                .isSameAs(thrown);
+    }
+
+    @Test
+    void forksThatNobodyJoinsStillRun() {
+        TaskPool pool = pools.create();
+        CountDownLatch ran = new CountDownLatch(5000);
+        pool.execute(() -> repeat(5000, () -> pool.fork(ran::countDown)));
+        await(ran);
+    }
+
+    @Test
+    void anOutsidersForkFollowsThePolicy() {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.reject()));
+        pools.occupy(pool, 1);
+        assertRefused(QUEUE_FULL, () -> pool.fork(MUST_NOT_RUN));
+    }
+}

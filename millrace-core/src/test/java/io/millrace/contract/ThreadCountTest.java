@@ -1,0 +1,157 @@
+package io.millrace.contract;
+
+import static io.millrace.Priority.LOW;
+import static io.millrace.testing.Pools.CORES;
+import static io.millrace.testing.Pools.awaitIdle;
+import static io.millrace.testing.Waits.failure;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.Blocking;
+import io.millrace.Overflow;
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.TaskPool;
+import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Guarantee 12: when workers start and end. {@link ChildJvmTest} holds what it says of the JVM's exit. */
+class ThreadCountTest extends ContractTest {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 5})
+    void buildStartsTheMinimum(int min) {
+        AtomicInteger made = new AtomicInteger();
+        TaskPool pool = pools.create(b -> b.threads(min, 8).threadFactory(worker -> {
+            made.incrementAndGet();
+            return new Thread(worker);
+        }));
+        assertThat(made).hasValue(min);
+        assertThat(pool.stats().threads()).isEqualTo(min);
+        assertThat(pool.stats().idleThreads()).isEqualTo(min);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.SIZINGS)
+    void oneWorkerACoreStartsOnDemand(Sizing sizing) {
+        TaskPool pool = pools.create(b -> b.sizing(sizing));
+        pools.occupy(pool, CORES);
+        assertThat(pool.stats().threads()).isEqualTo(CORES);
+        assertThat(resizeReasons(pool)).containsOnly(Resize.Reason.DEMAND);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.SIZINGS)
+    void theMaximumIsNeverPassed(Sizing sizing) {
+        TaskPool pool = pools.create(b -> b.threads(0, 3).queueCapacity(4).sizing(sizing));
+        Set<Thread> workers = ConcurrentHashMap.newKeySet();
+        pools.race(
+                3,
+                lane -> repeat(
+                        20,
+                        () -> pool.withPriority(priority(lane)).execute(() -> {
+                            workers.add(Thread.currentThread());
+                            Blocking declared = pool.blocking();
+                            sleeping(1).run();
+                            declared.close();
+                        })));
+        awaitIdle(pool);
+        assertThat(workers).hasSizeLessThanOrEqualTo(3);
+        assertThat(pool.stats().peakThreads()).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void workersAboveTheMinimumEndAfterTheKeepAliveAndNotBefore(int min) {
+        Duration keepAlive = Duration.ofMillis(40);
+        TaskPool pool =
+                pools.create(b -> b.threads(min, 5).sizing(Sizing.eager()).keepAlive(keepAlive));
+        Gate gate = pools.occupy(pool, 5);
+        long start = System.nanoTime();
+        gate.open();
+        until("a worker ends", () -> pool.stats().threads() < 5);
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(keepAlive);
+        until(
+                "the threads are gone",
+                () -> gate.threads().stream().filter(Thread::isAlive).count() == min);
+        stays(
+                keepAlive.multipliedBy(2),
+                () -> assertThat(pool.stats().threads()).isEqualTo(min));
+        assertThat(pool.stats().threadsStarted()).isEqualTo(5);
+        awaitResize(pool, Resize.Reason.KEEP_ALIVE);
+        pools.occupy(pool, 5);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.SIZINGS)
+    void theyEndUnderATrickleOfWorkToo(Sizing sizing) {
+        TaskPool pool = pools.create(b -> b.threads(0, 8)
+                .queueCapacity(0)
+                .whenFull(Overflow.reject())
+                .sizing(sizing)
+                .keepAlive(Duration.ofMillis(100)));
+        pools.occupy(pool, 8).open();
+        awaitIdle(pool);
+        until("the trickle keeps at most two workers", () -> {
+            result(pool.submit(NOTHING));
+            return pool.stats().threads() <= 2;
+        });
+    }
+
+    @Test
+    void anIdlePoolUsesNoCpuAndDoesNotTick() {
+        List<TaskPool> idle = Config.sizings().stream()
+                .map(sizing -> pools.create(b -> b.threads(2, 4).sizing(sizing)))
+                .toList();
+        for (TaskPool pool : idle) {
+            repeat(20, () -> pool.withPriority(LOW).execute(sleeping(1)));
+            pool.schedule(MUST_NOT_RUN, FOREVER);
+            awaitIdle(pool);
+        }
+
+        until("no thread of any pool wakes for half a second", () -> {
+            List<Long> before = activity(idle);
+            Thread.sleep(500);
+            return activity(idle).equals(before);
+        });
+    }
+
+    private static List<Long> activity(List<TaskPool> idle) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        @SuppressWarnings("deprecation") // threadId() is missing from JDK 17
+        List<Long> times = idle.stream()
+                .flatMap(pool -> Pools.threadsOf(pool).stream())
+                .map(thread -> threads.getThreadCpuTime(thread.getId()))
+                .toList();
+        assertThat(times).hasSizeGreaterThanOrEqualTo(2 * idle.size());
+        return times;
+    }
+
+    @Test
+    void helperThreadsAreNotCountedAndCarryThePoolsName() {
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
+        TaskPool pool = pools.create(b -> b.threads(1));
+        pools.occupy(pool, 1);
+        failure(pool.withQueueTimeout(Duration.ofMillis(1)).submit(MUST_NOT_RUN));
+        pool.schedule(MUST_NOT_RUN, FOREVER);
+        assertThat(Thread.getAllStackTraces().keySet())
+                .filteredOn(thread -> !before.contains(thread))
+                .hasSizeGreaterThan(1)
+                .allMatch(thread -> Pools.owns(pool, thread));
+        assertThat(pool.stats().threads()).isEqualTo(1);
+        assertThat(pool.stats().peakThreads()).isEqualTo(1);
+    }
+}
