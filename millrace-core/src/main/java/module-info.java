@@ -5,4 +5,6 @@ module io.millrace {
 
     exports io.millrace;
     exports io.millrace.graph;
+
+    uses io.millrace.PoolMonitor;
 }

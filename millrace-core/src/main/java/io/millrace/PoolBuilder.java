@@ -27,6 +27,9 @@ public final class PoolBuilder {
     OptionalInt queueCapacity = OptionalInt.of(65_536);
     Overflow whenFull = Overflow.block(Duration.ofSeconds(60));
     Duration aging = Duration.ofMillis(100);
+    Duration slowTaskThreshold = Duration.ofSeconds(10);
+    Duration diagnosisWindow = Duration.ofSeconds(10);
+    boolean logStalls = true;
 
     @Nullable
     Duration sheddingTarget;
@@ -60,6 +63,9 @@ public final class PoolBuilder {
         queueCapacity = other.queueCapacity;
         whenFull = other.whenFull;
         aging = other.aging;
+        slowTaskThreshold = other.slowTaskThreshold;
+        diagnosisWindow = other.diagnosisWindow;
+        logStalls = other.logStalls;
         sheddingTarget = other.sheddingTarget;
         sheddingInterval = other.sheddingInterval;
         threadFactory = other.threadFactory;
@@ -190,6 +196,49 @@ public final class PoolBuilder {
     public PoolBuilder noShedding() {
         sheddingTarget = null;
         sheddingInterval = null;
+        return this;
+    }
+
+    /**
+     * Sets how long a task runs before {@link TaskPool#diagnose()} calls it slow or stuck. The default is 10 seconds.
+     *
+     * @param threshold more than zero
+     * @return this builder
+     * @see Submitter#asLongLived()
+     */
+    public PoolBuilder slowTaskThreshold(Duration threshold) {
+        slowTaskThreshold = Settings.positive("slowTaskThreshold", threshold);
+        return this;
+    }
+
+    /**
+     * Sets how far back {@link TaskPool#diagnose()} looks for trends and refusals. A shorter window finds trouble sooner,
+     * and takes more bursts for trouble. The default is 10 seconds.
+     *
+     * @param window from 100 ms to 10 minutes
+     * @return this builder
+     */
+    public PoolBuilder diagnosisWindow(Duration window) {
+        Objects.requireNonNull(window, "diagnosisWindow");
+        Settings.check(
+                window.compareTo(Duration.ofMillis(100)) >= 0 && window.compareTo(Duration.ofMinutes(10)) <= 0,
+                "diagnosisWindow",
+                Settings.describe(window),
+                "from 100ms to 600s");
+        diagnosisWindow = window;
+        return this;
+    }
+
+    /**
+     * Sets whether the pool logs its diagnosis, once an episode, when work or a shutdown has waited with no task ending
+     * for both the {@linkplain #diagnosisWindow window} and the {@linkplain #slowTaskThreshold threshold}. By default it
+     * does.
+     *
+     * @param log false for silence
+     * @return this builder
+     */
+    public PoolBuilder logStalls(boolean log) {
+        logStalls = log;
         return this;
     }
 

@@ -65,6 +65,21 @@ public final class PoolConfig {
         return Optional.ofNullable(settings.sheddingInterval);
     }
 
+    /** {@return how long a task runs before a diagnosis calls it slow or stuck} */
+    public Duration slowTaskThreshold() {
+        return settings.slowTaskThreshold;
+    }
+
+    /** {@return how far back a diagnosis looks} */
+    public Duration diagnosisWindow() {
+        return settings.diagnosisWindow;
+    }
+
+    /** {@return whether a pool that makes no progress logs its diagnosis} */
+    public boolean logStalls() {
+        return settings.logStalls;
+    }
+
     /** {@return the user's factory of workers, if one was given} */
     public Optional<ThreadFactory> threadFactory() {
         return Optional.ofNullable(settings.threadFactory);

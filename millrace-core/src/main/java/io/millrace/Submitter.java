@@ -276,6 +276,14 @@ public interface Submitter extends Executor {
     Submitter withPeriodic(Periodic... choices);
 
     /**
+     * Marks tasks as meant to run for long, as an accept loop is, so that {@link TaskPool#diagnose()} does not call them
+     * slow or stuck.
+     *
+     * @return the view
+     */
+    Submitter asLongLived();
+
+    /**
      * Marks tasks as continuing work that was already accepted, which it would be worse to abandon than to finish.
      * They never wait for room, and are never dropped or shed. They are accepted while the pool drains, and beyond its
      * capacity, by up to 4,194,304 tasks a priority.

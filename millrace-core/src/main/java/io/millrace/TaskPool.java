@@ -57,6 +57,32 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     /** {@return the gauges and counters as they are now} */
     PoolStats stats();
 
+    /**
+     * Says what is wrong with the pool, where, and what to do about it. It waits for nothing, and may be called from
+     * any thread in any state. It takes stacks, which stops the JVM for a moment, only when it has found something.
+     *
+     * @return the findings, of which a healthy pool has none; {@code toString} gives a report
+     */
+    Diagnosis diagnose();
+
+    /**
+     * Has findings sent to a subscriber while the trouble lasts. While the pool is in use it is examined about once a
+     * second, on a helper thread. A slow subscriber delays other findings and the pool's termination, but no task.
+     *
+     * @param quietPeriod how long a finding of the same kind and subject is held back after one was sent
+     * @param subscriber what it throws is logged
+     * @return a way to end the subscription
+     */
+    Subscription onFinding(Duration quietPeriod, Consumer<? super Finding> subscriber);
+
+    /**
+     * Has an observer told of task times, refusals, resizes and termination, from now on.
+     *
+     * @param observer the observer
+     * @return a way to end the subscription
+     */
+    Subscription observe(PoolObserver observer);
+
     /** {@return the latest changes in the number of workers, oldest first; at most 128} */
     List<Resize> resizes();
 

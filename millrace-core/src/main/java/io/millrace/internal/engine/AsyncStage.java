@@ -38,7 +38,8 @@ final class AsyncStage implements Executor, Owner {
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task = RichJob.detached(view, new Work(completion, redo), context);
+        RichJob<?> task =
+                RichJob.detached(view, new Work(completion, redo), context).timedBy(view.sampler.draw());
         task.owner = this;
         CompletableFuture<?> known;
         synchronized (this) {

@@ -19,10 +19,11 @@ final class Batches {
         for (Runnable task : tasks) {
             Objects.requireNonNull(task, "a task of the batch is null");
         }
+        Runnable[] entries = view.sampler.isOn() && view.takesBareTasks() ? Timing.timeSome(view, tasks) : tasks;
         int next = 0;
         try {
             while (next < tasks.length) {
-                next = offerRun(view, tasks, next);
+                next = offerRun(view, entries, next);
                 if (next < tasks.length) {
                     view.execute(tasks[next]);
                     next++;

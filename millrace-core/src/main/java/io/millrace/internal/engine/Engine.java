@@ -32,6 +32,8 @@ final class Engine {
     final Deadlocks deadlocks;
     final Promises promises = new Promises();
     final Supervisor supervisor;
+    final Observers observers = new Observers(this);
+    final Watchdog watchdog;
     final Lifecycle lifecycle;
 
     Engine(PoolConfig config) {
@@ -49,6 +51,7 @@ final class Engine {
         expiries = new Expiries(this);
         deadlocks = new Deadlocks(this);
         supervisor = new Supervisor(this);
+        watchdog = new Watchdog(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
     }

@@ -18,6 +18,15 @@ final class Key {
     }
 
     @Override
+    public String toString() {
+        try {
+            return String.valueOf(value.toString());
+        } catch (RuntimeException broken) {
+            return value.getClass().getName();
+        }
+    }
+
+    @Override
     public int hashCode() {
         return hash;
     }

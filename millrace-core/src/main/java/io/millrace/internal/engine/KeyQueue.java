@@ -18,6 +18,7 @@ final class KeyQueue {
     private final Key key;
     private volatile @Nullable RichJob<?> first;
     private @Nullable RichJob<?> last;
+    private int size;
     private int pins;
     private boolean retired;
 
@@ -180,6 +181,16 @@ final class KeyQueue {
         return job != null && job.isUnstarted() ? job : null;
     }
 
+    /** How many tasks it has, the running one included. */
+    synchronized int size() {
+        return size;
+    }
+
+    /** Runs the key's own {@code toString}. */
+    String describeKey() {
+        return key.toString();
+    }
+
     boolean isIdle() {
         return first == null;
     }
@@ -200,6 +211,7 @@ final class KeyQueue {
     private void link(RichJob<?> job) {
         job.keyQueue = this;
         job.linked = true;
+        size++;
         job.previousOfKey = last;
         if (last == null) {
             first = job;
@@ -225,6 +237,7 @@ final class KeyQueue {
         job.previousOfKey = null;
         job.nextOfKey = null;
         job.linked = false;
+        size--;
     }
 
     private void retireIfUnused() {

@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -50,6 +51,14 @@ final class Keys {
     boolean isTaken(Key key) {
         KeyQueue queue = queues.get(key);
         return queue != null && !queue.isIdle();
+    }
+
+    /** The key with the most tasks. */
+    @Nullable
+    KeyQueue longest() {
+        return queues.values().stream()
+                .max(Comparator.comparingInt(KeyQueue::size))
+                .orElse(null);
     }
 
     /** Whether any key has a task that waits or runs. */

@@ -76,6 +76,7 @@ final class Lifecycle {
             }
         }
         periodic.forEach(timer -> timer.cancel(false));
+        engine.watchdog.wakeIfTimersHoldUpShutdown();
         setPaused(false);
         advance();
     }
@@ -101,6 +102,7 @@ final class Lifecycle {
     }
 
     private void leaveRunning(PoolState next) {
+        engine.watchdog.examiner.noteShutdown();
         state = next;
         for (Backlog backlog : engine.queues.all) {
             backlog.lane.close();
@@ -167,6 +169,8 @@ final class Lifecycle {
             engine.timers.close();
             engine.expiries.close();
             engine.supervisor.close();
+            engine.watchdog.close();
+            engine.observers.terminated();
             synchronized (this) {
                 state = PoolState.TERMINATED;
             }

@@ -27,7 +27,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
         RichJob<T> due = nanos <= 0 ? timer.pendingJob() : null;
         if (due != null) {
             due.timer = null;
-            view.engine.admission.submitDue(view, due);
+            view.engine.admission.submitDue(view, due.timedBy(view.sampler.draw()));
         } else {
             timer.start(work, nanos);
         }

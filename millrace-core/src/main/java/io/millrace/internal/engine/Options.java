@@ -20,6 +20,7 @@ final class Options {
     Set<Periodic> periodic = Set.of();
     boolean continuation;
     boolean fork;
+    boolean longLived;
     Owner.@Nullable Whole whole;
 
     Options() {}
@@ -32,6 +33,7 @@ final class Options {
         runTimeoutNanos = view.runTimeoutNanos;
         periodic = view.periodic;
         continuation = view.continuation;
+        longLived = view.longLived;
         whole = view.whole;
     }
 }

@@ -1,17 +1,22 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Blocking;
+import io.millrace.Diagnosis;
+import io.millrace.Finding;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
+import io.millrace.PoolObserver;
 import io.millrace.PoolState;
 import io.millrace.PoolStats;
 import io.millrace.Resize;
+import io.millrace.Subscription;
 import io.millrace.TaskPool;
 import io.millrace.UnfinishedWork;
 import io.millrace.internal.unowned.UnownedExecutor;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -36,6 +41,7 @@ public final class Pool extends View implements TaskPool {
     /** Makes a pool, and starts its minimum of workers. */
     public static TaskPool start(PoolConfig config) {
         Engine engine = new Engine(config);
+        engine.observers.attachMonitors();
         engine.workers.startMinimum(Resize.Reason.MINIMUM);
         return engine.pool;
     }
@@ -79,6 +85,21 @@ public final class Pool extends View implements TaskPool {
     @Override
     public PoolStats stats() {
         return statsReader.read();
+    }
+
+    @Override
+    public Diagnosis diagnose() {
+        return engine.watchdog.examiner.diagnose();
+    }
+
+    @Override
+    public Subscription onFinding(Duration quietPeriod, Consumer<? super Finding> subscriber) {
+        return engine.watchdog.subscribe(quietPeriod, subscriber);
+    }
+
+    @Override
+    public Subscription observe(PoolObserver observer) {
+        return engine.observers.add(Objects.requireNonNull(observer, "observer"));
     }
 
     @Override

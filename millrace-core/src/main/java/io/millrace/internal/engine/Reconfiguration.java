@@ -49,8 +49,9 @@ final class Reconfiguration {
     private static void requireUnchanged(
             String setting, PoolConfig before, PoolConfig after, Function<PoolConfig, Object> value) {
         if (!value.apply(before).equals(value.apply(after))) {
-            throw new IllegalArgumentException(setting + " is fixed once the pool is built; reconfigure can change"
-                    + " threads, keepAlive, sizing, queueCapacity, whenFull, aging and shedding");
+            throw new IllegalArgumentException(
+                    setting + " is fixed once the pool is built; reconfigure can change"
+                            + " threads, keepAlive, sizing, queueCapacity, whenFull, aging, shedding and the settings of diagnosis");
         }
     }
 }

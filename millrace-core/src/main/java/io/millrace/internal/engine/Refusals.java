@@ -17,6 +17,9 @@ final class Refusals {
 
     void count(View view, Object entry, Reason reason) {
         engine.counters.rejected.increment();
+        engine.watchdog.examiner.countRefusal(reason);
+        engine.watchdog.wake();
+        engine.observers.refused(view, entry, reason);
         if (engine.hooks.listening) {
             TaskInfo task = view.describe(nameOf(view, entry));
             engine.hooks.tell(listener -> listener.onRefused(task, reason));

@@ -13,7 +13,7 @@ final class ResizeLog {
     private final ArrayDeque<Resize> entries = new ArrayDeque<>();
     private long lastBeganAt;
 
-    private record Entry(Instant time, int from, int to, Reason reason) implements Resize {
+    record Entry(Instant time, int from, int to, Reason reason) implements Resize {
         @Override
         public String toString() {
             return time + " " + from + " -> " + to + " " + reason;

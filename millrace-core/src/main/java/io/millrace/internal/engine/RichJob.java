@@ -30,6 +30,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     private @Nullable Segment segment;
 
     private @Nullable Deadline deadline;
+    private @Nullable Timing timing;
     private boolean workBegan;
 
     // Its place in its key's order. Guarded by the key's lock.
@@ -58,6 +59,12 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
 
     static RichJob<@Nullable Void> detached(View view, Runnable task, @Nullable CapturedContext context) {
         return new RichJob<>(view, task, false, true, context);
+    }
+
+    /** Call before it is queued, with what a {@link Sampler} drew. */
+    RichJob<T> timedBy(@Nullable Timing drawn) {
+        timing = drawn;
+        return this;
     }
 
     @Override
@@ -123,14 +130,30 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         if (limit != null) {
             limit.armForRun();
         }
-        if (worker == null || view.name == null) {
+        Timing clock = timing;
+        if (clock == null) {
+            return callLabelled(worker);
+        }
+        long startedAt = System.nanoTime();
+        try {
+            return callLabelled(worker);
+        } finally {
+            clock.report(view, work, startedAt);
+        }
+    }
+
+    private T callLabelled(@Nullable Worker worker) throws Exception {
+        if (worker == null || (view.name == null && !view.longLived)) {
             return callWithListeners(worker);
         }
         String outer = worker.taskName;
+        boolean outerLongLived = worker.longLived;
         worker.taskName = view.name;
+        worker.longLived = view.longLived;
         try {
             return callWithListeners(worker);
         } finally {
+            worker.longLived = outerLongLived;
             worker.taskName = outer;
         }
     }

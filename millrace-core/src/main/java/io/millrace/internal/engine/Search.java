@@ -64,6 +64,7 @@ final class Search {
                 return null;
             }
         }
+        engine.watchdog.wakeFor(worker);
         Thread.interrupted();
         if (engine.queues.has(RunQueues.INTERRUPTING)) {
             Thread.currentThread().interrupt();

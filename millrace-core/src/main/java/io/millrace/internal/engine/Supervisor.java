@@ -92,6 +92,9 @@ final class Supervisor {
             engine.workers.retryMinimum();
             engine.idle.signalIfWorkWaits();
             engine.deadlocks.breakIfCertain();
+            if (engine.queues.has(RunQueues.PAUSED) || engine.workers.startsAreFailing()) {
+                engine.watchdog.wake(); // No worker will.
+            }
             engine.lifecycle.advance();
             if (isNeeded(sizer)) {
                 neededAt = now;

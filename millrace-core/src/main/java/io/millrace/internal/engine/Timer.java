@@ -42,7 +42,7 @@ abstract class Timer extends Alarm implements Delayed {
 
     /** Queues a job that was accepted as this timer, whatever the capacity. */
     final void dispatch(RichJob<?> job) {
-        job.restartQueueTime();
+        job.timedBy(view.engine.observers.drawForTimer(this)).restartQueueTime();
         KeyQueue key = pinnedKey;
         if (key != null) {
             key.force(job);

@@ -39,6 +39,8 @@ class View implements Submitter {
     final boolean hasTimeout;
     final Set<Periodic> periodic;
     final boolean continuation;
+    final boolean longLived;
+    final Sampler sampler;
 
     /** Whether a worker that joins one of its tasks may run it. */
     final boolean fork;
@@ -68,9 +70,11 @@ class View implements Submitter {
         hasTimeout = queueTimeoutNanos != 0 || runTimeoutNanos != 0;
         periodic = options.periodic;
         continuation = options.continuation;
+        longLived = options.longLived;
+        sampler = engine.observers.samplerFor(options.priority);
         fork = options.fork;
         whole = options.whole;
-        plainJobs = name == null && key == null && !hasTimeout && whole == null && !engine.hooks.any;
+        plainJobs = name == null && !longLived && key == null && !hasTimeout && whole == null && !engine.hooks.any;
         bareTasks = plainJobs && !continuation;
     }
 
@@ -81,17 +85,19 @@ class View implements Submitter {
     @Override
     public final void execute(Runnable task) {
         requireNonNull(task, "task");
-        if (takesBareTasks()) {
+        Timing timing = sampler.draw();
+        if (timing == null && takesBareTasks()) {
             admission.execute(this, task);
         } else {
-            admission.submit(this, detached(task));
+            admission.submit(this, detached(task, timing));
         }
     }
 
     @Override
     public final boolean tryExecute(Runnable task) {
         requireNonNull(task, "task");
-        return admission.tryAdmit(this, takesBareTasks() ? task : detached(task));
+        Timing timing = sampler.draw();
+        return admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
     }
 
     @Override
@@ -103,8 +109,8 @@ class View implements Submitter {
         return bareTasks && !engine.limits.evicting;
     }
 
-    private RichJob<?> detached(Runnable task) {
-        return RichJob.detached(this, task, engine.hooks.capture());
+    private RichJob<?> detached(Runnable task, @Nullable Timing timing) {
+        return RichJob.detached(this, task, engine.hooks.capture()).timedBy(timing);
     }
 
     @Override
@@ -116,15 +122,19 @@ class View implements Submitter {
 
     final <T extends @Nullable Object> Job<T> newJob(Callable<T> task) {
         requireNonNull(task, "task");
-        return plainJobs ? new Job<>(this, task) : new RichJob<>(this, task, true, false, engine.hooks.capture());
+        Timing timing = sampler.draw();
+        return timing == null && plainJobs
+                ? new Job<>(this, task)
+                : new RichJob<T>(this, task, true, false, engine.hooks.capture()).timedBy(timing);
     }
 
     @Override
     public final TaskFuture<?> submit(Runnable task) {
         requireNonNull(task, "task");
-        Job<?> job = plainJobs
+        Timing timing = sampler.draw();
+        Job<?> job = timing == null && plainJobs
                 ? new Job.OfRunnable(this, task)
-                : new RichJob<>(this, task, false, false, engine.hooks.capture());
+                : new RichJob<>(this, task, false, false, engine.hooks.capture()).timedBy(timing);
         admission.submit(this, job);
         return job;
     }
@@ -211,6 +221,11 @@ class View implements Submitter {
     @Override
     public final View withPeriodic(Periodic... choices) {
         return with(options -> options.periodic = Set.copyOf(Arrays.asList(choices)));
+    }
+
+    @Override
+    public final View asLongLived() {
+        return with(options -> options.longLived = true);
     }
 
     @Override

@@ -64,6 +64,9 @@ final class Worker implements Runnable {
     /** The name of the task that it is running, if the user gave one. */
     volatile @Nullable String taskName;
 
+    /** Whether that task is meant to run for long. Only a diagnosis reads it, long after it was written. */
+    boolean longLived;
+
     /** Whether it is in a declared wait, and so no longer counts as active. Written under the idle lock. */
     volatile boolean replaced;
 
@@ -131,6 +134,7 @@ final class Worker implements Runnable {
             for (int round = 0; state == STARTING; round++) {
                 Spin.await(round);
             }
+            engine.observers.tellResizes();
             boolean working = perform(search.resume());
             while (working) {
                 working = runNext();
@@ -141,6 +145,7 @@ final class Worker implements Runnable {
             } else {
                 ON_USER_THREAD.remove();
             }
+            engine.observers.tellResizes();
             engine.lifecycle.advance();
         }
     }

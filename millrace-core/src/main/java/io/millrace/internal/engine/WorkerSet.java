@@ -103,6 +103,7 @@ final class WorkerSet {
 
     private void setLive(int count, Resize.Reason reason) {
         history.record(live, count, reason);
+        engine.observers.resized(live, count, reason);
         live = count;
         engine.admission.refreshGate();
     }

@@ -1,0 +1,22 @@
+package io.millrace.internal.diagnosis;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the rules may ask about threads. */
+public interface ThreadSource {
+    /** The workers that are in a task. */
+    List<ThreadFacts> busyWorkers();
+
+    /** Any thread of the JVM; null if there is none with that id. */
+    @Nullable
+    ThreadFacts thread(long id);
+
+    /** The threads that the JVM finds deadlocked. Costly. */
+    Set<Long> deadlocked();
+
+    /** The whole stacks of those of these threads that are alive. Costly. */
+    Map<Long, List<StackTraceElement>> stacks(List<Long> ids);
+}

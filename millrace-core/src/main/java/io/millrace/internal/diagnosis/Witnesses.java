@@ -1,0 +1,52 @@
+package io.millrace.internal.diagnosis;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Takes the stacks for one diagnosis, each at most once. */
+final class Witnesses {
+    private static final int MOST = 64;
+    private static final int MOST_OWNERS = 8;
+
+    private final ThreadSource source;
+    private final Map<Long, Witness> taken = new HashMap<>();
+
+    Witnesses(ThreadSource source) {
+        this.source = source;
+    }
+
+    /** The longest-running of these threads, and then the owners of the locks that they wait for. */
+    List<Witness> withOwners(List<ThreadFacts> threads) {
+        Map<Long, ThreadFacts> chosen = new LinkedHashMap<>();
+        threads.stream()
+                .sorted(Comparator.comparingLong(ThreadFacts::runningNanos).reversed())
+                .limit(MOST - MOST_OWNERS)
+                .forEach(thread -> chosen.put(thread.id(), thread));
+        List<ThreadFacts> all = new ArrayList<>(chosen.values());
+        for (int i = 0; i < all.size() && all.size() < MOST; i++) {
+            long ownerId = all.get(i).ownerId();
+            ThreadFacts owner = ownerId < 0 || chosen.containsKey(ownerId) ? null : source.thread(ownerId);
+            if (owner != null) {
+                chosen.put(ownerId, owner);
+                all.add(owner);
+            }
+        }
+        return of(all);
+    }
+
+    List<Witness> of(List<ThreadFacts> threads) {
+        List<Long> missing = threads.stream()
+                .map(ThreadFacts::id)
+                .filter(id -> !taken.containsKey(id))
+                .toList();
+        Map<Long, List<StackTraceElement>> stacks = missing.isEmpty() ? Map.of() : source.stacks(missing);
+        return threads.stream()
+                .map(thread -> taken.computeIfAbsent(
+                        thread.id(), id -> Witness.of(thread, stacks.getOrDefault(id, List.of()))))
+                .toList();
+    }
+}

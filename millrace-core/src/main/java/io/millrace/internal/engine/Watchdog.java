@@ -1,0 +1,201 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Diagnosis;
+import io.millrace.Finding;
+import io.millrace.PoolConfig;
+import io.millrace.PoolState;
+import io.millrace.Subscription;
+import io.millrace.internal.diagnosis.Sample;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that has the {@link Examiner} look at a pool a few times a second while the pool is in use, which is how
+ * the age of a task is known without a clock reading for each. It tells subscribers of findings and logs stalls. Both
+ * are user code, and that is why this is not the supervisor's work: nothing that runs tasks waits for this thread.
+ *
+ * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
+ * again; a worker takes its task and then reads {@code asleep}. So one of them sees the other.
+ */
+final class Watchdog {
+    private static final long FASTEST_TICK_NANOS = 2_000_000;
+    private static final long SLOWEST_TICK_NANOS = 250_000_000;
+    private static final long RETRY_NANOS = 1_000_000_000;
+    private static final int TICKS_A_DELIVERY = 4;
+
+    final Examiner examiner;
+    private final Engine engine;
+    private final Subscribers subscribers;
+    private volatile boolean asleep = true;
+    private volatile boolean closed;
+    private @Nullable Thread thread;
+    private long retryAt = System.nanoTime();
+
+    /** How many runs had ended when a stall was last logged. A stall with the same count is the same episode. */
+    private long loggedAtFinished = -1;
+
+    Watchdog(Engine engine) {
+        this.engine = engine;
+        examiner = new Examiner(engine);
+        subscribers = new Subscribers(engine.name);
+    }
+
+    /** Sees to it that the pool is being watched. Runs no user code. */
+    void wake() {
+        if (asleep) {
+            wakeUp();
+        }
+    }
+
+    /** Like {@link #wake}, for a worker with a task in hand, which must not be taken for blocked meanwhile. */
+    void wakeFor(Worker worker) {
+        if (asleep) {
+            worker.excused = true;
+            wakeUp();
+            worker.excused = false;
+        }
+    }
+
+    private synchronized void wakeUp() {
+        if (thread == null && !closed) {
+            if (System.nanoTime() - retryAt < 0) {
+                return;
+            }
+            try {
+                thread = engine.threads.startHelper("watchdog", true, this::run);
+            } catch (OutOfMemoryError noThread) {
+                retryAt = System.nanoTime() + RETRY_NANOS;
+                return;
+            }
+        }
+        asleep = false;
+        LockSupport.unpark(thread);
+    }
+
+    Subscription subscribe(Duration quietPeriod, Consumer<? super Finding> subscriber) {
+        Objects.requireNonNull(subscriber, "subscriber");
+        if (quietPeriod.isNegative()) {
+            throw new IllegalArgumentException("quietPeriod is " + quietPeriod + ", but must be zero or more");
+        }
+        Subscription subscription = subscribers.add(Limits.nanos(quietPeriod), subscriber);
+        wakeIfTimersHoldUpShutdown();
+        return subscription;
+    }
+
+    /** Such a pool has no worker to wake the watchdog. */
+    void wakeIfTimersHoldUpShutdown() {
+        if (timersHoldUpShutdown()) {
+            wake();
+        }
+    }
+
+    private boolean timersHoldUpShutdown() {
+        return subscribers.any() && engine.lifecycle.state() == PoolState.DRAINING && engine.timers.holdsTasks();
+    }
+
+    synchronized void close() {
+        closed = true;
+        asleep = false;
+        subscribers.clear();
+        LockSupport.unpark(thread);
+    }
+
+    private void run() {
+        synchronized (this) {
+            // Waits for the starter to clear asleep, which would otherwise undo the first sleep.
+            if (closed) {
+                return;
+            }
+        }
+        do {
+            try {
+                tickWhileInUse();
+            } catch (Throwable failure) {
+                Log.write(Level.ERROR, engine.name, "the watchdog failed, and carries on", failure);
+                pause(RETRY_NANOS);
+            }
+            engine.observers.resetSamplers();
+        } while (sleep());
+    }
+
+    private void tickWhileInUse() {
+        examiner.beginStretch();
+        pause(tickNanos());
+        Sample last = null;
+        for (int tick = 1; !closed; tick++) {
+            Sample sample = examiner.record();
+            engine.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
+            boolean idle = last != null && sample.showsNothingSince(last) && !isInUse();
+            if (subscribers.any() && (idle || tick % TICKS_A_DELIVERY == 0)) {
+                subscribers.deliver(examiner.diagnose().findings());
+            }
+            logStall(sample);
+            if (idle) {
+                examiner.endStretch(sample);
+                return;
+            }
+            last = sample;
+            pause(tickNanos());
+        }
+    }
+
+    private long tickNanos() {
+        PoolConfig config = engine.limits.config;
+        long wanted = Math.min(
+                Limits.nanos(config.diagnosisWindow()) / Examiner.SAMPLES_A_WINDOW,
+                Limits.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
+        return Math.max(FASTEST_TICK_NANOS, Math.min(SLOWEST_TICK_NANOS, wanted));
+    }
+
+    private void pause(long nanos) {
+        long began = System.nanoTime();
+        for (long left = nanos; left > 0 && !closed; left = nanos - (System.nanoTime() - began)) {
+            Thread.interrupted();
+            LockSupport.parkNanos(this, left);
+        }
+    }
+
+    private void logStall(Sample sample) {
+        if (sample.finished() != loggedAtFinished && engine.limits.config.logStalls() && examiner.isStalled()) {
+            Diagnosis diagnosis = examiner.diagnose();
+            if (!diagnosis.isHealthy()) {
+                loggedAtFinished = sample.finished();
+                Log.write(Level.WARNING, engine.name, "it is making no progress.\n" + diagnosis, null);
+            }
+        }
+    }
+
+    private boolean isInUse() {
+        return !engine.idle.allParked()
+                || engine.queues.hasBacklog()
+                || engine.queues.hasRoomWaiters()
+                || timersHoldUpShutdown();
+    }
+
+    /** Returns false if the thread is to end. */
+    private boolean sleep() {
+        synchronized (this) {
+            asleep = !closed;
+        }
+        if (isInUse()) {
+            asleep = false;
+        }
+        long began = System.nanoTime();
+        long patience = engine.limits.keepAliveNanos;
+        while (asleep && System.nanoTime() - began < patience) {
+            Thread.interrupted();
+            LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
+        }
+        synchronized (this) {
+            if (!asleep && !closed) {
+                return true;
+            }
+            thread = null;
+            return false;
+        }
+    }
+}
