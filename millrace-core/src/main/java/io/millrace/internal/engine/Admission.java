@@ -220,6 +220,7 @@ final class Admission {
      * @param grow whether to go up to the maximum of threads, and not only as far as the sizing allows
      */
     Answer placeWithThread(View view, Object entry, boolean grow) {
+        Stack.requireRoom();
         Backlog backlog = view.backlog;
         while (true) {
             Answer answer = place(view, entry, engine.limits.capacity);

@@ -20,6 +20,7 @@ final class Batches {
             Objects.requireNonNull(task, "a task of the batch is null");
         }
         Runnable[] entries = view.sampler.isOn() && view.takesBareTasks() ? Timing.timeSome(view, tasks) : tasks;
+        Stack.requireRoom();
         int next = 0;
         try {
             while (next < tasks.length) {

@@ -36,8 +36,8 @@ final class Deadlocks {
             PoolFuture<?> awaited = worker.awaited;
             Job<?> job = awaited == null ? null : findStartable(awaited);
             if (job != null) {
+                worker.rescue = job; // In this order, so that stopWaiting sees one of the two.
                 worker.awaited = null;
-                worker.rescue = job;
                 LockSupport.unpark(worker.thread);
                 return;
             }

@@ -25,9 +25,11 @@ final class Expiries {
 
     /** Never runs the action on the calling thread. */
     synchronized void execute(Runnable action) {
-        pending.add(action);
-        notify();
-        ensureThread();
+        if (!closed) {
+            pending.add(action);
+            notify();
+            ensureThread();
+        }
     }
 
     /** Starts a helper if work waits and none is free. Returns false if that failed, and should be tried again. */

@@ -26,7 +26,8 @@ final class IdleWorkers {
 
     private final Engine engine;
     private final PaddedLong searching = PaddedLong.create();
-    private final ArrayDeque<Worker> parked = new ArrayDeque<>();
+    private int parkedCapacity = 16;
+    private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
 
     /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
     private volatile boolean signalMatters = true;
@@ -70,6 +71,7 @@ final class IdleWorkers {
     }
 
     private void wake(boolean mayStart) {
+        Stack.requireRoom();
         Worker worker = null;
         boolean watch;
         synchronized (this) {
@@ -105,12 +107,27 @@ final class IdleWorkers {
     private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart) {
         Worker worker = parked.poll();
         if (worker == null && reasonToStart != null && engine.workers.mayStart()) {
-            worker = engine.workers.enlist(reasonToStart);
+            try {
+                worker = enlist(reasonToStart);
+            } catch (OutOfMemoryError exhausted) {
+                return null; // The supervisor tries again.
+            }
         }
         if (worker != null) {
             countActive(worker, state);
         }
         return worker;
+    }
+
+    /** Makes room for the worker on the stack first, so that parking never allocates. */
+    private Worker enlist(Resize.Reason reason) {
+        if (engine.workers.count() >= parkedCapacity) {
+            ArrayDeque<Worker> larger = new ArrayDeque<>(2 * parkedCapacity);
+            larger.addAll(parked);
+            parked = larger;
+            parkedCapacity *= 2;
+        }
+        return engine.workers.enlist(reason);
     }
 
     private void countActive(Worker worker, int state) {
@@ -136,6 +153,7 @@ final class IdleWorkers {
                 }
                 engine.workers.startFailed(worker);
                 refresh();
+                notifyAll();
             }
             engine.workers.logStartFailure(failure);
             engine.supervisor.watch();
@@ -159,7 +177,7 @@ final class IdleWorkers {
             if (engine.workers.count() >= count || engine.queues.has(RunQueues.STOPPED)) {
                 return null;
             }
-            worker = engine.workers.enlist(reason);
+            worker = enlist(reason);
             countActive(worker, Worker.SEARCHING);
         }
         return start(worker, Worker.SEARCHING);
@@ -275,8 +293,10 @@ final class IdleWorkers {
             count = engine.workers.count();
             if (stopped) {
                 retire(worker, Resize.Reason.SHUTDOWN);
-            } else if (count > limits.minThreads) {
-                retire(worker, count > limits.maxThreads ? Resize.Reason.RECONFIGURED : Resize.Reason.KEEP_ALIVE);
+            } else if (count > limits.maxThreads) {
+                retire(worker, Resize.Reason.RECONFIGURED);
+            } else if (count > limits.minThreads && System.nanoTime() - worker.parkedAt >= limits.keepAliveNanos) {
+                retire(worker, Resize.Reason.KEEP_ALIVE);
             }
         }
         return 0;
@@ -296,9 +316,10 @@ final class IdleWorkers {
     }
 
     private void retire(Worker worker, Resize.Reason reason) {
-        if (worker.changeState(Worker.PARKED, Worker.RETIRED)) {
-            parked.removeLastOccurrence(worker);
+        if (worker.state == Worker.PARKED) {
             engine.workers.retired(worker, reason);
+            parked.removeLastOccurrence(worker);
+            worker.state = Worker.RETIRED;
             // What the sizing once allowed lapses with the threads, so a later burst is judged afresh.
             setTarget(Math.min(target, engine.workers.count()), targetReason);
         }

@@ -73,6 +73,7 @@ final class Invocations<T> implements AutoCloseable {
         AtomicInteger left = new AtomicInteger(jobs.size());
         for (Job<T> job : jobs) {
             CompletableFuture<T> unused = Stage.racesWith(job, winner);
+            job.markRead();
             job.onCompletion((value, failure) -> {
                 if (failure == null) {
                     winner.complete(value);
@@ -110,9 +111,9 @@ final class Invocations<T> implements AutoCloseable {
             return true;
         }
         if (nanos != Limits.FOREVER) {
-            return Waiting.await(future, timeLeft());
+            return Waiting.await(future, timeLeft(), false);
         }
-        if (!Waiting.await(future, true)) {
+        if (!Waiting.await(future, true, false)) {
             throw new InterruptedException();
         }
         return true;

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * UNSTARTED    -&gt; RUNNING | RUNNING_ALONE   a thread runs it
  * UNSTARTED    -&gt; OVER                      it is withdrawn: cancelled, evicted, expired or handed back
- * RUNNING*     -&gt; OVER                      its run has returned
+ * RUNNING*     -&gt; OVER                      its run has returned, and someone else had completed its future
  * RUNNING*     -&gt; INTERRUPTING -&gt; INTERRUPTED   whoever completed its future interrupts it
  * </pre>
  *
@@ -79,11 +79,17 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         slot = (short) index;
     }
 
+    /** Forgets a slot that no longer holds it. A canceller that races with this finds that out either way. */
+    final void leftLane() {
+        slot = 0;
+    }
+
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
     void run(@Nullable Worker worker) {
         byte running = worker != null && view.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
         if (STATE.compareAndSet(this, UNSTARTED, running)) {
-            PLACE.setRelease(this, worker != null ? worker : Thread.currentThread()); // Pairs with runner().
+            // Opaque is enough: whoever needs the runner waits to see it, then reads only its volatile thread.
+            PLACE.setOpaque(this, worker != null ? worker : Thread.currentThread());
             T result = null;
             Throwable failure = null;
             try {
@@ -107,9 +113,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     @SuppressWarnings("NullAway") // A null result is the task's own.
     private void finish(@Nullable Worker worker, @Nullable T result, @Nullable Throwable failure) {
         boolean won = failure == null ? settle(result) : fail(Outcome.FAILED, asThrown(failure), failure, work);
-        if (won) {
-            STATE.setRelease(this, OVER); // Nobody can be racing for it now.
-        } else {
+        if (!won) {
             absorbInterrupt();
         }
         boolean completed = won && failure == null;
@@ -200,6 +204,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Ends it whether or not it has started. */
     final boolean end(Outcome outcome, Throwable cause, boolean interrupt) {
+        Stack.requireRoom();
         if (withdraw()) {
             return abandon(outcome, cause);
         }
@@ -207,7 +212,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             return false;
         }
         Object task = work;
-        boolean hasDependents = getNumberOfDependents() > 0;
+        boolean hasDependents = hasUsersDependents();
         if (interrupt && hasDependents) {
             // As the first callback, it neither waits for the user's callbacks nor fires if another completer wins.
             onCompletion((value, failure) -> {
@@ -220,6 +225,9 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         if (won) {
             if (interrupt) {
                 interruptRunner();
+                if (task instanceof Tasks.Wrapper wrapper) {
+                    wrapper.interruptParts();
+                }
             }
             record(outcome, cause, task, hasDependents);
         }
@@ -227,7 +235,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     private boolean fail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
-        boolean hasDependents = getNumberOfDependents() > 0;
+        boolean hasDependents = hasUsersDependents();
         boolean won = settleExceptionally(stored);
         if (won) {
             record(outcome, cause, task, hasDependents);
@@ -301,11 +309,6 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     final void forEachSource(Consumer<PoolFuture<?>> action) {}
-
-    @Override
-    final int ownDependents() {
-        return 0;
-    }
 
     @Override
     public final boolean cancel(boolean mayInterruptIfRunning) {

@@ -53,14 +53,14 @@ final class KeyQueue {
 
     /** Gives the job a place whatever the capacity, even after shutdown. False if this queue has retired. */
     synchronized boolean force(RichJob<?> job) {
-        if (retired) {
-            forget();
-            return false;
-        }
         job.keyQueue = this;
         if (!job.isUnstarted()) {
             engine.counters.acceptedUnqueued.increment();
             return true;
+        }
+        if (retired) {
+            forget();
+            return false;
         }
         job.held = mustHold();
         link(job);
@@ -126,6 +126,7 @@ final class KeyQueue {
         }
         (released != null ? released : job).view.backlog.waiters.roomMayHaveOpened();
         if (worker == null) {
+            job.vacateIfPlaced(); // Its turn may have come just after it was withdrawn.
             job.view.backlog.waiters.roomMayHaveOpened();
             engine.lifecycle.advance();
         }

@@ -1,6 +1,8 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolState;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * RUNNING            -&gt; DRAINING     drain()
  * RUNNING | DRAINING -&gt; STOPPING     beginStop()
  * DRAINING           -&gt; STOPPING     advance(): no task waits or runs, and no timer is pending
- * STOPPING           -&gt; TERMINATED   advance(): no worker is left, and nobody is still emptying the queues
+ * STOPPING           -&gt; TERMINATED   advance(): no worker and no guest is left
  * </pre>
  *
  * Leaving RUNNING closes the lanes, so a racing submission is either in a lane or refused. Whoever may have made the
@@ -27,7 +29,9 @@ final class Lifecycle {
     private final Engine engine;
     private final CountDownLatch terminated = new CountDownLatch(1);
     private volatile PoolState state = PoolState.RUNNING;
-    private int stoppers;
+    /** Threads that the pool must wait for besides its own: they empty its queues, or run a task as its caller. */
+    private final List<Thread> guests = new ArrayList<>();
+
     private volatile @Nullable Thread terminator;
 
     Lifecycle(Engine engine) {
@@ -84,7 +88,7 @@ final class Lifecycle {
     /** After this no task is taken from a queue but by the caller, who must call {@link #endStop}. */
     void beginStop(boolean interrupt) {
         synchronized (this) {
-            stoppers++;
+            guests.add(Thread.currentThread());
             if (state != PoolState.TERMINATED) {
                 leaveRunning(PoolState.STOPPING);
                 engine.queues.set(RunQueues.STOPPED | (interrupt ? RunQueues.INTERRUPTING : 0), true);
@@ -94,10 +98,19 @@ final class Lifecycle {
     }
 
     void endStop() {
-        synchronized (this) {
-            stoppers--;
-        }
         engine.idle.reviewParked();
+        leave();
+    }
+
+    /** Lets the caller run a task itself, unless the pool has shut down. It must then {@link #leave}. */
+    synchronized boolean enterAsCaller() {
+        return state == PoolState.RUNNING && guests.add(Thread.currentThread());
+    }
+
+    void leave() {
+        synchronized (this) {
+            guests.remove(Thread.currentThread());
+        }
         advance();
     }
 
@@ -127,7 +140,7 @@ final class Lifecycle {
     }
 
     private synchronized boolean isLastStep() {
-        if (state == PoolState.DRAINING && engine.idle.allParked()) {
+        if (state == PoolState.DRAINING && guests.isEmpty() && engine.idle.allParked()) {
             // A task moves from timer to key to queue to thread, so they are looked at in that order.
             synchronized (engine.timers) {
                 if (engine.timers.holdsTasks()
@@ -142,7 +155,7 @@ final class Lifecycle {
             engine.idle.reviewParked();
         }
         boolean last = state == PoolState.STOPPING
-                && stoppers == 0
+                && guests.isEmpty()
                 && terminator == null
                 && engine.workers.count() == 0
                 && engine.expiries.isIdle();
@@ -152,9 +165,15 @@ final class Lifecycle {
         return last;
     }
 
-    /** Whether the caller is a callback of the termination itself, and so must not wait for it. */
-    boolean isTerminatingOnThisThread() {
-        return terminator == Thread.currentThread() && state != PoolState.TERMINATED;
+    /** Whether termination waits for the current thread, which therefore must not wait for termination. */
+    synchronized boolean waitsForCurrentThread() {
+        Thread current = Thread.currentThread();
+        return (state != PoolState.TERMINATED && (terminator == current || guests.contains(current)))
+                || engine.threads.isOwn(current);
+    }
+
+    private synchronized boolean hasOtherGuests() {
+        return guests.stream().anyMatch(guest -> guest != Thread.currentThread());
     }
 
     private boolean threadsAreIdle() {
@@ -190,10 +209,10 @@ final class Lifecycle {
         }
         long began = System.nanoTime();
         while (true) {
+            boolean elsewhere = engine.timers.isFiring() || hasOtherGuests();
             // The idle lock keeps any worker from waking, taking a task and hiding it between the two looks.
-            boolean firing = engine.timers.isFiring();
             synchronized (engine.idle) {
-                if (!firing && engine.idle.allParked() && !engine.queues.hasBacklog() && engine.expiries.isIdle()) {
+                if (!elsewhere && engine.idle.allParked() && !engine.queues.hasBacklog() && engine.expiries.isIdle()) {
                     return true;
                 }
                 long left = nanos - (System.nanoTime() - began);

@@ -3,31 +3,35 @@ package io.millrace.internal.engine;
 import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import java.util.ArrayDeque;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code forEach}. A piece works through its range in chunks, and between chunks forks off the upper half of what
- * is left if its last fork has been taken; so the range is split only as often as other workers come for it. Each piece
- * joins its own forks, which makes the first piece's job the future of the whole loop.
+ * One {@code forEach}. A piece forks off upper halves of its range until one chunk is left, runs that, and joins its
+ * forks; so the first piece's job is the future of the whole loop, and all but the running chunks can be stolen.
+ *
+ * <p>The size of a chunk is learnt: it starts at one index, and follows the time that chunks take.
  */
 final class Loop {
-    /** Chunks grow until one takes this long: short enough to balance and stop promptly, long enough to cost little. */
-    private static final long CHUNK_NANOS = 10_000;
+    /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
+    private static final long CHUNK_NANOS = 40_000;
 
-    private static final int MAX_CHUNK = 1 << 14;
-
-    /** A chunk is at most this fraction of a piece, in case the cost of an index rises sharply. */
-    private static final int MIN_CHUNKS = 32;
+    /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
+    private static final int MIN_CHUNKS_A_CORE = 32;
 
     private final Engine engine;
     private final View forPieces;
     private final IntConsumer action;
     private final Object userTask;
+    private final long maxChunk;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    private final Set<Piece> running = ConcurrentHashMap.newKeySet();
     private final Job<@Nullable Void> whole;
 
     private Loop(View view, int from, int to, IntConsumer action, Object userTask) {
@@ -35,7 +39,8 @@ final class Loop {
         this.forPieces = view.forStages().forForks();
         this.action = action;
         this.userTask = userTask;
-        this.whole = view.forForks().newJob(new Piece(from, to, true));
+        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.cores));
+        this.whole = new Piece(view.forForks(), from, to, 1).job;
     }
 
     static TaskFuture<@Nullable Void> start(View view, int from, int to, IntConsumer action, Object userTask) {
@@ -62,59 +67,69 @@ final class Loop {
     }
 
     private final class Piece implements Callable<@Nullable Void>, Tasks.Wrapper {
+        final Job<@Nullable Void> job;
+        private final CompletableFuture<@Nullable Void> returned = new CompletableFuture<>();
         private final int from;
-        private final boolean first;
         private int end;
 
-        Piece(int from, int end, boolean first) {
+        /** Passed to and fro between a piece and its forks with no ordering, as any value will do. */
+        private int chunk;
+
+        Piece(View view, int from, int end, int chunk) {
             this.from = from;
             this.end = end;
-            this.first = first;
+            this.chunk = chunk;
+            this.job = view.newJob(this);
         }
 
         @Override
         public @Nullable Void call() {
-            ArrayDeque<Job<?>> forks = new ArrayDeque<>();
+            ArrayDeque<Piece> forks = new ArrayDeque<>(4);
             try {
+                running.add(this);
                 work(forks);
             } catch (Throwable thrown) {
                 failure.compareAndSet(null, thrown);
+            } finally {
+                forks.forEach(this::join);
+                running.remove(this);
+                returned.complete(null);
             }
-            forks.forEach(this::join);
             Throwable thrown = failure.get();
-            if (first && thrown != null) {
+            if (job == whole && thrown != null) {
                 throw Tasks.rethrow(thrown);
             }
             return null;
         }
 
-        private void work(ArrayDeque<Job<?>> forks) {
+        private void work(ArrayDeque<Piece> forks) {
             boolean splits = engine.limits.maxThreads > 1 && Worker.current(engine) != null;
-            int chunk = 1;
-            long lastTime = System.nanoTime();
             for (int next = from; next < end && !isStopped(); ) {
-                Job<?> lastFork = forks.peek();
-                if (splits && (long) end - next > 1 && (lastFork == null || !lastFork.isUnstarted())) {
+                int size = chunk;
+                while (splits && (long) end - next > size) {
                     splits = forkUpperHalf(next, forks);
                 }
-                int stop = (int) Math.min(end, (long) next + chunk);
+                int stop = (int) Math.min(end, (long) next + size);
+                long began = System.nanoTime();
                 run(next, stop);
+                learn(stop - next, System.nanoTime() - began);
                 next = stop;
-                long now = System.nanoTime();
-                long most = Math.min(MAX_CHUNK, Math.max(16, ((long) end - from) / MIN_CHUNKS));
-                chunk = now - lastTime < CHUNK_NANOS ? (int) Math.min(most, 4L * chunk) : Math.max(1, chunk / 2);
-                lastTime = now;
             }
         }
 
-        private boolean forkUpperHalf(int next, ArrayDeque<Job<?>> forks) {
+        private void learn(long indexes, long nanos) {
+            long ideal = indexes * CHUNK_NANOS / Math.max(1, nanos);
+            chunk = (int) Math.max(1, Math.min(ideal, Math.min(4 * Math.max(indexes, chunk / 2), maxChunk)));
+        }
+
+        private boolean forkUpperHalf(int next, ArrayDeque<Piece> forks) {
             if (!engine.lifecycle.accepts(true)) {
                 return false;
             }
-            int middle = (int) (((long) next + end + 1) >> 1);
-            Job<?> fork = forPieces.newJob(new Piece(middle, end, false));
+            int middle = (int) (((long) next + end) >> 1);
+            Piece fork = new Piece(forPieces, middle, end, chunk);
             try {
-                engine.admission.submit(forPieces, fork);
+                engine.admission.submit(forPieces, fork.job);
             } catch (TaskRejectedException refusal) {
                 return false; // This piece does it all.
             }
@@ -123,13 +138,28 @@ final class Loop {
             return true;
         }
 
-        private void join(Job<?> fork) {
+        private void join(Piece fork) {
+            if (fork.job.isUnstarted()) {
+                fork.chunk = chunk;
+            }
             try {
-                fork.join();
+                fork.job.join();
+                chunk = fork.chunk;
             } catch (CancellationException stopped) {
                 whole.cancel(false);
+                // One that is not yet listed will see that the loop has stopped, and call nothing.
+                if (running.contains(fork)) {
+                    fork.returned.join();
+                }
             } catch (Throwable thrown) {
                 failure.compareAndSet(null, thrown.getCause() != null ? thrown.getCause() : thrown);
+            }
+        }
+
+        @Override
+        public void interruptParts() {
+            if (job == whole) {
+                running.forEach(piece -> piece.job.cancel(true));
             }
         }
 

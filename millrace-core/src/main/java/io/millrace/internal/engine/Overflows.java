@@ -55,17 +55,30 @@ final class Overflows {
     }
 
     private void runInCaller(View view, Object entry, long maxWait) {
-        if (engine.queues.has(RunQueues.PAUSED) || !admission.occupyKey(view, entry)) {
-            new RoomWait(view, entry, System.nanoTime(), Math.min(CALLER_RUNS_WAIT_NANOS, maxWait)).await(null);
-            return;
+        Stack.requireRoom();
+        Job<?> job = asJob(view, entry);
+        if (!engine.lifecycle.enterAsCaller()) {
+            throw admission.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
         }
+        try {
+            if (!engine.queues.has(RunQueues.PAUSED) && admission.occupyKey(view, entry)) {
+                runHere(job);
+                return;
+            }
+        } finally {
+            engine.lifecycle.leave();
+        }
+        new RoomWait(view, entry, System.nanoTime(), Math.min(CALLER_RUNS_WAIT_NANOS, maxWait)).await(null);
+    }
+
+    private void runHere(Job<?> job) {
         engine.counters.acceptedUnqueued.increment();
         engine.counters.ranInCaller.increment();
         Worker worker = Worker.current(engine);
         if (worker != null) {
-            worker.runNested(asJob(view, entry));
+            worker.runNested(job);
         } else {
-            asJob(view, entry).run(null);
+            job.run(null);
         }
     }
 
@@ -129,6 +142,7 @@ final class Overflows {
             rich.disown();
         }
         // It is counted as accepted when it ends, since the pool cannot tell when the handler will run it.
+        job.watch().countOwnDependent();
         job.onCompletion((value, failure) -> engine.counters.acceptedUnqueued.increment());
         boolean taken;
         try {

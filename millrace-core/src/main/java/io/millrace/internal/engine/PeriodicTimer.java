@@ -42,15 +42,13 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         }
         PeriodicTimer timer = new PeriodicTimer(view, task, unit.toNanos(period), fixedRate);
         Lifecycle lifecycle = view.engine.lifecycle;
+        timer.start(task, unit.toNanos(initialDelay));
         lifecycle.periodic.add(timer);
-        try {
-            timer.start(task, unit.toNanos(initialDelay));
-        } catch (Throwable refusal) {
-            lifecycle.periodic.remove(timer);
-            throw refusal;
-        }
         if (!lifecycle.accepts(false)) {
             timer.cancel(false);
+        }
+        if (timer.isDone()) {
+            lifecycle.periodic.remove(timer);
         }
         return timer;
     }

@@ -27,6 +27,7 @@ class Picker extends Tally {
     private static final int PICKS_AN_AGED_ONE = 4;
     private static final int SHALLOW = 24;
     private static final int MAX_BATCH = 64;
+    private static final long LAG_NANOS = 2_000;
     private static final long QUICK_BATCH_NANOS = 20_000;
 
     private final Worker worker;
@@ -45,6 +46,7 @@ class Picker extends Tally {
     private int lastPriority = Priority.NORMAL.ordinal();
 
     private int batch = 1;
+    private int shortBatches;
     private long lastRefillAt;
 
     private long alertPicks = PICKS_AN_AGED_ONE;
@@ -172,6 +174,11 @@ class Picker extends Tally {
     private @Nullable Object refill() {
         deque.renewIfEmpty(completed());
         Object entry = stealNeglected();
+        if (entry == null && shortBatches >= 2) {
+            // Right behind a producer, it would take each cache line from it as soon as that was first written.
+            shortBatches = 1;
+            Spin.pause(LAG_NANOS);
+        }
         if (entry == null && normalLane.looksReady()) {
             entry = takeBatch();
         }
@@ -191,7 +198,15 @@ class Picker extends Tally {
             TRANSFERRING.setRelease(this, false); // Pairs with the read in awaitTransfer.
         }
         queues.normal.waiters.roomMayHaveOpened();
+        int moved = deque.size();
+        shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
         leaveDequeToOthers();
+        // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
+        for (int i = 0; i < moved; i++) {
+            if (deque.peek(i) instanceof Job<?> job) {
+                job.leftLane();
+            }
+        }
         return entry;
     }
 

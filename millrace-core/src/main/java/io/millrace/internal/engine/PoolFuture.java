@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,9 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Set while the pool attaches a callback of its own, for which no {@link Stage} must be made. */
     private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
 
-    final View view;
+    /** Never changes. It is not final because that costs a fence for each task, which the queue provides anyway. */
+    View view;
+
     private volatile @Nullable Watch watch;
 
     /** Whether someone has seen the failure, or has added a stage that will. */
@@ -51,12 +54,19 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Gives what this future still waits for: other futures, or for a task, nothing. */
     abstract void forEachSource(Consumer<PoolFuture<?>> action);
 
-    /** How many of the dependents are the pool's own. */
-    abstract int ownDependents();
+    /** How many of the dependents are the pool's own, or the JDK's, and so read nothing for the user. */
+    int ownDependents() {
+        Watch current = watch;
+        return current == null ? 0 : current.ownDependents();
+    }
+
+    final boolean hasUsersDependents() {
+        return getNumberOfDependents() > ownDependents();
+    }
 
     @Override
     public final T get() throws InterruptedException, ExecutionException {
-        if (!isDone() && !Waiting.await(this, true)) {
+        if (!isDone() && !Waiting.await(this, true, true)) {
             throw new InterruptedException();
         }
         markReadIfFailed();
@@ -66,7 +76,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
         long nanos = unit.toNanos(timeout);
-        if (!isDone() && !Waiting.await(this, nanos)) {
+        if (!isDone() && !Waiting.await(this, nanos, true)) {
             throw new TimeoutException();
         }
         markReadIfFailed();
@@ -76,7 +86,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T join() {
         if (!isDone()) {
-            Waiting.await(this, false);
+            Waiting.await(this, false, true);
         }
         markReadIfFailed();
         return super.join();
@@ -113,6 +123,27 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final Executor defaultExecutor() {
         return view.forStages();
+    }
+
+    @Override
+    public final CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
+        return withTimeLimit(() -> super.orTimeout(timeout, unit));
+    }
+
+    @Override
+    public final CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
+        return withTimeLimit(() -> super.completeOnTimeout(value, timeout, unit));
+    }
+
+    /** The JDK attaches a hidden stage that cancels its timer, which must not take a failure over. */
+    private CompletableFuture<T> withTimeLimit(Supplier<CompletableFuture<T>> setLimit) {
+        watch().countOwnDependent();
+        ATTACHING_OWN.set(Boolean.TRUE);
+        try {
+            return setLimit.get();
+        } finally {
+            ATTACHING_OWN.set(null);
+        }
     }
 
     /** Adds a callback that runs before those added earlier, and does not count as reading a failure. */
@@ -166,7 +197,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** Whether a slow callback could run between this future's completion and the waking of its waiters. */
     final boolean mayHaveCallbacks() {
-        return read || getNumberOfDependents() > ownDependents();
+        return read || hasUsersDependents();
     }
 
     final Watch watch() {
@@ -181,7 +212,8 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
     final void trackUnread(String taskName, Throwable cause) {
-        if (!read) {
+        // A reader sets the flag before it leaves the watch, so the watch is asked first.
+        if (!watch().hasReader() && !read) {
             watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause));
             if (read) {
                 watch().dismissUnread();
@@ -189,7 +221,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
-    private void markReadIfFailed() {
+    final void markReadIfFailed() {
         if (isCompletedExceptionally()) {
             markRead();
         }

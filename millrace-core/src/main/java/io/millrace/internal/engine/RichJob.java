@@ -34,8 +34,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     private boolean workBegan;
 
     // Its place in its key's order. Guarded by the key's lock.
-    @Nullable
-    KeyQueue keyQueue;
+    volatile @Nullable KeyQueue keyQueue; // Volatile: a canceller reads it without the lock, to find the lock.
 
     @Nullable
     RichJob<?> previousOfKey;
@@ -84,7 +83,11 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         if (limit != null) {
             limit.armForQueue();
         }
-        // It may have been withdrawn while it was being placed, by a thread that could not yet find it.
+        vacateIfPlaced();
+    }
+
+    /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
+    void vacateIfPlaced() {
         if (!isUnstarted() && segment != null) {
             vacate();
         }

@@ -52,7 +52,7 @@ final class Shutdown {
 
     void close() {
         drainWithoutTimers();
-        if (engine.threads.isOwn(Thread.currentThread()) || engine.lifecycle.isTerminatingOnThisThread()) {
+        if (engine.lifecycle.waitsForCurrentThread()) {
             return;
         }
         boolean interrupted = false;
@@ -74,7 +74,7 @@ final class Shutdown {
     }
 
     UnfinishedWork within(long nanos) {
-        if (engine.threads.isOwn(Thread.currentThread())) {
+        if (engine.lifecycle.waitsForCurrentThread()) {
             throw new IllegalStateException("shutdownWithin was called by a thread of pool " + Log.quote(engine.name)
                     + ", which would wait for itself; close() and shutdown() do not");
         }

@@ -46,6 +46,9 @@ final class Sizer {
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         long queued = countStartable();
+        if (!adaptive && queued > 0 && engine.queues.hasRoomWaiters()) {
+            queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
+        }
         int target = engine.idle.target();
         boolean probes = adaptive && (queued > 0 || target > limits.baseThreads);
         census.take(engine.workers.all(), probes, now);

@@ -37,6 +37,15 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return stage;
     }
 
+    /** A stage whose source was already done is given its result with no callback run, its own included. */
+    @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
+    static <R> CompletableFuture<R> attached(CompletableFuture<R> derived) {
+        if (derived instanceof Stage<R> stage && stage.isDone()) {
+            stage.settle(null);
+        }
+        return derived;
+    }
+
     static <R> CompletableFuture<R> needsAlso(@Nullable CompletionStage<?> other, CompletableFuture<R> derived) {
         if (derived instanceof Stage<R> stage && other instanceof PoolFuture<?> source) {
             stage.addSource(source);
@@ -71,7 +80,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     @Override
     int ownDependents() {
-        return 1;
+        return 1 + super.ownDependents();
     }
 
     private void completed(@Nullable Throwable failure) {

@@ -23,13 +23,13 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     private <R> CompletableFuture<R> async(Executor executor, Function<Executor, CompletableFuture<R>> attach) {
         View target = View.of(executor);
         if (target == null) {
-            return attach.apply(executor);
+            return Stage.attached(attach.apply(executor));
         }
         // Handed back, the work is attached again to a source that is by then complete, and so runs at once.
         AsyncStage task = new AsyncStage(
                 target.engine == view.engine ? target.asContinuation() : target,
                 () -> attach.apply(Runnable::run).getNow(null));
-        return task.completes(attach.apply(task));
+        return task.completes(Stage.attached(attach.apply(task)));
     }
 
     @Override
@@ -46,6 +46,41 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
             }
         });
         return this;
+    }
+
+    @Override
+    public final <U> CompletableFuture<U> thenApply(Function<? super T, ? extends U> fn) {
+        return Stage.attached(super.thenApply(fn));
+    }
+
+    @Override
+    public final CompletableFuture<Void> thenAccept(Consumer<? super T> fn) {
+        return Stage.attached(super.thenAccept(fn));
+    }
+
+    @Override
+    public final CompletableFuture<Void> thenRun(Runnable fn) {
+        return Stage.attached(super.thenRun(fn));
+    }
+
+    @Override
+    public final CompletableFuture<T> whenComplete(BiConsumer<? super T, ? super Throwable> fn) {
+        return Stage.attached(super.whenComplete(fn));
+    }
+
+    @Override
+    public final <U> CompletableFuture<U> handle(BiFunction<? super T, Throwable, ? extends U> fn) {
+        return Stage.attached(super.handle(fn));
+    }
+
+    @Override
+    public final CompletableFuture<T> exceptionally(Function<Throwable, ? extends T> fn) {
+        return Stage.attached(super.exceptionally(fn));
+    }
+
+    @Override
+    public final CompletableFuture<T> copy() {
+        return Stage.attached(super.copy());
     }
 
     @Override
@@ -113,7 +148,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     @Override
     public final <U, V> CompletableFuture<V> thenCombine(
             CompletionStage<? extends U> other, BiFunction<? super T, ? super U, ? extends V> fn) {
-        return Stage.needsAlso(other, super.thenCombine(other, fn));
+        return Stage.needsAlso(other, Stage.attached(super.thenCombine(other, fn)));
     }
 
     @Override
@@ -131,7 +166,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     @Override
     public final <U> CompletableFuture<Void> thenAcceptBoth(
             CompletionStage<? extends U> other, BiConsumer<? super T, ? super U> fn) {
-        return Stage.needsAlso(other, super.thenAcceptBoth(other, fn));
+        return Stage.needsAlso(other, Stage.attached(super.thenAcceptBoth(other, fn)));
     }
 
     @Override
@@ -148,7 +183,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
 
     @Override
     public final CompletableFuture<Void> runAfterBoth(CompletionStage<?> other, Runnable fn) {
-        return Stage.needsAlso(other, super.runAfterBoth(other, fn));
+        return Stage.needsAlso(other, Stage.attached(super.runAfterBoth(other, fn)));
     }
 
     @Override
@@ -163,7 +198,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
 
     @Override
     public final <U> CompletableFuture<U> applyToEither(CompletionStage<? extends T> other, Function<? super T, U> fn) {
-        return Stage.racesWith(other, super.applyToEither(other, fn));
+        return Stage.racesWith(other, Stage.attached(super.applyToEither(other, fn)));
     }
 
     @Override
@@ -180,7 +215,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
 
     @Override
     public final CompletableFuture<Void> acceptEither(CompletionStage<? extends T> other, Consumer<? super T> fn) {
-        return Stage.racesWith(other, super.acceptEither(other, fn));
+        return Stage.racesWith(other, Stage.attached(super.acceptEither(other, fn)));
     }
 
     @Override
@@ -196,7 +231,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
 
     @Override
     public final CompletableFuture<Void> runAfterEither(CompletionStage<?> other, Runnable fn) {
-        return Stage.racesWith(other, super.runAfterEither(other, fn));
+        return Stage.racesWith(other, Stage.attached(super.runAfterEither(other, fn)));
     }
 
     @Override
@@ -212,7 +247,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     @Override
     public final <U> CompletableFuture<U> thenCompose(Function<? super T, ? extends CompletionStage<U>> fn) {
         Composition<T, U> composition = new Composition<>(fn);
-        return composition.feeds(super.thenCompose(composition));
+        return Stage.attached(composition.feeds(super.thenCompose(composition)));
     }
 
     @Override
@@ -230,7 +265,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     @Override
     public final CompletableFuture<T> exceptionallyCompose(Function<Throwable, ? extends CompletionStage<T>> fn) {
         Composition<Throwable, T> composition = new Composition<>(fn);
-        return composition.feeds(super.exceptionallyCompose(composition));
+        return Stage.attached(composition.feeds(super.exceptionallyCompose(composition)));
     }
 
     @Override

@@ -18,6 +18,9 @@ final class Tasks {
 
         /** Something that still does the work after the pool has given up on it. */
         Runnable handBack();
+
+        /** Called when the task has been interrupted, for work that runs on other threads too. */
+        default void interruptParts() {}
     }
 
     record Info(String poolName, String taskName, Priority priority) implements TaskInfo {}

@@ -32,7 +32,7 @@ interface ThreadProbe {
             return link.resolveSibling(Files.readSymbolicLink(link))
                     .resolve("stat")
                     .toString();
-        } catch (IOException | RuntimeException notLinux) {
+        } catch (IOException | RuntimeException | OutOfMemoryError unknown) {
             return null;
         }
     }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Waiting {
     private static final long SPIN_NANOS = 5_000;
+
     private static final long FIRST_POLL_NANOS = 1_000_000;
     private static final long LAST_POLL_NANOS = 64_000_000;
 
@@ -19,8 +20,13 @@ final class Waiting {
 
     private Waiting() {}
 
-    /** Waits without a time limit. Returns false, with the status cleared, if interruptible and interrupted. */
-    static boolean await(PoolFuture<?> future, boolean interruptible) {
+    /**
+     * Waits without a time limit.
+     *
+     * @param reads whether the caller will read the result, so that a failure is not unread even before it wakes
+     * @return false, with the status cleared, if interruptible and interrupted
+     */
+    static boolean await(PoolFuture<?> future, boolean interruptible, boolean reads) {
         Worker worker = Worker.current();
         boolean own = worker != null && worker.engine == future.view.engine;
         if (interruptible && Thread.interrupted()) {
@@ -33,17 +39,17 @@ final class Waiting {
             return true;
         }
         future.view.engine.keys.refuseWaitForOwnKey(future);
-        return park(future, worker, own, interruptible, Limits.FOREVER);
+        return park(future, worker, own, interruptible, reads, Limits.FOREVER);
     }
 
     /** Waits for at most a time, and runs nothing. Returns whether the future is done. */
-    static boolean await(PoolFuture<?> future, long nanos) throws InterruptedException {
+    static boolean await(PoolFuture<?> future, long nanos, boolean reads) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
         if (nanos > 0
                 && !spin(future, Math.min(nanos, SPIN_NANOS))
-                && !park(future, Worker.current(), false, true, Limits.clamp(nanos))) {
+                && !park(future, Worker.current(), false, true, reads, Limits.clamp(nanos))) {
             throw new InterruptedException();
         }
         return future.isDone();
@@ -61,12 +67,18 @@ final class Waiting {
 
     /** Returns false if it was interrupted; true if the future is done or the time is up. */
     private static boolean park(
-            PoolFuture<?> future, @Nullable Worker worker, boolean mayRescue, boolean interruptible, long nanos) {
+            PoolFuture<?> future,
+            @Nullable Worker worker,
+            boolean mayRescue,
+            boolean interruptible,
+            boolean reads,
+            long nanos) {
+        Stack.requireRoom();
         long start = System.nanoTime();
         long poll = FIRST_POLL_NANOS;
         boolean interrupted = false;
         Watch watch = future.watch();
-        watch.addWaiter();
+        watch.addWaiter(reads);
         try {
             beginWait(worker, mayRescue ? future : null);
             while (!future.isDone()) {
@@ -77,6 +89,7 @@ final class Waiting {
                 }
                 Job<?> rescue = worker == null ? null : worker.rescue;
                 if (worker != null && mayRescue && rescue != null) {
+                    worker.checkStack();
                     endWait(worker);
                     try {
                         runOutOfTurn(worker, rescue);
@@ -94,7 +107,10 @@ final class Waiting {
                 }
             }
         } finally {
-            watch.removeWaiter();
+            if (reads && !(interrupted && interruptible)) {
+                future.markReadIfFailed();
+            }
+            watch.removeWaiter(reads);
             endWait(worker);
         }
         if (interrupted && !interruptible) {
@@ -126,11 +142,9 @@ final class Waiting {
         if (worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
             return false;
         }
-        if (worker.deque.isNewest(fork)) {
-            Object popped = worker.deque.pop();
-            if (popped instanceof Job<?> job) {
-                worker.runNested(job);
-            }
+        worker.checkStack();
+        if (worker.deque.popIfNewest(fork)) {
+            worker.runNested(fork);
         } else if (fork.nextToRun() == fork) {
             runOutOfTurn(worker, fork);
         }
@@ -175,7 +189,7 @@ final class Waiting {
             return;
         }
         Watch watch = fork.watch();
-        watch.addWaiter();
+        watch.addWaiter(false);
         worker.excused = true;
         try {
             if (!fork.isDone()) {
@@ -183,7 +197,7 @@ final class Waiting {
             }
         } finally {
             worker.excused = false;
-            watch.removeWaiter();
+            watch.removeWaiter(false);
         }
     }
 }

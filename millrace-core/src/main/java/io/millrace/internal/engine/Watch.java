@@ -9,13 +9,29 @@ import org.jspecify.annotations.Nullable;
 final class Watch {
     private final List<Thread> waiters = new ArrayList<>(1);
     private UnreadFailures.@Nullable Unread unread;
+    private int readers;
+    private int ownDependents;
 
-    synchronized void addWaiter() {
+    synchronized void addWaiter(boolean reads) {
+        readers += reads ? 1 : 0;
         waiters.add(Thread.currentThread());
     }
 
-    synchronized void removeWaiter() {
+    synchronized void removeWaiter(boolean reads) {
+        readers -= reads ? 1 : 0;
         waiters.remove(Thread.currentThread());
+    }
+
+    synchronized boolean hasReader() {
+        return readers > 0;
+    }
+
+    synchronized void countOwnDependent() {
+        ownDependents++;
+    }
+
+    synchronized int ownDependents() {
+        return ownDependents;
     }
 
     void wakeAll() {

@@ -38,6 +38,7 @@ final class Worker implements Runnable {
     static final int RESERVED = 5;
     static final int RETIRED = 6;
 
+    private static final int DEEP_NESTING = 48;
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
     private static final ThreadLocal<Worker> ON_USER_THREAD = new ThreadLocal<>();
 
@@ -129,15 +130,10 @@ final class Worker implements Runnable {
             ON_USER_THREAD.set(this);
         }
         thread = self;
+        statusPath = ThreadProbe.statusPathOfCurrentThread();
         try {
-            statusPath = ThreadProbe.statusPathOfCurrentThread();
-            for (int round = 0; state == STARTING; round++) {
+            for (int round = 0; !workUntilRetired(); round++) {
                 Spin.await(round);
-            }
-            engine.observers.tellResizes();
-            boolean working = perform(search.resume());
-            while (working) {
-                working = runNext();
             }
         } finally {
             if (self instanceof Threads.WorkerThread own) {
@@ -147,6 +143,25 @@ final class Worker implements Runnable {
             }
             engine.observers.tellResizes();
             engine.lifecycle.advance();
+        }
+    }
+
+    /** Returns false if it was cut short outside a task, as by an exhausted heap, and is to be called again. */
+    private boolean workUntilRetired() {
+        try {
+            for (int round = 0; state == STARTING; round++) {
+                Spin.await(round);
+            }
+            engine.observers.tellResizes();
+            changeState(TAKING, SEARCHING);
+            boolean working = perform(search.resume());
+            while (working) {
+                working = runNext();
+            }
+            return true;
+        } catch (Throwable failure) {
+            Log.write(Level.ERROR, engine.name, "a worker failed between tasks, and carries on", failure);
+            return false;
         }
     }
 
@@ -193,6 +208,13 @@ final class Worker implements Runnable {
             engine.failures.report(task, TaskFailure.Kind.THROWN, failure);
         } catch (OutOfMemoryError exhausted) {
             Log.write(Level.ERROR, engine.name, "a task failed, and there is no memory to report it", failure);
+        }
+    }
+
+    /** Call before taking a task to run nested. Shallow nesting is the common case, and is spared the cost. */
+    void checkStack() {
+        if (nesting >= DEEP_NESTING) {
+            Stack.requireRoom();
         }
     }
 

@@ -4,6 +4,7 @@ import io.millrace.Resize;
 import io.millrace.internal.queue.Spin;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,14 +99,27 @@ final class WorkerSet {
     }
 
     private void remove(Worker worker) {
-        all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
+        while (true) {
+            try {
+                all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                // A worker that stayed listed would keep the pool from ever terminating.
+                LockSupport.parkNanos(FIRST_RETRY_NANOS);
+            }
+        }
     }
 
     private void setLive(int count, Resize.Reason reason) {
-        history.record(live, count, reason);
-        engine.observers.resized(live, count, reason);
+        int before = live;
         live = count;
         engine.admission.refreshGate();
+        try {
+            history.record(before, count, reason);
+            engine.observers.resized(before, count, reason);
+        } catch (OutOfMemoryError exhausted) {
+            // A gap in the history does less harm than a worker that is half started.
+        }
     }
 
     /** Starts workers up to the minimum, and stops at the first failure. Takes the lock itself. */

@@ -56,34 +56,43 @@ public class WorkDeque extends Padded {
 
     /** Owner only: takes the newest element. */
     public final @Nullable Object pop() {
-        while (true) {
-            long index = (long) BOTTOM.get(this) - 1;
-            if (index < top) {
-                return null;
-            }
-            bottom = index;
-            long oldest = top;
-            if (oldest >= index) {
-                boolean won = oldest == index && TOP.compareAndSet(this, oldest, oldest + 1);
-                BOTTOM.setRelease(this, index + 1); // Only restores the empty state: nothing is published.
-                if (!won) {
-                    return null;
-                }
-            }
-            @Nullable Object[] array = slots;
-            int slot = (int) index & (array.length - 1);
-            Object element = array[slot];
-            array[slot] = null;
-            if (element != Segment.REMOVED) {
-                return element;
-            }
+        Object element = popSlot();
+        while (element == Segment.REMOVED) {
+            element = popSlot();
         }
+        return element;
     }
 
-    /** Owner only: whether the newest element is this one. A thief may still take it before the next pop. */
-    public final boolean isNewest(Object element) {
+    /** Owner only: the element so many places from the newest; anything at all if it has been taken. */
+    public final @Nullable Object peek(int fromNewest) {
         @Nullable Object[] array = slots;
-        return array[((int) (long) BOTTOM.get(this) - 1) & (array.length - 1)] == element;
+        return array[((int) (long) BOTTOM.get(this) - 1 - fromNewest) & (array.length - 1)];
+    }
+
+    /** Owner only: takes this element if it is the newest. */
+    public final boolean popIfNewest(Object element) {
+        return peek(0) == element && popSlot() == element;
+    }
+
+    private @Nullable Object popSlot() {
+        long index = (long) BOTTOM.get(this) - 1;
+        if (index < top) {
+            return null;
+        }
+        bottom = index;
+        long oldest = top;
+        if (oldest >= index) {
+            boolean won = oldest == index && TOP.compareAndSet(this, oldest, oldest + 1);
+            BOTTOM.setRelease(this, index + 1); // Only restores the empty state: nothing is published.
+            if (!won) {
+                return null;
+            }
+        }
+        @Nullable Object[] array = slots;
+        int slot = (int) index & (array.length - 1);
+        Object element = array[slot];
+        array[slot] = null;
+        return element;
     }
 
     /** Takes the oldest element, or gives null if there is none. */
@@ -150,7 +159,11 @@ public class WorkDeque extends Padded {
     public final void renewIfEmpty(long work) {
         if (work - renewedAt > RENEW_AFTER && isEmpty()) {
             renewedAt = work;
-            SLOTS.setRelease(this, new Object[slots.length]); // Pairs with the getAcquire in steal.
+            try {
+                SLOTS.setRelease(this, new Object[slots.length]); // Pairs with the getAcquire in steal.
+            } catch (OutOfMemoryError exhausted) {
+                // The old array will do.
+            }
         }
     }
 
