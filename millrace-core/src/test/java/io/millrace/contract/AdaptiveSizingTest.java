@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -165,13 +166,16 @@ class AdaptiveSizingTest extends ContractTest {
 
     @Test
     void busyNativeCodeIsNotBlocking() {
-        byte[] input = new byte[200_000];
-        new Random(1).nextBytes(input);
+        byte[] noise = new byte[200_000];
+        new Random(1).nextBytes(noise);
+        // With arrays, a collection would wait for the native calls and so really block the other workers.
+        ByteBuffer input = ByteBuffer.allocateDirect(noise.length).put(noise).flip();
+        ByteBuffer ignored = ByteBuffer.allocateDirect(2 * noise.length);
         TaskPool pool = load(Duration.ofMillis(400), () -> {
             Deflater deflater = new Deflater(Deflater.BEST_COMPRESSION);
-            deflater.setInput(input);
+            deflater.setInput(input.duplicate());
             deflater.finish();
-            deflater.deflate(new byte[2 * input.length]);
+            deflater.deflate(ignored.duplicate());
             deflater.end();
         });
         assertThat(pool.stats().peakThreads()).as("%s", pool.resizes()).isLessThanOrEqualTo(CORES + 1);

@@ -5,7 +5,7 @@ import static io.millrace.Priority.LOW;
 import static io.millrace.Priority.NORMAL;
 import static io.millrace.TaskRejectedException.Reason.INTERRUPTED;
 import static io.millrace.TaskRejectedException.Reason.SHUT_DOWN;
-import static io.millrace.testing.Waits.failure;
+import static io.millrace.testing.Waits.result;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Overflow;
@@ -65,10 +65,10 @@ class RefusalTest extends ContractTest {
     @Test
     void aWorkersPlainSubmissionIsRefusedWhileDraining() {
         TaskPool pool = pools.create(b -> b.threads(2));
-        assertRefusal(SHUT_DOWN, failure(pool.submit(() -> {
+        result(pool.submit(() -> {
             pool.shutdown();
-            pool.execute(MUST_NOT_RUN);
-        })));
+            return assertRefused(SHUT_DOWN, () -> pool.execute(MUST_NOT_RUN));
+        }));
     }
 
     @ParameterizedTest

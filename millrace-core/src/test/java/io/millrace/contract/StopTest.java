@@ -4,7 +4,6 @@ import static io.millrace.Priority.HIGH;
 import static io.millrace.Priority.LOW;
 import static io.millrace.TaskRejectedException.Reason.SHUT_DOWN;
 import static io.millrace.testing.Pools.awaitIdle;
-import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
@@ -144,10 +143,10 @@ class StopTest extends ContractTest {
     @Test
     void aStoppingPoolRefusesContinuationsToo() {
         TaskPool pool = pools.create();
-        assertRefusal(SHUT_DOWN, failure(pool.submit(() -> {
+        result(pool.submit(() -> {
             stop(pool);
-            return pool.fork(MUST_NOT_RUN);
-        })));
+            return assertRefused(SHUT_DOWN, () -> pool.fork(MUST_NOT_RUN));
+        }));
     }
 
     @Test
