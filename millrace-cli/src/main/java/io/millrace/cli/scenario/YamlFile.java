@@ -62,7 +62,8 @@ record YamlFile(String name) {
         } catch (CharacterCodingException e) {
             throw CommandException.badInput(name + ": not UTF-8 or UTF-16 text; save it as UTF-8");
         }
-        return text.toString();
+        // Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+        return text.toString().replace('\u00a0', ' ');
     }
 
     private void check(Iterable<Event> events) {

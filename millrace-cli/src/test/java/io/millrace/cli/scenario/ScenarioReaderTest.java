@@ -86,7 +86,7 @@ class ScenarioReaderTest {
         String windows = "\ufeff" + CLEAN.replace("\n", "\r\n");
         String loose = CLEAN.replace("priority: high", "Priority :  HIGH  # first")
                 .replace("1.5s", "\"1500 ms\"")
-                .replace("75%", "75 %")
+                .replace("share: 75%", "share:\u00a075 %")
                 .replace("queue-capacity", "queueCapacity")
                 .replace("max-threads", "Max_Threads")
                 .replace("class: mail", "class: Mail")
