@@ -19,6 +19,7 @@
   </licenses>
 
   <modules>
+    <module>millrace-bom</module>
     <module>millrace-core</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
@@ -32,6 +33,12 @@
     <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
     <!-- ./millrace builds elsewhere, so that its unchecked classes never pass for checked ones. -->
     <millrace.target>target</millrace.target>
+
+    <!-- A module that is not published sets the first of these, and the others follow. -->
+    <maven.install.skip>false</maven.install.skip>
+    <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
+    <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
+    <maven.source.skip>${maven.install.skip}</maven.source.skip>
 
     <archunit.version>1.5.1</archunit.version>
     <assertj.version>3.27.7</assertj.version>
@@ -269,6 +276,60 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Sources and Javadoc jars: on unless -Dquick is given. -->
+    <profile>
+      <id>documented</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <configuration>
+              <!-- The compiler has run the same check. -->
+              <doclint>none</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>-J-XX:TieredStopAtLevel=1</additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Without this, Javadoc puts a class-path module's dependencies on the module path. -->
+    <profile>
+      <id>not-a-named-module</id>
+      <activation>
+        <file>
+          <missing>${basedir}/src/main/java/module-info.java</missing>
+        </file>
+      </activation>
+      <properties>
+        <legacyMode>true</legacyMode>
+      </properties>
     </profile>
   </profiles>
 </project>

@@ -15,9 +15,6 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-    <maven.source.skip>true</maven.source.skip>
   </properties>
 
   <!-- Whatever a page's code uses goes here. -->
