@@ -21,6 +21,7 @@
   <modules>
     <module>millrace-bom</module>
     <module>millrace-core</module>
+    <module>millrace-servers</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
     <module>examples</module>
