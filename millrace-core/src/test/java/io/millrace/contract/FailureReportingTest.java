@@ -14,12 +14,17 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
+import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.SimpleFormatter;
@@ -177,6 +182,54 @@ class FailureReportingTest extends ContractTest {
                 .isSameAs(boom);
     }
 
+    @ParameterizedTest
+    @MethodSource("stages")
+    void aStageAddedAfterTheFailureInheritsTheDutyToo(Consumer<CompletableFuture<Object>> addStage) {
+        TaskPool pool = pools.create();
+        TaskFuture<Object> source = pool.submit(failing(boom));
+        awaitIdle(pool);
+        addStage.accept(source);
+        pool.close();
+        assertThat(pools.takeFailures())
+                .singleElement()
+                .extracting(TaskFailure::cause)
+                .isSameAs(boom);
+    }
+
+    static Stream<Named<Consumer<CompletableFuture<Object>>>> stages() {
+        CompletableFuture<Object> done = CompletableFuture.completedFuture("done");
+        return Stream.of(
+                Named.of("thenRun", f -> f.thenRun(MUST_NOT_RUN)),
+                Named.of("thenApply", f -> f.thenApply(value -> value)),
+                Named.of("thenAccept", f -> f.thenAccept(value -> {})),
+                Named.of("thenApplyAsync", f -> f.thenApplyAsync(value -> value)),
+                Named.of("thenCompose", f -> f.thenCompose(value -> done)),
+                Named.of("thenCombine", f -> f.thenCombine(done, (a, b) -> a)),
+                Named.of("runAfterBoth", f -> f.runAfterBoth(done, MUST_NOT_RUN)),
+                Named.of("applyToEither", f -> f.applyToEither(new CompletableFuture<>(), value -> value)),
+                Named.of("whenComplete", f -> f.whenComplete((value, e) -> {})),
+                Named.of("exceptionallyCompose", f -> f.exceptionallyCompose(CompletableFuture::failedFuture)),
+                Named.of("copy", CompletableFuture::copy));
+    }
+
+    @Test
+    void whatAnUnreadStageThrowsIsReported() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        TaskFuture<?> early = pool.submit(NOTHING);
+        early.thenRun(throwing(boom));
+        early.thenRunAsync(throwing(boom));
+        pool.resume();
+        awaitIdle(pool);
+        early.thenRun(throwing(boom));
+        early.thenRunAsync(throwing(boom));
+        pool.close();
+        assertThat(pools.takeFailures())
+                .hasSize(4)
+                .extracting(TaskFailure::cause)
+                .containsOnly(boom);
+    }
+
     @Test
     void aTimedOutGetIsNotARead() {
         TaskPool pool = pools.create();
@@ -210,6 +263,41 @@ class FailureReportingTest extends ContractTest {
         future.thenRun(MUST_NOT_RUN);
         future.cancel(false);
         pool.close();
+        assertThat(pools.takeFailures()).isEmpty();
+    }
+
+    @Test
+    void aTimeLimitNeitherReadsAFailureNorHidesIt() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        List<CompletableFuture<Object>> read = List.of(
+                pool.submit(failing(new IOException())).orTimeout(1, DAYS),
+                pool.submit(failing(new IOException())).completeOnTimeout(null, 1, DAYS));
+        pool.submit(failing(boom)).orTimeout(1, DAYS);
+        pool.resume();
+        read.forEach(Waits::failure);
+        pool.close();
+        assertThat(pools.takeFailures())
+                .singleElement()
+                .extracting(TaskFailure::cause)
+                .isSameAs(boom);
+    }
+
+    @Test
+    void aFailureThatSomeoneWaitsForIsNotReportedByTheTerminationItCauses() {
+        repeat(30, () -> {
+            TaskPool pool = pools.create();
+            Gate gate = pools.gate();
+            TaskFuture<?> last = pool.submit(() -> {
+                gate.run();
+                throw boom;
+            });
+            Actor<?> reader = pools.call(last::get).awaitWaiting();
+            pool.shutdown();
+            gate.open();
+            assertThat(reader.failure()).cause().isSameAs(boom);
+            awaitTermination(pool);
+        });
         assertThat(pools.takeFailures()).isEmpty();
     }
 }

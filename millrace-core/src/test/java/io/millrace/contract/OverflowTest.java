@@ -144,6 +144,19 @@ class OverflowTest extends ContractTest {
     }
 
     @Test
+    void terminationWaitsForATaskThatRunsInItsCaller() {
+        TaskPool pool = fullPool(Overflow.callerRuns());
+        Gate inCaller = pools.gate();
+        pools.run(() -> pool.execute(inCaller));
+        inCaller.awaitArrivals(1);
+        worker.open();
+        pool.shutdown();
+        stays(() -> assertThat(pool.isTerminated()).isFalse());
+        inCaller.open();
+        awaitTermination(pool);
+    }
+
+    @Test
     void discardDropsTheNewTask() {
         TaskPool pool = fullPool(Overflow.discard());
         pool.execute(task("c"));

@@ -117,6 +117,15 @@ class ReconfigureTest extends ContractTest {
     }
 
     @Test
+    void idleWorkersFollowALowerMaximumAndAShorterKeepAlive() {
+        TaskPool pool = pools.create(b -> b.threads(4).keepAlive(FOREVER));
+        pool.reconfigure(b -> b.threads(0, 2));
+        awaitThreads(pool, 2);
+        pool.reconfigure(b -> b.keepAlive(Duration.ofMillis(1)));
+        awaitThreads(pool, 0);
+    }
+
+    @Test
     void aPoolShrunkToOneThreadKeepsSubmissionOrder() {
         TaskPool pool = pools.create(b -> b.threads(3));
         pool.reconfigure(b -> b.threads(1));

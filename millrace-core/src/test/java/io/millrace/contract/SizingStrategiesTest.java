@@ -12,6 +12,7 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Blocking;
+import io.millrace.Overflow;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.TaskFuture;
@@ -209,5 +210,15 @@ class SizingStrategiesTest extends ContractTest {
             unchecked(worker::join);
         });
         assertThat(pool.resizes()).hasSize(128).last().extracting(Resize::to).isEqualTo(0);
+    }
+
+    @Test
+    void aFullQueueIsAboveAnyWatermark() {
+        TaskPool pool = pools.create(b -> b.threads(0, MAX)
+                .queueCapacity(0)
+                .whenFull(Overflow.block())
+                .sizing(Sizing.watermarks(10, 100, INTERVAL)));
+        pools.occupy(pool, MAX);
+        awaitResize(pool, Resize.Reason.HIGH_WATERMARK);
     }
 }

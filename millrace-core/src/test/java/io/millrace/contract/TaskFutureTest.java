@@ -6,6 +6,7 @@ import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.until;
 import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +21,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 /** Guarantee 4, beyond what {@link ExecutorServiceTest} holds: how a {@link TaskFuture} waits, cancels and chains. */
@@ -149,6 +151,22 @@ class TaskFutureTest extends ContractTest {
         awaitIdle(pool);
         assertThat(future.join()).isEqualTo("by hand");
         assertThat(gate.interrupts()).isZero();
+    }
+
+    @Test
+    void theJdksOwnWaysToCompleteWakeWaiters() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        assertThat(failure(pool.submit(MUST_NOT_RUN).orTimeout(1, MILLISECONDS)))
+                .isInstanceOf(TimeoutException.class);
+        assertThat(pool.submit(MUST_NOT_RUN, "task")
+                        .completeOnTimeout("late", 1, MILLISECONDS)
+                        .join())
+                .isEqualTo("late");
+        TaskFuture<String> forced = pool.submit(MUST_NOT_RUN, "task");
+        Actor<String> waiter = pools.<String>call(forced::get).awaitWaiting();
+        forced.obtrudeValue("forced");
+        assertThat(waiter.result()).isEqualTo("forced");
     }
 
     @Test
