@@ -22,6 +22,8 @@
     <module>millrace-bom</module>
     <module>millrace-core</module>
     <module>millrace-servers</module>
+    <module>millrace-monitor</module>
+    <module>millrace-micrometer</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
     <module>examples</module>
@@ -63,6 +65,16 @@
       <dependency>
         <groupId>io.millrace</groupId>
         <artifactId>millrace-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-monitor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,81 @@
+package io.millrace.micrometer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.millrace.PoolObserver;
+import io.millrace.Priority;
+import io.millrace.Subscription;
+import io.millrace.TaskInfo;
+import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException.Reason;
+import io.millrace.TaskTiming;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** One pool in one registry: the meters that its events feed, and the removal of them all. */
+final class Binding implements PoolObserver {
+    private final Meters meters;
+    private final Timer run;
+    private final Timer idle;
+    private final Timer lateness;
+    private final Map<Priority, Buckets> waits = new EnumMap<>(Priority.class);
+    private final Map<Priority, Buckets> runs = new EnumMap<>(Priority.class);
+    private final Map<Reason, Counter> refusals = new EnumMap<>(Reason.class);
+    private Subscription subscription = () -> {};
+
+    private Binding(Meters meters) {
+        this.meters = meters;
+        run = meters.timer("executor", "How long tasks ran");
+        idle = meters.timer("executor.idle", "How long tasks waited to start");
+        lateness = meters.timer("millrace.timer.lateness", "How long after their due time timers started");
+        for (Priority priority : Priority.values()) {
+            String tag = Readings.tag(priority);
+            waits.put(priority, new Buckets(meters, "millrace.waited", "Tasks that waited at most le seconds", tag));
+            runs.put(priority, new Buckets(meters, "millrace.ran", "Tasks that ran for at most le seconds", tag));
+        }
+        for (Reason reason : Reason.values()) {
+            refusals.put(
+                    reason,
+                    meters.counter("millrace.refused", "tasks", "Submissions refused", "reason", Readings.tag(reason)));
+        }
+    }
+
+    static Binding start(TaskPool pool, MeterRegistry registry, Tags tags) {
+        Meters meters = new Meters(registry, tags);
+        Readings.register(pool, meters);
+        Binding binding = new Binding(meters);
+        binding.subscription = pool.observe(binding);
+        return binding;
+    }
+
+    @Override
+    public void onTiming(TaskTiming timing) {
+        run.record(timing.runNanos(), NANOSECONDS);
+        idle.record(timing.waitNanos(), NANOSECONDS);
+        if (timing.isTimer()) {
+            lateness.record(timing.waitNanos(), NANOSECONDS);
+        }
+        requireNonNull(waits.get(timing.priority())).record(timing.waitNanos(), timing.weight());
+        requireNonNull(runs.get(timing.priority())).record(timing.runNanos(), timing.weight());
+    }
+
+    @Override
+    public void onRefused(TaskInfo task, Reason reason) {
+        requireNonNull(refusals.get(reason)).increment();
+    }
+
+    @Override
+    public void onTerminated() {
+        meters.removeAll();
+    }
+
+    void close() {
+        subscription.close();
+        meters.removeAll();
+    }
+}

@@ -1,0 +1,84 @@
+package io.millrace.micrometer;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Registers one pool's meters, and remembers them so that they can be removed. */
+final class Meters {
+    private final MeterRegistry registry;
+    private final Tags common;
+    private final Queue<Registered> registered = new ConcurrentLinkedQueue<>();
+
+    /** A registry holds a meter's source weakly, so this is what keeps it for as long as the pool lives. */
+    private record Registered(Meter meter, @Nullable DoubleSupplier source) {}
+
+    Meters(MeterRegistry registry, Tags common) {
+        this.registry = registry;
+        this.common = common;
+    }
+
+    void gauge(String name, @Nullable String unit, String description, DoubleSupplier value, String... tags) {
+        keep(
+                Gauge.builder(name, value, DoubleSupplier::getAsDouble)
+                        .baseUnit(unit)
+                        .description(description)
+                        .tags(common.and(tags))
+                        .register(registry),
+                value);
+    }
+
+    void timeGauge(String name, String description, DoubleSupplier nanos) {
+        keep(
+                TimeGauge.builder(name, nanos, TimeUnit.NANOSECONDS, DoubleSupplier::getAsDouble)
+                        .description(description)
+                        .tags(common)
+                        .register(registry),
+                nanos);
+    }
+
+    void total(String name, @Nullable String unit, String description, DoubleSupplier count, String... tags) {
+        keep(
+                FunctionCounter.builder(name, count, DoubleSupplier::getAsDouble)
+                        .baseUnit(unit)
+                        .description(description)
+                        .tags(common.and(tags))
+                        .register(registry),
+                count);
+    }
+
+    Counter counter(String name, String unit, String description, String... tags) {
+        return keep(
+                Counter.builder(name)
+                        .baseUnit(unit)
+                        .description(description)
+                        .tags(common.and(tags))
+                        .register(registry),
+                null);
+    }
+
+    Timer timer(String name, String description) {
+        return keep(Timer.builder(name).description(description).tags(common).register(registry), null);
+    }
+
+    private <M extends Meter> M keep(M meter, @Nullable DoubleSupplier source) {
+        registered.add(new Registered(meter, source));
+        return meter;
+    }
+
+    void removeAll() {
+        for (Registered next = registered.poll(); next != null; next = registered.poll()) {
+            registry.remove(next.meter());
+        }
+    }
+}

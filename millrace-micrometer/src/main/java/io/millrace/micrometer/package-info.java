@@ -1,0 +1,5 @@
+/** Micrometer meters for a pool. Start at {@link io.millrace.micrometer.TaskPoolMetrics}. */
+@NullMarked
+package io.millrace.micrometer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,105 @@
+package io.millrace.monitor;
+
+import io.millrace.Priority;
+import io.millrace.TaskTiming;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+
+/** One pool's recent times, by priority and by name. Thread-safe. */
+final class Latencies {
+    static final int MOST_NAMES = 64;
+    static final String OTHER = "(other)";
+
+    private static final int LONGEST_NAME = 200;
+
+    private final LongSupplier clock;
+    private final long origin;
+    private final Map<Priority, Window> byPriority = new EnumMap<>(Priority.class);
+    private final Window timers = new Window();
+    private final Window otherNames = new Window();
+
+    private final Map<String, Window> byName = new HashMap<>();
+    private long sweptInSlot;
+    private long tasks;
+    private long waitNanos;
+
+    /** Since the pool began. */
+    record Totals(long tasks, long waitNanos) {}
+
+    Latencies(LongSupplier clock) {
+        this.clock = clock;
+        origin = clock.getAsLong();
+        for (Priority priority : Priority.values()) {
+            byPriority.put(priority, new Window());
+        }
+    }
+
+    void record(TaskTiming timing) {
+        long slot = slotNumber();
+        Objects.requireNonNull(byPriority.get(timing.priority())).record(timing, slot);
+        count(timing, slot).record(timing, slot);
+        if (timing.isTimer()) {
+            timers.record(timing, slot);
+        }
+    }
+
+    /** Returns the window of the task's name. A name that has gone quiet gives up its place. */
+    private synchronized Window count(TaskTiming timing, long slot) {
+        tasks += timing.weight();
+        waitNanos += timing.waitNanos() * timing.weight();
+        if (slot > sweptInSlot) {
+            sweptInSlot = slot;
+            byName.values().removeIf(window -> window.isEmpty(slot));
+        }
+        String whole = timing.taskName();
+        String name = whole.length() > LONGEST_NAME ? whole.substring(0, LONGEST_NAME) : whole;
+        return byName.size() < MOST_NAMES
+                ? byName.computeIfAbsent(name, unused -> new Window())
+                : byName.getOrDefault(name, otherNames);
+    }
+
+    synchronized Totals totals() {
+        return new Totals(tasks, waitNanos);
+    }
+
+    Latency all() {
+        return Window.summarise("all", byPriority.values(), slotNumber());
+    }
+
+    Latency timers() {
+        return summarise("timers", timers);
+    }
+
+    List<Latency> byPriority() {
+        return byPriority.entrySet().stream()
+                .map(entry -> summarise(entry.getKey().name(), entry.getValue()))
+                .toList();
+    }
+
+    List<Latency> byName() {
+        Map<String, Window> named;
+        synchronized (this) {
+            named = Map.copyOf(byName);
+        }
+        List<Latency> all = new ArrayList<>(List.of(summarise(OTHER, otherNames)));
+        named.forEach((name, window) -> all.add(summarise(name, window)));
+        return all.stream()
+                .filter(latency -> latency.tasks() > 0)
+                .sorted(Comparator.comparingLong(Latency::tasks).reversed().thenComparing(Latency::group))
+                .toList();
+    }
+
+    private Latency summarise(String group, Window window) {
+        return Window.summarise(group, List.of(window), slotNumber());
+    }
+
+    private long slotNumber() {
+        return (clock.getAsLong() - origin) / Window.SLOT_NANOS;
+    }
+}

@@ -1,0 +1,160 @@
+package io.millrace.monitor;
+
+import io.millrace.Overflow;
+import io.millrace.PoolBuilder;
+import io.millrace.Sizing;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Settings as an operator types them into a JMX console. Letter case, spaces, hyphens and underscores do not matter. */
+final class SettingsText {
+    private static final int LONGEST = 1_000;
+    private static final String EXAMPLE = "such as threads=8..64, queueCapacity=10000";
+
+    /** A comma inside parentheses parts arguments, and not settings. */
+    private static final Pattern BETWEEN_SETTINGS = Pattern.compile("[;\\n]|,(?![^(]*\\))");
+
+    private static final Pattern CALL = Pattern.compile("([a-z]+)(?:\\((.*)\\))?");
+    private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(us|ms|s|m|min|h)");
+
+    private SettingsText() {}
+
+    static void apply(@Nullable String text, PoolBuilder builder) {
+        if (text == null || text.isBlank() || text.length() > LONGEST) {
+            throw new IllegalArgumentException("Give settings in at most " + LONGEST + " characters, " + EXAMPLE);
+        }
+        BETWEEN_SETTINGS.splitAsStream(text).filter(part -> !part.isBlank()).forEach(part -> {
+            int equals = part.indexOf('=');
+            if (equals < 0) {
+                throw new IllegalArgumentException("'" + part.strip() + "' must be name=value, " + EXAMPLE);
+            }
+            new Setting(
+                            part.substring(0, equals).strip(),
+                            part.substring(equals + 1).strip())
+                    .applyTo(builder);
+        });
+    }
+
+    /** A hyphen goes only between letters, so that a negative number stays one. */
+    private static String plain(String text) {
+        return text.toLowerCase(Locale.ROOT).replaceAll("[\\s_]|(?<=[a-z])-(?=[a-z])", "");
+    }
+
+    private record Setting(String name, String typed) {
+        void applyTo(PoolBuilder builder) {
+            String value = plain(typed);
+            switch (plain(name)) {
+                case "threads" -> {
+                    int dots = value.indexOf("..");
+                    String allowed = "a number, or min..max";
+                    if (dots < 0) {
+                        builder.threads(number(value, allowed));
+                    } else {
+                        builder.threads(
+                                number(value.substring(0, dots), allowed), number(value.substring(dots + 2), allowed));
+                    }
+                }
+                case "queuecapacity" -> {
+                    if (value.equals("unbounded")) {
+                        builder.unboundedQueue();
+                    } else {
+                        builder.queueCapacity(number(value, "a number, or unbounded"));
+                    }
+                }
+                case "keepalive" -> builder.keepAlive(time(value));
+                case "aging" -> builder.aging(time(value));
+                case "slowtaskthreshold" -> builder.slowTaskThreshold(time(value));
+                case "diagnosiswindow" -> builder.diagnosisWindow(time(value));
+                case "whenfull" -> builder.whenFull(overflow(Call.of(value)));
+                case "sizing" -> builder.sizing(sizing(Call.of(value)));
+                default ->
+                    throw new IllegalArgumentException(
+                            "'" + name + "' is not a setting. They are threads,"
+                                    + " queueCapacity, keepAlive, aging, whenFull, sizing, slowTaskThreshold and diagnosisWindow");
+            }
+        }
+
+        private Overflow overflow(Call call) {
+            return switch (call.signature()) {
+                case "block/0" -> Overflow.block();
+                case "block/1" -> Overflow.block(time(call.argument(0)));
+                case "reject/0" -> Overflow.reject();
+                case "callerruns/0" -> Overflow.callerRuns();
+                case "discard/0" -> Overflow.discard();
+                case "discardoldest/0" -> Overflow.discardOldest();
+                default -> throw bad("block, block(5s), reject, callerRuns, discard or discardOldest");
+            };
+        }
+
+        private Sizing sizing(Call call) {
+            String allowed = "adaptive, eager, whenQueueFull, watermarks(low, high) or watermarks(low, high, 1s)";
+            return switch (call.signature()) {
+                case "adaptive/0" -> Sizing.adaptive();
+                case "eager/0" -> Sizing.eager();
+                case "whenqueuefull/0" -> Sizing.whenQueueFull();
+                case "watermarks/2" ->
+                    Sizing.watermarks(number(call.argument(0), allowed), number(call.argument(1), allowed));
+                case "watermarks/3" ->
+                    Sizing.watermarks(
+                            number(call.argument(0), allowed),
+                            number(call.argument(1), allowed),
+                            time(call.argument(2)));
+                default -> throw bad(allowed);
+            };
+        }
+
+        private int number(String text, String allowed) {
+            if (!text.matches("-?\\d{1,9}")) {
+                throw bad(allowed);
+            }
+            return Integer.parseInt(text);
+        }
+
+        private Duration time(String text) {
+            Matcher time = TIME.matcher(text);
+            if (!time.matches()) {
+                throw bad("a time with a unit, such as 250ms, 1.5s or 2min");
+            }
+            long nanosInUnit = switch (time.group(2)) {
+                case "us" -> 1_000L;
+                case "ms" -> 1_000_000L;
+                case "s" -> 1_000_000_000L;
+                case "h" -> 3_600_000_000_000L;
+                default -> 60_000_000_000L;
+            };
+            BigDecimal nanos = new BigDecimal(time.group(1)).multiply(BigDecimal.valueOf(nanosInUnit));
+            return Duration.ofNanos(
+                    nanos.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
+        }
+
+        private IllegalArgumentException bad(String allowed) {
+            return new IllegalArgumentException(name + " is '" + typed + "', but must be " + allowed);
+        }
+    }
+
+    /** A value like {@code block(5s)}. */
+    private record Call(String function, List<String> arguments) {
+        static Call of(String value) {
+            Matcher call = CALL.matcher(value);
+            if (!call.matches()) {
+                return new Call("", List.of());
+            }
+            String inside = call.group(2);
+            return new Call(
+                    call.group(1), inside == null || inside.isEmpty() ? List.of() : List.of(inside.split(",", -1)));
+        }
+
+        String signature() {
+            return function + "/" + arguments.size();
+        }
+
+        String argument(int index) {
+            return arguments.get(index);
+        }
+    }
+}
