@@ -277,7 +277,7 @@ public interface Submitter extends Executor {
 
     /**
      * Marks tasks as meant to run for long, as an accept loop is, so that {@link TaskPool#diagnose()} does not call them
-     * slow or stuck.
+     * slow or stuck. Their times are left out of percentiles.
      *
      * @return the view
      */

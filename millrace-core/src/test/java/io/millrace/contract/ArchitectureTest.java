@@ -46,6 +46,27 @@ class ArchitectureTest {
     }
 
     @Test
+    void theRulesOfDiagnosisKnowOnlyTheApisValues() {
+        String rules = "io.millrace.internal.diagnosis..";
+        classes()
+                .that()
+                .resideInAPackage(rules)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(rules, API, "java..", "org.jspecify..")
+                .check(core);
+        noClasses()
+                .that()
+                .resideInAPackage(rules)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(TaskPool.class)
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .check(core);
+    }
+
+    @Test
     void onlyTheEngineUsesTheLeaves() {
         noClasses()
                 .that()

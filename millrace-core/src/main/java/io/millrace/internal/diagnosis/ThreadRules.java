@@ -98,6 +98,8 @@ record ThreadRules(Situation pool, Witnesses witnesses, List<Draft> found) {
                 .limit(MOST_SLOW_TASKS)
                 .toList();
         witnesses.of(slow).stream()
+                // Otherwise the stack could be that of the next task.
+                .filter(task -> !pool.threads().hasMovedOn(task.threadId()))
                 .collect(Collectors.groupingBy(
                         task -> List.of(task.taskName(), task.facts().isComputing()),
                         LinkedHashMap::new,

@@ -14,6 +14,9 @@ public interface ThreadSource {
     @Nullable
     ThreadFacts thread(long id);
 
+    /** Whether a worker has by now ended the task that it was seen in. */
+    boolean hasMovedOn(long id);
+
     /** The threads that the JVM finds deadlocked. Costly. */
     Set<Long> deadlocked();
 

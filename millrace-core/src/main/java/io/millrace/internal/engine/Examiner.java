@@ -43,7 +43,7 @@ final class Examiner {
     private long stalledSince = NEVER;
 
     /** The task that a worker began after finishing {@code finished} others, and when it was first seen. */
-    private record Run(long finished, long since) {}
+    record Run(long finished, long since) {}
 
     Examiner(Engine engine) {
         this.engine = engine;
@@ -100,16 +100,16 @@ final class Examiner {
 
     Diagnosis diagnose() {
         History history;
-        Map<Worker, Long> runningFor = new HashMap<>();
+        Map<Worker, Run> inProgress;
         long stalledFor;
         synchronized (this) {
             Sample now = takeSample();
             history = new History(samples, now, watchedSince == NEVER ? now.at() : watchedSince);
-            runs.forEach((worker, run) -> runningFor.put(worker, now.at() - run.since()));
+            inProgress = runs;
             stalledFor = stalledFor(now.at());
         }
         long now = history.now().at();
-        ThreadInspector threads = new ThreadInspector(runningFor);
+        ThreadInspector threads = new ThreadInspector(inProgress, now);
         return Rules.diagnose(new Situation(
                 engine.limits.config,
                 Instant.now(),

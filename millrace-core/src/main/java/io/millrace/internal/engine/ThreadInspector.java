@@ -20,11 +20,13 @@ import org.jspecify.annotations.Nullable;
  * Stacks and the proof of a deadlock need a safepoint, so they are taken only when a rule has found something.
  */
 final class ThreadInspector implements ThreadSource {
-    private final Map<Long, Thread> threads = new HashMap<>();
+    private final Map<Long, Seen> seen = new HashMap<>();
     private final List<ThreadFacts> workers = new ArrayList<>();
 
-    ThreadInspector(Map<Worker, Long> runningFor) {
-        runningFor.forEach(this::inspect);
+    private record Seen(Worker worker, Thread thread, long finished) {}
+
+    ThreadInspector(Map<Worker, Examiner.Run> runs, long now) {
+        runs.forEach((worker, run) -> inspect(worker, run.finished(), now - run.since()));
     }
 
     /** Whether it waits for a monitor or one of the JDK's locks, and not for a latch, a condition or a future. */
@@ -39,7 +41,7 @@ final class ThreadInspector implements ThreadSource {
     }
 
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
-    private void inspect(Worker worker, long runningNanos) {
+    private void inspect(Worker worker, long finished, long runningNanos) {
         Thread thread = worker.thread;
         if (thread == null) {
             return;
@@ -50,7 +52,7 @@ final class ThreadInspector implements ThreadSource {
         String lock = facts.lock();
         // A worker that picked a task just as the pool paused waits there, and has not begun it.
         if (lock == null || !lock.startsWith(Lifecycle.class.getName())) {
-            threads.put(facts.id(), thread);
+            seen.put(facts.id(), new Seen(worker, thread, finished));
             workers.add(facts);
         }
     }
@@ -92,6 +94,12 @@ final class ThreadInspector implements ThreadSource {
     }
 
     @Override
+    public boolean hasMovedOn(long id) {
+        Seen earlier = seen.get(id);
+        return earlier != null && earlier.worker().tally.finished() != earlier.finished();
+    }
+
+    @Override
     public Set<Long> deadlocked() {
         long[] ids = bean().findDeadlockedThreads();
         return ids == null ? Set.of() : Arrays.stream(ids).boxed().collect(Collectors.toSet());
@@ -103,11 +111,11 @@ final class ThreadInspector implements ThreadSource {
                 bean().getThreadInfo(ids.stream().mapToLong(Long::longValue).toArray(), Integer.MAX_VALUE);
         Map<Long, List<StackTraceElement>> stacks = new HashMap<>();
         for (int i = 0; i < infos.length; i++) {
-            Thread thread = threads.get(ids.get(i));
+            Seen worker = seen.get(ids.get(i));
             if (infos[i] != null) {
                 stacks.put(ids.get(i), List.of(infos[i].getStackTrace()));
-            } else if (thread != null) {
-                stacks.put(ids.get(i), List.of(thread.getStackTrace()));
+            } else if (worker != null) {
+                stacks.put(ids.get(i), List.of(worker.thread().getStackTrace()));
             }
         }
         return stacks;

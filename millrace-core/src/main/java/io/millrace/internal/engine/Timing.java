@@ -62,6 +62,9 @@ final class Timing {
     }
 
     void report(View view, @Nullable Object work, long startedAt) {
+        if (view.longLived) {
+            return;
+        }
         long runNanos = System.nanoTime() - startedAt;
         view.engine.observers.timed(new Times(
                 view.engine.name,
