@@ -127,7 +127,7 @@ public final class PoolBuilder {
 
     /**
      * Sets how many tasks of each priority may wait. The default is 65,536; memory is taken as it is used. Up to 1,024
-     * the bound is exact. Above that, each worker may hold up to 256 more tasks of {@code NORMAL} priority.
+     * the bound is exact. Above that, each worker may hold up to 320 more tasks of {@code NORMAL} priority.
      *
      * @param capacity zero or more; with zero, a task is accepted only if a thread can start it now
      * @return this builder

@@ -74,7 +74,7 @@ final class Admission {
                 if (queues.has(RunQueues.STOPPED) && worker.deque.pop() != null) {
                     return false;
                 }
-                worker.tally.countPushed();
+                worker.tally.countPushed(1);
                 idle.signal();
                 return true;
             }

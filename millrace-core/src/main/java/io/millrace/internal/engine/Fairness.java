@@ -47,6 +47,9 @@ final class Fairness {
             }
             if (worker.deque.isEmpty()) {
                 sighting.overdueAt = now;
+                if (worker.followers != null) {
+                    worker.picker.nudge(Picker.NUDGE_TURN);
+                }
                 continue;
             }
             aged |= now - sighting.dequeMovedAt >= aging;

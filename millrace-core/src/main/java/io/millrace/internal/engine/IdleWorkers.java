@@ -53,30 +53,38 @@ final class IdleWorkers {
     /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
     void signal() {
         if (searching.get() == 0 && signalMatters) {
-            wake(true);
+            wake(true, false);
         }
     }
 
     /** Like {@link #signal}, but leaves it to the supervisor to call a user's thread factory. */
     void signalWithoutUserCode() {
         if (searching.get() == 0 && signalMatters) {
-            wake(!engine.threads.hasUserFactory());
+            wake(!engine.threads.hasUserFactory(), false);
         }
     }
 
     void signalIfWorkWaits() {
         if (searching.get() == 0 && signalMatters && engine.queues.hasWork()) {
-            wake(true);
+            wake(true, false);
         }
     }
 
-    private void wake(boolean mayStart) {
+    /** Wakes up to {@code count} workers without waiting for each to wake the next, for a target just raised. */
+    void wakeMany(long count) {
+        for (long left = count; left > 0 && wake(true, true); left--) {
+            // Each call wakes one.
+        }
+    }
+
+    /** Returns whether a worker was woken or started. */
+    private boolean wake(boolean mayStart, boolean besideSearchers) {
         Stack.requireRoom();
         Worker worker = null;
         boolean watch;
         synchronized (this) {
-            if (searching.get() != 0) {
-                return;
+            if (searching.get() != 0 && !besideSearchers) {
+                return false;
             }
             if (active < limit() && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
                 worker = activate(Worker.SEARCHING, mayStart ? reasonToStart() : null);
@@ -84,7 +92,7 @@ final class IdleWorkers {
             watch = !watched && (worker == null || active > engine.limits.baseThreads || engine.limits.retiresEarly);
         }
         if (worker != null && worker.starter == Thread.currentThread()) {
-            start(worker, Worker.SEARCHING);
+            start(worker);
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
@@ -94,6 +102,7 @@ final class IdleWorkers {
         if (worker == null && !mayStart) {
             engine.supervisor.hurry();
         }
+        return worker != null;
     }
 
     private Resize.Reason reasonToStart() {
@@ -137,23 +146,19 @@ final class IdleWorkers {
         }
         if (worker.state == Worker.PARKED) {
             worker.state = state;
+        } else {
+            worker.firstState = state;
         }
         refresh();
     }
 
     /** Returns what went wrong, or null. Runs the user's factory, so no lock may be held. */
-    private @Nullable Throwable start(Worker worker, int state) {
+    private @Nullable Throwable start(Worker worker) {
         try {
             engine.threads.startWorker(worker);
         } catch (Throwable failure) {
-            synchronized (this) {
-                active--;
-                if (state == Worker.SEARCHING) {
-                    searching.addAndGet(-1);
-                }
-                engine.workers.startFailed(worker);
-                refresh();
-                notifyAll();
+            if (!abandonStart(worker)) {
+                return null;
             }
             engine.workers.logStartFailure(failure);
             engine.supervisor.watch();
@@ -161,12 +166,31 @@ final class IdleWorkers {
             engine.lifecycle.advance();
             return failure;
         }
-        synchronized (this) {
-            engine.workers.started(worker);
-            worker.state = state;
-        }
-        LockSupport.unpark(worker.thread);
+        confirmStart(worker);
         return null;
+    }
+
+    /** Called by both the starter and the new thread, so that neither waits for the other to get a CPU. */
+    synchronized void confirmStart(Worker worker) {
+        if (worker.state == Worker.STARTING) {
+            engine.workers.started(worker);
+            worker.state = worker.firstState;
+        }
+    }
+
+    /** Returns false if the thread is running after all. */
+    private synchronized boolean abandonStart(Worker worker) {
+        if (worker.state != Worker.STARTING) {
+            return false;
+        }
+        active--;
+        if (worker.firstState == Worker.SEARCHING) {
+            searching.addAndGet(-1);
+        }
+        engine.workers.startFailed(worker);
+        refresh();
+        notifyAll();
+        return true;
     }
 
     /** Starts a worker if there are fewer than {@code count}, even just after a failure. Returns what went wrong. */
@@ -180,7 +204,7 @@ final class IdleWorkers {
             worker = enlist(reason);
             countActive(worker, Worker.SEARCHING);
         }
-        return start(worker, Worker.SEARCHING);
+        return start(worker);
     }
 
     /**
@@ -217,7 +241,7 @@ final class IdleWorkers {
             }
             if (worker != null) {
                 boolean isNew = worker.starter == Thread.currentThread();
-                if (isNew && start(worker, Worker.RESERVED) != null) {
+                if (isNew && start(worker) != null) {
                     continue;
                 }
                 engine.supervisor.watch();

@@ -149,7 +149,12 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
     }
 
-    private void interruptRunner() {
+    /** Called, perhaps twice, by whoever has completed its future and wants its run to stop. */
+    void interrupt(Outcome outcome, Throwable cause) {
+        interruptRunner();
+    }
+
+    final void interruptRunner() {
         byte seen = state;
         if ((seen == RUNNING || seen == RUNNING_ALONE) && STATE.compareAndSet(this, seen, INTERRUPTING)) {
             try {
@@ -217,14 +222,14 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             // As the first callback, it neither waits for the user's callbacks nor fires if another completer wins.
             onCompletion((value, failure) -> {
                 if (failure == cause) {
-                    interruptRunner();
+                    interrupt(outcome, cause);
                 }
             });
         }
         boolean won = settleExceptionally(cause);
         if (won) {
             if (interrupt) {
-                interruptRunner();
+                interrupt(outcome, cause);
                 if (task instanceof Tasks.Wrapper wrapper) {
                     wrapper.interruptParts();
                 }

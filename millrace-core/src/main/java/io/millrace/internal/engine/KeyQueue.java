@@ -18,6 +18,10 @@ final class KeyQueue {
     private final Key key;
     private volatile @Nullable RichJob<?> first;
     private @Nullable RichJob<?> last;
+    /** The followers that a worker is running, which have left the lane's count; and that worker. */
+    private @Nullable Followers running;
+
+    private @Nullable Thread runner;
     private int size;
     private int pins;
     private boolean retired;
@@ -51,6 +55,24 @@ final class KeyQueue {
         }
     }
 
+    /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
+    synchronized boolean follow(View view, Runnable task, long capacity) {
+        RichJob<?> leader = last;
+        if (leader == null) {
+            return false;
+        }
+        Followers followers = leader.followers != null ? leader.followers : new Followers(view);
+        if (!followers.makeRoom() || view.backlog.lane.hold(capacity) != Answer.ACCEPTED) {
+            return false;
+        }
+        followers.add(task);
+        if (leader.followers == null) {
+            leader.followers = followers;
+        }
+        size++;
+        return true;
+    }
+
     /** Gives the job a place whatever the capacity, even after shutdown. False if this queue has retired. */
     synchronized boolean force(RichJob<?> job) {
         job.keyQueue = this;
@@ -65,7 +87,7 @@ final class KeyQueue {
         job.held = mustHold();
         link(job);
         if (job.held) {
-            job.view.backlog.lane.forceHold();
+            job.view.backlog.lane.forceHold(1);
         } else {
             job.view.backlog.lane.force(job, job);
         }
@@ -97,7 +119,7 @@ final class KeyQueue {
             if (first != job && job.linked && !job.held) {
                 engine.counters.requeued.increment();
                 job.held = true;
-                job.view.backlog.lane.forceHold();
+                job.view.backlog.lane.forceHold(1);
             }
             return first == job;
         }
@@ -105,16 +127,20 @@ final class KeyQueue {
 
     /** Takes out a job that has returned or was withdrawn, and releases the next. */
     void leave(RichJob<?> job, @Nullable Worker worker) {
+        if (worker != null && worker.nesting == 0) {
+            runFollowers(job, worker);
+        }
         boolean signal = false;
         RichJob<?> released = null;
         synchronized (this) {
             if (!job.linked) {
                 return;
             }
+            promoteFollowers(job);
             unlink(job);
             if (job.held) {
                 job.held = false;
-                job.view.backlog.lane.release();
+                job.view.backlog.lane.release(1);
                 engine.counters.acceptedUnqueued.increment();
             }
             RichJob<?> next = first;
@@ -135,6 +161,73 @@ final class KeyQueue {
         }
     }
 
+    private void runFollowers(RichJob<?> leader, Worker worker) {
+        // Read without the lock: one that is missed here is promoted under it.
+        while (leader.followers != null && worker.picker.mayStayOnKey(true)) {
+            Followers followers = beginRunning(leader, worker);
+            if (followers == null) {
+                return;
+            }
+            worker.followers = followers;
+            engine.queues.normal.waiters.roomMayHaveOpened();
+            while (worker.runNextOf(followers)) {
+                // One task a call, so that no frame keeps a finished one alive.
+            }
+            worker.followers = null;
+            if (followers.size() > 0) {
+                return;
+            }
+        }
+    }
+
+    private synchronized @Nullable Followers beginRunning(RichJob<?> leader, Worker worker) {
+        Followers followers = leader.followers;
+        if (followers != null) {
+            leader.followers = null;
+            running = followers;
+            runner = Thread.currentThread();
+            size -= followers.size();
+            engine.queues.normal.lane.release(followers.size());
+            worker.tally.countPushed(followers.size());
+        }
+        return followers;
+    }
+
+    /** Gives the first of a job's followers a held job of its own, which the rest then follow. */
+    private void promoteFollowers(RichJob<?> leader) {
+        promote(leader, leader.followers);
+        leader.followers = null;
+        if (running != null && leader == first) {
+            Followers rest = running.takeRest();
+            running = null;
+            runner = null;
+            if (rest.size() > 0) {
+                engine.counters.requeued.add(rest.size());
+                engine.queues.normal.lane.forceHold(rest.size());
+                size += rest.size();
+                promote(leader, rest);
+            }
+        }
+    }
+
+    private void promote(RichJob<?> leader, @Nullable Followers followers) {
+        Runnable task = followers == null ? null : followers.take();
+        if (followers != null && task != null) {
+            RichJob<?> job = RichJob.detached(followers.view, task, null);
+            job.held = true;
+            job.followers = followers.size() > 0 ? followers : null;
+            size--;
+            linkAfter(leader, job);
+        }
+    }
+
+    /** Gives every task that has not started a job of its own. */
+    synchronized void promoteAll() {
+        for (RichJob<?> job = first; job != null; job = job.nextOfKey) {
+            promoteFollowers(job);
+        }
+    }
+
     /** Returns true if the job went where this worker will take it next, so that nobody need be woken. */
     private boolean release(RichJob<?> job, @Nullable Worker worker) {
         job.held = false;
@@ -143,9 +236,9 @@ final class KeyQueue {
             backlog.lane.appendHeld(job, job);
             return false;
         }
-        backlog.lane.release();
+        backlog.lane.release(1);
         if (worker.deque.push(job)) {
-            worker.tally.countPushed();
+            worker.tally.countPushed(1);
             return worker.deque.size() == 1;
         }
         backlog.lane.force(job, job);
@@ -198,7 +291,11 @@ final class KeyQueue {
 
     synchronized boolean isBehindCurrentThread(RichJob<?> job) {
         RichJob<?> holder = first;
-        return holder != null && holder != job && job.linked && holder.runningThread() == Thread.currentThread();
+        Thread current = Thread.currentThread();
+        return holder != null
+                && holder != job
+                && job.linked
+                && (runner == current || holder.runningThread() == current);
     }
 
     synchronized @Nullable RichJob<?> find(Predicate<RichJob<?>> test) {
@@ -210,16 +307,26 @@ final class KeyQueue {
     }
 
     private void link(RichJob<?> job) {
+        linkAfter(last, job);
+    }
+
+    private void linkAfter(@Nullable RichJob<?> previous, RichJob<?> job) {
+        RichJob<?> next = previous == null ? null : previous.nextOfKey;
         job.keyQueue = this;
         job.linked = true;
-        size++;
-        job.previousOfKey = last;
-        if (last == null) {
+        job.previousOfKey = previous;
+        job.nextOfKey = next;
+        if (previous == null) {
             first = job;
         } else {
-            last.nextOfKey = job;
+            previous.nextOfKey = job;
         }
-        last = job;
+        if (next == null) {
+            last = job;
+        } else {
+            next.previousOfKey = job;
+        }
+        size++;
     }
 
     private void unlink(RichJob<?> job) {

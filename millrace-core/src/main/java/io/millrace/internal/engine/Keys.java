@@ -66,7 +66,16 @@ final class Keys {
         return find(job -> true) != null;
     }
 
+    /** Adds a bare task behind those of its key. False if it needs a job of its own. */
+    boolean follow(Key key, View view, Runnable task) {
+        Limits limits = engine.limits;
+        KeyQueue queue = limits.buffered && !limits.evicting ? queues.get(key) : null;
+        return queue != null && queue.follow(view, task, limits.capacity);
+    }
+
+    /** Goes through every task of every key, as a job. */
     void forEach(Consumer<RichJob<?>> action) {
+        queues.values().forEach(KeyQueue::promoteAll);
         RichJob<?> unused = find(job -> {
             action.accept(job);
             return false;

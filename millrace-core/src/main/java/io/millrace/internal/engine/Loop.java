@@ -3,7 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import java.util.ArrayDeque;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -20,10 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Loop {
     /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
-    private static final long CHUNK_NANOS = 40_000;
+    private static final long CHUNK_NANOS = 200_000;
 
     /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
-    private static final int MIN_CHUNKS_A_CORE = 32;
+    private static final int MIN_CHUNKS_A_CORE = 8;
+
+    /** A worker with nothing left to steal from it halves its chunk, down to this, so that all end together. */
+    private static final long LAST_CHUNK_NANOS = 5_000;
 
     private final Engine engine;
     private final View forPieces;
@@ -31,7 +34,9 @@ final class Loop {
     private final Object userTask;
     private final long maxChunk;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-    private final Set<Piece> running = ConcurrentHashMap.newKeySet();
+    /** By first index, which no two pieces share. */
+    private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
+
     private final Job<@Nullable Void> whole;
 
     private Loop(View view, int from, int to, IntConsumer action, Object userTask) {
@@ -72,7 +77,7 @@ final class Loop {
         private final int from;
         private int end;
 
-        /** Passed to and fro between a piece and its forks with no ordering, as any value will do. */
+        /** How many indexes fill a chunk's time. Passed to and from its forks with no ordering: any value will do. */
         private int chunk;
 
         Piece(View view, int from, int end, int chunk) {
@@ -86,13 +91,13 @@ final class Loop {
         public @Nullable Void call() {
             ArrayDeque<Piece> forks = new ArrayDeque<>(4);
             try {
-                running.add(this);
+                running.put(from, this);
                 work(forks);
             } catch (Throwable thrown) {
                 failure.compareAndSet(null, thrown);
             } finally {
                 forks.forEach(this::join);
-                running.remove(this);
+                running.remove(from);
                 returned.complete(null);
             }
             Throwable thrown = failure.get();
@@ -103,23 +108,24 @@ final class Loop {
         }
 
         private void work(ArrayDeque<Piece> forks) {
-            boolean splits = engine.limits.maxThreads > 1 && Worker.current(engine) != null;
+            Worker worker = engine.limits.maxThreads > 1 ? Worker.current(engine) : null;
+            boolean splits = worker != null;
             for (int next = from; next < end && !isStopped(); ) {
-                int size = chunk;
+                long size = Math.max(1, Math.min(chunk, maxChunk));
+                if (worker != null && worker.deque.isEmpty()) {
+                    size = Math.min(
+                            size, Math.max(((long) end - next + 1) / 2, chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS)));
+                }
                 while (splits && (long) end - next > size) {
                     splits = forkUpperHalf(next, forks);
                 }
-                int stop = (int) Math.min(end, (long) next + size);
+                int stop = (int) Math.min(end, next + size);
                 long began = System.nanoTime();
                 run(next, stop);
-                learn(stop - next, System.nanoTime() - began);
+                long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
+                chunk = (int) Math.min(Integer.MAX_VALUE, Math.min(ideal, Math.max(chunk, 16L * (stop - next))));
                 next = stop;
             }
-        }
-
-        private void learn(long indexes, long nanos) {
-            long ideal = indexes * CHUNK_NANOS / Math.max(1, nanos);
-            chunk = (int) Math.max(1, Math.min(ideal, Math.min(4 * Math.max(indexes, chunk / 2), maxChunk)));
         }
 
         private boolean forkUpperHalf(int next, ArrayDeque<Piece> forks) {
@@ -148,7 +154,7 @@ final class Loop {
             } catch (CancellationException stopped) {
                 whole.cancel(false);
                 // One that is not yet listed will see that the loop has stopped, and call nothing.
-                if (running.contains(fork)) {
+                if (running.containsKey(fork.from)) {
                     fork.returned.join();
                 }
             } catch (Throwable thrown) {
@@ -159,7 +165,7 @@ final class Loop {
         @Override
         public void interruptParts() {
             if (job == whole) {
-                running.forEach(piece -> piece.job.cancel(true));
+                running.values().forEach(piece -> piece.job.cancel(true));
             }
         }
 

@@ -17,6 +17,15 @@ interface Owner {
 
     /** The owner of tasks that are parts of one future's work. */
     record Whole(CompletableFuture<?> future) implements Owner {
+        /** So that the action does not wait for the user's callbacks. */
+        void runFirstOnCompletion(Runnable action) {
+            if (future instanceof PoolFuture<?> own) {
+                own.onCompletion((value, failure) -> action.run());
+            } else {
+                CompletableFuture<?> unused = future.whenComplete((value, failure) -> action.run());
+            }
+        }
+
         @Override
         public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
             if (outcome.cancels()) {

@@ -75,6 +75,20 @@ class Picker extends Tally {
         return entry != null ? entry : take(queues.low);
     }
 
+    /**
+     * Whether a key's next task may be run with no pick: nothing else has a claim on this worker.
+     *
+     * @param newRun whether it would begin a run of them, which is when a fair turn that has come due is taken
+     */
+    final boolean mayStayOnKey(boolean newRun) {
+        long alerts = queues.alerts.get();
+        lastPriority = Priority.NORMAL.ordinal();
+        untilTurn--;
+        return (alerts == 0 || (alerts == RunQueues.HIGH_IN_USE && !queues.high.lane.looksReady()))
+                && nudged == 0
+                && (!newRun || untilTurn > 0);
+    }
+
     private @Nullable Object nextUnderAlert(long alerts) {
         if ((alerts & RunQueues.HALTED) != 0) {
             return null;
@@ -174,6 +188,7 @@ class Picker extends Tally {
     private @Nullable Object refill() {
         deque.renewIfEmpty(completed());
         Object entry = stealNeglected();
+
         if (entry == null && shortBatches >= 2) {
             // Right behind a producer, it would take each cache line from it as soon as that was first written.
             shortBatches = 1;

@@ -43,7 +43,8 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         private static final long serialVersionUID = 1L;
 
         Thrown(Throwable cause) {
-            super(cause);
+            // A failure may climb a long chain of joins, and its message must not grow at each.
+            super(cause instanceof CompletionException ? cause.getMessage() : cause.toString(), cause);
         }
     }
 

@@ -32,6 +32,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     private @Nullable Deadline deadline;
     private @Nullable Timing timing;
     private boolean workBegan;
+    private volatile boolean carriedByWhole;
 
     // Its place in its key's order. Guarded by the key's lock.
     volatile @Nullable KeyQueue keyQueue; // Volatile: a canceller reads it without the lock, to find the lock.
@@ -41,6 +42,9 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
 
     @Nullable
     RichJob<?> nextOfKey;
+
+    @Nullable
+    Followers followers;
 
     boolean linked;
     boolean held;
@@ -190,13 +194,25 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         return super.call(worker);
     }
 
+    /** A part that returns early on its interrupt must find the whole already ended, or it could complete it. */
+    @Override
+    void interrupt(Outcome outcome, Throwable cause) {
+        if (owner instanceof Owner.Whole whole && !whole.future().isDone()) {
+            whole.runFirstOnCompletion(this::interruptRunner);
+            if (whole.taskEnded(outcome, cause)) {
+                carriedByWhole = true;
+            }
+        }
+        interruptRunner();
+    }
+
     @Override
     void ended(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         Owner told = owner;
         // To its owner, a task that failed before its work began, as when a propagator throws, never started.
         Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
         boolean taken = told != null && told.taskEnded(seen, cause);
-        super.ended(outcome, cause, task, passedOn || taken);
+        super.ended(outcome, cause, task, passedOn || taken || carriedByWhole);
     }
 
     @Override
@@ -216,13 +232,13 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         if (limit != null) {
             limit.disarm();
         }
-        KeyQueue key = keyQueue;
-        if (key != null) {
-            key.leave(this, worker);
-        }
         Owner told = owner;
         if (told != null) {
             told.taskLeft();
+        }
+        KeyQueue key = keyQueue;
+        if (key != null) {
+            key.leave(this, worker);
         }
     }
 

@@ -102,6 +102,10 @@ final class RunQueues {
     long countQueued(Backlog backlog) {
         long[] count = {backlog.lane.size()};
         if (backlog == normal) {
+            for (Worker worker : engine.workers.all()) {
+                Followers followers = worker.followers;
+                count[0] += followers == null ? 0 : followers.size();
+            }
             findLocal(entry -> {
                 count[0] += entry instanceof Job<?> job && !job.isUnstarted() ? 0 : 1;
                 return false;

@@ -16,10 +16,15 @@ final class Search {
     private static final long MIN_SPIN_NANOS = 1_000;
     private static final long WORTH_SPINNING_NANOS = 60_000;
     private static final long POLL_NANOS = 400;
+    private static final int POLLS_A_YIELD = 4;
+    private static final long CROWDED_NANOS = 1_000_000;
+    private static final int ABSTINENCE_FACTOR = 20;
+    private static final long MAX_ABSTINENCE_NANOS = 100_000_000;
 
     private final Worker worker;
     private final Engine engine;
     private long spinNanos;
+    private long noSpinBefore = System.nanoTime();
 
     Search(Worker worker) {
         this.worker = worker;
@@ -78,11 +83,15 @@ final class Search {
         long budget = spinNanos > 0 && engine.idle.maySpin() ? spinNanos : 0;
         boolean pause = !atOnce;
         int unpublished = 0;
+        int polls = 0;
         while (worker.state == Worker.SEARCHING && !queues.has(RunQueues.HALTED)) {
             if (pause && budget > 0) {
                 // Polling without a pause would steal the producer's cache line after each of its tasks.
                 Spin.pause(POLL_NANOS);
                 budget -= POLL_NANOS;
+                if (++polls % POLLS_A_YIELD == 0 && !yieldCpu()) {
+                    budget = 0;
+                }
             }
             pause = true;
             if (queues.looksReady() && worker.changeState(Worker.SEARCHING, Worker.TAKING)) {
@@ -108,6 +117,23 @@ final class Search {
         return null;
     }
 
+    /**
+     * Lets a thread that was woken onto this CPU run, such as the submitter of the next task. If that takes long the
+     * CPUs are crowded, and a searcher without one holds up new tasks, since nobody else is woken for them; so it stops
+     * spinning for a while.
+     */
+    private boolean yieldCpu() {
+        long start = System.nanoTime();
+        Thread.yield();
+        long away = System.nanoTime() - start;
+        if (away < CROWDED_NANOS) {
+            return true;
+        }
+        spinNanos = 0;
+        noSpinBefore = start + Math.min(MAX_ABSTINENCE_NANOS, ABSTINENCE_FACTOR * away);
+        return false;
+    }
+
     private void sleep() {
         long start = System.nanoTime();
         while (worker.state == Worker.PARKED) {
@@ -119,7 +145,8 @@ final class Search {
                 LockSupport.parkNanos(this, nanos);
             }
         }
-        if (System.nanoTime() - start < WORTH_SPINNING_NANOS && Spin.USEFUL) {
+        long now = System.nanoTime();
+        if (now - start < WORTH_SPINNING_NANOS && now - noSpinBefore >= 0 && Spin.USEFUL) {
             spinNanos = MAX_SPIN_NANOS;
         } else {
             spinNanos = spinNanos < 4 * MIN_SPIN_NANOS ? 0 : spinNanos / 4;

@@ -68,6 +68,7 @@ final class Sizer {
                         census.longRunning,
                         queued,
                         finished)),
+                queued,
                 current,
                 limits);
         if (current.kind() == Sizing.Kind.WATERMARKS) {
@@ -101,7 +102,7 @@ final class Sizer {
         return count;
     }
 
-    private void carryOut(Decision decision, Sizing current, Limits sampledUnder) {
+    private void carryOut(Decision decision, long queued, Sizing current, Limits sampledUnder) {
         Resize.Reason reason = switch (decision.cause()) {
             case UNCHANGED -> null;
             case BLOCKED_WORKERS, SURPLUS -> Resize.Reason.BLOCKED_WORKERS;
@@ -121,8 +122,9 @@ final class Sizer {
         if (reason == Resize.Reason.LOW_WATERMARK) {
             int most = Math.max(1, engine.workers.count() / 2);
             engine.idle.retireLongIdle(most, Limits.nanos(current.interval()), reason);
-        } else if (engine.queues.hasRoomWaiters()) {
+        } else {
             engine.admission.wakeRoomWaiters();
+            engine.idle.wakeMany(engine.queues.hasWork() ? queued : 0);
         }
     }
 

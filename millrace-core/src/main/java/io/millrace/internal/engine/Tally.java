@@ -29,8 +29,8 @@ class Tally extends Padded {
         OTHER_RUNS.setOpaque(this, otherRuns + 1);
     }
 
-    final void countPushed() {
-        PUSHED.setOpaque(this, pushed + 1);
+    final void countPushed(int count) {
+        PUSHED.setOpaque(this, pushed + count);
     }
 
     final void countSteal() {

@@ -53,6 +53,9 @@ class View implements Submitter {
     /** Whether the user's Runnable can be queued as it is. */
     private final boolean bareTasks;
 
+    /** Whether the user's Runnable can wait behind its key as it is. */
+    private final boolean bareButForKey;
+
     private final Admission admission;
 
     // Made on demand. A race makes two equal immutable views, which is harmless.
@@ -74,8 +77,31 @@ class View implements Submitter {
         sampler = engine.observers.samplerFor(options.priority);
         fork = options.fork;
         whole = options.whole;
-        plainJobs = name == null && !longLived && key == null && !hasTimeout && whole == null && !engine.hooks.any;
+        boolean plainButForKey = name == null && !longLived && !hasTimeout && whole == null && !engine.hooks.any;
+        plainJobs = plainButForKey && key == null;
+        bareButForKey = plainButForKey && !continuation && options.priority == Priority.NORMAL;
         bareTasks = plainJobs && !continuation;
+    }
+
+    /** A view is made for nearly every keyed task, so this one is made directly. */
+    private View(View other, Key key) {
+        this.key = key;
+        engine = other.engine;
+        admission = other.admission;
+        backlog = other.backlog;
+        name = other.name;
+        queueTimeoutNanos = other.queueTimeoutNanos;
+        runTimeoutNanos = other.runTimeoutNanos;
+        hasTimeout = other.hasTimeout;
+        periodic = other.periodic;
+        continuation = other.continuation;
+        longLived = other.longLived;
+        sampler = other.sampler;
+        fork = false;
+        whole = other.whole;
+        plainJobs = false;
+        bareTasks = false;
+        bareButForKey = other.bareButForKey;
     }
 
     static @Nullable View of(Executor executor) {
@@ -88,7 +114,7 @@ class View implements Submitter {
         Timing timing = sampler.draw();
         if (timing == null && takesBareTasks()) {
             admission.execute(this, task);
-        } else {
+        } else if (timing != null || key == null || !bareButForKey || !engine.keys.follow(key, this, task)) {
             admission.submit(this, detached(task, timing));
         }
     }
@@ -205,7 +231,7 @@ class View implements Submitter {
 
     @Override
     public final View withKey(Object taskKey) {
-        return with(options -> options.key = new Key(requireNonNull(taskKey, "key")));
+        return new View(this, new Key(requireNonNull(taskKey, "key")));
     }
 
     @Override

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One worker: its loop, and the state through which other threads deal with it.
  *
  * <pre>
- * STARTING  -&gt; SEARCHING   its thread has started              (by the starter, or itself)
+ * STARTING  -&gt; SEARCHING | RESERVED   its thread has started   (by the starter or itself, under the idle lock)
  * BUSY      -&gt; SEARCHING   it found nothing to do              (itself)
  * SEARCHING -&gt; TAKING      it saw work, and is taking it       (itself, by CAS)
  * TAKING    -&gt; BUSY | SEARCHING                                (itself)
@@ -59,6 +59,9 @@ final class Worker implements Runnable {
     /** Where the system shows this thread's state, if it does. */
     volatile @Nullable String statusPath;
 
+    /** The state that follows STARTING. Guarded by the idle lock. */
+    int firstState;
+
     /** When it last parked. Guarded by the idle lock. */
     long parkedAt;
 
@@ -79,6 +82,9 @@ final class Worker implements Runnable {
 
     /** The task that it is told to run, to break a deadlock. */
     volatile @Nullable Job<?> rescue;
+
+    /** The tasks of one key that it has taken to run in a row. */
+    volatile @Nullable Followers followers;
 
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
@@ -149,9 +155,7 @@ final class Worker implements Runnable {
     /** Returns false if it was cut short outside a task, as by an exhausted heap, and is to be called again. */
     private boolean workUntilRetired() {
         try {
-            for (int round = 0; state == STARTING; round++) {
-                Spin.await(round);
-            }
+            engine.idle.confirmStart(this);
             engine.observers.tellResizes();
             changeState(TAKING, SEARCHING);
             boolean working = perform(search.resume());
@@ -171,6 +175,12 @@ final class Worker implements Runnable {
         Thread.interrupted();
         Object entry = picker.next();
         return perform(entry != null ? entry : search.begin());
+    }
+
+    /** Runs a key's next task straight after the last. False if there is none, or other work comes first. */
+    boolean runNextOf(Followers tasks) {
+        Thread.interrupted();
+        return picker.mayStayOnKey(false) && perform(tasks.take());
     }
 
     private boolean perform(@Nullable Object entry) {

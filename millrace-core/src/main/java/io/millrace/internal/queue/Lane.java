@@ -98,19 +98,19 @@ public final class Lane extends Fifo {
         }
     }
 
-    /** Takes a place whatever the capacity, even when closed. */
-    public void forceHold() {
-        held.addAndGet(1);
+    /** Takes places whatever the capacity, even when closed. */
+    public void forceHold(int places) {
+        held.addAndGet(places);
     }
 
-    /** Gives a held place back. */
-    public void release() {
-        held.addAndGet(-1);
+    /** Gives held places back. */
+    public void release(int places) {
+        held.addAndGet(-places);
     }
 
     /** Turns a held place into a slot, with no moment at which an exact offer could take it. */
     public synchronized void appendHeld(Object element, @Nullable Ticket ticket) {
-        release();
+        release(1);
         force(element, ticket);
     }
 

@@ -57,13 +57,17 @@ public final class AdaptiveSizing implements SizingStrategy {
 
     private Decision grow(LoadSample sample, int ceiling) {
         // A line at a lock seldom gains from threads, so it grows slowly enough for the gate to see that.
-        if (GrowthGate.isLinedUp(sample) && sample.now() - grewAt < LINED_UP_STEP_NANOS && grewAt != 0) {
+        boolean linedUp = GrowthGate.isLinedUp(sample);
+        if (linedUp && sample.now() - grewAt < LINED_UP_STEP_NANOS && grewAt != 0) {
             return Decision.keep(sample);
         }
         grewAt = sample.now();
         int idleCores = cores - sample.runnable();
-        // The fewer can run, the more each core needs: grow by half when none can, and less as the cores fill.
-        int step = Math.max(Math.min(idleCores, sample.blocked()), sample.blocked() * idleCores / (2 * cores));
+        // The fewer can run, the more each core needs: double when none can, and less as the cores fill.
+        int step = Math.max(Math.min(idleCores, sample.blocked()), sample.blocked() * idleCores / cores);
+        if (linedUp) {
+            step = Math.max(1, step / 2);
+        }
         return new Decision(Math.min(ceiling, sample.active() + step), Cause.BLOCKED_WORKERS);
     }
 

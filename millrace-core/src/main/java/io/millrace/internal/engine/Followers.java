@@ -1,0 +1,69 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.queue.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bare tasks that were submitted one after another behind a job of the same key. They need no job of their own: the
+ * worker that ends that job runs them next, and a busy key pays for its lock once for many tasks.
+ *
+ * <p>Tasks are added under the key's lock, and never once a worker has begun to take them. Taking is a CAS, so that a
+ * stop can have those that have not started.
+ */
+final class Followers {
+    static final int MOST = 64;
+
+    private static final VarHandle NEXT = Handles.field(MethodHandles.lookup(), "next", int.class);
+
+    final View view;
+    private @Nullable Object[] tasks;
+    private int end;
+    private volatile int next;
+
+    Followers(View view) {
+        this.view = view;
+        this.tasks = new Object[8];
+    }
+
+    private Followers(Followers other, int from) {
+        view = other.view;
+        tasks = other.tasks;
+        end = other.end;
+        next = from;
+    }
+
+    /** Returns false if there can be no more. Otherwise {@link #add} cannot fail. */
+    boolean makeRoom() {
+        if (end == tasks.length && end < MOST) {
+            tasks = Arrays.copyOf(tasks, MOST);
+        }
+        return end < MOST;
+    }
+
+    void add(Runnable task) {
+        tasks[end++] = task;
+    }
+
+    @Nullable
+    Runnable take() {
+        int index = next;
+        if (index >= end || !NEXT.compareAndSet(this, index, index + 1)) {
+            return null;
+        }
+        Runnable task = (Runnable) tasks[index];
+        tasks[index] = null;
+        return task;
+    }
+
+    /** Takes all that are left, even from a worker that is running them. */
+    Followers takeRest() {
+        return new Followers(this, (int) NEXT.getAndSet(this, end));
+    }
+
+    int size() {
+        return end - next;
+    }
+}
