@@ -89,12 +89,13 @@ record Witness(ThreadFacts facts, Optional<String> taskName, List<StackTraceElem
         return state() == Thread.State.TIMED_WAITING ? "sleeps" : "waits";
     }
 
-    /** The innermost frame that is neither the JDK's nor the pool's, as " at ...". */
+    /** The innermost frame that is neither the JDK's nor the pool's, without its package, as " at ...". */
     String where() {
         return stack.stream()
                 .filter(frame -> !isPlumbing(frame) && !"java.base".equals(frame.getModuleName()))
                 .findFirst()
-                .map(frame -> " at " + describe(frame))
+                .map(frame ->
+                        " at " + describe(frame).substring(frame.getClassName().lastIndexOf('.') + 1))
                 .orElse("");
     }
 
