@@ -47,6 +47,11 @@
       <artifactId>uplot</artifactId>
       <version>1.6.30</version>
     </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal</artifactId>
+      <version>4.6.0</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -3,6 +3,8 @@ package io.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.cli.demo.DemoCommand;
+import io.millrace.cli.inspect.DiagnoseCommand;
+import io.millrace.cli.inspect.TopCommand;
 import io.millrace.cli.load.LoadCommand;
 import io.millrace.cli.terminal.CommandException;
 import io.millrace.cli.terminal.Text;
@@ -31,6 +33,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             LoadCommand.class,
             TuneCommand.class,
+            DiagnoseCommand.class,
+            TopCommand.class,
             HelpCommand.class,
         })
 public final class Millrace {

@@ -1,0 +1,76 @@
+package io.millrace.cli.inspect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jline.utils.AttributedString;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ScreenTest {
+    private static final Reading.Finding STUCK =
+            new Reading.Finding("DEADLOCK", "CRITICAL", "Stuck for good. ".repeat(20));
+
+    private static Reading reading(String name, int second, long completed, Reading.Finding... findings) {
+        Reading.Percentiles times = new Reading.Percentiles(2_000_000, 9_000_000, 9_000_000);
+        return new Reading(
+                name,
+                false,
+                64,
+                new Reading.Stats(
+                        8, 6, 2, 1, 1_200, 3, 40_000_000, 0, completed, 0, 0, completed, 5_000_000 * completed),
+                new Reading.Latency(completed, true, times, times),
+                List.of(new Reading.Resize(Instant.EPOCH.toString(), 2, 8, "BLOCKED_WORKERS")),
+                new Reading.Diagnosis(name, Instant.ofEpochSecond(second).toString(), "RUNNING", List.of(findings)));
+    }
+
+    private static List<AttributedString> draw(int columns, int rows, List<Track> tracks) {
+        return new Screen(columns, rows).draw(new Jvm(7, "Shop"), Instant.EPOCH, tracks);
+    }
+
+    @Test
+    void ratesAndSparklinesComeFromTheDifferencesBetweenReadings() {
+        Track track = new Track(reading("orders", 0, 0));
+        track.add(reading("orders", 2, 0));
+        track.add(reading("orders", 4, 3_000));
+        track.add(reading("orders", 6, 10_000));
+        assertThat(String.join("\n", draw(79, 24, List.of(track))))
+                .contains(
+                        "orders  running, healthy",
+                        "4 busy  2 blocked  2 idle  max 64",
+                        "high 1  normal 1,200  low 3  oldest 40ms",
+                        "▁▄█  3,500/s",
+                        "█▂▂  5ms",
+                        "p99 9ms  sampled",
+                        "2→8 blocked workers");
+    }
+
+    @Test
+    void aNewPoolOfTheSameNameStartsAfresh() {
+        Track track = new Track(reading("orders", 0, 500));
+        track.add(reading("orders", 1, 600));
+        track.add(reading("orders", 2, 10));
+        assertThat(track.steps()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"79, 24", "200, 60", "30, 8", "1, 1"})
+    void anyNumberOfPoolsFitsAnyScreenAndNamesStayText(int columns, int rows) {
+        List<Track> tracks = IntStream.range(0, 40)
+                .mapToObj(i -> new Track(reading("注文\u001b[2J\n".repeat(i), 0, 1, STUCK)))
+                .toList();
+        assertThat(draw(columns, rows, tracks)).hasSizeLessThanOrEqualTo(rows).allSatisfy(line -> {
+            assertThat(line.columnLength()).isLessThanOrEqualTo(columns);
+            assertThat(line.toString()).doesNotContain("\u001b", "\n");
+        });
+    }
+
+    @Test
+    void aPoolInTroubleComesFirst() {
+        List<Track> tracks = List.of(new Track(reading("calm", 0, 1)), new Track(reading("stuck", 0, 1, STUCK)));
+        assertThat(String.join("\n", draw(79, 24, tracks))).containsSubsequence("stuck", "CRITICAL", "calm");
+    }
+}
