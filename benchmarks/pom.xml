@@ -27,6 +27,19 @@
       <artifactId>millrace-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-monitor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>

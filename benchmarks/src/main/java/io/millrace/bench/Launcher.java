@@ -1,5 +1,6 @@
 package io.millrace.bench;
 
+import io.millrace.bench.rows.Contender;
 import io.millrace.bench.rows.Method;
 import io.millrace.bench.rows.Row;
 import io.millrace.bench.rows.Work;
@@ -36,7 +37,7 @@ record Launcher(Pace pace, boolean verbose) {
                 .param("row", row.name())
                 .param("pool", entrant.pool().name())
                 .forks(1)
-                .jvmArgs(jvmArgs(row, flags))
+                .jvmArgs(jvmArgs(row, entrant, flags))
                 .timeout(TimeValue.minutes(1))
                 .shouldFailOnError(true)
                 .verbosity(verbose ? VerboseMode.NORMAL : VerboseMode.SILENT);
@@ -80,7 +81,7 @@ record Launcher(Pace pace, boolean verbose) {
         }
     }
 
-    private static String[] jvmArgs(Row row, List<String> flags) {
+    private static String[] jvmArgs(Row row, Entrant entrant, List<String> flags) {
         Stream<String> standard = Stream.of(
                 "-Xms" + row.heapMegabytes() + "m",
                 "-Xmx" + row.heapMegabytes() + "m",
@@ -92,6 +93,7 @@ record Launcher(Pace pace, boolean verbose) {
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "-Dorg.jboss.logging.provider=slf4j",
                 "-Djmh.shutdownTimeout=0",
+                "-Dmillrace.monitor=" + (entrant.pool() == Contender.MILLRACE_MONITORED),
                 "-D" + Work.RATE_PROPERTY + "=" + Work.stepsPerMicro());
         // JMH and some peers use Unsafe, of which newer JDKs warn at length.
         Stream<String> quiet =

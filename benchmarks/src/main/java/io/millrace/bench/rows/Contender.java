@@ -8,6 +8,8 @@ public enum Contender {
     MILLRACE,
     /** Millrace with default sizing. */
     MILLRACE_DEFAULT,
+    /** {@link #MILLRACE} with the monitor and Micrometer on, and scraped. */
+    MILLRACE_MONITORED,
     /** {@code ForkJoinPool}. */
     FJP,
     /** {@code ThreadPoolExecutor} on a {@code LinkedBlockingQueue}. */
@@ -43,7 +45,7 @@ public enum Contender {
 
     /** {@return whether this is Millrace rather than a peer} */
     public boolean isMillrace() {
-        return this == MILLRACE || this == MILLRACE_DEFAULT;
+        return this == MILLRACE || this == MILLRACE_DEFAULT || this == MILLRACE_MONITORED;
     }
 
     /** {@return whether the running JDK has this pool} */

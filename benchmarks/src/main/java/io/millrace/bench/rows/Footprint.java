@@ -80,7 +80,7 @@ final class Footprint {
         return pool;
     }
 
-    private static long liveHeap() {
+    static long liveHeap() {
         System.gc();
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }

@@ -30,6 +30,8 @@ final class Pools {
     static ExecutorService start(Contender pool) {
         return switch (pool) {
             case MILLRACE, MILLRACE_DEFAULT -> millrace(pool).build();
+            case MILLRACE_MONITORED ->
+                Monitored.watch(millrace(Contender.MILLRACE).build());
             case FJP, FJP_TIMERS -> new ForkJoinPool(CORES);
             case TPE, GUAVA -> fixed(new LinkedBlockingQueue<>());
             case TPE_LTQ -> fixed(new LinkedTransferQueue<>());

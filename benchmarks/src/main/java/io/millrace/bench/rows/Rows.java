@@ -9,6 +9,7 @@ import static io.millrace.bench.rows.Contender.JETTY;
 import static io.millrace.bench.rows.Contender.KOTLIN;
 import static io.millrace.bench.rows.Contender.MILLRACE;
 import static io.millrace.bench.rows.Contender.MILLRACE_DEFAULT;
+import static io.millrace.bench.rows.Contender.MILLRACE_MONITORED;
 import static io.millrace.bench.rows.Contender.NETTY;
 import static io.millrace.bench.rows.Contender.STPE;
 import static io.millrace.bench.rows.Contender.STREAM;
@@ -73,6 +74,7 @@ public final class Rows {
         groups.put("sizing", rows.sizing());
         groups.put("features", rows.features());
         groups.put("memory", rows.memory());
+        groups.put("monitoring", rows.monitoring());
         groups.put("scaling", rows.scaling());
         groups.put("variations", rows.variations());
         return groups;
@@ -211,6 +213,21 @@ public final class Rows {
                         once(pool -> Footprint.idleCpu(pool, Duration.ofMillis(size(800)))),
                         pools,
                         Target.atMost(0)));
+    }
+
+    private List<Row> monitoring() {
+        List<Contender> pools = List.of(MILLRACE, MILLRACE_MONITORED);
+        Target cheap = Target.speed(0.9, MILLRACE);
+        Probe growth = pool -> Monitored.heapGrowth(pool, size(100_000_000), size(10_000_000));
+        return List.of(
+                new Row("feed1-monitored", PER_TASK, feed(1, BURST, 0), pools, cheap),
+                new Row("spawn-monitored", PER_TASK, spawn(65_536, 0), pools, cheap),
+                new Row(
+                        "monitored-heap",
+                        "KB of growth",
+                        once(growth),
+                        List.of(MILLRACE_MONITORED),
+                        Target.atMost(1_024)));
     }
 
     private List<Row> scaling() {
