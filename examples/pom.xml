@@ -23,6 +23,25 @@
       <groupId>io.millrace</groupId>
       <artifactId>millrace-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-monitor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
