@@ -172,7 +172,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     public void close() {
         List<Ticket> tickets = roster.close();
         tickets.forEach(Ticket::drain);
-        warn(tickets.stream().filter(Ticket::cancelIfNotDue).count(), "timers that were not yet due were cancelled");
+        warn(tickets.stream().filter(Ticket::cancelIfNotDue).count(), "timers cancelled before they were due");
         if (tickets.stream().anyMatch(ticket -> ticket.isRunBy(Thread.currentThread()))) {
             return;
         }
@@ -183,7 +183,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
             } catch (InterruptedException e) {
                 interrupted = true;
                 List<Runnable> notStarted = shutdownNow();
-                warn(notStarted.size(), "tasks never started, because the caller was interrupted");
+                warn(notStarted.size(), "tasks abandoned because the caller was interrupted");
                 for (Runnable task : notStarted) {
                     if (task instanceof Future<?> future) {
                         future.cancel(false);
@@ -253,7 +253,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
         if (count > 0) {
             LOG.log(
                     Level.WARNING,
-                    "Closing an unowned executor of pool '" + pool.config().name() + "': " + count + " " + what);
+                    "Closing an unowned executor of pool '" + pool.config().name() + "': " + what + ": " + count);
         }
     }
 
