@@ -1,0 +1,270 @@
+package io.millrace.features;
+
+import static io.millrace.testing.Waits.failure;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
+import static io.millrace.testing.Waits.untilCollected;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+
+import io.millrace.Overflow;
+import io.millrace.TaskFailure;
+import io.millrace.TaskFuture;
+import io.millrace.TaskPool;
+import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@link Submitter#forEach}. */
+class ForEachTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void everyIndexIsVisitedOnceBeforeTheFutureCompletes(Config config) {
+        TaskPool pool = pools.create(config);
+        for (int size : new int[] {1, 2, 3, 17, 1_000, 50_001}) {
+            int[] visits = new int[size];
+            result(pool.forEach(-5, size - 5, i -> visits[i + 5]++));
+            assertThat(Arrays.stream(visits).filter(count -> count == 1).count())
+                    .isEqualTo(size);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.IMPATIENT)
+    void noPolicyDropsAPieceOfALoopThatWasAccepted(Config config) {
+        TaskPool pool = pools.create(config);
+        LongAdder visits = new LongAdder();
+        result(pool.forEach(0, 20_000, i -> visits.increment()));
+
+        assertThat(visits.sum()).isEqualTo(20_000);
+    }
+
+    @Test
+    void rangesAtTheEndsOfIntAreSafe() {
+        TaskPool pool = pools.create();
+        for (int from : new int[] {Integer.MIN_VALUE, Integer.MAX_VALUE - 1_000}) {
+            LongAdder sum = new LongAdder();
+            result(pool.forEach(from, from + 1_000, i -> sum.add(i - from)));
+            assertThat(sum.sum()).isEqualTo(499_500);
+        }
+    }
+
+    @Test
+    void anEmptyRangeIsDoneAndABackwardOneIsRefused() {
+        TaskPool pool = pools.create();
+
+        assertThat(result(pool.forEach(7, 7, i -> {
+                    throw new AssertionError();
+                })))
+                .isNull();
+        assertThat(result(pool.forEach(List.of(), item -> {
+                    throw new AssertionError();
+                })))
+                .isNull();
+        assertThatIllegalArgumentException().isThrownBy(() -> pool.forEach(7, 6, i -> {}));
+        assertThatNullPointerException().isThrownBy(() -> pool.forEach(0, 1, null));
+    }
+
+    @Test
+    @SuppressWarnings("JdkObsolete") // A list without random access is the point.
+    void everyElementOfAListIsVisitedThoughItIsLinkedOrHoldsNull() {
+        List<Integer> items =
+                new LinkedList<>(IntStream.range(0, 400_000).boxed().toList());
+        items.add(null);
+        LongAdder sum = new LongAdder();
+
+        result(pools.create().forEach(items, item -> sum.add(item == null ? 1 : item)));
+        assertThat(sum.sum()).isEqualTo(399_999L * 200_000 + 1);
+    }
+
+    @Test
+    void asManyIndexesAsWorkersRunAtOnce() {
+        TaskPool pool = pools.create(b -> b.threads(4));
+        Gate gate = pools.gate();
+        TaskFuture<Void> loop = pool.forEach(0, 4, i -> gate.run());
+
+        gate.awaitArrivals(4).open();
+        result(loop);
+    }
+
+    @Test
+    void aWorkerThatBecomesFreeTakesOverTheRestFromAStuckOne() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate other = pools.occupy(pool, 1);
+        Gate stuck = pools.gate();
+        AtomicInteger visits = new AtomicInteger();
+        TaskFuture<Void> loop = pool.forEach(0, 1_000, i -> {
+            if (visits.getAndIncrement() == 0) {
+                stuck.run();
+            }
+        });
+        stuck.awaitArrivals(1);
+        other.open();
+
+        until("most of the range is done", () -> visits.get() > 900);
+        assertThat(loop.isDone()).isFalse();
+        stuck.open();
+        result(loop);
+    }
+
+    @Test
+    void aFailureStopsTheLoopEarly() {
+        RuntimeException thrown = new CompletionException(new IOException());
+        AtomicBoolean first = new AtomicBoolean(true);
+        TaskFuture<Void> loop = pools.create().forEach(Integer.MIN_VALUE, Integer.MAX_VALUE, i -> {
+            if (first.getAndSet(false)) {
+                throw thrown;
+            }
+            LockSupport.parkNanos(10_000);
+        });
+
+        assertThat(failure(loop)).isSameAs(thrown);
+    }
+
+    @Test
+    void afterAFailureTheFutureWaitsForCallsStillRunningAndGivesTheFirst() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate slow = pools.gate();
+        RuntimeException first = new IllegalStateException("first");
+        TaskFuture<Void> loop = pool.forEach(0, 2, i -> {
+            if (i == 0) {
+                slow.run();
+                throw new IllegalStateException("second");
+            }
+            slow.awaitArrivals(1);
+            throw first;
+        });
+        slow.awaitArrivals(1);
+        result(pool.submit(() -> {}));
+        assertThat(loop.isDone()).isFalse();
+
+        slow.open();
+        assertThat(failure(loop)).isSameAs(first);
+    }
+
+    @Test
+    void aFailureThatNobodyReadsIsReportedOnce() {
+        TaskPool pool = pools.create();
+        pool.withName("resize").forEach(0, 1_000, i -> {
+            throw new IllegalStateException();
+        });
+        pool.close();
+
+        assertThat(pools.takeFailures()).extracting(TaskFailure::taskName).containsExactly("resize");
+    }
+
+    @Test
+    void cancellingStopsTheLoopEarly() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        CountDownLatch started = new CountDownLatch(100);
+        TaskFuture<Void> loop = pool.forEach(0, Integer.MAX_VALUE, i -> {
+            started.countDown();
+            LockSupport.parkNanos(10_000);
+        });
+        Waits.await(started);
+
+        assertThat(loop.cancel(false)).isTrue();
+        Pools.awaitIdle(pool);
+    }
+
+    @Test
+    void cancellingWithInterruptReachesEveryRunningCall() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate gate = pools.gate();
+        TaskFuture<Void> loop = pool.forEach(0, 1_000, i -> gate.run());
+        gate.awaitArrivals(2);
+
+        loop.cancel(true);
+        Pools.awaitIdle(pool);
+        assertThat(gate.interrupts()).isGreaterThanOrEqualTo(2);
+    }
+
+    @Test
+    void aRunTimeoutCoversTheWholeLoop() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate gate = pools.gate();
+        TaskFuture<Void> loop = pool.withRunTimeout(Duration.ofMillis(10)).forEach(0, 1_000, i -> gate.run());
+
+        assertThat(failure(loop)).isInstanceOf(TimeoutException.class);
+        Pools.awaitIdle(pool);
+    }
+
+    @Test
+    void aLoopThatExpiresOrIsDiscardedVisitsNothing() {
+        TaskPool pool = pools.create(b -> b.queueCapacity(1).whenFull(Overflow.discard()));
+        AtomicInteger visits = new AtomicInteger();
+        pool.pause();
+        assertThat(failure(pool.withQueueTimeout(Duration.ofMillis(2)).forEach(0, 9, visits::addAndGet)))
+                .isInstanceOf(TimeoutException.class);
+        pool.execute(() -> {});
+        assertThat(pool.forEach(0, 9, visits::addAndGet).isCancelled()).isTrue();
+
+        pool.close();
+        assertThat(visits).hasValue(0);
+    }
+
+    @Test
+    void aKeyedLoopIsParallelAndHoldsItsKeyUntilItsLastCallEnds() {
+        TaskPool pool = pools.create(b -> b.threads(3));
+        List<Gate> gates = List.of(pools.gate(), pools.gate());
+        pool.withKey("k").forEach(gates, Gate::run);
+        TaskFuture<?> next = pool.withKey("k").submit(() -> {});
+        gates.forEach(gate -> gate.awaitArrivals(1));
+        gates.get(0).open();
+        stays(() -> assertThat(next.isDone()).isFalse());
+
+        gates.get(1).open();
+        result(next);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 4})
+    void loopsNestAndJoinWithoutDeadlock(int threads) {
+        TaskPool pool = pools.create(b -> b.threads(threads).queueCapacity(2));
+        LongAdder visits = new LongAdder();
+        result(pool.forEach(
+                0, 50, i -> pool.forEach(0, 50, j -> visits.increment()).join()));
+
+        assertThat(visits.sum()).isEqualTo(2_500);
+    }
+
+    @Test
+    void aFinishedLoopDoesNotKeepItsList() {
+        TaskPool pool = pools.create();
+        List<Integer> items = new ArrayList<>(Collections.nCopies(1_000, 1));
+        WeakReference<Object> reference = new WeakReference<>(items);
+        TaskFuture<Void> loop = pool.forEach(items, item -> {});
+        items = null;
+
+        result(loop);
+        untilCollected(reference);
+        assertThat(loop.isDone()).isTrue();
+    }
+}

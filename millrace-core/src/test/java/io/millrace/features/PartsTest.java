@@ -1,0 +1,107 @@
+package io.millrace.features;
+
+import static io.millrace.testing.Waits.failure;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.untilCollected;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.Overflow;
+import io.millrace.TaskFuture;
+import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
+import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** {@link Submitter#newFuture()}, {@link Submitter#asContinuation()} and {@link Submitter#asPartOf}. */
+class PartsTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    @Test
+    void aNewFutureThatIsStillOpenIsCancelledAtTermination() {
+        TaskPool pool = pools.create();
+        TaskFuture<String> open = pool.newFuture();
+        pool.close();
+
+        assertThat(open.isCancelled()).isTrue();
+        assertThat(pool.newFuture().isCancelled()).isTrue();
+    }
+
+    @Test
+    void aNewFutureIsNotKeptOnceItIsDone() {
+        TaskFuture<String> future = pools.create().newFuture();
+        WeakReference<Object> reference = new WeakReference<>(future);
+        future.complete("done");
+        future = null;
+
+        untilCollected(reference);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.POLICIES)
+    void continuationsPassAFullQueueAndADrainingPoolButNotAStoppedOne(Overflow policy) {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(policy));
+        Gate gate = pools.occupy(pool, 1);
+        TaskFuture<Thread> whenFull = pool.asContinuation().submit(Thread::currentThread);
+        pool.shutdown();
+        TaskFuture<Thread> whenDraining = pool.asContinuation().submit(Thread::currentThread);
+        gate.open();
+
+        assertThat(List.of(result(whenFull), result(whenDraining)))
+                .containsOnly(gate.threads().get(0));
+        pool.shutdownNow();
+        assertThatThrownBy(() -> pool.asContinuation().execute(() -> {})).isInstanceOf(TaskRejectedException.class);
+    }
+
+    @Test
+    void aPartThatRunsLeavesTheWholeAlone() {
+        TaskPool pool = pools.create();
+        CompletableFuture<?> whole = new CompletableFuture<>();
+        result(pool.asPartOf(whole).submit(() -> {}));
+        failure(pool.asPartOf(whole).submit(() -> {
+            throw new IOException();
+        }));
+        pool.close();
+
+        assertThat(whole.isDone()).isFalse();
+    }
+
+    @Test
+    void aPartThatIsDroppedOrHandedBackCancelsTheWhole() {
+        TaskPool pool = pools.create(b -> b.queueCapacity(1).whenFull(Overflow.discardOldest()));
+        List<CompletableFuture<?>> wholes = Stream.<CompletableFuture<?>>generate(CompletableFuture::new)
+                .limit(3)
+                .toList();
+        pool.pause();
+        pool.asPartOf(wholes.get(0)).execute(() -> {});
+        pool.asPartOf(wholes.get(1)).submit(() -> {});
+        pool.asPartOf(wholes.get(2)).schedule(() -> {}, Duration.ofDays(1));
+        assertThat(wholes).map(Future::isCancelled).containsExactly(true, false, false);
+
+        pool.shutdownNow();
+        assertThat(wholes).allMatch(Future::isCancelled);
+    }
+
+    @Test
+    void aPartThatExpiresFailsTheWhole() {
+        TaskPool pool = pools.create();
+        CompletableFuture<?> whole = new CompletableFuture<>();
+        pool.asPartOf(whole).withRunTimeout(Duration.ofMillis(2)).execute(pools.gate());
+
+        assertThat(failure(whole)).isInstanceOf(TimeoutException.class);
+    }
+}
