@@ -1,0 +1,74 @@
+package io.millrace.internal.sizing;
+
+import java.util.function.IntToDoubleFunction;
+import java.util.function.IntUnaryOperator;
+
+/** Plays a load to a strategy, a sample a millisecond, with no threads and no clock. */
+final class Simulation {
+    static final int CORES = 4;
+    static final int MAX = 256;
+    private static final long MILLI = 1_000_000;
+
+    /**
+     * A load, as functions of the number of active workers.
+     *
+     * @param runnable how many can use a CPU
+     * @param rate the tasks finished each millisecond
+     */
+    record Load(IntUnaryOperator runnable, IntToDoubleFunction rate, boolean linedUp, long queued) {
+        static Load computing() {
+            return new Load(active -> active, active -> CORES / 2.0, false, 1_000);
+        }
+
+        /** Tasks that compute for one part of their time, and sleep for the other {@code parts - 1}. */
+        static Load sleeping(int parts, double millisATask) {
+            int enough = CORES * parts;
+            return new Load(
+                    active -> active <= enough ? active / parts : active - enough + CORES,
+                    active -> Math.min(active, enough) / millisATask,
+                    false,
+                    1_000);
+        }
+
+        /** Tasks that all need something of which there are only a few. */
+        static Load bottleneck(double rate, boolean linedUp) {
+            return new Load(active -> 0, active -> rate, linedUp, 1_000);
+        }
+
+        Load withQueued(long count) {
+            return new Load(runnable, rate, linedUp, count);
+        }
+    }
+
+    private final SizingStrategy strategy;
+    private long now = 1_000 * MILLI;
+    private double finished;
+    int target = CORES;
+    int peak = CORES;
+    int changes;
+    Decision.Cause lastCause = Decision.Cause.UNCHANGED;
+
+    Simulation(SizingStrategy strategy) {
+        this.strategy = strategy;
+    }
+
+    Simulation play(Load load, int millis) {
+        for (int i = 0; i < millis; i++) {
+            now += MILLI;
+            int active = load.queued() > 0 ? target : 0;
+            int blocked = active - load.runnable().applyAsInt(active);
+            finished += load.rate().applyAsDouble(active);
+            Decision decision = strategy.decide(new LoadSample(
+                    now, CORES, target, active, blocked, load.linedUp() ? blocked : 0, 0, load.queued(), (long)
+                            finished));
+            int next = Math.max(CORES, Math.min(MAX, decision.target()));
+            if (next != target) {
+                changes++;
+                lastCause = decision.cause();
+            }
+            target = next;
+            peak = Math.max(peak, target);
+        }
+        return this;
+    }
+}
