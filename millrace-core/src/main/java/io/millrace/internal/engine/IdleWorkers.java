@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
 final class IdleWorkers {
-    private static final long RECHECK_NANOS = 10_000_000;
+    private static final long RECHECK_NANOS = 1_000_000;
 
     private final Engine engine;
     private final PaddedLong searching = PaddedLong.create();
@@ -92,7 +92,7 @@ final class IdleWorkers {
             watch = !watched && (worker == null || active > engine.limits.baseThreads || engine.limits.retiresEarly);
         }
         if (worker != null && worker.starter == Thread.currentThread()) {
-            start(worker);
+            engine.workers.start(worker);
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
@@ -112,7 +112,7 @@ final class IdleWorkers {
         return engine.workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
     }
 
-    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link #start}. */
+    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerSet#start}. */
     private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart) {
         Worker worker = parked.poll();
         if (worker == null && reasonToStart != null && engine.workers.mayStart()) {
@@ -152,24 +152,6 @@ final class IdleWorkers {
         refresh();
     }
 
-    /** Returns what went wrong, or null. Runs the user's factory, so no lock may be held. */
-    private @Nullable Throwable start(Worker worker) {
-        try {
-            engine.threads.startWorker(worker);
-        } catch (Throwable failure) {
-            if (!abandonStart(worker)) {
-                return null;
-            }
-            engine.workers.logStartFailure(failure);
-            engine.supervisor.watch();
-            signalIfWorkWaits();
-            engine.lifecycle.advance();
-            return failure;
-        }
-        confirmStart(worker);
-        return null;
-    }
-
     /** Called by both the starter and the new thread, so that neither waits for the other to get a CPU. */
     synchronized void confirmStart(Worker worker) {
         if (worker.state == Worker.STARTING) {
@@ -179,7 +161,7 @@ final class IdleWorkers {
     }
 
     /** Returns false if the thread is running after all. */
-    private synchronized boolean abandonStart(Worker worker) {
+    synchronized boolean abandonStart(Worker worker) {
         if (worker.state != Worker.STARTING) {
             return false;
         }
@@ -204,7 +186,7 @@ final class IdleWorkers {
             worker = enlist(reason);
             countActive(worker, Worker.SEARCHING);
         }
-        return start(worker);
+        return engine.workers.start(worker);
     }
 
     /**
@@ -241,7 +223,7 @@ final class IdleWorkers {
             }
             if (worker != null) {
                 boolean isNew = worker.starter == Thread.currentThread();
-                if (isNew && start(worker) != null) {
+                if (isNew && engine.workers.start(worker) != null) {
                     continue;
                 }
                 engine.supervisor.watch();
@@ -294,52 +276,14 @@ final class IdleWorkers {
         engine.lifecycle.advance();
     }
 
-    /** For a parked worker: retires it if its time has come, and otherwise says how long it may sleep. */
-    long retireOrSleepFor(Worker worker) {
-        Limits limits = engine.limits;
-        int count = engine.workers.count();
-        boolean stopped = engine.queues.has(RunQueues.STOPPED);
-        if (!stopped && count <= limits.maxThreads) {
-            // Whoever raises the count above the minimum is awake, and will time out in this worker's place.
-            if (count <= limits.minThreads) {
-                return Limits.FOREVER;
-            }
-            long left = limits.keepAliveNanos - (System.nanoTime() - worker.parkedAt);
-            if (left > 0) {
-                return left;
-            }
-        }
-        if (!worker.deque.isEmpty()) {
-            return RECHECK_NANOS;
-        }
-        synchronized (this) {
-            limits = engine.limits;
-            count = engine.workers.count();
-            if (stopped) {
-                retire(worker, Resize.Reason.SHUTDOWN);
-            } else if (count > limits.maxThreads) {
-                retire(worker, Resize.Reason.RECONFIGURED);
-            } else if (count > limits.minThreads && System.nanoTime() - worker.parkedAt >= limits.keepAliveNanos) {
-                retire(worker, Resize.Reason.KEEP_ALIVE);
-            }
-        }
-        return 0;
+    /** The worker that has been parked for longest. Needs the lock. */
+    @Nullable
+    Worker longestParked() {
+        return parked.peekLast();
     }
 
-    /** Retires up to {@code most} workers above the minimum that have been parked for at least {@code nanos}. */
-    synchronized void retireLongIdle(int most, long nanos, Resize.Reason reason) {
-        long now = System.nanoTime();
-        for (int i = 0; i < most && engine.workers.count() > engine.limits.minThreads; i++) {
-            Worker oldest = parked.peekLast();
-            if (oldest == null || now - oldest.parkedAt < nanos || !oldest.deque.isEmpty()) {
-                return;
-            }
-            retire(oldest, reason);
-            LockSupport.unpark(oldest.thread);
-        }
-    }
-
-    private void retire(Worker worker, Resize.Reason reason) {
+    /** Ends a worker, unless it has been woken. Needs the lock. */
+    void retire(Worker worker, Resize.Reason reason) {
         if (worker.state == Worker.PARKED) {
             engine.workers.retired(worker, reason);
             parked.removeLastOccurrence(worker);
@@ -446,7 +390,7 @@ final class IdleWorkers {
     synchronized void awaitAllParked(long nanos) throws InterruptedException {
         idleAwaiters++;
         try {
-            TimeUnit.NANOSECONDS.timedWait(this, Math.min(nanos, allParked() ? RECHECK_NANOS / 10 : nanos));
+            TimeUnit.NANOSECONDS.timedWait(this, Math.min(nanos, allParked() ? RECHECK_NANOS : nanos));
         } finally {
             idleAwaiters--;
         }

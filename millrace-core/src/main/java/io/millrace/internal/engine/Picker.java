@@ -48,6 +48,7 @@ class Picker extends Tally {
     private int batch = 1;
     private int shortBatches;
     private long lastRefillAt;
+    private long pushedAtRefill;
 
     private long alertPicks = PICKS_AN_AGED_ONE;
     private long lastAgedPick;
@@ -120,7 +121,7 @@ class Picker extends Tally {
         if (low && (!normal || lastServed(queues.low) < lastServed(queues.normal))) {
             entry = take(queues.low);
         } else if (normal) {
-            entry = fairTurn();
+            entry = holdsOnlyABatch() ? null : fairTurn();
             entry = entry != null ? entry : nextNormal();
         }
         if (entry != null) {
@@ -157,6 +158,9 @@ class Picker extends Tally {
         if (nudge != 0) {
             nudged = 0;
         }
+        if (holdsOnlyABatch()) {
+            return stealNeglected();
+        }
         int depth = deque.size();
         if (depth == 0 || (depth > Math.max(SHALLOW, depthAtLastTurn) && nudge != NUDGE_OVERDUE)) {
             return null;
@@ -167,6 +171,11 @@ class Picker extends Tally {
             leaveDequeToOthers();
         }
         return entry;
+    }
+
+    /** A batch is finite and older than all that is in the lane, so to leave it would only disturb the order. */
+    private boolean holdsOnlyABatch() {
+        return pushed() == pushedAtRefill;
     }
 
     private @Nullable Object fairTurn() {
@@ -187,6 +196,7 @@ class Picker extends Tally {
 
     private @Nullable Object refill() {
         deque.renewIfEmpty(completed());
+        pushedAtRefill = pushed();
         Object entry = stealNeglected();
 
         if (entry == null && shortBatches >= 2) {

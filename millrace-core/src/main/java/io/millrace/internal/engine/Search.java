@@ -138,7 +138,7 @@ final class Search {
         long start = System.nanoTime();
         while (worker.state == Worker.PARKED) {
             Thread.interrupted();
-            long nanos = engine.idle.retireOrSleepFor(worker);
+            long nanos = Retirement.retireOrSleepFor(worker);
             if (nanos >= Limits.FOREVER) {
                 LockSupport.park(this);
             } else if (nanos > 0) {

@@ -121,7 +121,7 @@ final class Sizer {
         }
         if (reason == Resize.Reason.LOW_WATERMARK) {
             int most = Math.max(1, engine.workers.count() / 2);
-            engine.idle.retireLongIdle(most, Limits.nanos(current.interval()), reason);
+            Retirement.retireLongIdle(engine, most, Limits.nanos(current.interval()), reason);
         } else {
             engine.admission.wakeRoomWaiters();
             engine.idle.wakeMany(engine.queues.hasWork() ? queued : 0);

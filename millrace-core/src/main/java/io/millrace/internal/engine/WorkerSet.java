@@ -66,6 +66,25 @@ final class WorkerSet {
         return worker;
     }
 
+    /** Returns what went wrong, or null. Runs the user's factory, so no lock may be held. */
+    @Nullable
+    Throwable start(Worker worker) {
+        try {
+            engine.threads.startWorker(worker);
+        } catch (Throwable failure) {
+            if (!engine.idle.abandonStart(worker)) {
+                return null;
+            }
+            logStartFailure(failure);
+            engine.supervisor.watch();
+            engine.idle.signalIfWorkWaits();
+            engine.lifecycle.advance();
+            return failure;
+        }
+        engine.idle.confirmStart(worker);
+        return null;
+    }
+
     @SuppressWarnings("NonAtomicVolatileUpdate")
     void started(Worker worker) {
         worker.starter = null;
@@ -86,7 +105,7 @@ final class WorkerSet {
     }
 
     /** Logs the first failure of a series. Needs no lock. */
-    void logStartFailure(Throwable failure) {
+    private void logStartFailure(Throwable failure) {
         if (retryDelay == FIRST_RETRY_NANOS) {
             Log.write(Level.WARNING, engine.name, "could not start a worker, and will try again as needed", failure);
         }
