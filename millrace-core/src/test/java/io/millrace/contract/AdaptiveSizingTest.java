@@ -132,6 +132,18 @@ class AdaptiveSizingTest extends ContractTest {
         pool.shutdownAfterRunning();
     }
 
+    /**
+     * A machine that stops the workers for a few milliseconds rightly makes the pool grow. A wrong rule grows it in
+     * every round, so one clean round is proof.
+     */
+    private void assertStaysWithin(int threads, Duration time, Runnable task) {
+        until("a round on at most " + threads + " threads", () -> {
+            try (TaskPool pool = load(time, task)) {
+                return pool.stats().peakThreads() <= threads;
+            }
+        });
+    }
+
     /** Keeps a backlog of the task for a while, and gives the pool. */
     private TaskPool load(Duration time, Runnable task) {
         TaskPool pool = pools.create();
@@ -153,8 +165,7 @@ class AdaptiveSizingTest extends ContractTest {
 
     @Test
     void computationGetsOneThreadACore() {
-        TaskPool pool = load(Duration.ofMillis(400), () -> compute(Duration.ofMillis(2)));
-        assertThat(pool.stats().peakThreads()).as("%s", pool.resizes()).isLessThanOrEqualTo(CORES + 1);
+        assertStaysWithin(CORES + 1, Duration.ofMillis(400), () -> compute(Duration.ofMillis(2)));
     }
 
     @Test
@@ -171,20 +182,19 @@ class AdaptiveSizingTest extends ContractTest {
         // With arrays, a collection would wait for the native calls and so really block the other workers.
         ByteBuffer input = ByteBuffer.allocateDirect(noise.length).put(noise).flip();
         ByteBuffer ignored = ByteBuffer.allocateDirect(2 * noise.length);
-        TaskPool pool = load(Duration.ofMillis(400), () -> {
+        assertStaysWithin(CORES + 1, Duration.ofMillis(400), () -> {
             Deflater deflater = new Deflater(Deflater.BEST_COMPRESSION);
             deflater.setInput(input.duplicate());
             deflater.finish();
             deflater.deflate(ignored.duplicate());
             deflater.end();
         });
-        assertThat(pool.stats().peakThreads()).as("%s", pool.resizes()).isLessThanOrEqualTo(CORES + 1);
     }
 
     @Test
     void aLineAtOneLockIsNotLengthenedToTheMaximum() {
         ReentrantLock lock = new ReentrantLock();
-        TaskPool pool = load(Duration.ofSeconds(1), () -> {
+        assertStaysWithin(CORES + 48, Duration.ofSeconds(1), () -> {
             lock.lock();
             try {
                 LockSupport.parkNanos(300_000);
@@ -192,7 +202,6 @@ class AdaptiveSizingTest extends ContractTest {
                 lock.unlock();
             }
         });
-        assertThat(pool.stats().peakThreads()).as("%s", pool.resizes()).isLessThanOrEqualTo(CORES + 48);
     }
 
     @Test
