@@ -2,6 +2,7 @@ package io.millrace.features;
 
 import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.until;
 import static io.millrace.testing.Waits.untilCollected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -103,5 +105,26 @@ class PartsTest {
         pool.asPartOf(whole).withRunTimeout(Duration.ofMillis(2)).execute(pools.gate());
 
         assertThat(failure(whole)).isInstanceOf(TimeoutException.class);
+    }
+
+    @Test
+    void theWholeIsFailedBeforeItsPartIsInterruptedAndCouldCompleteIt() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        Thread worker = result(pool.submit(Thread::currentThread));
+        AtomicBoolean interruptedFirst = new AtomicBoolean();
+        CompletableFuture<?> whole = new CompletableFuture<>() {
+            @Override
+            public boolean completeExceptionally(Throwable failure) {
+                if (!isDone()) {
+                    interruptedFirst.set(worker.isInterrupted());
+                }
+                return super.completeExceptionally(failure);
+            }
+        };
+        pool.asPartOf(whole).withRunTimeout(Duration.ofMillis(1)).execute(pools.gate()::spin);
+
+        assertThat(failure(whole)).isInstanceOf(TimeoutException.class);
+        assertThat(interruptedFirst).isFalse();
+        until("the part is interrupted", worker::isInterrupted);
     }
 }

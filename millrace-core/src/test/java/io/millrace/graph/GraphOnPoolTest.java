@@ -243,6 +243,23 @@ class GraphOnPoolTest {
     }
 
     @Test
+    void aNodePastItsRunTimeoutIsInterruptedAndFailsTheRun() {
+        TaskPool pool = pools.create();
+        Gate slow = pools.gate();
+        Node<Object> overdue = after(root(() -> {}), slow);
+        after(overdue, runs::incrementAndGet);
+        GraphRun run = steps.options(overdue, view -> view.withRunTimeout(SHORT))
+                .build()
+                .run(pool);
+
+        assertThat(failure(run)).isInstanceOf(TimeoutException.class);
+        pool.close();
+        // On a slow machine the time can run out before the node's work begins.
+        assertThat(slow.interrupts()).isEqualTo(slow.arrivals());
+        assertThat(runs).hasValue(0);
+    }
+
+    @Test
     void aLimitOnItsFutureStopsTheWholeRun() {
         TaskPool pool = pools.create();
         pool.pause();
