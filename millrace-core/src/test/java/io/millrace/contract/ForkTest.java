@@ -4,6 +4,7 @@ import static io.millrace.TaskRejectedException.Reason.QUEUE_FULL;
 import static io.millrace.testing.Pools.CORES;
 import static io.millrace.testing.Pools.awaitIdle;
 import static io.millrace.testing.Waits.await;
+import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +13,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.millrace.Overflow;
 import io.millrace.Priority;
 import io.millrace.Submitter;
+import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.testing.Config;
@@ -20,6 +22,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -113,5 +116,40 @@ class ForkTest extends ContractTest {
         TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.reject()));
         pools.occupy(pool, 1);
         assertRefused(QUEUE_FULL, () -> pool.fork(MUST_NOT_RUN));
+    }
+
+    @Test
+    void recursionThatOverflowsTheStackFailsAndLeavesThePoolWhole() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        AtomicBoolean failed = new AtomicBoolean();
+        assertThat(failure(pool.fork(() -> descend(pool, failed)))).hasMessageContaining("StackOverflowError");
+        assertThat(result(pool.fork(() -> chain(pool, 10)))).isEqualTo(10);
+        pool.close();
+        assertThat(pools.takeFailures()).allMatch(failure -> failure.kind() == TaskFailure.Kind.UNREAD);
+    }
+
+    /** The fork whose join overflowed still runs, and without the flag would begin the descent again. */
+    private static Object descend(TaskPool pool, AtomicBoolean failed) {
+        try {
+            return failed.get() ? null : pool.fork(() -> descend(pool, failed)).join();
+        } finally {
+            failed.set(true);
+        }
+    }
+
+    @Test
+    void aFailureDoesNotGrowLongerAtEachJoin() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        RuntimeException boom = new IllegalStateException("boom");
+        Throwable seen = failure(pool.fork(() -> failAtDepth(pool, 200, boom)));
+        assertThat(seen.toString().length()).isLessThan(500);
+        assertThat(seen).rootCause().isSameAs(boom);
+    }
+
+    private static Object failAtDepth(TaskPool pool, int depth, RuntimeException failure) {
+        if (depth == 0) {
+            throw failure;
+        }
+        return pool.fork(() -> failAtDepth(pool, depth - 1, failure)).join();
     }
 }

@@ -2,59 +2,98 @@ package io.millrace.internal.engine;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 
 /**
  * Asks Linux for a thread's state. A thread that is ready but has no CPU, or is throttled by its container, shows as
  * running, which is just what sizing needs. Files stay open while the supervisor is awake: that is several times faster.
+ *
+ * <p>The JVM's own short waits, for the collector or a class being loaded, also show as sleep, and threads do not help
+ * with them. They are futex waits, so those count only once a worker has been seen in them many times.
  */
 final class ProcProbe implements ThreadProbe {
-    /** The line begins "id (name) state", with a name of at most 15 bytes; only numbers follow. */
+    private static final int FUTEX_SIGHTINGS = 10;
+    private static final int MOST_EVIDENCE = 50;
+
+    /** A state line begins "id (name) state", with a name of at most 15 bytes; only numbers follow. */
     private final byte[] line = new byte[64];
 
-    private final Map<Worker, RandomAccessFile> files = new HashMap<>();
+    private final Map<Worker, Watched> watched = new HashMap<>();
+
+    private static final class Watched {
+        final RandomAccessFile stat;
+
+        /** Rises when it is seen asleep, and falls when it is seen running. */
+        int evidence;
+
+        Watched(RandomAccessFile stat) {
+            this.stat = stat;
+        }
+    }
 
     @Override
     public boolean isBlocked(Worker worker, Thread thread, long now) {
-        String path = worker.statusPath;
-        if (path == null) {
+        String directory = worker.statusPath;
+        if (directory == null) {
             return false;
         }
         try {
-            RandomAccessFile file = files.get(worker);
-            if (file == null) {
-                file = new RandomAccessFile(path, "r");
-                files.put(worker, file);
+            Watched entry = watched.get(worker);
+            if (entry == null) {
+                entry = new Watched(new RandomAccessFile(directory + "/stat", "r"));
+                watched.put(worker, entry);
             }
-            file.seek(0);
-            for (int i = file.read(line) - 3; i > 0; i--) {
-                if (line[i] == ')') {
-                    return line[i + 2] == 'S' || line[i + 2] == 'D';
-                }
+            if (!isAsleep(entry.stat)) {
+                entry.evidence = Math.max(0, entry.evidence - 1);
+                return false;
             }
+            boolean certain = entry.evidence < FUTEX_SIGHTINGS && waitsOnNoFutex(directory);
+            entry.evidence = certain ? MOST_EVIDENCE : Math.min(MOST_EVIDENCE, entry.evidence + 1);
+            return entry.evidence >= FUTEX_SIGHTINGS;
         } catch (IOException unknown) {
             // The thread has ended, or there is no descriptor to spare; the rule for stalls still holds.
+            return false;
+        }
+    }
+
+    private boolean isAsleep(RandomAccessFile stat) throws IOException {
+        stat.seek(0);
+        for (int i = stat.read(line) - 3; i > 0; i--) {
+            if (line[i] == ')') {
+                return line[i + 2] == 'S' || line[i + 2] == 'D';
+            }
         }
         return false;
     }
 
+    /** The file names the kernel function that the thread sleeps in, or holds "0" if it will not say. */
+    private boolean waitsOnNoFutex(String directory) {
+        try (RandomAccessFile wchan = new RandomAccessFile(directory + "/wchan", "r")) {
+            String function = new String(line, 0, Math.max(0, wchan.read(line)), StandardCharsets.US_ASCII);
+            return function.length() > 1 && !function.contains("futex");
+        } catch (IOException notInThisKernel) {
+            return false;
+        }
+    }
+
     @Override
     public void forgetRetired(int workers) {
-        if (files.size() > workers) {
+        if (watched.size() > workers) {
             close();
         }
     }
 
     @Override
     public void close() {
-        for (RandomAccessFile file : files.values()) {
+        for (Watched entry : watched.values()) {
             try {
-                file.close();
+                entry.stat.close();
             } catch (IOException ignored) {
                 // It was only read.
             }
         }
-        files.clear();
+        watched.clear();
     }
 }

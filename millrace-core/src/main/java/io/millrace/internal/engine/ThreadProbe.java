@@ -22,16 +22,15 @@ interface ThreadProbe {
         return statusPathOfCurrentThread() != null ? new ProcProbe() : new CpuTimeProbe();
     }
 
-    /** Null where there is no such file, and for a virtual thread, whose carrier the file would describe. */
+    /** Null where there is no such directory, and for a virtual thread, whose carrier it would describe. */
     static @Nullable String statusPathOfCurrentThread() {
         if (isVirtual(Thread.currentThread())) {
             return null;
         }
         try {
             Path link = Path.of("/proc/thread-self");
-            return link.resolveSibling(Files.readSymbolicLink(link))
-                    .resolve("stat")
-                    .toString();
+            return link.resolveSibling(Files.readSymbolicLink(link)).toString();
+
         } catch (IOException | RuntimeException | OutOfMemoryError unknown) {
             return null;
         }

@@ -89,7 +89,7 @@ final class Waiting {
                 }
                 Job<?> rescue = worker == null ? null : worker.rescue;
                 if (worker != null && mayRescue && rescue != null) {
-                    worker.checkStack();
+                    Stack.requireRoom();
                     endWait(worker);
                     try {
                         runOutOfTurn(worker, rescue);
@@ -142,13 +142,29 @@ final class Waiting {
         if (worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
             return false;
         }
-        worker.checkStack();
+        if (worker.isNestedDeeply() && fork.nextToRun() == fork && failIfOutOfStack(fork)) {
+            return true;
+        }
         if (worker.deque.popIfNewest(fork)) {
             worker.runNested(fork);
         } else if (fork.nextToRun() == fork) {
             runOutOfTurn(worker, fork);
         }
         return fork.isDone() || (fork.runningThread() != null && help(worker, fork));
+    }
+
+    /** The fork fails as if it had been run. Left in its queue, it would carry a runaway recursion on for ever. */
+    private static boolean failIfOutOfStack(Job<?> fork) {
+        try {
+            Stack.requireRoom();
+            return false;
+        } catch (StackOverflowError overflow) {
+            fork.markRead();
+            if (fork.endIfUnstarted(Outcome.FAILED, overflow)) {
+                return true;
+            }
+            throw overflow;
+        }
     }
 
     private static void runOutOfTurn(Worker worker, Job<?> job) {
@@ -160,6 +176,9 @@ final class Waiting {
 
     /** Runs forks from the deque of the worker that runs {@code fork}, which all descend from it. */
     private static boolean help(Worker worker, Job<?> fork) {
+        if (worker.isNestedDeeply()) {
+            Stack.requireRoom();
+        }
         long lastHelped = System.nanoTime();
         for (int round = 0; !fork.isDone(); round++) {
             Worker thief = fork.soleRunner();

@@ -221,11 +221,9 @@ final class Worker implements Runnable {
         }
     }
 
-    /** Call before taking a task to run nested. Shallow nesting is the common case, and is spared the cost. */
-    void checkStack() {
-        if (nesting >= DEEP_NESTING) {
-            Stack.requireRoom();
-        }
+    /** Whether the stack is worth checking before another nested task. Shallow nesting is spared the cost. */
+    boolean isNestedDeeply() {
+        return nesting >= DEEP_NESTING;
     }
 
     /** Runs a task on top of the one that is running, whose interrupt status it must not see. */

@@ -12,6 +12,10 @@ final class GrowthGate {
     private static final int MIN_FINISHED = 8;
     private static final double CLEAR_GAIN = 1.25;
     private static final long MIN_SILENCE_NANOS = 10_000_000;
+
+    // A line at a lock needs more proof: it stands still, and its rate leaps, whenever the holder loses its CPU.
+    private static final double CLEAR_GAIN_IN_LINE = 1.6;
+    private static final long MIN_SILENCE_IN_LINE_NANOS = 100_000_000;
     private static final long FIRST_HOLD_NANOS = 100_000_000;
     private static final long MAX_HOLD_NANOS = 1_600_000_000;
     private static final long FORGET_NANOS = 1_000_000_000;
@@ -55,7 +59,8 @@ final class GrowthGate {
         }
         lastSampleAt = sample.now();
         lastFinished = sample.finished();
-        if (sample.now() - silentSince > Math.max(MIN_SILENCE_NANOS, 4 * usualGap)) {
+        double minSilence = isLinedUp(sample) && usualGap > 0 ? MIN_SILENCE_IN_LINE_NANOS : MIN_SILENCE_NANOS;
+        if (sample.now() - silentSince > Math.max(minSilence, 4 * usualGap)) {
             return Integer.MAX_VALUE;
         }
         int reach = (isLinedUp(sample) ? 2 : 4) * (probing ? 2 : 1);
@@ -88,14 +93,14 @@ final class GrowthGate {
             silentSince = sample.now();
         }
         if (windowFinished >= MIN_FINISHED && windowNanos > 0) {
-            judge(windowThreadNanos / windowNanos);
+            judge(windowThreadNanos / windowNanos, isLinedUp(sample) ? CLEAR_GAIN_IN_LINE : CLEAR_GAIN);
         }
     }
 
-    private void judge(double size) {
+    private void judge(double size, double gain) {
         // Counts of random events stray by about their square root.
         double surelyFinished = windowFinished - 2 * Math.sqrt((double) windowFinished);
-        if (size >= CLEAR_GAIN * baselineSize && surelyFinished >= CLEAR_GAIN * baselineRate * windowNanos) {
+        if (size >= gain * baselineSize && surelyFinished >= gain * baselineRate * windowNanos) {
             provenSize = Math.max(provenSize, size);
             probing = false;
             hold = FIRST_HOLD_NANOS;
