@@ -35,6 +35,9 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init")
 public final class Main implements Callable<Integer> {
+    private static final int ATTEMPTS = 4;
+    private static final double MOST_STOLEN = 0.03;
+
     @Spec
     private CommandSpec spec;
 
@@ -141,6 +144,33 @@ public final class Main implements Callable<Integer> {
         }
     }
 
+    /** Chooses by what the hypervisor took, never by the figure. */
+    private List<Double> measureUndisturbed(Launcher launcher, Row row, Entrant entrant, List<String> flags)
+            throws IOException, RunnerException {
+        List<Double> calmest = List.of();
+        double leastStolen = Double.MAX_VALUE;
+        for (int attempt = 0; attempt < ATTEMPTS && leastStolen > MOST_STOLEN; attempt++) {
+            StolenTime before = StolenTime.now();
+            List<Double> iterations = launcher.measure(row, entrant, flags);
+            double stolen = StolenTime.now().shareSince(before);
+            if (stolen > MOST_STOLEN) {
+                spec.commandLine()
+                        .getErr()
+                        .printf(
+                                Locale.ROOT,
+                                "%-16s %-17s lost %.0f%% of the CPU to the hypervisor%n",
+                                row.name(),
+                                entrant,
+                                100 * stolen);
+            }
+            if (stolen < leastStolen) {
+                leastStolen = stolen;
+                calmest = iterations;
+            }
+        }
+        return calmest;
+    }
+
     private boolean measure(Launcher launcher, Row row, Entrant entrant, Report report) throws IOException {
         PrintWriter progress = spec.commandLine().getErr();
         List<String> flags = new ArrayList<>(jvmFlags);
@@ -151,7 +181,7 @@ public final class Main implements Callable<Integer> {
         }
         long start = System.nanoTime();
         try {
-            List<Double> iterations = launcher.measure(row, entrant, flags);
+            List<Double> iterations = measureUndisturbed(launcher, row, entrant, flags);
             report.add(row, entrant, iterations);
             progress.printf(
                     Locale.ROOT,
