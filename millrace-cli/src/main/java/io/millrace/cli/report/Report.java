@@ -33,6 +33,11 @@ public record Report(Scenario scenario, List<Result> results) {
 
     private List<String> notes(Result result) {
         List<String> notes = new ArrayList<>();
+        if (result.wasDisturbed()) {
+            notes.add(Text.format(
+                    "this virtual machine's host took %.0f%% of the processor time during the run; run it again.",
+                    100 * result.stolenShare()));
+        }
         if (!result.generator().keptUp()) {
             notes.add(generatorNote(result.generator()));
         }

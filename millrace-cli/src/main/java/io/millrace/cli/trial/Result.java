@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fixedSize the number of threads that served one queue, or 0 if the pool is not of that shape
  * @param cpuCores the cores that the whole JVM kept busy, the generator included
+ * @param stolenShare the part of all processor time that a virtual machine's host gave to others
  * @param firstFailure what the first task to fail threw
  * @param warmupLeftOver true if tasks of the warm-up were still in the pool when the run began
  */
@@ -20,10 +21,18 @@ public record Result(
         int peakThreads,
         double cpuCores,
         double contextSwitches,
+        double stolenShare,
         Generator generator,
         @Nullable String firstFailure,
         boolean warmupLeftOver,
         List<Moment> timeline) {
+
+    private static final double TOLERATED_STOLEN_SHARE = 0.1;
+
+    /** Returns true if the host took enough processor time to distort the latencies. */
+    public boolean wasDisturbed() {
+        return stolenShare > TOLERATED_STOLEN_SHARE;
+    }
 
     /**
      * How well the load generator kept to the plan.

@@ -75,6 +75,7 @@ final class TrialMain {
                 trial.pool() == PoolKind.VIRTUAL ? Math.max(counted, all.peakRunning()) : counted,
                 used.cpuCores(),
                 used.contextSwitches(),
+                used.stolenShare(),
                 analysis.generator(run.lateness, all),
                 Objects.toString(run.firstFailure.get(), null),
                 !warmupCleared,

@@ -11,17 +11,21 @@ import java.util.Map;
 /** What this process has taken from the operating system since {@link #Usage()}. A figure it does not give is NaN. */
 final class Usage {
     private final Map<Path, Long> switchesBefore = switchesByThread();
+    private final MachineTicks ticksBefore = MachineTicks.now();
     private final double cpuBefore = cpuTime();
     private final long timeBefore = System.nanoTime();
 
-    record Totals(double cpuCores, double contextSwitches) {}
+    record Totals(double cpuCores, double contextSwitches, double stolenShare) {}
 
     Totals soFar() {
         double cores = (cpuTime() - cpuBefore) / (System.nanoTime() - timeBefore);
         double switches = switchesByThread().entrySet().stream()
                 .mapToDouble(thread -> (double) (thread.getValue() - switchesBefore.getOrDefault(thread.getKey(), 0L)))
                 .sum();
-        return new Totals(cores, switchesBefore.isEmpty() ? Double.NaN : switches);
+        return new Totals(
+                cores,
+                switchesBefore.isEmpty() ? Double.NaN : switches,
+                MachineTicks.now().stolenShareSince(ticksBefore));
     }
 
     private static double cpuTime() {

@@ -103,6 +103,14 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
 
     private List<String> notes() {
         List<String> notes = new ArrayList<>();
+        long disturbed = advice.attempts().stream()
+                .filter(attempt -> attempt.result().wasDisturbed())
+                .count();
+        if (disturbed > 0) {
+            notes.add("In " + disturbed
+                    + " of the runs, this virtual machine's host took over a tenth of the processor time;"
+                    + " the results are not reliable.");
+        }
         long late = advice.attempts().stream()
                 .filter(attempt ->
                         !attempt.met() && !attempt.result().generator().keptUp())

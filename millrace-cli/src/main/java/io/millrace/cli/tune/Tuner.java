@@ -107,7 +107,10 @@ final class Tuner {
         RateSearch.Bracket rates = RateSearch.run(lab, probe, check, demand, cores);
         if (!check.met()) {
             String text = "No settings could be confirmed: the best met the goal in the search, but a fresh run gave "
-                    + outcome(check) + ". The goal is at the edge of what this machine can do at this rate.";
+                    + outcome(check)
+                    + (check.result().wasDisturbed()
+                            ? ". That run was disturbed from outside; try again."
+                            : ". The goal is at the edge of what this machine can do at this rate.");
             return new Advice(Verdict.UNCONFIRMED, text, null, rates, lab.attempts());
         }
         boolean keepDefaults = defaults.isAsGoodAs(chosen);
@@ -124,7 +127,9 @@ final class Tuner {
         Result result = closest.result();
         Figures figures = goal.figures(result);
         String cause;
-        if (!result.generator().keptUp() && !result.generator().heldUpByPool()) {
+        if (result.wasDisturbed()) {
+            cause = "That run was disturbed from outside; try again";
+        } else if (!result.generator().keptUp() && !result.generator().heldUpByPool()) {
             cause = "The machine was too busy even to submit tasks on time";
         } else if (Goal.lost(result) > 0 || figures.p99QueueWaitMillis() > figures.p99Millis() / 2) {
             cause = "At times tasks arrive faster than any size that was tried can serve them";

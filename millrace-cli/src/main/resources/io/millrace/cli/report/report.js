@@ -57,7 +57,7 @@ function draw(id, x, y, lines) {
     scales: { x: { time: false }, y: y.scale },
     axes: [
       { ...axis, label: x.label, size: 32, values: (_, ticks) => ticks.map(x.show), ...x.axis },
-      { ...axis, label: y.label, size: 56, values: (_, ticks) => ticks.map(show), ...y.axis },
+      { ...axis, label: y.label, size: 64, values: (_, ticks) => ticks.map(show), ...y.axis },
     ],
     series: [
       { label: " ", value: (_, value) => (value == null ? "" : x.show(value)) },
@@ -93,7 +93,8 @@ function drawOverTime(field, label, extraLines = []) {
   const wide = field !== "throughput" && Math.max(...peaks) > 50 * Math.min(...peaks);
   const y = wide
     ? { label: `${label} (log scale)`, axis: POWERS_OF_TEN, scale: { distr: 4, range: (_, __, max) => [0, max * 1.5] } }
-    : { label, scale: { range: (_, __, max) => [0, Math.max(1, max * 1.05)] } };
+    // A burst that is offered runs off the top, rather than squash what the pools did.
+    : { label, scale: { range: (_, __, max) => [0, 1.05 * Math.min(Math.max(1, max), 2 * Math.max(...peaks))] } };
   draw(field, x, y, [...lines, ...extraLines]);
 }
 

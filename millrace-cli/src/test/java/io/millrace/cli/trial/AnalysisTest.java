@@ -48,6 +48,13 @@ class AnalysisTest {
     }
 
     @Test
+    void stolenTimeIsAShareOfAllTimeBetweenTwoReadings() {
+        MachineTicks before = MachineTicks.parse("cpu  100 0 50 800 0 0 0 50 7 0");
+        assertThat(MachineTicks.parse("cpu  130 0 60 835 0 0 0 75 30 0").stolenShareSince(before))
+                .isEqualTo(0.25);
+    }
+
+    @Test
     void percentilesAreByRank() {
         Sample sample = new Sample(LongStream.rangeClosed(1, 1000));
         assertThat(List.of(sample.percentile(50), sample.percentile(99.9), sample.percentile(100)))

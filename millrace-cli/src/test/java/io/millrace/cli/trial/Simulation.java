@@ -17,6 +17,11 @@ public final class Simulation {
     private Simulation() {}
 
     public static Result run(String name, Workload workload, int threads, PoolSettings settings) {
+        return run(name, workload, threads, settings, 0);
+    }
+
+    /** The stolen share is only reported; it slows nothing. */
+    public static Result run(String name, Workload workload, int threads, PoolSettings settings, double stolenShare) {
         int capacity = settings.whenFull() == WhenFull.REJECT
                 ? settings.number(Setting.QUEUE_CAPACITY).orElseThrow()
                 : Integer.MAX_VALUE;
@@ -52,6 +57,7 @@ public final class Simulation {
                 threads,
                 all.taskCpuCores(),
                 Double.NaN,
+                stolenShare,
                 new Result.Generator(true, false, 0, 0),
                 null,
                 false,

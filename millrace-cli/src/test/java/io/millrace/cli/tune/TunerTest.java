@@ -26,6 +26,7 @@ class TunerTest {
     private final List<Workload> runs = new ArrayList<>();
     private long clock;
     private long budget = 60 * SECOND;
+    private double stolenShare;
     private boolean unluckyConfirmation;
 
     @Test
@@ -119,6 +120,15 @@ class TunerTest {
         assertThat(new AdvicePrinter(advice, goal(50), "app").lines()).noneMatch(line -> line.contains("builder"));
     }
 
+    @Test
+    void aMissOnADisturbedMachineIsNotBlamedOnTheGoal() throws Exception {
+        unluckyConfirmation = true;
+        stolenShare = 0.3;
+        assertThat(String.join("\n", new AdvicePrinter(tune(LIGHT, 50), goal(50), "app").lines()))
+                .contains("disturbed from outside", "not reliable")
+                .doesNotContain("at the edge");
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {14, 20, 30, 60, 300})
     void theBudgetIsKept(int seconds) throws Exception {
@@ -139,7 +149,7 @@ class TunerTest {
             int threads = unluckyConfirmation && stage == Stage.CONFIRM
                     ? 1
                     : settings.number(Setting.MAX_THREADS).orElseThrow();
-            Result result = Simulation.run("millrace", load, threads, settings);
+            Result result = Simulation.run("millrace", load, threads, settings, stolenShare);
             clock += Lab.cost(load) + (result.all().unfinished() > 0 ? load.drain() : 0);
             return result;
         };
