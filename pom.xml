@@ -24,6 +24,8 @@
     <module>millrace-servers</module>
     <module>millrace-monitor</module>
     <module>millrace-micrometer</module>
+    <module>millrace-spring-boot-starter</module>
+    <module>millrace-spring-boot-starter/boot3</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
     <module>examples</module>

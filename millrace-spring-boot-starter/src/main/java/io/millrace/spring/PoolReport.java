@@ -1,0 +1,104 @@
+package io.millrace.spring;
+
+import io.millrace.Diagnosis;
+import io.millrace.Finding;
+import io.millrace.PoolConfig;
+import io.millrace.PoolStats;
+import io.millrace.Sizing;
+import io.millrace.TaskPool;
+import io.millrace.ThreadEvidence;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/** A pool as plain maps, lists, strings and numbers, which any JSON library and JMX can carry. */
+final class PoolReport {
+    private PoolReport() {}
+
+    static Map<String, Object> of(TaskPool pool) {
+        Diagnosis diagnosis = pool.diagnose();
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("state", word(diagnosis.state()));
+        report.put("paused", pool.isPaused());
+        report.put("settings", settings(pool.config()));
+        report.put("stats", stats(diagnosis.stats()));
+        report.put(
+                "findings",
+                diagnosis.findings().stream().map(PoolReport::finding).toList());
+        return report;
+    }
+
+    /** In the form that the endpoint accepts back. */
+    private static Map<String, Object> settings(PoolConfig config) {
+        Map<String, Object> settings = new LinkedHashMap<>();
+        settings.put("minThreads", config.minThreads());
+        settings.put("maxThreads", config.maxThreads());
+        settings.put("keepAlive", time(config.keepAlive()));
+        settings.put("queueCapacity", PoolSettings.UNBOUNDED);
+        config.queueCapacity().ifPresent(capacity -> settings.put("queueCapacity", capacity));
+        settings.put("whenFull", word(config.whenFull().kind()));
+        config.whenFull().timeout().ifPresent(timeout -> settings.put("blockTimeout", time(timeout)));
+        Sizing sizing = config.sizing();
+        settings.put("sizing", word(sizing.kind()));
+        if (sizing.kind() == Sizing.Kind.WATERMARKS) {
+            settings.put("watermarkLow", sizing.low());
+            settings.put("watermarkHigh", sizing.high());
+            settings.put("watermarkInterval", time(sizing.interval()));
+        }
+        settings.put("aging", time(config.aging()));
+        config.sheddingTarget().ifPresent(target -> settings.put("sheddingTarget", time(target)));
+        config.sheddingInterval().ifPresent(interval -> settings.put("sheddingInterval", time(interval)));
+        settings.put("slowTaskThreshold", time(config.slowTaskThreshold()));
+        settings.put("diagnosisWindow", time(config.diagnosisWindow()));
+        settings.put("logStalls", config.logStalls());
+        return settings;
+    }
+
+    private static Map<String, Object> stats(PoolStats stats) {
+        Map<String, Object> figures = new LinkedHashMap<>();
+        figures.put("threads", stats.threads());
+        figures.put("busyThreads", stats.busyThreads());
+        figures.put("blockedThreads", stats.blockedThreads());
+        figures.put("peakThreads", stats.peakThreads());
+        figures.put("queued", stats.queued());
+        figures.put("oldestWaitMillis", stats.oldestWait().toMillis());
+        figures.put("pendingTimers", stats.pendingTimers());
+        figures.put("accepted", stats.accepted());
+        figures.put("rejected", stats.rejected());
+        figures.put("completed", stats.completed());
+        figures.put("failed", stats.failed());
+        figures.put("cancelled", stats.cancelled());
+        figures.put("expired", stats.expired());
+        figures.put("shed", stats.shed());
+        figures.put("dropped", stats.dropped());
+        figures.put("ranInCaller", stats.ranInCaller());
+        figures.put("steals", stats.steals());
+        return figures;
+    }
+
+    private static Map<String, Object> finding(Finding finding) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("kind", word(finding.kind()));
+        report.put("severity", word(finding.severity()));
+        report.put("subject", finding.subject());
+        report.put("summary", finding.summary());
+        report.put("remedy", finding.remedy());
+        report.put("evidence", finding.evidence());
+        report.put(
+                "threads",
+                finding.threads().stream().map(ThreadEvidence::toString).toList());
+        return report;
+    }
+
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    private static String time(Duration duration) {
+        if (duration.toNanosPart() == 0) {
+            return duration.toSeconds() + "s";
+        }
+        return duration.toNanosPart() % 1_000_000 == 0 ? duration.toMillis() + "ms" : duration.toString();
+    }
+}

@@ -1,0 +1,142 @@
+package io.millrace.spring;
+
+import static io.millrace.spring.Apps.app;
+import static io.millrace.spring.Apps.pool;
+import static io.millrace.spring.Apps.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.TaskPool;
+import io.millrace.spring.Apps.Work;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.scheduling.annotation.Scheduled;
+
+@ExtendWith(OutputCaptureExtension.class)
+class ShutdownTest {
+    /** Far beyond the tests' timeout, so that a shutdown that waits it out fails. */
+    private static final String LONG_GRACE = "millrace.shutdown-grace=1h";
+
+    private final List<String> events = new CopyOnWriteArrayList<>();
+
+    @Test
+    void queuedWorkAndWhatItHandsOnFinishBeforeBeansAreDestroyed() {
+        app(LONG_GRACE, "millrace.pools.application.max-threads=1", "millrace.pools.reports.max-threads=1")
+                .withBean(DisposableBean.class, () -> () -> events.add("destroyed"))
+                .run(context -> {
+                    Work work = context.getBean(Work.class);
+                    CompletableFuture<Void> release = new CompletableFuture<>();
+                    work.async(release::join);
+                    work.async(() -> work.report(() -> work.async(() -> events.add("handed on twice"))));
+
+                    Thread closing = closeUntilItWaits(context.getSourceApplicationContext());
+                    release.complete(null);
+                    closing.join();
+
+                    assertThat(events).containsExactly("handed on twice", "destroyed");
+                });
+    }
+
+    @Test
+    void timersDoNotHoldItUp() {
+        app(LONG_GRACE).withBean(Yearly.class).run(context -> {
+            TaskPool pool = pool(context, "application");
+            Future<?> tomorrow = pool.schedule(() -> {}, 1, TimeUnit.DAYS);
+            until(() -> pool.stats().pendingTimers() == 2);
+
+            context.close();
+
+            assertThat(pool.isTerminated()).isTrue();
+            assertThat(tomorrow).isCancelled();
+        });
+    }
+
+    @Test
+    void whatOutlastsTheGraceIsInterruptedAndLogged(CapturedOutput output) {
+        app("spring.lifecycle.timeout-per-shutdown-phase=20ms", "millrace.pools.application.max-threads=1")
+                .run(context -> {
+                    TaskPool pool = pool(context, "application");
+                    CountDownLatch started = new CountDownLatch(1);
+                    Future<?> endless = pool.submit(() -> {
+                        started.countDown();
+                        return new CountDownLatch(1).await(1, TimeUnit.DAYS);
+                    });
+                    Future<?> behind = pool.submit(() -> {});
+                    started.await();
+
+                    context.close();
+
+                    until(endless::isDone);
+                    assertThat(behind).isCancelled();
+                    assertThat(output).contains("application did not drain", "1 tasks never started");
+                });
+    }
+
+    @Test
+    void aTaskMayCloseTheContext() {
+        app(LONG_GRACE).run(context -> {
+            TaskPool pool = pool(context, "application");
+            pool.submit(context::close).get();
+            assertThat(pool.awaitTermination(60, TimeUnit.SECONDS)).isTrue();
+        });
+    }
+
+    @Test
+    void aStoppedContextHoldsTasksUntilItStartsAgainOrCloses() {
+        app(LONG_GRACE).run(context -> {
+            TaskPool pool = pool(context, "application");
+            context.stop();
+            assertThat(pool.isPaused()).isTrue();
+            Future<String> held = pool.submit(() -> "ran");
+            context.start();
+            assertThat(held.get()).isEqualTo("ran");
+
+            context.stop();
+            Future<String> last = pool.submit(() -> "ran");
+            context.close();
+            assertThat(last.get()).isEqualTo("ran");
+            assertThat(pool.isTerminated()).isTrue();
+        });
+    }
+
+    @Test
+    void aFailedStartLeavesNoPoolRunning() {
+        app("millrace.pools.application.min-threads=1")
+                .withBean("saboteur", Saboteur.class)
+                .run(context -> {
+                    assertThat(context).hasFailed();
+                    assertThat(Saboteur.pool.isTerminated()).isTrue();
+                });
+    }
+
+    private static Thread closeUntilItWaits(ConfigurableApplicationContext context) {
+        Thread closing = new Thread(context::close);
+        closing.start();
+        until(() -> closing.getState() == Thread.State.TIMED_WAITING);
+        return closing;
+    }
+
+    static class Yearly {
+        @Scheduled(cron = "0 0 0 29 2 *")
+        void run() {}
+    }
+
+    static class Saboteur {
+        static volatile TaskPool pool;
+
+        @SuppressWarnings("StaticAssignmentInConstructor") // The bean never comes to exist.
+        Saboteur(TaskPool injected) {
+            pool = injected;
+            throw new IllegalStateException("on purpose");
+        }
+    }
+}

@@ -1,0 +1,217 @@
+package io.millrace.spring;
+
+import static io.millrace.spring.Apps.pool;
+import static io.millrace.spring.Apps.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.millrace.TaskPool;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.io.DefaultResourceLoader;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** A whole application, with the actuator, on each real server. */
+class WebTest {
+    @Nested
+    class OnTomcat extends OnAServer {
+        @BeforeAll
+        void start() {
+            start(new FilteredClassLoader("org.eclipse.jetty"), "--server.tomcat.mbeanregistry.enabled=true");
+        }
+
+        @Override
+        String busyGauge() {
+            return "tomcat.threads.busy";
+        }
+
+        @Test
+        void theEndpointShowsSettingsStatsAndFindings() {
+            TaskPool reports = pool(context, "reports");
+            reports.pause();
+            reports.execute(() -> {});
+            until(() -> get("/actuator/millrace/reports").join().body().contains("\"kind\":\"paused-with-work\""));
+
+            assertThat(get("/actuator/millrace").join().body())
+                    .contains("\"application\":", "\"web\":", "\"maxThreads\":3", "\"queued\":1", "\"remedy\":");
+            assertThat(get("/actuator/millrace/nothing").join().statusCode()).isEqualTo(404);
+            reports.resume();
+        }
+
+        @Test
+        void theEndpointChangesNothingByDefault() {
+            assertThat(post("reports", "{\"maxThreads\": 9}").statusCode()).isEqualTo(405);
+            assertThat(pool(context, "reports").config().maxThreads()).isEqualTo(3);
+        }
+    }
+
+    @Nested
+    class OnJetty extends OnAServer {
+        @BeforeAll
+        void start() {
+            start(new FilteredClassLoader("org.apache.catalina"), "--management.endpoint.millrace.access=unrestricted");
+        }
+
+        @Override
+        String busyGauge() {
+            return "jetty.threads.busy";
+        }
+
+        @Test
+        void withWriteAccessTheEndpointChangesAPoolWhollyOrNotAtAll() {
+            TaskPool reports = pool(context, "reports");
+            HttpResponse<String> changed = post("reports", "{\"maxThreads\": 9, \"whenFull\": \"caller-runs\"}");
+            assertThat(changed.body()).contains("\"maxThreads\":9", "\"whenFull\":\"caller-runs\"");
+
+            for (String bad : List.of("\"aging\": \"1s\", \"minThreads\": 10", "\"aging\": \"soon\"", "\"max\": 4")) {
+                assertThat(post("reports", "{" + bad + "}").statusCode()).isEqualTo(400);
+            }
+            assertThat(post("nothing", "{\"maxThreads\": 9}").statusCode()).isEqualTo(400);
+            assertThat(reports.config().toString()).contains("threads 0..9", "callerRuns()", "aging 100ms");
+        }
+    }
+
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class OnAServer {
+        private final HttpClient client =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+        ConfigurableApplicationContext context;
+        private String base;
+
+        abstract String busyGauge();
+
+        void start(ClassLoader withoutTheOtherServer, String argument) {
+            context = new SpringApplicationBuilder(new DefaultResourceLoader(withoutTheOtherServer), Service.class)
+                    .properties(
+                            "spring.main.banner-mode=off",
+                            "server.address=127.0.0.1",
+                            "server.port=0",
+                            "management.endpoints.web.exposure.include=millrace",
+                            "millrace.server.pool=web",
+                            "millrace.pools.reports.max-threads=3",
+                            "millrace.pools.reports.diagnosis-window=100ms")
+                    .run(argument);
+            base = "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port");
+        }
+
+        /** A request in flight still has the pools, so they are drained after the server. */
+        @AfterAll
+        void closeWithARequestInFlight() throws InterruptedException {
+            Service service = context.getBean(Service.class);
+            TaskPool web = pool(context, "web");
+            CompletableFuture<HttpResponse<String>> inFlight = get("/hold");
+            until(service.release::hasQueuedThreads);
+            Thread closing = new Thread(context::close);
+            closing.start();
+            until(() -> closing.getState() == Thread.State.TIMED_WAITING);
+
+            assertThat(web.isShutdown()).isFalse();
+            service.release.release();
+            assertThat(inFlight.join().body()).startsWith("application-worker-");
+            closing.join();
+            assertThat(web.isTerminated()).isTrue();
+        }
+
+        @Test
+        void requestsAndAsyncRequestsRunOnTheirPools() {
+            assertThat(get("/thread").join().body()).startsWith("web-worker-");
+            assertThat(get("/async").join().body()).startsWith("application-worker-");
+        }
+
+        @Test
+        void overloadGets503AndTheServersGaugeIsRight() throws InterruptedException {
+            Service service = context.getBean(Service.class);
+            TaskPool web = pool(context, "web");
+            CompletableFuture<HttpResponse<String>> held = get("/hold");
+            until(service.release::hasQueuedThreads);
+            web.reconfigure(settings -> settings.threads(1).queueCapacity(0));
+            until(() -> web.stats().threads() == 1);
+
+            assertThat(get("/thread").join().statusCode()).isEqualTo(503);
+            assertThat(context.getBean(MeterRegistry.class)
+                            .get(busyGauge())
+                            .gauge()
+                            .value())
+                    .isEqualTo(1);
+
+            web.reconfigure(settings -> settings.threads(0, 8).queueCapacity(100));
+            service.release.release();
+            assertThat(held.join().statusCode()).isEqualTo(200);
+            assertThat(web.awaitIdle(Duration.ofSeconds(60))).isTrue();
+            assertThat(get("/thread").join().statusCode()).isEqualTo(200);
+        }
+
+        @Test
+        void everyPoolHasItsMeters() {
+            MeterRegistry meters = context.getBean(MeterRegistry.class);
+            assertThat(meters.get("executor.pool.max").gauges())
+                    .extracting(gauge -> gauge.getId().getTag("name"))
+                    .containsExactlyInAnyOrder("applicationTaskExecutor", "reports", "web");
+            get("/async").join();
+            until(() -> meters.get("executor")
+                            .tag("name", "applicationTaskExecutor")
+                            .timer()
+                            .count()
+                    > 0);
+        }
+
+        CompletableFuture<HttpResponse<String>> get(String path) {
+            return send(HttpRequest.newBuilder(URI.create(base + path)));
+        }
+
+        HttpResponse<String> post(String pool, String json) {
+            return send(HttpRequest.newBuilder(URI.create(base + "/actuator/millrace/" + pool))
+                            .header("Content-Type", "application/json")
+                            .POST(HttpRequest.BodyPublishers.ofString(json)))
+                    .join();
+        }
+
+        private CompletableFuture<HttpResponse<String>> send(HttpRequest.Builder request) {
+            return client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
+        }
+    }
+
+    @EnableAutoConfiguration
+    @RestController
+    static class Service {
+        final Semaphore release = new Semaphore(0);
+        private final TaskPool pool;
+
+        Service(TaskPool pool) {
+            this.pool = pool;
+        }
+
+        @GetMapping("/thread")
+        String thread() {
+            return Apps.thread();
+        }
+
+        @GetMapping("/async")
+        Callable<String> async() {
+            return Apps::thread;
+        }
+
+        @GetMapping("/hold")
+        String hold() {
+            release.acquireUninterruptibly();
+            return pool.submit(Apps::thread).join();
+        }
+    }
+}
