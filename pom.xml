@@ -28,6 +28,7 @@
     <module>millrace-spring-boot-starter/boot3</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
+    <module>stress</module>
     <module>examples</module>
   </modules>
 

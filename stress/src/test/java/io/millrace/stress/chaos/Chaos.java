@@ -1,0 +1,56 @@
+package io.millrace.stress.chaos;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Plays {@link Round}s with one seed after another. A seed fixes the settings and what each thread tries to do, but not
+ * how the threads interleave, so a failure may need many repeats of its seed.
+ */
+public final class Chaos {
+    private Chaos() {}
+
+    record Totals(long rounds, long tasks, long bulkTasks) {}
+
+    /** Takes the seconds to run and, to repeat one round and no other, its seed. */
+    public static void main(String[] args) throws InterruptedException {
+        if (args.length < 1 || args.length > 2 || !String.join(" ", args).matches("\\d{1,9}( -?\\d{1,18})?")) {
+            System.err.println("Usage: Chaos SECONDS [SEED], in whole numbers");
+            System.exit(2);
+        }
+        boolean repeat = args.length == 2;
+        long seed =
+                repeat ? Long.parseLong(args[1]) : ThreadLocalRandom.current().nextLong(1L << 48);
+        long began = System.nanoTime();
+        try {
+            Totals totals = play(Duration.ofSeconds(Long.parseLong(args[0])), seed, repeat ? 0 : 1);
+            System.out.printf(
+                    Locale.ROOT,
+                    "passed: jdk=%d processors=%d seconds=%.1f rounds=%d tasks=%d in-bulk=%d first-seed=%d%n",
+                    Runtime.version().feature(),
+                    Runtime.getRuntime().availableProcessors(),
+                    (System.nanoTime() - began) / 1e9,
+                    totals.rounds(),
+                    totals.tasks(),
+                    totals.bulkTasks(),
+                    seed);
+        } catch (AssertionError failure) {
+            System.out.println(failure.getMessage());
+            System.exit(1); // A pool that hangs would keep the JVM alive.
+        }
+    }
+
+    static Totals play(Duration time, long firstSeed, long step) throws InterruptedException {
+        long end = System.nanoTime() + time.toNanos();
+        long rounds = 0;
+        long tasks = 0;
+        long bulkTasks = 0;
+        do {
+            Ledger ledger = new Round(firstSeed + step * rounds++).play();
+            tasks += ledger.accepted();
+            bulkTasks += ledger.acceptedInBulk();
+        } while (System.nanoTime() - end < 0);
+        return new Totals(rounds, tasks, bulkTasks);
+    }
+}

@@ -1,0 +1,132 @@
+package io.millrace.stress.chaos;
+
+import io.millrace.Overflow;
+import io.millrace.PoolBuilder;
+import io.millrace.Sizing;
+import io.millrace.TaskInfo;
+import io.millrace.TaskListener;
+import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadFactory;
+
+/** Draws a pool's settings, and tells the ledger what they allow. */
+final class Settings {
+    private Settings() {}
+
+    static TaskPool build(String name, Dice dice, Ledger ledger) {
+        PoolBuilder builder = TaskPool.builder(name);
+        threads(builder, dice, ledger);
+        queue(builder, dice, ledger);
+        timing(builder, dice, ledger);
+        Saboteur handler = new Saboteur(dice.split(), 8);
+        builder.onFailure(failure -> {
+            ledger.reported(failure);
+            handler.strike();
+        });
+        if (dice.oneIn(3)) {
+            builder.threadFactory(factory(name, new Saboteur(dice.split(), dice.of(3, 1000))));
+        }
+        if (dice.oneIn(5)) {
+            builder.listener(new Saboteur(dice.split(), 200));
+        }
+        if (dice.oneIn(5)) {
+            builder.propagate(Task.CONTEXT);
+            ledger.propagates = true;
+        }
+        return builder.build();
+    }
+
+    static void change(PoolBuilder builder, Dice dice, Ledger ledger) {
+        switch (dice.below(3)) {
+            case 0 -> threads(builder, dice, ledger);
+            case 1 -> queue(builder, dice, ledger);
+            default -> timing(builder, dice, ledger);
+        }
+    }
+
+    private static void threads(PoolBuilder builder, Dice dice, Ledger ledger) {
+        int max = dice.of(1, 1, 2, 2, 3, 4, 8, 24);
+        ledger.mostThreads.accumulateAndGet(max, Math::max);
+        builder.threads(dice.of(0, 0, 1, dice.below(max + 1), max), max)
+                .sizing(dice.of(List.of(
+                        Sizing.adaptive(),
+                        Sizing.adaptive(),
+                        Sizing.eager(),
+                        Sizing.whenQueueFull(),
+                        Sizing.watermarks(1, 4, Duration.ofMillis(2)))));
+    }
+
+    private static void queue(PoolBuilder builder, Dice dice, Ledger ledger) {
+        if (dice.oneIn(6)) {
+            builder.unboundedQueue();
+        } else {
+            builder.queueCapacity(dice.of(0, 1, 2, 7, 64, 1024, 1025, 65_536, 65_536));
+        }
+        Overflow policy = dice.of(List.of(
+                Overflow.block(),
+                Overflow.block(),
+                Overflow.block(dice.moment()),
+                Overflow.reject(),
+                Overflow.callerRuns(),
+                Overflow.discard(),
+                Overflow.discardOldest(),
+                Overflow.handler((task, pool) -> Task.runForHandler(task))));
+        if (policy.kind() == Overflow.Kind.DISCARD || policy.kind() == Overflow.Kind.DISCARD_OLDEST) {
+            ledger.mayDrop = true;
+        }
+        builder.whenFull(policy);
+    }
+
+    private static void timing(PoolBuilder builder, Dice dice, Ledger ledger) {
+        builder.keepAlive(dice.oneIn(2) ? dice.moment() : Duration.ofMinutes(1))
+                .aging(Duration.ofMillis(dice.of(1, 100)));
+        if (dice.oneIn(8)) {
+            ledger.mayShed = true;
+            builder.shedding(Duration.ofMillis(1), Duration.ofMillis(2));
+        }
+    }
+
+    private static ThreadFactory factory(String name, Saboteur saboteur) {
+        return body -> {
+            saboteur.strike();
+            return saboteur.feelsLikeIt() ? null : new Thread(body, name + "-custom");
+        };
+    }
+
+    /** User code that now and then blocks or throws, on whichever thread calls it. */
+    private record Saboteur(Dice dice, int odds) implements TaskListener {
+        synchronized boolean feelsLikeIt() {
+            return dice.oneIn(odds);
+        }
+
+        private synchronized Dice ownDice() {
+            return dice.split();
+        }
+
+        void strike() {
+            if (feelsLikeIt()) {
+                ownDice().nap();
+            }
+            if (feelsLikeIt()) {
+                throw new Mischief(null);
+            }
+        }
+
+        @Override
+        public void onStart(TaskInfo task) {
+            strike();
+        }
+
+        @Override
+        public void onEnd(TaskInfo task, Throwable failure) {
+            strike();
+        }
+
+        @Override
+        public void onRefused(TaskInfo task, TaskRejectedException.Reason reason) {
+            strike();
+        }
+    }
+}

@@ -1,0 +1,270 @@
+package io.millrace.stress.chaos;
+
+import io.millrace.BatchRejectedException;
+import io.millrace.Blocking;
+import io.millrace.Priority;
+import io.millrace.Submitter;
+import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The ways in which an actor, or a task at some depth beneath one, gives the pool work. */
+final class Submissions {
+    private static final int MAX_DEPTH = 3;
+    private static final List<Priority> PRIORITIES = List.of(Priority.values());
+    private static final List<Move> NESTED = List.of(Move.EXECUTE, Move.SUBMIT, Move.FORK, Move.FORK);
+
+    private final Round round;
+    private final TaskPool pool;
+    private final Ledger ledger;
+    private final Dice dice;
+    private final int actor;
+    private final int depth;
+
+    Submissions(Round round, Dice dice, int actor, int depth) {
+        this.round = round;
+        this.pool = round.pool;
+        this.ledger = round.ledger;
+        this.dice = dice;
+        this.actor = actor;
+        this.depth = depth;
+    }
+
+    /** Submits one task. It has no key unless {@code mayHaveKey}, since waiting across keys can rightly deadlock. */
+    Task one(Move move, boolean mayHaveKey) {
+        Task task = newTask(move);
+        Submitter view = viewFor(task, mayHaveKey);
+        offer(task, () -> {
+            switch (move) {
+                case EXECUTE -> view.execute(task);
+                case TRY_EXECUTE -> {
+                    return view.tryExecute(task);
+                }
+                case SUBMIT ->
+                    task.future = dice.oneIn(2) ? view.submit((Callable<Task>) task) : view.submit(task, task);
+                case FORK -> task.future = view.fork((Callable<Task>) task);
+                default -> {
+                    Duration delay = dice.oneIn(8) ? Duration.ZERO : dice.moment();
+                    task.actor = -1;
+                    task.priority = null;
+                    task.notBefore = System.nanoTime() + delay.toNanos();
+                    task.future = view.schedule((Callable<Task>) task, delay);
+                }
+            }
+            return true;
+        });
+        return task;
+    }
+
+    void offer(Task task, BooleanSupplier submission) {
+        boolean tooLate = ledger.shutDown && !(task.move == Move.FORK && ledger.isOnPoolThread());
+        Task outer = Task.CONTEXT.get();
+        Task.CONTEXT.set(task);
+        try {
+            task.refused = !submission.getAsBoolean();
+            task.require(!tooLate, "was not refused after shutdown");
+        } catch (TaskRejectedException refusal) {
+            task.refused = true;
+        } finally {
+            Task.CONTEXT.set(outer);
+        }
+        (task.refused ? ledger.refusals : ledger.acceptances).increment();
+    }
+
+    private Task newTask(Move move) {
+        Task task = ledger.newTask(move);
+        task.throwing = sometimes(Move.THROWING, 8);
+        Dice own = dice.split();
+        if (depth < MAX_DEPTH && sometimes(Move.NESTING, 5)) {
+            task.work = new Submissions(round, own, -1, depth + 1)::spawn;
+        } else if (sometimes(Move.BLOCKING, 30)) {
+            task.work = dice.oneIn(2) ? own::nap : () -> napDeclared(own);
+        } else if (sometimes(Move.INTERRUPT, 20)) {
+            task.work = () -> Thread.currentThread().interrupt();
+        }
+        return task;
+    }
+
+    private void napDeclared(Dice own) {
+        try (Blocking unused = pool.blocking()) {
+            own.nap();
+        }
+    }
+
+    private Submitter viewFor(Task task, boolean mayHaveKey) {
+        Priority priority = sometimes(Move.PRIORITIES, 2) ? dice.of(PRIORITIES) : Priority.NORMAL;
+        Submitter view = priority == Priority.NORMAL ? pool : pool.withPriority(priority);
+        task.actor = actor;
+        if (mayHaveKey && sometimes(Move.KEYS, 2)) {
+            task.key = dice.of(round.keys);
+            view = view.withKey(task.key);
+        } else if (actor >= 0) {
+            task.priority = round.priorities.get(priority);
+        }
+        if (sometimes(Move.TIMEOUTS, 4)) {
+            task.hasTimeout = true;
+            view = dice.oneIn(2) ? view.withQueueTimeout(dice.moment()) : view.withRunTimeout(dice.moment());
+        }
+        return dice.oneIn(16) ? view.withName("named") : view;
+    }
+
+    private boolean sometimes(Move move, int odds) {
+        return round.allows(move) && dice.oneIn(odds);
+    }
+
+    /** The work of a task that has children, and may cancel or wait for them. */
+    private void spawn() {
+        boolean waits = dice.oneIn(2);
+        List<Task> children = Stream.generate(() -> one(dice.of(NESTED), !waits && ledger.isOnPoolThread()))
+                .limit(1 + dice.below(4))
+                .toList();
+        if (sometimes(Move.BATCH, 16)) {
+            flood(600);
+        }
+        for (int i = children.size() - 1; i >= 0; i--) {
+            Task child = children.get(i);
+            if (child.future != null) {
+                round.share(child, dice);
+                if (waits) {
+                    await(child);
+                }
+            }
+        }
+    }
+
+    void await(Task task) {
+        task.read = true;
+        try {
+            Object result =
+                    dice.oneIn(4) ? task.future.get(dice.moment().toNanos(), TimeUnit.NANOSECONDS) : task.future.get();
+            task.require(result == task, "gave its waiter another result");
+        } catch (InterruptedException | ExecutionException | CancellationException | TimeoutException expected) {
+            // The audit judges how the task ended.
+        }
+    }
+
+    /** Adds an {@code ...Async} stage to a task's future. */
+    Task stageAfter(Task source) {
+        Task task = newTask(Move.STAGE);
+        task.dependent = true;
+        if (source.future instanceof CompletableFuture<?> future) {
+            ledger.uncountable = true;
+            source.read = true;
+            task.future = dice.oneIn(2)
+                    ? future.thenApplyAsync(value -> task.call())
+                    : future.handleAsync((value, failure) -> task.call());
+        }
+        return task;
+    }
+
+    void invoke() {
+        ledger.uncountable = true;
+        List<Task> tasks = Stream.generate(() -> newTask(Move.INVOKE))
+                .limit(1 + dice.below(6))
+                .toList();
+        for (Task task : tasks) {
+            task.dependent = true;
+            task.mayBeInterrupted = true;
+        }
+        try {
+            if (dice.oneIn(2)) {
+                ledger.require(tasks.contains(pool.invokeAny(tasks)), "invokeAny gave a stranger's result");
+            } else {
+                List<Future<Task>> futures = dice.oneIn(2)
+                        ? pool.invokeAll(tasks)
+                        : pool.invokeAll(tasks, dice.moment().toNanos(), TimeUnit.NANOSECONDS);
+                ledger.require(futures.stream().allMatch(Future::isDone), "invokeAll returned an open future");
+            }
+        } catch (InterruptedException | ExecutionException | TaskRejectedException expected) {
+            // Each task still runs at most once.
+        }
+    }
+
+    /** Sets a periodic task, which ends by throwing, by being cancelled, or with the pool. */
+    Future<?> repeat() {
+        ledger.uncountable = true;
+        long period = 100_000 + dice.moment().toNanos();
+        int lastRun = 1 + dice.below(6);
+        AtomicLong runs = new AtomicLong();
+        AtomicBoolean inside = new AtomicBoolean();
+        long began = System.nanoTime();
+        Runnable body = () -> {
+            if (!ledger.isRunningHandBacks()) {
+                ledger.require(!inside.getAndSet(true), "two runs of a periodic task overlapped");
+                long run = runs.incrementAndGet();
+                ledger.require(System.nanoTime() - began >= run * period, "a periodic task ran early");
+                ledger.require(run <= lastRun, "a periodic task ran after it threw");
+                inside.set(false);
+                if (run == lastRun) {
+                    throw new Mischief(null);
+                }
+            }
+        };
+        Submitter view = sometimes(Move.KEYS, 2) ? pool.withKey(dice.of(round.keys)) : pool;
+        try {
+            Future<?> future = dice.oneIn(2)
+                    ? view.scheduleAtFixedRate(body, period, period, TimeUnit.NANOSECONDS)
+                    : view.scheduleWithFixedDelay(body, period, period, TimeUnit.NANOSECONDS);
+            ledger.periodic.add(future);
+            return future;
+        } catch (TaskRejectedException refusal) {
+            ledger.refusals.increment();
+            return null;
+        }
+    }
+
+    Future<?> loop() {
+        ledger.uncountable = true;
+        int size = dice.of(0, 1, 10, 5_000);
+        int failsAt = sometimes(Move.THROWING, 4) ? dice.below(size + 1) : -1;
+        Bulk bulk = ledger.newBulk(size);
+        try {
+            bulk.loop = pool.forEach(0, size, index -> {
+                bulk.visit(index);
+                if (index == failsAt) {
+                    throw new Mischief(null);
+                }
+            });
+            ledger.acceptances.increment();
+        } catch (TaskRejectedException refusal) {
+            ledger.refusals.increment();
+        }
+        return bulk.loop;
+    }
+
+    /** Submits up to {@code most} bare tasks as fast as it can, and stops at the first refusal. */
+    void flood(int most) {
+        int size = 1 + dice.below(most);
+        Bulk bulk = ledger.newBulk(size);
+        Submitter view = sometimes(Move.PRIORITIES, 2) ? pool.withPriority(dice.of(PRIORITIES)) : pool;
+        int accepted = 0;
+        try {
+            if (dice.oneIn(3)) {
+                view.executeAll(IntStream.range(0, size).mapToObj(bulk::task).toList());
+                accepted = size;
+            }
+            for (; accepted < size; accepted++) {
+                view.execute(bulk.task(accepted));
+            }
+        } catch (BatchRejectedException refusal) {
+            accepted = refusal.acceptedCount();
+            ledger.refusals.add(refusal.rejected().size());
+        } catch (TaskRejectedException refusal) {
+            ledger.refusals.increment();
+        }
+        bulk.accepted = accepted;
+    }
+}

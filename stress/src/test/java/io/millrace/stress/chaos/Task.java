@@ -1,0 +1,179 @@
+package io.millrace.stress.chaos;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One submission, and the ledger's page for it. It checks what it can as it starts, and the rest in {@link #audit}. */
+final class Task implements Runnable, Callable<Task> {
+    static final ThreadLocal<Task> CONTEXT = new ThreadLocal<>();
+
+    private static final ThreadLocal<Task> RUNNING = new ThreadLocal<>();
+    private static final ThreadLocal<Runnable> TAKEN_OVER = new ThreadLocal<>();
+
+    final Move move;
+    final int number;
+    final AtomicInteger reports = new AtomicInteger();
+
+    // Set before it is submitted.
+    Runnable work = () -> {};
+    boolean throwing;
+    boolean hasTimeout;
+    Sequence key;
+    Sequence priority;
+    long notBefore = System.nanoTime();
+
+    /** The actor whose order it must keep, or -1. */
+    int actor = -1;
+
+    /** Whether its future may fail or be cancelled for reasons of the caller's, who may also never submit it. */
+    boolean dependent;
+
+    volatile Future<?> future;
+    volatile boolean refused;
+    volatile boolean paused;
+    volatile boolean read;
+    volatile boolean mayBeCancelled;
+    volatile boolean mayBeInterrupted;
+
+    private final Ledger ledger;
+    private final AtomicInteger runs = new AtomicInteger();
+    private int handBacks;
+    private volatile boolean ranOnWorker;
+    private volatile boolean cancelled;
+
+    Task(Ledger ledger, Move move, int number) {
+        this.ledger = ledger;
+        this.move = move;
+        this.number = number;
+    }
+
+    /** The overflow handler's way to run a task, to which its key no longer applies. */
+    static boolean runForHandler(Runnable task) {
+        Runnable outer = TAKEN_OVER.get();
+        TAKEN_OVER.set(task);
+        try {
+            task.run();
+        } catch (Mischief thrown) {
+            thrown.task.reports.incrementAndGet();
+        } finally {
+            TAKEN_OVER.set(outer);
+        }
+        return true;
+    }
+
+    @Override
+    public Task call() {
+        run();
+        return this;
+    }
+
+    @Override
+    public void run() {
+        if (ledger.isRunningHandBacks()) {
+            handBacks++;
+            return;
+        }
+        runs.incrementAndGet();
+        Task outer = RUNNING.get();
+        ranOnWorker = ledger.isOnPoolThread();
+        boolean takenOver = TAKEN_OVER.get() != null;
+        boolean alone = ranOnWorker && outer == null && !takenOver;
+        checkStart(alone);
+        Sequence sequence = key != null ? key : alone && ledger.mostThreads.get() == 1 ? priority : null;
+        boolean ordered = sequence != null && !takenOver;
+        if (ordered) {
+            sequence.enter(this);
+        }
+        RUNNING.set(this);
+        try {
+            work.run();
+        } catch (RuntimeException | Error unexpected) {
+            ledger.fail(this + " met an exception", unexpected);
+        } finally {
+            RUNNING.set(outer);
+            if (ordered) {
+                sequence.leave();
+            }
+        }
+        if (throwing) {
+            throw new Mischief(this);
+        }
+    }
+
+    private void checkStart(boolean alone) {
+        require(System.nanoTime() - notBefore >= 0, "started early");
+        require(!paused || ledger.ending, "started while the pool was paused");
+        require(!ledger.propagates || dependent || CONTEXT.get() == this, "ran without its submitter's context");
+        require(
+                !alone
+                        || !Thread.currentThread().isInterrupted()
+                        || mayBeInterrupted
+                        || hasTimeout
+                        || ledger.mayInterrupt,
+                "started with another task's interrupt");
+    }
+
+    void cancel(boolean interrupt) {
+        mayBeCancelled = true;
+        if (interrupt) {
+            mayBeInterrupted = true;
+        }
+        if (future.cancel(interrupt)) {
+            cancelled = true;
+        }
+    }
+
+    void require(boolean condition, String otherwise) {
+        if (!condition) {
+            ledger.fail(this + " " + otherwise, null);
+        }
+    }
+
+    /** Call after termination. Returns whether the task is gone with no trace of its own, as a dropped one is. */
+    boolean audit() throws InterruptedException {
+        int ends = runs.get() + handBacks;
+        require(ends <= (refused ? 0 : 1), "ended more than once");
+        require(reports.get() <= 1 || dependent, "was reported twice");
+        if (future != null) {
+            auditFuture();
+        } else if (!refused && !dependent) {
+            require(ends == 1 || hasTimeout || ledger.mayDrop, "was lost");
+            require(!throwing || runs.get() == 0 || hasTimeout || reports.get() == 1, "failed silently");
+            return ends == 0;
+        }
+        return false;
+    }
+
+    private void auditFuture() throws InterruptedException {
+        if (!future.isDone()) {
+            require(false, "has an open future");
+            return;
+        }
+        require(!cancelled || future.isCancelled(), "was cancelled, yet its future says otherwise");
+        require(handBacks == 0 || future.isCancelled(), "was handed back, yet its future is not cancelled");
+        try {
+            require(future.get() == this && runs.get() == 1 && !throwing, "has a result that it did not give");
+        } catch (CancellationException e) {
+            boolean closedTimer = move == Move.SCHEDULE && ledger.mayCancelTimers;
+            boolean byPool = runs.get() == 0 && (handBacks == 1 || closedTimer || ledger.mayDrop);
+            require(mayBeCancelled || dependent || byPool, "was cancelled for no reason");
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof Mischief own && own.task == this) {
+                require(read || dependent || !ranOnWorker || reports.get() == 1, "failed unread and unreported");
+            } else {
+                boolean mayExpire = hasTimeout || (ledger.mayShed && runs.get() == 0);
+                require(dependent || (mayExpire && e.getCause() instanceof TimeoutException), "failed with " + e);
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return move + " task " + number + " (runs " + runs + ", handed back " + handBacks + (refused ? ", refused" : "")
+                + (key != null ? ", keyed" : "") + (hasTimeout ? ", timeout" : "") + ")";
+    }
+}
