@@ -14,7 +14,10 @@ final class Sizer {
     private static final long WATCHFUL_TICK_NANOS = 4_000_000;
 
     /** Looking at the workers may take one part in this many of a core. */
-    private static final int TICK_TO_CENSUS = 8;
+    private static final int TICK_TO_CENSUS = 12;
+
+    /** The rest of a tick also takes longer with each worker. */
+    private static final long TICK_NANOS_A_WORKER = 20_000;
 
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
@@ -77,7 +80,8 @@ final class Sizer {
         if (!adaptive || census.blocked >= limits.maxThreads) {
             return Limits.FOREVER;
         }
-        return Math.max(TICK_TO_CENSUS * censusNanos, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
+        long affordable = Math.max(TICK_TO_CENSUS * censusNanos, TICK_NANOS_A_WORKER * census.active);
+        return Math.max(affordable, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {

@@ -22,9 +22,11 @@ final class GrowthGate {
 
     private final int cores;
     private double provenSize;
+    private double gainedAtSize;
     private double baselineSize;
     private double baselineRate;
     private boolean probing;
+    private boolean doubted;
     private long hold = FIRST_HOLD_NANOS;
 
     private boolean measuring;
@@ -63,7 +65,8 @@ final class GrowthGate {
         if (sample.now() - silentSince > Math.max(minSilence, 4 * usualGap)) {
             return Integer.MAX_VALUE;
         }
-        int reach = (isLinedUp(sample) ? 2 : 4) * (probing ? 2 : 1);
+        // Proof takes as long as a task does, so until threads have once failed to help, it is given credit.
+        int reach = isLinedUp(sample) ? (probing ? 4 : 2) : (probing || !doubted ? 8 : 4);
         return (int) (reach * Math.max(provenSize, cores + 2));
     }
 
@@ -72,10 +75,12 @@ final class GrowthGate {
         silentSince = sample.now();
         if (lastSampleAt == 0 || sample.now() - lastSampleAt > FORGET_NANOS) {
             provenSize = sample.active();
+            gainedAtSize = 0;
             baselineSize = 0;
             baselineRate = 0;
             usualGap = 0;
             probing = false;
+            doubted = false;
             hold = FIRST_HOLD_NANOS;
             clearWindow();
         }
@@ -102,13 +107,15 @@ final class GrowthGate {
         double surelyFinished = windowFinished - 2 * Math.sqrt((double) windowFinished);
         if (size >= gain * baselineSize && surelyFinished >= gain * baselineRate * windowNanos) {
             provenSize = Math.max(provenSize, size);
+            gainedAtSize = size;
             probing = false;
             hold = FIRST_HOLD_NANOS;
         } else if (windowNanos < (probing ? Math.max(FIRST_HOLD_NANOS, 4 * size * usualGap) : hold)) {
             return;
         } else if (probing) {
-            // Walking down as well undoes a gain that was only noise.
-            provenSize *= 0.8;
+            // The ceiling walks down towards the last size that showed a gain, and no further.
+            provenSize = Math.max(0.8 * provenSize, gainedAtSize / 2);
+            doubted = true;
             probing = false;
             hold = Math.min(MAX_HOLD_NANOS, 2 * hold);
         } else {

@@ -71,6 +71,15 @@ class AdaptiveRuleTest {
     }
 
     @Test
+    void aSizeThatPaidIsKeptHoweverLongTheLoadLasts() {
+        Load fortyConnections = new Load(active -> 0, active -> Math.min(active, 40) / 5.0, true, 1_000);
+        pool.play(fortyConnections, 5_000);
+        for (int second = 0; second < 120; second++) {
+            assertThat(pool.play(fortyConnections, 1_000).target).isBetween(32, 160);
+        }
+    }
+
+    @Test
     void whileNothingFinishesThereIsNoCeiling() {
         assertThat(pool.play(Load.bottleneck(0, true), 1_000).target).isEqualTo(MAX);
     }
