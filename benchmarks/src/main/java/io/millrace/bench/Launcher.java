@@ -29,6 +29,11 @@ record Launcher(Pace pace, boolean verbose) {
     record Pace(int warmups, int iterations, int iterationMillis, int shotFactor, int forks) {
         static final Pace QUICK = new Pace(5, 5, 125, 1, 1);
         static final Pace FULL = new Pace(6, 6, 250, 2, 3);
+
+        /** So that each iteration has a scrape, and their median cannot leave the scrapes out. */
+        Pace inSeconds() {
+            return new Pace(warmups - 2, iterations / 2, 1_000, shotFactor, forks);
+        }
     }
 
     /** Gives the figure of each measured iteration. */
@@ -42,6 +47,7 @@ record Launcher(Pace pace, boolean verbose) {
                 .shouldFailOnError(true)
                 .verbosity(verbose ? VerboseMode.NORMAL : VerboseMode.SILENT);
         if (row.method() instanceof Method.Timed timed) {
+            Pace pace = row.pools().contains(Contender.MILLRACE_MONITORED) ? this.pace.inSeconds() : this.pace;
             TimeValue iteration = TimeValue.milliseconds(pace.iterationMillis());
             options.include("Harness.timed$")
                     .threads(timed.callers())

@@ -9,14 +9,8 @@ import io.millrace.monitor.TaskPoolMXBean;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** A pool with the monitor and Micrometer on, and a thread that reads them both until the pool terminates. */
+/** A pool with the monitor and Micrometer on, and a thread that reads them each second until the pool terminates. */
 final class Monitored {
-    /** The length of an iteration, so that each has a scrape and their median cannot leave the scrapes out. */
-    private static final long SCRAPE_MILLIS = 250;
-
-    /** A service has long since compiled the code that a scrape runs; a benchmark would do so while it measures. */
-    private static final int WARM_UP_SCRAPES = 200;
-
     private static final int BURST = 5_000;
 
     private Monitored() {}
@@ -25,12 +19,9 @@ final class Monitored {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         new TaskPoolMetrics(pool).bindTo(registry);
         TaskPoolMXBean bean = Monitor.of(pool).orElseThrow();
-        for (int i = 0; i < WARM_UP_SCRAPES; i++) {
-            scrape(registry, bean);
-        }
         Thread scraper = new Thread(
                 () -> Waits.uninterrupted(() -> {
-                    while (!pool.awaitTermination(SCRAPE_MILLIS, TimeUnit.MILLISECONDS)) {
+                    while (!pool.awaitTermination(1, TimeUnit.SECONDS)) {
                         scrape(registry, bean);
                     }
                 }),

@@ -7,12 +7,16 @@ import org.jspecify.annotations.Nullable;
  * Chooses the tasks to time, each with a chance of one in a power of two. The chance is fixed before the draw and goes
  * with the task as its weight, so changing it brings no bias.
  *
- * <p>A burst halves the chance each time that it uses up an allowance. The {@link Watchdog} sets it from the rate.
+ * <p>Up to a rate at which tasks are large enough to bear the cost, all are timed. Beyond it far fewer are, since a
+ * thousand a second is plenty for a percentile. A burst halves the chance each time that it uses up an allowance, and
+ * the {@link Watchdog} sets the chance from the rate.
  */
 final class Sampler {
     private static final int OFF = -1;
-    private static final int MOST_A_SECOND = 8_192;
-    private static final int ALLOWANCE = 4_096;
+    private static final int ALL_UP_TO_A_SECOND = 8_192;
+    private static final int SAMPLES_A_SECOND = 1_024;
+    private static final int FIRST_ALLOWANCE = 4_096;
+    private static final int LATER_ALLOWANCE = 512;
     private static final int WIDEST_MASK = (1 << 20) - 1;
 
     /** One less than the weight. Written under the lock; a stale read only draws with the chance of a moment ago. */
@@ -30,7 +34,7 @@ final class Sampler {
 
     private synchronized Timing take(int weight) {
         tasksStoodFor += weight;
-        if (++taken >= ALLOWANCE && mask != OFF) {
+        if (++taken >= (mask == 0 ? FIRST_ALLOWANCE : LATER_ALLOWANCE) && mask != OFF) {
             taken = 0;
             mask = Math.min(WIDEST_MASK, 2 * mask + 1);
         }
@@ -53,7 +57,7 @@ final class Sampler {
         if (mask != OFF) {
             double perSecond = tasksStoodFor * 1e9 / Math.max(1, elapsedNanos);
             mask = 0;
-            while (mask < WIDEST_MASK && perSecond > (double) MOST_A_SECOND * (mask + 1)) {
+            while (mask < WIDEST_MASK && perSecond > Math.max(ALL_UP_TO_A_SECOND, (mask + 1.0) * SAMPLES_A_SECOND)) {
                 mask = 2 * mask + 1;
             }
         }
