@@ -17,6 +17,7 @@ import io.millrace.testing.Waits;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
@@ -107,11 +108,8 @@ class ThreadFindingsTest extends DiagnosisTestBase {
     @Test
     void aWorkerThatIsBusyForLongWithShortTasksIsHealthy() {
         TaskPool pool = pool(b -> b.threads(2).slowTaskThreshold(Duration.ofSeconds(30)));
-        pool.pause();
-        for (int i = 0; i < 20_000; i++) {
-            pool.execute(sleeping(1));
-        }
-        pool.resume();
+        // In one step, since a backlog that is slowly filled does grow.
+        pool.executeAll(Collections.nCopies(20_000, sleeping(1)));
         staysHealthy(pool);
         pool.shutdownNow();
     }
