@@ -202,12 +202,20 @@ final class Admission {
         return answer;
     }
 
+    /** The submitter of the key's first task may have overflowed its stack between queueing it and signalling. */
+    void signalForKey() {
+        idle.signalIfWorkWaits();
+    }
+
     private void queued(View view, Object entry) {
         // A task behind its key is announced when its turn comes.
         if (!(entry instanceof RichJob<?> job && job.held)) {
             announce(view.backlog, true);
-        } else if (view.backlog == queues.high) {
-            queues.set(RunQueues.HIGH_IN_USE, true);
+        } else {
+            if (view.backlog == queues.high) {
+                queues.set(RunQueues.HIGH_IN_USE, true);
+            }
+            signalForKey();
         }
         if (view.hasTimeout) {
             ((RichJob<?>) entry).queued();

@@ -110,9 +110,20 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return null;
     }
 
+    /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
     @SuppressWarnings("NullAway") // A null result is the task's own.
+    private boolean decide(@Nullable T result, @Nullable Throwable failure) {
+        while (true) {
+            try {
+                return failure == null ? settle(result) : fail(Outcome.FAILED, asThrown(failure), failure, work);
+            } catch (OutOfMemoryError exhausted) {
+                Heap.awaitRoom();
+            }
+        }
+    }
+
     private void finish(@Nullable Worker worker, @Nullable T result, @Nullable Throwable failure) {
-        boolean won = failure == null ? settle(result) : fail(Outcome.FAILED, asThrown(failure), failure, work);
+        boolean won = decide(result, failure);
         if (!won) {
             absorbInterrupt();
         }
@@ -190,8 +201,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
             return false;
         }
-        vacate();
-        left(null);
+        try {
+            vacate();
+        } finally {
+            left(null); // Its key must move on even if its slot could not be freed.
+        }
         return true;
     }
 

@@ -88,8 +88,13 @@ final class KeyQueue {
         link(job);
         if (job.held) {
             job.view.backlog.lane.forceHold(1);
-        } else {
+            return true;
+        }
+        try {
             job.view.backlog.lane.force(job, job);
+        } catch (OutOfMemoryError exhausted) {
+            unlink(job);
+            throw exhausted;
         }
         return true;
     }

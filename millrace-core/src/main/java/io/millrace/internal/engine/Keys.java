@@ -70,7 +70,11 @@ final class Keys {
     boolean follow(Key key, View view, Runnable task) {
         Limits limits = engine.limits;
         KeyQueue queue = limits.buffered && !limits.evicting ? queues.get(key) : null;
-        return queue != null && queue.follow(view, task, limits.capacity);
+        if (queue == null || !queue.follow(view, task, limits.capacity)) {
+            return false;
+        }
+        engine.admission.signalForKey();
+        return true;
     }
 
     /** Goes through every task of every key, as a job. */

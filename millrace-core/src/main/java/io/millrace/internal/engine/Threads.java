@@ -65,7 +65,8 @@ final class Threads {
     }
 
     Thread startHelper(String role, boolean asDaemon, Runnable body) {
-        Thread thread = make(asDaemon, () -> new Thread(group, tracked(body), poolName + "-" + role, 0, false));
+        Runnable lasting = tracked(() -> Heap.persevere(body));
+        Thread thread = make(asDaemon, () -> new Thread(group, lasting, poolName + "-" + role, 0, false));
         start(thread);
         return thread;
     }

@@ -50,8 +50,16 @@ abstract class Timer extends Alarm implements Delayed {
             view.backlog.lane.force(job, job);
         }
         job.timer = null;
-        job.queued();
-        view.engine.admission.announce(view.backlog, false);
+        // The job is queued, so from here on a failure must not have it fired again.
+        while (true) {
+            try {
+                job.queued();
+                view.engine.admission.announce(view.backlog, false);
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                Heap.awaitRoom();
+            }
+        }
     }
 
     final void unpin() {

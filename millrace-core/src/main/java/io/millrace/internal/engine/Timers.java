@@ -183,17 +183,21 @@ final class Timers {
 
     /** Moves whatever is due into the queues. */
     void fireDue() {
-        List<Alarm> due = new ArrayList<>();
+        List<Alarm> due = new ArrayList<>(FIRE_AT_ONCE); // Never grows with an alarm in hand.
         synchronized (firing) {
             do {
                 due.clear();
                 takeDue(due);
-                for (Alarm alarm : due) {
+                for (int i = 0; i < due.size(); ) {
                     try {
-                        alarm.fire();
+                        due.get(i).fire();
+                    } catch (OutOfMemoryError exhausted) {
+                        Heap.awaitRoom();
+                        continue;
                     } catch (Throwable failure) {
                         Log.write(Level.ERROR, engine.name, "could not fire a timer", failure);
                     }
+                    i++;
                 }
             } while (!due.isEmpty());
         }

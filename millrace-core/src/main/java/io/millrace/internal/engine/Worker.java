@@ -50,6 +50,9 @@ final class Worker implements Runnable {
     final Resize.Reason startedFor;
     private final Search search;
 
+    /** Made by the starter, since the new thread may find no memory. */
+    private final Runnable loop = this::loop;
+
     volatile int state;
     volatile @Nullable Thread thread;
 
@@ -138,9 +141,7 @@ final class Worker implements Runnable {
         thread = self;
         statusPath = ThreadProbe.statusPathOfCurrentThread();
         try {
-            for (int round = 0; !workUntilRetired(); round++) {
-                Spin.await(round);
-            }
+            Heap.persevere(loop);
         } finally {
             if (self instanceof Threads.WorkerThread own) {
                 own.worker = null;
@@ -149,6 +150,12 @@ final class Worker implements Runnable {
             }
             engine.observers.tellResizes();
             engine.lifecycle.advance();
+        }
+    }
+
+    private void loop() {
+        for (int round = 0; !workUntilRetired(); round++) {
+            Spin.await(round);
         }
     }
 
