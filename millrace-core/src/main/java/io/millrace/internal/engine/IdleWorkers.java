@@ -79,7 +79,7 @@ final class IdleWorkers {
 
     /** Returns whether a worker was woken or started. */
     private boolean wake(boolean mayStart, boolean besideSearchers) {
-        Stack.requireRoom();
+        Stack.requireLittleRoom();
         Worker worker = null;
         boolean watch;
         synchronized (this) {
@@ -130,6 +130,7 @@ final class IdleWorkers {
 
     /** Makes room for the worker on the stack first, so that parking never allocates. */
     private Worker enlist(Resize.Reason reason) {
+        Stack.requireRoom();
         if (engine.workers.count() >= parkedCapacity) {
             ArrayDeque<Worker> larger = new ArrayDeque<>(2 * parkedCapacity);
             larger.addAll(parked);

@@ -29,7 +29,11 @@ final class Supervisor {
 
     /** Sees to it that the supervisor is awake. Runs no user code. */
     void watch() {
-        while (!engine.idle.isWatched() && engine.idle.setWatched(true) && !wake()) {
+        if (engine.idle.isWatched()) {
+            return;
+        }
+        Stack.requireRoom();
+        while (engine.idle.setWatched(true) && !wake()) {
             engine.idle.setWatched(false);
             // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
             if (engine.workers.live() > 0 || !engine.queues.hasWork() || engine.queues.has(RunQueues.STOPPED)) {

@@ -26,6 +26,7 @@ final class Watchdog {
     private static final long SLOWEST_TICK_NANOS = 250_000_000;
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_A_DELIVERY = 4;
+    private static final int MOST_SKIPPED = 7;
 
     final Examiner examiner;
     private final Engine engine;
@@ -139,6 +140,24 @@ final class Watchdog {
                 return;
             }
             last = sample;
+            pause(tickNanos());
+            if (sample.stats().busyThreads() == 0 && !sample.workWaits()) {
+                skipWhileLightlyUsed(sample.finished());
+            }
+        }
+    }
+
+    /** Under a trickle of short tasks a sample has nothing to show, and costs more than the tasks do. */
+    private void skipWhileLightlyUsed(long finishedBefore) {
+        long finished = finishedBefore;
+        for (int skipped = 0; skipped < MOST_SKIPPED && !subscribers.any() && !isInUse(); skipped++) {
+            long before = finished;
+            synchronized (engine.idle) {
+                finished = engine.workers.total().finished();
+            }
+            if (finished == before) {
+                return;
+            }
             pause(tickNanos());
         }
     }
