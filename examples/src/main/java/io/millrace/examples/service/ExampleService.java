@@ -6,6 +6,7 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.jetty.servlet.JettyServletWebServerFactory;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -40,6 +41,13 @@ public final class ExampleService {
     @GetMapping("/thread")
     String thread() {
         return Thread.currentThread().getName();
+    }
+
+    /** With both servers on the class path, Boot would choose Jetty. */
+    @Bean
+    @ConditionalOnProperty(name = "example.server", havingValue = "tomcat", matchIfMissing = true)
+    static TomcatServletWebServerFactory tomcat() {
+        return new TomcatServletWebServerFactory();
     }
 
     @Bean

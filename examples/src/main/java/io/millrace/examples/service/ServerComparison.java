@@ -21,6 +21,9 @@ public final class ServerComparison {
     /** Fewer than either pool has threads, so that neither wins by its maximum. */
     private static final int CONNECTIONS = Integer.getInteger("connections", 128);
 
+    /** Fewer leave the compiler more of the CPU, which shortens the warm-up. */
+    private static final int WARM_UP_CONNECTIONS = Integer.getInteger("warmUpConnections", CONNECTIONS);
+
     private ServerComparison() {}
 
     /**
@@ -38,10 +41,10 @@ public final class ServerComparison {
                 ConfigurableApplicationContext millrace =
                         start(args[0], Stream.of(args).skip(1))) {
             List<String> bases = List.of(base(own), base(millrace));
-            measure(bases, "/fast", WARM_UP_ROUNDS);
-            List<List<Wrk>> fast = measure(bases, "/fast", ROUNDS);
-            measure(bases, "/blocking", 1);
-            List<List<Wrk>> blocking = measure(bases, "/blocking", ROUNDS);
+            measure(bases, "/fast", WARM_UP_ROUNDS, WARM_UP_CONNECTIONS);
+            List<List<Wrk>> fast = measure(bases, "/fast", ROUNDS, CONNECTIONS);
+            measure(bases, "/blocking", 1, CONNECTIONS);
+            List<List<Wrk>> blocking = measure(bases, "/blocking", ROUNDS, CONNECTIONS);
 
             System.out.println("| Server | Endpoint | Threads | Requests/s | p50, ms | p99, ms |");
             System.out.println("|---|---|---|---|---|---|");
@@ -65,11 +68,12 @@ public final class ServerComparison {
     }
 
     /** Gives the runs on the server's own threads, then those on Millrace. Who goes first alternates. */
-    private static List<List<Wrk>> measure(List<String> bases, String path, int rounds) throws IOException {
+    private static List<List<Wrk>> measure(List<String> bases, String path, int rounds, int connections)
+            throws IOException {
         List<List<Wrk>> runs = List.of(new ArrayList<>(), new ArrayList<>());
         for (int turn = 0; turn < 2 * rounds; turn++) {
             int side = (turn + turn / 2) % 2;
-            Wrk run = Wrk.run(bases.get(side) + path, CONNECTIONS, SECONDS);
+            Wrk run = Wrk.run(bases.get(side) + path, connections, SECONDS);
             System.err.println(path + " " + label(side) + ": " + run);
             runs.get(side).add(run);
         }

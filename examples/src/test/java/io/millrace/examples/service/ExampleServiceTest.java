@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.web.server.WebServerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 
 class ExampleServiceTest {
@@ -24,12 +25,14 @@ class ExampleServiceTest {
             """;
 
     @ParameterizedTest
-    @CsvSource({"tomcat, true, web-worker-", "jetty, true, web-worker-", "jetty, false, qtp"})
+    @CsvSource({"tomcat, true, web-worker-", "tomcat, false, http-nio-", "jetty, true, web-worker-", "jetty, false, qtp"})
     void theComparisonRunsEachSideOnTheThreadsThatItClaims(String server, boolean millrace, String thread)
             throws IOException {
         try (ConfigurableApplicationContext service =
                 ServerComparison.start(server, Stream.of("--millrace.enabled=" + millrace))) {
             String base = ServerComparison.base(service);
+            assertThat(service.getBean(WebServerFactory.class).getClass().getSimpleName())
+                    .startsWithIgnoringCase(server);
             assertThat(get(base + "/thread")).startsWith(thread);
             assertThat(get(base + "/blocking")).isEqualTo(get(base + "/fast"));
         }
