@@ -25,7 +25,8 @@ class ExampleServiceTest {
             """;
 
     @ParameterizedTest
-    @CsvSource({"tomcat, true, web-worker-", "tomcat, false, http-nio-", "jetty, true, web-worker-", "jetty, false, qtp"})
+    @CsvSource({"tomcat, true, web-worker-", "tomcat, false, http-nio-", "jetty, true, web-worker-", "jetty, false, qtp"
+    })
     void theComparisonRunsEachSideOnTheThreadsThatItClaims(String server, boolean millrace, String thread)
             throws IOException {
         try (ConfigurableApplicationContext service =
