@@ -79,7 +79,7 @@ final class IdleWorkers {
 
     /** Returns whether a worker was woken or started. */
     private boolean wake(boolean mayStart, boolean besideSearchers) {
-        Stack.requireLittleRoom();
+        Stack.requireRoom();
         Worker worker = null;
         boolean watch;
         synchronized (this) {

@@ -37,6 +37,7 @@ final class KeyQueue {
             return forget();
         }
         Lane lane = job.view.backlog.lane;
+        RichJob<?> previous = last;
         job.held = mustHold();
         link(job);
         Answer answer = Answer.FULL;
@@ -47,8 +48,17 @@ final class KeyQueue {
             return answer;
         } finally {
             if (answer != Answer.ACCEPTED) {
+                // Undone with no call: the stack may have overflowed, and a job left linked would jam its key.
+                last = previous;
+                if (previous == null) {
+                    first = null;
+                } else {
+                    previous.nextOfKey = null;
+                }
+                size--;
+                job.previousOfKey = null;
+                job.linked = false;
                 job.held = false;
-                unlink(job);
                 job.keyQueue = null;
                 retireIfUnused();
             }

@@ -9,11 +9,6 @@ final class Stack {
 
     private Stack() {}
 
-    /** Enough to take a lock and unpark a thread, which is done too often to pay for more. */
-    static void requireLittleRoom() {
-        long unused = descend(FRAMES / 5, 1, 2, 3, 4, 5, 6);
-    }
-
     static void requireRoom() {
         long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
     }
