@@ -38,6 +38,12 @@
       <version>0.16</version>
       <scope>test</scope>
     </dependency>
+    <!-- stress/faults runs single tests without Maven. -->
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-console</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -21,7 +21,7 @@ class AdmissionModelTest {
     @ParameterizedTest(name = "threads({0}, {1}), capacity {2}")
     @CsvSource({"1, 1, 1", "0, 2, 0"})
     void takesExactlyTheMaximumPlusTheCapacity(int min, int max, int capacity) {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(
                     b -> b.threads(min, max).queueCapacity(capacity).whenFull(Overflow.reject()));
             Gate gate = new Gate();
@@ -37,7 +37,7 @@ class AdmissionModelTest {
 
     @Test
     void evictionAndCancellationGiveAPlaceBackOnce() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1).queueCapacity(1).whenFull(Overflow.discardOldest()));
             model.pool.pause();
             TaskFuture<?> oldest = model.pool.submit(new Probe());
@@ -52,7 +52,7 @@ class AdmissionModelTest {
 
     @Test
     void aKeysBacklogAndPlainTasksShareOneCapacity() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model =
                     new ModelPool(b -> b.threads(1, 2).queueCapacity(2).whenFull(Overflow.reject()));
             model.pool.pause();

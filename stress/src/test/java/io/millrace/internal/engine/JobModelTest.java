@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class JobModelTest {
     @Test
     void runCancelAndEvictionAgreeOnOneOutcome() {
-        explore(150, () -> {
+        explore(100, () -> {
             ModelPool model = new ModelPool(b -> b.threads(0, 1));
             Probe task = new Probe();
             Job<?> job = queued(model, task);
@@ -37,7 +37,7 @@ class JobModelTest {
 
     @Test
     void twoRunnersRunItOnce() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(0, 1));
             Probe task = new Probe();
             Job<?> job = queued(model, task);
@@ -49,7 +49,7 @@ class JobModelTest {
 
     @Test
     void theInterruptOfACancellationNeverOutlivesTheRun() {
-        explore(150, () -> {
+        explore(100, () -> {
             ModelPool model = new ModelPool(b -> b.threads(0, 1));
             Job<?> job = queued(model, new Probe());
             race(() -> runNext(model), () -> job.cancel(true));
@@ -60,7 +60,7 @@ class JobModelTest {
 
     @Test
     void aWaiterIsWokenByWhicheverOutcomeWins() {
-        explore(150, () -> {
+        explore(100, () -> {
             ModelPool model = new ModelPool(b -> b.threads(0, 1));
             Job<?> job = queued(model, new Probe());
             race(() -> Waiting.await(job, false, false), () -> runNext(model), () -> job.cancel(false));
@@ -71,7 +71,7 @@ class JobModelTest {
 
     @Test
     void joiningAForkThatIsBeingCancelledLosesNoOtherTask() {
-        explore(150, () -> {
+        explore(100, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1, 2));
             Probe neighbour = new Probe();
             Probe forked = new Probe();

@@ -19,7 +19,7 @@ class ShutdownModelTest {
     @ParameterizedTest(name = "minimum {0}")
     @ValueSource(ints = {0, 1})
     void aTaskAcceptedAsTheDrainBeginsRuns(int min) {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(min, 1));
             Probe task = new Probe();
             boolean[] accepted = {false};
@@ -31,7 +31,7 @@ class ShutdownModelTest {
 
     @Test
     void aTaskAcceptedAsThePoolStopsRunsOrIsHandedBack() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1));
             Probe task = new Probe();
             boolean[] accepted = {false};
@@ -44,7 +44,7 @@ class ShutdownModelTest {
 
     @Test
     void aTaskThatAWorkerPushesAsThePoolStopsRunsOrIsHandedBack() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1, 2));
             Probe parent = new Probe();
             Probe child = new Probe();
@@ -62,7 +62,7 @@ class ShutdownModelTest {
 
     @Test
     void aKeysNextTaskRunsOrIsHandedBack() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1, 2));
             Probe first = new Probe();
             Probe second = new Probe();

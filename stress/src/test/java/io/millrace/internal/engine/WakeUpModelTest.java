@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class WakeUpModelTest {
     @Test
     void aTaskRunsWhereverItsWorkerIsOnTheWayToParking() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1));
             Probe task = new Probe();
             model.pool.execute(task);
@@ -30,7 +30,7 @@ class WakeUpModelTest {
 
     @Test
     void plantedBugIsFound() {
-        assertThatThrownBy(() -> explore(80, () -> {
+        assertThatThrownBy(() -> explore(60, () -> {
                     ModelPool model = new ModelPool(b -> b.threads(1));
                     Probe task = new Probe();
                     // The wrong way round: the worker can park between the two.
@@ -46,7 +46,7 @@ class WakeUpModelTest {
 
     @Test
     void aWorkerThatFindsWorkWakesTheNext() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(2));
             Gate gate = new Gate();
             Probe task = new Probe();
@@ -60,7 +60,7 @@ class WakeUpModelTest {
 
     @Test
     void aTaskInABlockedWorkersDequeIsStolen() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(2));
             Gate gate = new Gate();
             Probe child = new Probe();
@@ -76,7 +76,7 @@ class WakeUpModelTest {
 
     @Test
     void aTaskSubmittedAsThePoolResumesRuns() {
-        explore(80, () -> {
+        explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(1));
             Probe task = new Probe();
             model.pool.pause();

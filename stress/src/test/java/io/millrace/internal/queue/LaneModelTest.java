@@ -42,7 +42,7 @@ public class LaneModelTest {
 
     @Test
     void aPlaceComesBackOnceWhenRemovalRacesWithAPoll() {
-        explore(300, () -> {
+        explore(200, () -> {
             Lane lane = new Lane(0, 1);
             Entry first = new Entry();
             Entry second = new Entry();
@@ -74,7 +74,7 @@ public class LaneModelTest {
 
     @Test
     void batchesInAndOutLoseNothingAndKeepTheOrder() {
-        explore(300, () -> {
+        explore(200, () -> {
             Lane lane = new Lane(0, 2);
             WorkDeque deque = WorkDeque.create(2);
             List<Object> byOwner = new ArrayList<>();

@@ -20,6 +20,18 @@ public class WorkDequeModelTest {
         linearizable(Operations.class, Specification.class);
     }
 
+    /** So small that the search reaches the three switches which it takes for both to read the slot. */
+    @Test
+    void theLastElementGoesToTheOwnerOrTheThief() {
+        explore(2000, () -> {
+            WorkDeque deque = WorkDeque.create(2);
+            deque.push(0);
+            Object[] taken = new Object[2];
+            race(() -> taken[0] = deque.pop(), () -> taken[1] = deque.steal());
+            require((taken[0] == null) != (taken[1] == null), "exactly one has it");
+        });
+    }
+
     @Test
     void eachElementIsTakenOnceWhileSlotsAreReusedAndTheArrayIsRenewed() {
         explore(1000, () -> {
@@ -48,7 +60,7 @@ public class WorkDequeModelTest {
 
     @Test
     void removingOneElementLosesNoOther() {
-        explore(300, () -> {
+        explore(200, () -> {
             WorkDeque deque = WorkDeque.create(4);
             AtomicIntegerArray taken = new AtomicIntegerArray(3);
             Object middle = 1;

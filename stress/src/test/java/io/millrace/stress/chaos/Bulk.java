@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 final class Bulk {
     private final Ledger ledger;
     private final AtomicIntegerArray ends;
+    private int nextInOrder;
 
     /** For a flood: how many of its first tasks were accepted. */
     volatile int accepted;
@@ -25,6 +26,17 @@ final class Bulk {
 
     Runnable task(int index) {
         return () -> visit(index);
+    }
+
+    /** For a flood of one key. */
+    Runnable orderedTask(int index) {
+        return () -> {
+            visit(index);
+            if (!Task.isTakenOver() && !ledger.isRunningHandBacks()) {
+                ledger.require(index >= nextInOrder, "a flood of one key ran out of order");
+                nextInOrder = index + 1;
+            }
+        };
     }
 
     /** Call after termination. Returns how many accepted tasks neither ran nor were handed back. */

@@ -18,6 +18,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -250,14 +251,19 @@ final class Submissions {
         int size = 1 + dice.below(most);
         Bulk bulk = ledger.newBulk(size);
         Submitter view = sometimes(Move.PRIORITIES, 2) ? pool.withPriority(dice.of(PRIORITIES)) : pool;
+        IntFunction<Runnable> tasks = bulk::task;
+        if (actor >= 0 && sometimes(Move.KEYS, 4)) {
+            view = view.withKey(dice.of(round.keys));
+            tasks = bulk::orderedTask;
+        }
         int accepted = 0;
         try {
             if (dice.oneIn(3)) {
-                view.executeAll(IntStream.range(0, size).mapToObj(bulk::task).toList());
+                view.executeAll(IntStream.range(0, size).mapToObj(tasks).toList());
                 accepted = size;
             }
             for (; accepted < size; accepted++) {
-                view.execute(bulk.task(accepted));
+                view.execute(tasks.apply(accepted));
             }
         } catch (BatchRejectedException refusal) {
             accepted = refusal.acceptedCount();

@@ -65,6 +65,10 @@ final class Task implements Runnable, Callable<Task> {
         return true;
     }
 
+    static boolean isTakenOver() {
+        return TAKEN_OVER.get() != null;
+    }
+
     @Override
     public Task call() {
         run();
@@ -80,7 +84,7 @@ final class Task implements Runnable, Callable<Task> {
         runs.incrementAndGet();
         Task outer = RUNNING.get();
         ranOnWorker = ledger.isOnPoolThread();
-        boolean takenOver = TAKEN_OVER.get() != null;
+        boolean takenOver = isTakenOver();
         boolean alone = ranOnWorker && outer == null && !takenOver;
         checkStart(alone);
         Sequence sequence = key != null ? key : alone && ledger.mostThreads.get() == 1 ? priority : null;
