@@ -383,6 +383,12 @@ final class IdleWorkers {
         return searching.get() != 0;
     }
 
+    /** How long ago a worker last parked; zero if none is parked. */
+    synchronized long parkedFor() {
+        Worker latest = parked.peek();
+        return latest == null ? 0 : System.nanoTime() - latest.parkedAt;
+    }
+
     synchronized boolean allParked() {
         return active + inDeclaredWait == 0;
     }

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Watchdog {
     private static final long FASTEST_TICK_NANOS = 2_000_000;
     private static final long SLOWEST_TICK_NANOS = 250_000_000;
+    private static final long QUIET_NANOS = 100_000_000;
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_A_DELIVERY = 4;
     private static final int MOST_SKIPPED = 7;
@@ -130,7 +131,8 @@ final class Watchdog {
         for (int tick = 1; !closed; tick++) {
             Sample sample = examiner.record();
             engine.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
-            boolean idle = last != null && sample.showsNothingSince(last) && !isInUse();
+            boolean quiet = (last != null && sample.showsNothingSince(last)) || engine.idle.parkedFor() > QUIET_NANOS;
+            boolean idle = quiet && !isInUse();
             if (subscribers.any() && (idle || tick % TICKS_A_DELIVERY == 0)) {
                 subscribers.deliver(examiner.diagnose().findings());
             }
@@ -155,7 +157,7 @@ final class Watchdog {
             synchronized (engine.idle) {
                 finished = engine.workers.total().finished();
             }
-            if (finished == before) {
+            if (finished == before || engine.idle.parkedFor() > QUIET_NANOS) {
                 return;
             }
             pause(tickNanos());
