@@ -46,14 +46,14 @@ final class Batches {
         }
         int next = view.backlog.lane.offerAll(tasks, from, view.engine.limits.capacity);
         if (next > from) {
-            admission.announce(view.backlog, true);
+            view.engine.placement.announce(view.backlog, true);
         }
         return next;
     }
 
     private static BatchRejectedException refuseRest(
             View view, Runnable[] tasks, int first, @Nullable RejectedExecutionException cause) {
-        Refusals refusals = view.engine.admission.refusals;
+        Refusals refusals = view.engine.refusals;
         TaskRejectedException refusal = cause instanceof TaskRejectedException own
                 ? own
                 : refusals.exception(view, tasks[first], Reason.QUEUE_FULL, cause);

@@ -50,16 +50,16 @@ final class Deadline {
     }
 
     void restart() {
-        long timeout = job.view.queueTimeoutNanos;
+        long timeout = job.view.options.queueTimeoutNanos;
         startBy = timeout == 0 ? Long.MAX_VALUE : timers.now() + timeout;
     }
 
     long queueTimeLeft() {
-        return job.view.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - timers.now();
+        return job.view.options.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - timers.now();
     }
 
     void armForQueue() {
-        if (job.view.queueTimeoutNanos == 0 || !job.isUnstarted()) {
+        if (job.view.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
             return;
         }
         // Without a timer thread the task still expires, but only when a worker reaches it.
@@ -71,31 +71,31 @@ final class Deadline {
 
     /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
     void armForRun() {
-        if (job.view.queueTimeoutNanos != 0) {
+        if (job.view.options.queueTimeoutNanos != 0) {
             timers.remove(queueBell);
         }
-        if (job.view.runTimeoutNanos != 0) {
-            timers.addBell(runBell, timers.now() + job.view.runTimeoutNanos);
+        if (job.view.options.runTimeoutNanos != 0) {
+            timers.addBell(runBell, timers.now() + job.view.options.runTimeoutNanos);
         }
     }
 
     void disarm() {
-        if (job.view.queueTimeoutNanos != 0) {
+        if (job.view.options.queueTimeoutNanos != 0) {
             timers.remove(queueBell);
         }
-        if (job.view.runTimeoutNanos != 0) {
+        if (job.view.options.runTimeoutNanos != 0) {
             timers.remove(runBell);
         }
     }
 
     void expireInQueue() {
         if (job.isUnstarted()) {
-            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.view.queueTimeoutNanos));
+            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.view.options.queueTimeoutNanos));
         }
     }
 
     private void expireInRun() {
-        job.end(Outcome.EXPIRED, expired("did not finish", job.view.runTimeoutNanos), true);
+        job.end(Outcome.EXPIRED, expired("did not finish", job.view.options.runTimeoutNanos), true);
     }
 
     private Expired expired(String what, long nanos) {

@@ -98,8 +98,8 @@ final class Deadlocks {
 
     private static boolean isPartOfAny(Object entry, Set<PoolFuture<?>> futures) {
         return entry instanceof Job<?> job
-                && job.view.whole != null
-                && job.view.whole.future() instanceof PoolFuture<?> whole
+                && job.view.options.whole != null
+                && job.view.options.whole.future() instanceof PoolFuture<?> whole
                 && futures.contains(whole);
     }
 }

@@ -25,6 +25,8 @@ final class Engine {
     final RunQueues queues;
     final WorkerSet workers;
     final IdleWorkers idle;
+    final Refusals refusals = new Refusals(this);
+    final Placement placement;
     final Admission admission;
     final Keys keys;
     final Timers timers;
@@ -45,6 +47,7 @@ final class Engine {
         queues = new RunQueues(this);
         workers = new WorkerSet(this);
         idle = new IdleWorkers(this, limits);
+        placement = new Placement(this);
         admission = new Admission(this);
         keys = new Keys(this);
         timers = new Timers(this);

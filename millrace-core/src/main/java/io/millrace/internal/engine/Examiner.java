@@ -172,7 +172,7 @@ final class Examiner {
         Map<Worker, Run> current = new HashMap<>();
         for (Worker worker : engine.workers.all()) {
             if (worker.holdsTask()) {
-                long finished = worker.tally.finished();
+                long finished = worker.picker.finished();
                 Run known = runs.get(worker);
                 current.put(worker, known != null && known.finished() == finished ? known : new Run(finished, now));
             }

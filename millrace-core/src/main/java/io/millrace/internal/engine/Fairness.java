@@ -67,7 +67,7 @@ final class Fairness {
 
     private static boolean noteProgress(Worker worker, long now) {
         Sighting sighting = worker.sighting;
-        long finished = worker.tally.finished();
+        long finished = worker.picker.finished();
         if (!sighting.seen) {
             sighting.dequeMovedAt = now;
             sighting.overdueAt = now;

@@ -300,7 +300,7 @@ final class IdleWorkers {
             setReplaced(worker, true);
             signalIfWorkWaits();
             if (engine.queues.hasRoomWaiters()) {
-                engine.admission.wakeRoomWaiters();
+                engine.queues.wakeRoomWaiters();
             }
         }
     }

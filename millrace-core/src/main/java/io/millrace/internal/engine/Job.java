@@ -86,7 +86,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
     void run(@Nullable Worker worker) {
-        byte running = worker != null && view.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
+        byte running = worker != null && view.options.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
         if (STATE.compareAndSet(this, UNSTARTED, running)) {
             // Opaque is enough: whoever needs the runner waits to see it, then reads only its volatile thread.
             PLACE.setOpaque(this, worker != null ? worker : Thread.currentThread());
@@ -129,11 +129,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
         boolean completed = won && failure == null;
         if (completed && worker != null) {
-            worker.tally.countCompleted();
+            worker.picker.countCompleted();
         } else if (completed) {
             view.engine.counters.count(Outcome.COMPLETED);
         } else if (worker != null) {
-            worker.tally.countOtherRun();
+            worker.picker.countOtherRun();
         }
         if (completed) {
             ended(Outcome.COMPLETED, null, work, true);
@@ -318,7 +318,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Whether eviction or shedding may end it. */
     boolean isExpendable() {
-        return !view.continuation && !view.fork && isUnstarted();
+        return !view.options.continuation && !view.options.fork && isUnstarted();
     }
 
     /** Whether the user holds its future, and so would learn that it failed. */

@@ -203,7 +203,7 @@ final class KeyQueue {
             runner = Thread.currentThread();
             size -= followers.size();
             engine.queues.normal.lane.release(followers.size());
-            worker.tally.countPushed(followers.size());
+            worker.picker.countPushed(followers.size());
         }
         return followers;
     }
@@ -253,7 +253,7 @@ final class KeyQueue {
         }
         backlog.lane.release(1);
         if (worker.deque.push(job)) {
-            worker.tally.countPushed(1);
+            worker.picker.countPushed(1);
             return worker.deque.size() == 1;
         }
         backlog.lane.force(job, job);

@@ -1,5 +1,6 @@
 package io.millrace.internal.engine;
 
+import io.millrace.internal.queue.Lane.Answer;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Comparator;
@@ -20,7 +21,7 @@ final class Keys {
     }
 
     /** The key's queue. It may retire at any moment, which its methods report; the caller then asks again. */
-    KeyQueue of(Key key) {
+    private KeyQueue of(Key key) {
         KeyQueue queue = queues.get(key);
         if (queue != null) {
             return queue;
@@ -28,6 +29,31 @@ final class Keys {
         KeyQueue created = new KeyQueue(engine, key);
         queue = queues.putIfAbsent(key, created);
         return queue != null ? queue : created;
+    }
+
+    /** Gives the job a place behind its key's other tasks, if fewer than {@code capacity} wait. */
+    Answer offer(Key key, RichJob<?> job, long capacity) {
+        Answer answer = null;
+        while (answer == null) {
+            answer = of(key).offer(job, capacity);
+        }
+        return answer;
+    }
+
+    /** Like {@link #offer}, whatever the capacity and even after shutdown. */
+    void force(Key key, RichJob<?> job) {
+        while (!of(key).force(job)) {
+            // That queue had retired.
+        }
+    }
+
+    /** For a task that is about to run without being queued. False if it has a key, and that is taken. */
+    boolean occupy(@Nullable Key key, Object entry) {
+        Answer answer = null;
+        while (key != null && answer == null) {
+            answer = of(key).occupy((RichJob<?>) entry);
+        }
+        return answer != Answer.FULL;
     }
 
     /** Keeps a key's queue for a timer, so that the timer's thread never calls the key's own {@code equals}. */
@@ -69,11 +95,11 @@ final class Keys {
     /** Adds a bare task behind those of its key. False if it needs a job of its own. */
     boolean follow(Key key, View view, Runnable task) {
         Limits limits = engine.limits;
-        KeyQueue queue = limits.buffered && !limits.evicting ? queues.get(key) : null;
+        KeyQueue queue = limits.buffered && view.backlog == engine.queues.normal ? queues.get(key) : null;
         if (queue == null || !queue.follow(view, task, limits.capacity)) {
             return false;
         }
-        engine.admission.signalForKey();
+        engine.idle.signalIfWorkWaits();
         return true;
     }
 

@@ -55,7 +55,7 @@ final class Lifecycle {
         }
         if (!paused) {
             engine.idle.signalIfWorkWaits();
-            engine.admission.wakeRoomWaiters();
+            engine.queues.wakeRoomWaiters();
             engine.deadlocks.breakIfCertain();
         }
     }

@@ -3,37 +3,56 @@ package io.millrace.internal.engine;
 import io.millrace.Periodic;
 import io.millrace.Priority;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A view's options while one of them is being changed. {@link View} says what each means. */
+/** What a {@link View} says about its tasks, but for their key. Only {@link #with} changes a field, in its own copy. */
 final class Options {
+    static final Options NONE = new Options();
+
     Priority priority = Priority.NORMAL;
 
     @Nullable
     String name;
 
-    @Nullable
-    Key key;
-
+    /** Zero for none. */
     long queueTimeoutNanos;
+
+    /** Zero for none. */
     long runTimeoutNanos;
+
     Set<Periodic> periodic = Set.of();
     boolean continuation;
-    boolean fork;
     boolean longLived;
+
+    /** Whether a worker that joins one of its tasks may run it. */
+    boolean fork;
+
     Owner.@Nullable Whole whole;
 
-    Options() {}
+    private Options() {}
 
-    Options(View view) {
-        priority = view.backlog.priority;
-        name = view.name;
-        key = view.key;
-        queueTimeoutNanos = view.queueTimeoutNanos;
-        runTimeoutNanos = view.runTimeoutNanos;
-        periodic = view.periodic;
-        continuation = view.continuation;
-        longLived = view.longLived;
-        whole = view.whole;
+    Options with(Consumer<Options> change) {
+        Options copy = new Options();
+        copy.priority = priority;
+        copy.name = name;
+        copy.queueTimeoutNanos = queueTimeoutNanos;
+        copy.runTimeoutNanos = runTimeoutNanos;
+        copy.periodic = periodic;
+        copy.continuation = continuation;
+        copy.longLived = longLived;
+        copy.fork = fork;
+        copy.whole = whole;
+        change.accept(copy);
+        return copy;
+    }
+
+    boolean hasTimeout() {
+        return (queueTimeoutNanos | runTimeoutNanos) != 0;
+    }
+
+    /** Whether a plain {@link Job} can carry them all. */
+    boolean fitPlainJob() {
+        return name == null && !longLived && !hasTimeout() && whole == null;
     }
 }

@@ -11,7 +11,7 @@ final class Overflows {
     private static final long CALLER_RUNS_WAIT_NANOS = Duration.ofSeconds(60).toNanos();
 
     private final Engine engine;
-    private final Admission admission;
+    private final Placement placement;
 
     /** Made in numbers under overload, by a thread whose stack says nothing about the task. */
     static final class Abandoned extends CancellationException {
@@ -27,9 +27,9 @@ final class Overflows {
         }
     }
 
-    Overflows(Engine engine, Admission admission) {
+    Overflows(Engine engine) {
         this.engine = engine;
-        this.admission = admission;
+        this.placement = engine.placement;
     }
 
     void apply(View view, Object entry, long maxWait) {
@@ -42,7 +42,7 @@ final class Overflows {
             }
             policy = engine.limits.config.whenFull();
         }
-        if (admission.isAccepted(view, entry, admission.placeWithThread(view, entry, true))) {
+        if (placement.placeWithThread(view, entry, true)) {
             return;
         }
         switch (policy.kind()) {
@@ -50,7 +50,7 @@ final class Overflows {
             case DISCARD -> discard(view, entry);
             case DISCARD_OLDEST -> discardOldest(view, entry);
             case HANDLER -> askHandler(view, entry, policy.userHandler().orElseThrow());
-            default -> throw admission.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            default -> throw engine.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
         }
     }
 
@@ -58,10 +58,10 @@ final class Overflows {
         Stack.requireRoom();
         Job<?> job = asJob(view, entry);
         if (!engine.lifecycle.enterAsCaller()) {
-            throw admission.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+            throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
         }
         try {
-            if (!engine.queues.has(RunQueues.PAUSED) && admission.occupyKey(view, entry)) {
+            if (!engine.queues.has(RunQueues.PAUSED) && engine.keys.occupy(view.key, entry)) {
                 runHere(job);
                 return;
             }
@@ -90,7 +90,7 @@ final class Overflows {
 
     private void requireDiscardable(View view, Object entry) {
         if (Tasks.hidesItsFuture(entry instanceof Job<?> job ? job.work : entry)) {
-            throw admission.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            throw engine.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
         }
     }
 
@@ -98,16 +98,16 @@ final class Overflows {
         // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
         long bound = Math.max(engine.limits.capacity, view.backlog.lane.size());
         do {
-            if (admission.isAccepted(view, entry, admission.place(view, entry, engine.limits.capacity))) {
+            if (placement.place(view, entry, engine.limits.capacity)) {
                 return;
             }
             if (!evictOldest(view)) {
-                if (!admission.isAccepted(view, entry, admission.placeWithThread(view, entry, true))) {
+                if (!placement.placeWithThread(view, entry, true)) {
                     discard(view, entry);
                 }
                 return;
             }
-        } while (!admission.isAccepted(view, entry, admission.place(view, entry, bound)));
+        } while (!placement.place(view, entry, bound));
     }
 
     /** Returns false if nothing could be evicted. */
@@ -149,7 +149,7 @@ final class Overflows {
             taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), engine.pool);
         } catch (Throwable refusal) {
             if (job.withdraw()) {
-                admission.refusals.count(view, entry, Reason.QUEUE_FULL);
+                engine.refusals.count(view, entry, Reason.QUEUE_FULL);
             }
             throw refusal;
         }

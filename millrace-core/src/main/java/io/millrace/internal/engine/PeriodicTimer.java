@@ -91,7 +91,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
         if (outcome.cancels()) {
             result.cancel(false);
-        } else if (cause != null && !view.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
+        } else if (cause != null && !view.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
             result.completeExceptionally(PoolFuture.asThrown(cause));
         }
         taskLeft();
@@ -137,7 +137,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             return now + periodNanos;
         }
         long next = deadline() + periodNanos;
-        if (next < now && view.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
+        if (next < now && view.options.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
             next += ((now - next) / periodNanos + 1) * periodNanos;
         }
         return next;

@@ -32,7 +32,7 @@ public final class Pool extends View implements TaskPool {
     private final Shutdown shutdown;
 
     Pool(Engine engine) {
-        super(engine, new Options());
+        super(engine, Options.NONE, null);
         reconfiguration = new Reconfiguration(engine);
         statsReader = new StatsReader(engine);
         shutdown = new Shutdown(engine);

@@ -30,7 +30,7 @@ final class Reconfiguration {
         engine.idle.reviewParked();
         engine.workers.startMinimum(Resize.Reason.RECONFIGURED);
         engine.idle.signalIfWorkWaits();
-        engine.admission.wakeRoomWaiters();
+        engine.queues.wakeRoomWaiters();
         engine.supervisor.watch();
         engine.supervisor.hurry();
     }

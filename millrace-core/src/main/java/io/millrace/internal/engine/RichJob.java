@@ -54,8 +54,8 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         this.callable = callable;
         this.detached = detached;
         this.context = context;
-        this.owner = view.whole;
-        if (view.hasTimeout && !Tasks.hidesItsFuture(work)) {
+        this.owner = view.options.whole;
+        if (view.options.hasTimeout() && !Tasks.hidesItsFuture(work)) {
             deadline = new Deadline(this);
         }
     }
@@ -150,13 +150,13 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     private T callLabelled(@Nullable Worker worker) throws Exception {
-        if (worker == null || (view.name == null && !view.longLived)) {
+        if (worker == null || (view.options.name == null && !view.options.longLived)) {
             return callWithListeners(worker);
         }
         String outer = worker.taskName;
         boolean outerLongLived = worker.longLived;
-        worker.taskName = view.name;
-        worker.longLived = view.longLived;
+        worker.taskName = view.options.name;
+        worker.longLived = view.options.longLived;
         try {
             return callWithListeners(worker);
         } finally {

@@ -18,7 +18,7 @@ final class RoomWait {
     private static final long RETRY_NANOS = 100_000_000;
 
     private final Engine engine;
-    private final Admission admission;
+    private final Placement placement;
     private final View view;
     private final Object entry;
     private final long began;
@@ -31,7 +31,7 @@ final class RoomWait {
 
     RoomWait(View view, Object entry, long began, long patience) {
         this.engine = view.engine;
-        this.admission = engine.admission;
+        this.placement = engine.placement;
         this.view = view;
         this.entry = entry;
         this.began = began;
@@ -74,7 +74,7 @@ final class RoomWait {
     }
 
     private boolean tryPlace(boolean grow) {
-        return admission.isAccepted(view, entry, admission.placeWithThread(view, entry, grow));
+        return placement.placeWithThread(view, entry, grow);
     }
 
     /** Returns true if the task was accepted after all. */
@@ -82,7 +82,7 @@ final class RoomWait {
         long now = System.nanoTime();
         long left = patience - (now - began);
         if (worker != null && wouldWaitInVain(worker, now, left <= 0)) {
-            admission.placeBeyondCapacity(view, entry, false);
+            placement.placeBeyondCapacity(view, entry, false);
             return true;
         }
         long queueTimeLeft = entry instanceof RichJob<?> job ? job.queueTimeLeft() : Limits.FOREVER;
@@ -96,7 +96,7 @@ final class RoomWait {
             if (!interrupted && tryPlace(true)) {
                 return true;
             }
-            throw admission.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
+            throw engine.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
         engine.supervisor.watch();
         long slice = worker != null ? STALL_NANOS / 4 : RETRY_NANOS;

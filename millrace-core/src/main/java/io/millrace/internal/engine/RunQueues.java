@@ -94,6 +94,12 @@ final class RunQueues {
         return hasLocalWork() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
     }
 
+    void wakeRoomWaiters() {
+        for (Backlog backlog : all) {
+            backlog.waiters.wakeAll();
+        }
+    }
+
     boolean hasRoomWaiters() {
         return high.waiters.any() || normal.waiters.any() || low.waiters.any();
     }

@@ -127,7 +127,7 @@ final class Sizer {
             int most = Math.max(1, engine.workers.count() / 2);
             Retirement.retireLongIdle(engine, most, Limits.nanos(current.interval()), reason);
         } else {
-            engine.admission.wakeRoomWaiters();
+            engine.queues.wakeRoomWaiters();
             engine.idle.wakeMany(engine.queues.hasWork() ? queued : 0);
         }
     }

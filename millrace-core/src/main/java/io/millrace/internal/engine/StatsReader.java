@@ -68,7 +68,7 @@ final class StatsReader {
             if (worker.holdsTask()) {
                 busy++;
                 boolean waits = thread != null && thread.getState() != Thread.State.RUNNABLE;
-                blocked += waits || worker.replaced || worker.sighting.blockedAfter == worker.tally.finished() ? 1 : 0;
+                blocked += waits || worker.replaced || worker.sighting.blockedAfter == worker.picker.finished() ? 1 : 0;
             }
         }
         return new Stats.Threads(engine.workers.live(), busy, blocked, engine.workers.peak());

@@ -96,7 +96,7 @@ final class ThreadInspector implements ThreadSource {
     @Override
     public boolean hasMovedOn(long id) {
         Seen earlier = seen.get(id);
-        return earlier != null && earlier.worker().tally.finished() != earlier.finished();
+        return earlier != null && earlier.worker().picker.finished() != earlier.finished();
     }
 
     @Override

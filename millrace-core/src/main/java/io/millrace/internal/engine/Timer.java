@@ -29,14 +29,15 @@ abstract class Timer extends Alarm implements Delayed {
         Reason refusal;
         Throwable cause = null;
         try {
-            refusal = engine.timers.addTask(this, engine.timers.now() + Limits.clamp(delayNanos), view.continuation);
+            refusal = engine.timers.addTask(
+                    this, engine.timers.now() + Limits.clamp(delayNanos), view.options.continuation);
         } catch (OutOfMemoryError noThread) {
             refusal = Reason.NO_THREAD;
             cause = noThread;
         }
         if (refusal != null) {
             unpin();
-            throw engine.admission.refusals.refuse(view, task, refusal, cause);
+            throw engine.refusals.refuse(view, task, refusal, cause);
         }
     }
 
@@ -54,7 +55,7 @@ abstract class Timer extends Alarm implements Delayed {
         while (true) {
             try {
                 job.queued();
-                view.engine.admission.announce(view.backlog, false);
+                view.engine.placement.announce(view.backlog, false);
                 return;
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();

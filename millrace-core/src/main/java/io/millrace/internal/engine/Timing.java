@@ -62,7 +62,7 @@ final class Timing {
     }
 
     void report(View view, @Nullable Object work, long startedAt) {
-        if (view.longLived) {
+        if (view.options.longLived) {
             return;
         }
         long runNanos = System.nanoTime() - startedAt;

@@ -26,82 +26,25 @@ import org.jspecify.annotations.Nullable;
 /** A pool and a set of options. It turns each task into the lightest queue entry that can carry those options. */
 class View implements Submitter {
     final Engine engine;
-    final Backlog backlog;
-    final @Nullable String name;
+    final Options options;
     final @Nullable Key key;
-
-    /** Zero for none. */
-    final long queueTimeoutNanos;
-
-    /** Zero for none. */
-    final long runTimeoutNanos;
-
-    final boolean hasTimeout;
-    final Set<Periodic> periodic;
-    final boolean continuation;
-    final boolean longLived;
+    final Backlog backlog;
     final Sampler sampler;
 
-    /** Whether a worker that joins one of its tasks may run it. */
-    final boolean fork;
-
-    final Owner.@Nullable Whole whole;
-
-    /** Whether a plain {@link Job} carries all the options. */
-    private final boolean plainJobs;
-
-    /** Whether the user's Runnable can be queued as it is. */
-    private final boolean bareTasks;
-
-    /** Whether the user's Runnable can wait behind its key as it is. */
-    private final boolean bareButForKey;
-
-    private final Admission admission;
+    /** Whether nothing but a key could need a {@link RichJob}. */
+    private final boolean plain;
 
     // Made on demand. A race makes two equal immutable views, which is harmless.
     private @Nullable View forForks;
     private @Nullable View forStages;
 
-    View(Engine engine, Options options) {
+    View(Engine engine, Options options, @Nullable Key key) {
         this.engine = engine;
-        admission = engine.admission;
-        backlog = engine.queues.of(options.priority);
-        name = options.name;
-        key = options.key;
-        queueTimeoutNanos = options.queueTimeoutNanos;
-        runTimeoutNanos = options.runTimeoutNanos;
-        hasTimeout = queueTimeoutNanos != 0 || runTimeoutNanos != 0;
-        periodic = options.periodic;
-        continuation = options.continuation;
-        longLived = options.longLived;
-        sampler = engine.observers.samplerFor(options.priority);
-        fork = options.fork;
-        whole = options.whole;
-        boolean plainButForKey = name == null && !longLived && !hasTimeout && whole == null && !engine.hooks.any;
-        plainJobs = plainButForKey && key == null;
-        bareButForKey = plainButForKey && !continuation && options.priority == Priority.NORMAL;
-        bareTasks = plainJobs && !continuation;
-    }
-
-    /** A view is made for nearly every keyed task, so this one is made directly. */
-    private View(View other, Key key) {
+        this.options = options;
         this.key = key;
-        engine = other.engine;
-        admission = other.admission;
-        backlog = other.backlog;
-        name = other.name;
-        queueTimeoutNanos = other.queueTimeoutNanos;
-        runTimeoutNanos = other.runTimeoutNanos;
-        hasTimeout = other.hasTimeout;
-        periodic = other.periodic;
-        continuation = other.continuation;
-        longLived = other.longLived;
-        sampler = other.sampler;
-        fork = false;
-        whole = other.whole;
-        plainJobs = false;
-        bareTasks = false;
-        bareButForKey = other.bareButForKey;
+        backlog = engine.queues.of(options.priority);
+        sampler = engine.observers.samplerFor(options.priority);
+        plain = options.fitPlainJob() && !engine.hooks.any;
     }
 
     static @Nullable View of(Executor executor) {
@@ -113,9 +56,9 @@ class View implements Submitter {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
         if (timing == null && takesBareTasks()) {
-            admission.execute(this, task);
-        } else if (timing != null || key == null || !bareButForKey || !engine.keys.follow(key, this, task)) {
-            admission.submit(this, detached(task, timing));
+            engine.admission.execute(this, task);
+        } else if (timing != null || key == null || !mayGoBare() || !engine.keys.follow(key, this, task)) {
+            engine.admission.submit(this, detached(task, timing));
         }
     }
 
@@ -123,7 +66,7 @@ class View implements Submitter {
     public final boolean tryExecute(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        return admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
+        return engine.admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
     }
 
     @Override
@@ -131,8 +74,13 @@ class View implements Submitter {
         Batches.executeAll(this, tasks);
     }
 
+    /** Whether the user's Runnable can be queued as it is. */
     final boolean takesBareTasks() {
-        return bareTasks && !engine.limits.evicting;
+        return key == null && mayGoBare();
+    }
+
+    private boolean mayGoBare() {
+        return plain && !options.continuation && !engine.limits.evicting;
     }
 
     private RichJob<?> detached(Runnable task, @Nullable Timing timing) {
@@ -142,14 +90,14 @@ class View implements Submitter {
     @Override
     public final <T extends @Nullable Object> TaskFuture<T> submit(Callable<T> task) {
         Job<T> job = newJob(task);
-        admission.submit(this, job);
+        engine.admission.submit(this, job);
         return job;
     }
 
     final <T extends @Nullable Object> Job<T> newJob(Callable<T> task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        return timing == null && plainJobs
+        return timing == null && plain && key == null
                 ? new Job<>(this, task)
                 : new RichJob<T>(this, task, true, false, engine.hooks.capture()).timedBy(timing);
     }
@@ -158,10 +106,10 @@ class View implements Submitter {
     public final TaskFuture<?> submit(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        Job<?> job = timing == null && plainJobs
+        Job<?> job = timing == null && plain && key == null
                 ? new Job.OfRunnable(this, task)
                 : new RichJob<>(this, task, false, false, engine.hooks.capture()).timedBy(timing);
-        admission.submit(this, job);
+        engine.admission.submit(this, job);
         return job;
     }
 
@@ -221,59 +169,57 @@ class View implements Submitter {
 
     @Override
     public final View withPriority(Priority priority) {
-        return with(options -> options.priority = requireNonNull(priority, "priority"));
+        return with(copy -> copy.priority = requireNonNull(priority, "priority"));
     }
 
     @Override
     public final View withName(String taskName) {
-        return with(options -> options.name = requireNonNull(taskName, "name"));
+        return with(copy -> copy.name = requireNonNull(taskName, "name"));
     }
 
     @Override
     public final View withKey(Object taskKey) {
-        return new View(this, new Key(requireNonNull(taskKey, "key")));
+        return new View(engine, options, new Key(requireNonNull(taskKey, "key")));
     }
 
     @Override
     public final View withQueueTimeout(Duration timeout) {
-        return with(options -> options.queueTimeoutNanos = positiveNanos("queue timeout", timeout));
+        return with(copy -> copy.queueTimeoutNanos = positiveNanos("queue timeout", timeout));
     }
 
     @Override
     public final View withRunTimeout(Duration timeout) {
-        return with(options -> options.runTimeoutNanos = positiveNanos("run timeout", timeout));
+        return with(copy -> copy.runTimeoutNanos = positiveNanos("run timeout", timeout));
     }
 
     @Override
     public final View withPeriodic(Periodic... choices) {
-        return with(options -> options.periodic = Set.copyOf(Arrays.asList(choices)));
+        return with(copy -> copy.periodic = Set.copyOf(Arrays.asList(choices)));
     }
 
     @Override
     public final View asLongLived() {
-        return with(options -> options.longLived = true);
+        return with(copy -> copy.longLived = true);
     }
 
     @Override
     public final View asContinuation() {
-        return continuation ? this : with(options -> options.continuation = true);
+        return options.continuation ? this : with(copy -> copy.continuation = true);
     }
 
     @Override
     public final View asPartOf(CompletableFuture<?> future) {
-        return with(options -> options.whole = new Owner.Whole(requireNonNull(future, "whole")));
+        return with(copy -> copy.whole = new Owner.Whole(requireNonNull(future, "whole")));
     }
 
     private View with(Consumer<Options> change) {
-        Options options = new Options(this);
-        change.accept(options);
-        return new View(engine, options);
+        return new View(engine, options.with(change), key);
     }
 
     final View forForks() {
         View view = forForks;
         if (view == null) {
-            view = with(options -> options.fork = true);
+            view = with(copy -> copy.fork = true);
             forForks = view;
         }
         return view;
@@ -283,11 +229,12 @@ class View implements Submitter {
     final View forStages() {
         View view = forStages;
         if (view == null) {
-            Options options = new Options();
-            options.priority = backlog.priority;
-            options.name = name;
-            options.continuation = true;
-            view = new View(engine, options);
+            Options inherited = Options.NONE.with(copy -> {
+                copy.priority = options.priority;
+                copy.name = options.name;
+                copy.continuation = true;
+            });
+            view = new View(engine, inherited, null);
             view.forStages = view;
             forStages = view;
         }
@@ -295,7 +242,7 @@ class View implements Submitter {
     }
 
     final String nameOf(@Nullable Object work) {
-        return name != null ? name : Tasks.nameOf(work);
+        return options.name != null ? options.name : Tasks.nameOf(work);
     }
 
     final TaskInfo describe(String taskName) {

@@ -32,7 +32,11 @@ final class Waiting {
         if (interruptible && Thread.interrupted()) {
             return false;
         }
-        if (worker != null && own && future.view.fork && future instanceof Job<?> fork && joinFork(worker, fork)) {
+        if (worker != null
+                && own
+                && future.view.options.fork
+                && future instanceof Job<?> fork
+                && joinFork(worker, fork)) {
             return true;
         }
         if (spin(future, SPIN_NANOS)) {
@@ -185,9 +189,10 @@ final class Waiting {
             // The fork is still open after the entry was seen, so the entry is not from the thief's next task.
             Object part = thief == null || thief == worker
                     ? null
-                    : thief.deque.stealIf(entry -> entry instanceof Job<?> job && job.view.fork && !fork.isDone());
+                    : thief.deque.stealIf(
+                            entry -> entry instanceof Job<?> job && job.view.options.fork && !fork.isDone());
             if (part instanceof Job<?> job) {
-                worker.tally.countSteal();
+                worker.picker.countSteal();
                 worker.runNested(job);
                 lastHelped = System.nanoTime();
                 round = 0;

@@ -45,7 +45,7 @@ final class Worker implements Runnable {
     final Engine engine;
     final WorkDeque deque = WorkDeque.create(WorkDeque.CAPACITY);
     final Picker picker;
-    final Tally tally;
+
     final Sighting sighting = new Sighting();
     final Resize.Reason startedFor;
     private final Search search;
@@ -106,7 +106,7 @@ final class Worker implements Runnable {
         this.engine = engine;
         this.startedFor = startedFor;
         picker = Picker.create(this, engine.queues);
-        tally = picker;
+
         search = new Search(this);
     }
 
@@ -202,7 +202,7 @@ final class Worker implements Runnable {
                 job.run(this);
             } else {
                 ((Runnable) entry).run();
-                tally.countCompleted();
+                picker.countCompleted();
             }
         } catch (Throwable failure) {
             failed(entry, failure);
@@ -214,7 +214,7 @@ final class Worker implements Runnable {
     }
 
     private void failed(Object entry, Throwable failure) {
-        tally.countOtherRun();
+        picker.countOtherRun();
         if (entry instanceof Job) {
             Log.write(Level.ERROR, engine.name, "could not record the end of a task", failure);
             return;

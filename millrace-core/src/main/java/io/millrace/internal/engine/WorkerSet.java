@@ -4,7 +4,6 @@ import io.millrace.Resize;
 import io.millrace.internal.queue.Spin;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,7 +112,7 @@ final class WorkerSet {
 
     void retired(Worker worker, Resize.Reason reason) {
         remove(worker);
-        ofRetired.add(worker.tally);
+        ofRetired.add(worker.picker);
         setLive(live - 1, reason);
     }
 
@@ -123,8 +122,7 @@ final class WorkerSet {
                 all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
                 return;
             } catch (OutOfMemoryError exhausted) {
-                // A worker that stayed listed would keep the pool from ever terminating.
-                LockSupport.parkNanos(FIRST_RETRY_NANOS);
+                Heap.awaitRoom(); // A worker that stayed listed would keep the pool from ever terminating.
             }
         }
     }
@@ -182,7 +180,7 @@ final class WorkerSet {
         Tally total = new Tally();
         total.add(ofRetired);
         for (Worker worker : all) {
-            total.add(worker.tally);
+            total.add(worker.picker);
         }
         return total;
     }
