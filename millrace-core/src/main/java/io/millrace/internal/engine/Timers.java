@@ -205,14 +205,19 @@ final class Timers {
     }
 
     private synchronized void takeDue(List<Alarm> due) {
-        if (wheel != null) {
-            wheel.advance(now(), FIRE_AT_ONCE, entry -> {
+        try {
+            wheel().advance(now(), FIRE_AT_ONCE, entry -> {
                 Alarm alarm = (Alarm) entry;
                 pendingTasks -= alarm.isTask() ? 1 : 0;
                 due.add(alarm);
             });
+        } catch (OutOfMemoryError exhausted) {
+            if (due.isEmpty()) {
+                throw exhausted; // Otherwise those in hand are fired first.
+            }
+        } finally {
+            inFlight = !due.isEmpty();
         }
-        inFlight = !due.isEmpty();
     }
 
     /** How long the thread may sleep; negative if it is to end. */

@@ -38,7 +38,11 @@ final class Bucket {
         entry.bucket = null;
         live--;
         if (live > 0 && entries.length > 64 && live < entries.length / 16) {
-            compact();
+            try {
+                compact();
+            } catch (OutOfMemoryError exhausted) {
+                // The holes can stay.
+            }
         }
     }
 
@@ -57,6 +61,14 @@ final class Bucket {
             if (entry != null) {
                 action.accept(entry);
             }
+        }
+    }
+
+    /** Gives each entry to {@code move}, oldest first, and lets go of it when that has returned. */
+    void drain(Consumer<TimerEntry> move) {
+        for (; live > 0; live--) {
+            move.accept(oldest());
+            entries[first] = null;
         }
     }
 

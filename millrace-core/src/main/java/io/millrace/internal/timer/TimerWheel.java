@@ -22,6 +22,9 @@ public final class TimerWheel {
 
     private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS_A_LEVEL];
     private final long[] occupied = new long[LEVELS];
+    /** The bucket whose entries are moving down, which a full heap can interrupt. */
+    private @Nullable Bucket moving;
+
     private long currentTick;
     private int size;
 
@@ -47,10 +50,12 @@ public final class TimerWheel {
     public void advance(long now, int most, Consumer<TimerEntry> due) {
         long nowTick = now / TICK_NANOS;
         int left = most;
+        moveDown();
         for (Bucket bucket = earliest(); bucket != null && startTick(bucket) <= nowTick; bucket = earliest()) {
             currentTick = startTick(bucket);
             if (bucket.position >= BUCKETS_A_LEVEL) {
-                moveDown(bucket);
+                moving = bucket;
+                moveDown();
             } else if (left-- > 0) {
                 TimerEntry entry = bucket.oldest();
                 remove(entry);
@@ -106,9 +111,14 @@ public final class TimerWheel {
         }
     }
 
-    private void moveDown(Bucket bucket) {
-        discard(bucket);
-        bucket.forEach(this::place);
+    /** An entry leaves its bucket only once it is in the next, so none is lost if that has no memory to grow. */
+    private void moveDown() {
+        Bucket bucket = moving;
+        if (bucket != null) {
+            bucket.drain(this::place);
+            discard(bucket);
+            moving = null;
+        }
     }
 
     private void discard(Bucket bucket) {

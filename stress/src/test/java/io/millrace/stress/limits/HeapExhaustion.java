@@ -33,6 +33,7 @@ final class HeapExhaustion {
                 case "submit" -> inSubmission(pool, pool::submit);
                 case "keyed" -> inSubmission(pool, keyed::execute);
                 case "schedule" -> inSubmission(pool, task -> pool.schedule(task, 1, TimeUnit.MILLISECONDS));
+                case "timers-due" -> whileTimersComeDue(pool);
                 default -> throw new IllegalArgumentException(way);
             }
         }
@@ -61,6 +62,20 @@ final class HeapExhaustion {
         Checks.stillWorks(pool);
         long extra = runs.get() - 1 - accepted;
         require(extra >= 0 && extra <= failures, "all " + (accepted + 1) + " accepted tasks ran, but it was " + runs);
+    }
+
+    /** Timers move between the wheel's levels as they come due, into buckets that must first be made. */
+    private static void whileTimersComeDue(TaskPool pool) throws Exception {
+        int timers = 5_000;
+        CountDownLatch fired = new CountDownLatch(timers);
+        for (int i = 0; i < timers; i++) {
+            pool.schedule(fired::countDown, 1_000_000 + 50L * i, TimeUnit.MICROSECONDS);
+        }
+        fillHeap();
+        Thread.sleep(1_500);
+        hoard = null;
+        require(fired.await(Checks.HANG_SECONDS, TimeUnit.SECONDS), "every timer fires");
+        Checks.stillWorks(pool);
     }
 
     /** If the task keeps what it took, the pool must record the failure with no memory at all. */

@@ -34,7 +34,8 @@ class LimitsTest {
                 "execute",
                 "submit",
                 "keyed",
-                "schedule");
+                "schedule",
+                "timers-due");
     }
 
     @Test
