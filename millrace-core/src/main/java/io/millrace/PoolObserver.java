@@ -26,7 +26,7 @@ public interface PoolObserver {
     default void onRefused(TaskInfo task, TaskRejectedException.Reason reason) {}
 
     /**
-     * Called for each worker that starts or ends, as a rule on that worker's thread.
+     * Called for each worker that starts or ends, on one of the pool's threads. No task waits for it.
      *
      * @param resize the change, which is by one
      */

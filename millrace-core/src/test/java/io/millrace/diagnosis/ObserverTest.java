@@ -157,6 +157,23 @@ class ObserverTest extends DiagnosisTestBase {
     }
 
     @Test
+    void noTaskWaitsForAnObserverOfResizes() {
+        TaskPool pool = pools.create();
+        var gate = pools.gate();
+        pool.observe(new PoolObserver() {
+            @Override
+            public void onResize(Resize resize) {
+                gate.run();
+            }
+        });
+        var first = pool.submit(() -> "first");
+        gate.awaitArrivals(1);
+
+        assertThat(Waits.result(first)).isEqualTo("first");
+        assertThat(Waits.result(pool.submit(() -> "second"))).isEqualTo("second");
+    }
+
+    @Test
     void nothingIsTimedAfterTheSubscriptionEndsNorForALongLivedTask() {
         TaskPool pool = pools.create();
         Subscription subscription = pool.observe(seen);

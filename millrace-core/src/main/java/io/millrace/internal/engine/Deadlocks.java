@@ -89,17 +89,11 @@ final class Deadlocks {
             future.forEachSource(open::push);
         }
         // The parts of a future are not linked from it, since there can be millions; they are looked for instead.
-        Object part = engine.queues.find(entry -> isPartOfAny(entry, seen) && ((Job<?>) entry).nextToRun() != null);
+        Object part = engine.queues.find(
+                entry -> entry instanceof Job<?> job && job.isPartOfAny(seen) && job.nextToRun() != null);
         if (part == null) {
-            part = engine.keys.find(job -> isPartOfAny(job, seen) && job.nextToRun() != null);
+            part = engine.keys.find(job -> job.isPartOfAny(seen) && job.nextToRun() != null);
         }
         return part instanceof Job<?> job ? job.nextToRun() : null;
-    }
-
-    private static boolean isPartOfAny(Object entry, Set<PoolFuture<?>> futures) {
-        return entry instanceof Job<?> job
-                && job.view.options.whole != null
-                && job.view.options.whole.future() instanceof PoolFuture<?> whole
-                && futures.contains(whole);
     }
 }

@@ -9,8 +9,9 @@ import io.millrace.PoolConfig;
  * {@link IdleWorkers} wakes a {@link Worker}, whose {@link Picker} takes it, and if it has a future, its {@link Job}
  * settles that. Everything else is off that path.
  *
- * <p>Locks are taken in this order, and user code runs under none but the first: {@link Reconfiguration}'s,
- * {@link Timers}' for firing, {@link Lifecycle}'s, {@link Timers}' own, a {@link KeyQueue}'s, {@link IdleWorkers}', a lane's.
+ * <p>Locks are taken in this order: {@link Reconfiguration}'s, {@link Timers}' for firing, {@link Lifecycle}'s,
+ * {@link Timers}' own, a {@link KeyQueue}'s, {@link IdleWorkers}', a lane's. User code runs under none but the first,
+ * apart from a key's {@code equals}.
  */
 final class Engine {
     final int cores = Runtime.getRuntime().availableProcessors();

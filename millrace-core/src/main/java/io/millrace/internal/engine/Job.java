@@ -7,6 +7,7 @@ import io.millrace.internal.queue.Ticket;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
@@ -314,6 +315,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     @Nullable
     Job<?> nextToRun() {
         return isUnstarted() ? this : null;
+    }
+
+    final boolean isPartOfAny(Set<PoolFuture<?>> futures) {
+        Owner.Whole whole = view.options.whole;
+        return whole != null && whole.future() instanceof PoolFuture<?> future && futures.contains(future);
     }
 
     /** Whether eviction or shedding may end it. */

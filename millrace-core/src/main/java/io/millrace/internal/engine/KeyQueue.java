@@ -304,13 +304,10 @@ final class KeyQueue {
         return first == null;
     }
 
-    synchronized boolean isBehindCurrentThread(RichJob<?> job) {
+    synchronized boolean isHeldByCurrentThread() {
         RichJob<?> holder = first;
         Thread current = Thread.currentThread();
-        return holder != null
-                && holder != job
-                && job.linked
-                && (runner == current || holder.runningThread() == current);
+        return holder != null && (runner == current || holder.runningThread() == current);
     }
 
     synchronized @Nullable RichJob<?> find(Predicate<RichJob<?>> test) {

@@ -1,11 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.internal.queue.Lane.Answer;
-import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -87,6 +83,10 @@ final class Keys {
                 .orElse(null);
     }
 
+    boolean isEmpty() {
+        return queues.isEmpty();
+    }
+
     /** Whether any key has a task that waits or runs. */
     boolean hasTasks() {
         return find(job -> true) != null;
@@ -122,23 +122,5 @@ final class Keys {
             }
         }
         return null;
-    }
-
-    /** Throws if the future cannot complete before a later task of a key that the current thread holds. */
-    void refuseWaitForOwnKey(PoolFuture<?> awaited) {
-        if (queues.isEmpty()) {
-            return;
-        }
-        Set<PoolFuture<?>> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
-        ArrayDeque<PoolFuture<?>> needed = new ArrayDeque<>(4);
-        for (PoolFuture<?> future = awaited; future != null; future = needed.poll()) {
-            if (future instanceof RichJob<?> job && job.keyQueue != null && job.keyQueue.isBehindCurrentThread(job)) {
-                throw new IllegalStateException("A task of pool " + Log.quote(engine.name)
-                        + " waits for a later task of its own key, which cannot start until this one ends");
-            }
-            if (future instanceof Stage<?> stage && stage.needsAllSources() && seen.add(stage)) {
-                stage.forEachSource(needed::push);
-            }
-        }
     }
 }

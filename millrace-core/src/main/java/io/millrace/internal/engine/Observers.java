@@ -153,23 +153,30 @@ final class Observers {
         }
     }
 
-    /** Called by a worker as it starts and as it ends. */
+    boolean hasUntoldResizes() {
+        return !untold.isEmpty();
+    }
+
+    /** Called by the watchdog, and by a worker as it ends. */
     void tellResizes() {
         if (entries.isEmpty()) {
             untold.clear();
             return;
         }
-        Resize next;
-        do {
-            // Whoever retired this worker may still be taking the note.
-            synchronized (engine.idle) {
-                next = untold.poll();
-            }
-            Resize resize = next;
-            if (resize != null) {
+        // One teller at a time keeps them in order, and ahead of the termination.
+        synchronized (untold) {
+            for (Resize next = nextUntold(); next != null; next = nextUntold()) {
+                Resize resize = next;
                 tellAll(observer -> observer.onResize(resize));
             }
-        } while (next != null);
+        }
+    }
+
+    private @Nullable Resize nextUntold() {
+        // Whoever retired the calling worker may still be taking the note.
+        synchronized (engine.idle) {
+            return untold.poll();
+        }
     }
 
     void terminated() {

@@ -125,8 +125,16 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         Deadline limit = deadline;
         if (limit != null && limit.queueTimeLeft() <= 0) {
             limit.expireInQueue();
-        } else {
+        } else if (key == null || worker == null) {
             super.run(worker);
+        } else {
+            KeyQueue outer = worker.heldKey;
+            worker.heldKey = key;
+            try {
+                super.run(worker);
+            } finally {
+                worker.heldKey = outer;
+            }
         }
     }
 

@@ -39,11 +39,7 @@ final class Waiting {
                 && joinFork(worker, fork)) {
             return true;
         }
-        if (spin(future, SPIN_NANOS)) {
-            return true;
-        }
-        future.view.engine.keys.refuseWaitForOwnKey(future);
-        return park(future, worker, own, interruptible, reads, Limits.FOREVER);
+        return spin(future, SPIN_NANOS) || park(future, worker, own, interruptible, reads, Limits.FOREVER);
     }
 
     /** Waits for at most a time, and runs nothing. Returns whether the future is done. */
@@ -81,6 +77,8 @@ final class Waiting {
         long start = System.nanoTime();
         long poll = FIRST_POLL_NANOS;
         boolean interrupted = false;
+        Worker ownWorker = mayRescue ? worker : null;
+        boolean mayHoldKey = nanos == Limits.FOREVER && OwnKeyWait.isPossible(future.view.engine, ownWorker);
         Watch watch = future.watch();
         watch.addWaiter(reads);
         try {
@@ -100,10 +98,13 @@ final class Waiting {
                     } finally {
                         beginWait(worker, future);
                     }
-                } else if (future.mayHaveCallbacks()) {
+                } else if (mayHoldKey || future.mayHaveCallbacks()) {
                     // Waiters are woken by a callback too, and a slow one may come before it.
                     LockSupport.parkNanos(future, Math.min(left, poll));
                     poll = Math.min(2 * poll, LAST_POLL_NANOS);
+                    if (mayHoldKey && !future.isDone()) {
+                        OwnKeyWait.refuse(future, ownWorker);
+                    }
                 } else if (nanos == Limits.FOREVER) {
                     LockSupport.park(future);
                 } else {
@@ -111,16 +112,17 @@ final class Waiting {
                 }
             }
         } finally {
-            if (reads && !(interrupted && interruptible)) {
+            if (reads) {
                 future.markReadIfFailed();
             }
             watch.removeWaiter(reads);
             endWait(worker);
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
-        if (interrupted && !interruptible) {
-            Thread.currentThread().interrupt();
-        }
-        return !(interrupted && interruptible);
+        // A failure that came while this reader was listed counts as read, so it is delivered despite an interrupt.
+        return future.isDone() || !interruptible || !Thread.interrupted();
     }
 
     private static void beginWait(@Nullable Worker worker, @Nullable PoolFuture<?> awaited) {

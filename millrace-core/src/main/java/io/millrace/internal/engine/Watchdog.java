@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that has the {@link Examiner} look at a pool a few times a second while the pool is in use, which is how
- * the age of a task is known without a clock reading for each. It tells subscribers of findings and logs stalls. Both
+ * the age of a task is known without a clock reading for each. It tells of findings and resizes, and logs stalls. Those
  * are user code, and that is why this is not the supervisor's work: nothing that runs tasks waits for this thread.
  *
  * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
@@ -86,6 +86,13 @@ final class Watchdog {
         Subscription subscription = subscribers.add(Limits.nanos(quietPeriod), subscriber);
         wakeIfTimersHoldUpShutdown();
         return subscription;
+    }
+
+    /** A new worker counts as a searcher, so the whole pool would wait while it told a slow observer itself. */
+    void wakeIfResizesAreUntold() {
+        if (engine.observers.hasUntoldResizes()) {
+            wakeUp();
+        }
     }
 
     /** Such a pool has no worker to wake the watchdog. */
@@ -175,6 +182,7 @@ final class Watchdog {
     private void pause(long nanos) {
         long began = System.nanoTime();
         for (long left = nanos; left > 0 && !closed; left = nanos - (System.nanoTime() - began)) {
+            engine.observers.tellResizes();
             Thread.interrupted();
             LockSupport.parkNanos(this, left);
         }
@@ -194,6 +202,7 @@ final class Watchdog {
         return !engine.idle.allParked()
                 || engine.queues.hasBacklog()
                 || engine.queues.hasRoomWaiters()
+                || engine.observers.hasUntoldResizes()
                 || timersHoldUpShutdown();
     }
 

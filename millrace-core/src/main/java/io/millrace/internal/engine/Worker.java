@@ -89,6 +89,10 @@ final class Worker implements Runnable {
     /** The tasks of one key that it has taken to run in a row. */
     volatile @Nullable Followers followers;
 
+    /** The key of the innermost keyed task that it is running. Its own thread only. */
+    @Nullable
+    KeyQueue heldKey;
+
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
 
@@ -163,7 +167,7 @@ final class Worker implements Runnable {
     private boolean workUntilRetired() {
         try {
             engine.idle.confirmStart(this);
-            engine.observers.tellResizes();
+            engine.watchdog.wakeIfResizesAreUntold();
             changeState(TAKING, SEARCHING);
             boolean working = perform(search.resume());
             while (working) {

@@ -1,0 +1,93 @@
+package io.millrace.features;
+
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.untilWaiting;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.millrace.Overflow;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskPool;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Guarantee 16, where the later task of one's own key is not yet queued, or is not the future that is awaited. */
+class OwnKeyWaitTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    @Test
+    void aTimerOfTheKeyIsRefusedLongBeforeItIsDue() {
+        Submitter key = pools.create().withKey("k");
+        result(key.submit(() -> {
+            Future<?> timer = key.schedule(() -> {}, Duration.ofHours(1));
+            assertThatIllegalStateException().isThrownBy(timer::get);
+            timer.cancel(false);
+        }));
+    }
+
+    @Test
+    void aStageThatJoinsTheKeyAfterTheWaitHasBegunIsRefused() {
+        TaskPool pool = pools.create();
+        Submitter key = pool.withKey("k");
+        TaskFuture<String> source = pool.newFuture();
+        CompletableFuture<Integer> stage = source.thenApplyAsync(String::length, key);
+        CompletableFuture<Thread> waiter = new CompletableFuture<>();
+        Future<?> waiting = key.submit(() -> {
+            waiter.complete(Thread.currentThread());
+            assertThatIllegalStateException().isThrownBy(stage::join);
+        });
+        untilWaiting(result(waiter));
+        source.complete("four");
+
+        result(waiting);
+        assertThat(result(stage)).isEqualTo(4);
+    }
+
+    @Test
+    void aWholeWithAPartBehindTheKeyIsRefusedAndTheInterruptKept() {
+        TaskPool pool = pools.create();
+        Submitter key = pool.withKey("k");
+        TaskFuture<String> whole = pool.newFuture();
+        result(key.submit(() -> {
+            key.asPartOf(whole).execute(() -> whole.complete("later"));
+            Thread.currentThread().interrupt();
+            assertThatIllegalStateException().isThrownBy(whole::join);
+            assertThat(Thread.interrupted()).isTrue();
+        }));
+
+        assertThat(result(whole)).isEqualTo("later");
+    }
+
+    @Test
+    void aCallerThatRunsItsOwnTaskIsRefusedToo() {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.callerRuns()));
+        Submitter key = pool.withKey("k");
+        pools.occupy(pool, 1);
+        result(key.submit(() -> {
+            Future<?> later = key.asContinuation().submit(() -> {});
+            assertThatIllegalStateException().isThrownBy(later::get);
+        }));
+
+        assertThat(pool.stats().ranInCaller()).isEqualTo(1);
+    }
+
+    @Test
+    void aLongWaitForAnotherKeyIsLeftAlone() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate gate = pools.occupy(pool.withKey("other"), 1);
+        TaskFuture<String> other = pool.withKey("other").submit(() -> "done");
+        TaskFuture<String> waiting = pool.withKey("k").submit(() -> other.get());
+        stays(() -> assertThat(waiting.isDone()).isFalse());
+        gate.open();
+
+        assertThat(result(waiting)).isEqualTo("done");
+    }
+}
