@@ -35,7 +35,13 @@ public final class NodeFailedException extends RuntimeException {
     }
 
     @Override
+    @SuppressWarnings("NullAway") // There is always a cause.
     public String getMessage() {
-        return super.getMessage() + ": " + getCause();
+        try {
+            return super.getMessage() + ": " + getCause();
+        } catch (RuntimeException brokenMessage) {
+            // CompletableFuture asks for this as it fails the run's stages, and would leave them open.
+            return super.getMessage() + ": " + getCause().getClass().getName();
+        }
     }
 }

@@ -7,13 +7,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The executor of one {@code ...Async} stage. It runs the stage's work as a task, and ends the stage if the pool ends
- * that task. CompletableFuture may call it before it has returned the stage, so either can come first.
+ * that task. CompletableFuture may call it before it has returned the stage, so either can come first; this
+ * object owns the task only until both are there.
  */
 final class AsyncStage implements Executor, Owner {
     private final View view;
     private final Runnable redo;
     private final @Nullable CapturedContext context;
-    private @Nullable CompletableFuture<?> stage;
+    private volatile @Nullable CompletableFuture<?> stage;
     private @Nullable RichJob<?> job;
     private @Nullable Outcome outcome;
     private @Nullable Throwable cause;
@@ -40,21 +41,27 @@ final class AsyncStage implements Executor, Owner {
     public void execute(Runnable completion) {
         RichJob<?> task =
                 RichJob.detached(view, new Work(completion, redo), context).timedBy(view.sampler.draw());
-        task.owner = this;
-        CompletableFuture<?> known;
-        synchronized (this) {
-            job = task;
-            known = stage;
+        CompletableFuture<?> known = stage;
+        task.owner = known == null ? this : new Whole(known);
+        if (known != null && !view.options.continuation && view.key == null) {
+            // It may have to wait for room that only a worker which waits for this stage could make.
+            CompletableFuture<?> unused = Stage.needsAlso(task, known);
         }
-        link(task, known);
         try {
             view.engine.admission.submit(view, task);
         } catch (TaskRejectedException refusal) {
             if (known == null || refusal.reason() != TaskRejectedException.Reason.SHUT_DOWN) {
                 throw refusal;
             }
-            known.cancel(false);
+            Cancellations.cancel(known);
+            return;
         }
+        // Only now has it a place in its key's order, for a waiter to respect, and one to give back if cancelled.
+        synchronized (this) {
+            job = task;
+            known = stage;
+        }
+        link(task, known);
     }
 
     <R> CompletableFuture<R> completes(CompletableFuture<R> future) {
@@ -73,8 +80,10 @@ final class AsyncStage implements Executor, Owner {
     }
 
     private static void link(@Nullable RichJob<?> task, @Nullable CompletableFuture<?> future) {
-        if (task != null && future != null) {
-            CompletableFuture<?> unused = Stage.needsAlso(task, future);
+        if (task != null && future instanceof Stage<?> own) {
+            // A run timeout ends a Whole before it interrupts, so work that returns early cannot complete the stage.
+            task.owner = new Whole(own);
+            own.runsAs(task);
         }
     }
 

@@ -29,7 +29,7 @@ interface Owner {
         @Override
         public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
             if (outcome.cancels()) {
-                return future.cancel(false);
+                return Cancellations.cancel(future);
             }
             return !outcome.ranToItsEnd() && cause != null && future.completeExceptionally(cause);
         }

@@ -38,13 +38,12 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Whether someone has seen the failure, or has added a stage that will. */
     private volatile boolean read;
 
-    /** Carries what CompletableFuture would otherwise take for a cancellation, or unwrap. */
+    /** Carries what CompletableFuture would otherwise take for a cancellation, unwrap, or fail to wrap. */
     static final class Thrown extends CompletionException {
         private static final long serialVersionUID = 1L;
 
-        Thrown(Throwable cause) {
-            // A failure may climb a long chain of joins, and its message must not grow at each.
-            super(cause instanceof CompletionException ? cause.getMessage() : cause.toString(), cause);
+        Thrown(@Nullable String message, Throwable cause) {
+            super(message, cause);
         }
     }
 
@@ -178,8 +177,16 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** What to store so that {@code get} gives the very object that a task threw as the cause. */
     static Throwable asThrown(Throwable failure) {
+        String message;
+        try {
+            // A failure may climb a long chain of joins, and its message must not grow at each.
+            message = failure instanceof CompletionException ? failure.getMessage() : failure.toString();
+        } catch (RuntimeException brokenMessage) {
+            // CompletableFuture would meet this as it wrapped the failure for a stage, and leave that stage open.
+            return new Thrown(failure.getClass().getName(), failure);
+        }
         return failure instanceof CancellationException || failure instanceof CompletionException
-                ? new Thrown(failure)
+                ? new Thrown(message, failure)
                 : failure;
     }
 

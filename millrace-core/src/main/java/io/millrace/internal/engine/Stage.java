@@ -15,6 +15,9 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     /** What it waits for; forgotten on completion, so that a long chain does not keep its past alive. */
     private volatile @Nullable Source sources;
 
+    /** The task that does its work, if it is an {@code ...Async} stage. Guarded by this object. */
+    private @Nullable Job<?> task;
+
     private volatile boolean needsAll = true;
 
     private record Source(PoolFuture<?> future, @Nullable Source next) {}
@@ -66,6 +69,24 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         }
     }
 
+    /** Ties it to its own task, which is withdrawn if the stage is cancelled or completed before that starts. */
+    void runsAs(Job<?> job) {
+        synchronized (this) {
+            if (!isDone()) {
+                task = job;
+                addSource(job);
+                return;
+            }
+        }
+        withdraw(job);
+    }
+
+    private static void withdraw(@Nullable Job<?> job) {
+        if (job != null && job.isUnstarted()) {
+            job.endIfUnstarted(Outcome.CANCELLED, new Overflows.Abandoned("Its stage has ended"));
+        }
+    }
+
     /** Whether it cannot complete while any one of its sources is open. */
     boolean needsAllSources() {
         return needsAll;
@@ -84,9 +105,13 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     }
 
     private void completed(@Nullable Throwable failure) {
+        Job<?> job;
         synchronized (this) {
             sources = null;
+            job = task;
+            task = null;
         }
+        withdraw(job);
         if (failure != null) {
             Throwable cause =
                     failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
