@@ -3,7 +3,9 @@ package io.millrace.internal.engine;
 import io.millrace.Overflow;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.Sweep;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 
 /** Carries out the {@link Overflow} policy for a task that found its lane full. */
@@ -13,8 +15,11 @@ final class Overflows {
     private final Engine engine;
     private final Placement placement;
 
+    /** The search for a task to evict, by priority. */
+    private final Sweep[] victims;
+
     /** Made in numbers under overload, by a thread whose stack says nothing about the task. */
-    static final class Abandoned extends CancellationException {
+    static class Abandoned extends CancellationException {
         private static final long serialVersionUID = 1L;
 
         Abandoned(String message) {
@@ -27,9 +32,21 @@ final class Overflows {
         }
     }
 
+    /** Ends the future of a task that its handler refused, which is not counted as accepted. */
+    private static final class Refused extends Abandoned {
+        private static final long serialVersionUID = 1L;
+
+        Refused() {
+            super("Refused by the overflow handler");
+        }
+    }
+
     Overflows(Engine engine) {
         this.engine = engine;
         this.placement = engine.placement;
+        victims = Arrays.stream(engine.queues.all)
+                .map(backlog -> new Sweep(backlog.lane, Overflows::isExpendable))
+                .toArray(Sweep[]::new);
     }
 
     void apply(View view, Object entry, long maxWait) {
@@ -116,7 +133,7 @@ final class Overflows {
         Lane lane = backlog.lane;
         // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
         Object bare = lane.pollIf(entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
-        Object victim = bare != null ? bare : lane.find(0, Long.MAX_VALUE, Overflows::isExpendable);
+        Object victim = bare != null ? bare : victims[backlog.priority.ordinal()].findOldest();
         if (victim == null && lane.heldCount() > 0) {
             victim = engine.keys.find(job -> job.view.backlog == backlog && job.held && job.isExpendable());
         }
@@ -143,12 +160,16 @@ final class Overflows {
         }
         // It is counted as accepted when it ends, since the pool cannot tell when the handler will run it.
         job.watch().countOwnDependent();
-        job.onCompletion((value, failure) -> engine.counters.acceptedUnqueued.increment());
+        job.onCompletion((value, failure) -> {
+            if (!(failure instanceof Refused)) {
+                engine.counters.acceptedUnqueued.increment();
+            }
+        });
         boolean taken;
         try {
             taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), engine.pool);
         } catch (Throwable refusal) {
-            if (job.withdraw()) {
+            if (job.withdraw() && job.settleExceptionally(new Refused())) {
                 engine.refusals.count(view, entry, Reason.QUEUE_FULL);
             }
             throw refusal;
