@@ -93,6 +93,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             result.cancel(false);
         } else if (cause != null && !view.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
             result.completeExceptionally(PoolFuture.asThrown(cause));
+            tellWhole(outcome, cause);
         }
         taskLeft();
         return false;
@@ -101,9 +102,18 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     @Override
     public void taskLeft() {
         if (endsAwaited.decrementAndGet() == 0 && !setAgain()) {
-            result.cancel(false);
+            if (result.cancel(false)) {
+                tellWhole(Outcome.CANCELLED, null);
+            }
             view.engine.lifecycle.periodic.remove(this);
             unpin();
+        }
+    }
+
+    /** Its runs have this timer as their owner, so it passes on the outcome that stops it. */
+    private void tellWhole(Outcome outcome, @Nullable Throwable cause) {
+        if (view.options.whole != null) {
+            view.options.whole.taskEnded(outcome, cause);
         }
     }
 
@@ -128,6 +138,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             }
         }
         result.completeExceptionally(failure);
+        tellWhole(Outcome.EXPIRED, failure);
         view.engine.failures.report(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure);
         return false;
     }

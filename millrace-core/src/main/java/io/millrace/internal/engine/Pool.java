@@ -179,7 +179,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public ScheduledExecutorService unowned() {
-        return new UnownedExecutor(this);
+        return new UnownedExecutor(this, engine.queues::wakeRoomWaiters);
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.queue.Lane;
+import io.millrace.internal.unowned.StandIn;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +80,9 @@ final class RoomWait {
 
     /** Returns true if the task was accepted after all. */
     private boolean sleepOrEnd() {
+        if (entry instanceof Job<?> job && job.work instanceof StandIn lent) {
+            lent.requireOpen();
+        }
         long now = System.nanoTime();
         long left = patience - (now - began);
         if (worker != null && wouldWaitInVain(worker, now, left <= 0)) {

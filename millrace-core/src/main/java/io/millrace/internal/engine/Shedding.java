@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.PoolConfig;
 import io.millrace.internal.sizing.OverloadDetector;
+import io.millrace.internal.unowned.StandIn;
 import java.time.Duration;
 
 /** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
@@ -44,7 +45,7 @@ final class Shedding {
                 + target.toMillis() + " ms";
         boolean[] any = {false};
         backlog.lane.find(sweptTo[priority], endIndex, entry -> {
-            if (entry instanceof Job<?> job && job.isExpendable() && job.hasVisibleFuture()) {
+            if (entry instanceof Job<?> job && job.isExpendable() && hasCallerToTell(job)) {
                 engine.expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
                 any[0] = true;
             }
@@ -52,6 +53,11 @@ final class Shedding {
         });
         sweptTo[priority] = Math.max(sweptTo[priority], endIndex);
         return any[0];
+    }
+
+    /** A task executed through an unowned executor is part of a future, but its caller holds none. */
+    private static boolean hasCallerToTell(Job<?> job) {
+        return job.hasVisibleFuture() && (job.isCallable() || !(job.work instanceof StandIn));
     }
 
     void rest() {

@@ -22,21 +22,27 @@ import java.util.concurrent.TimeoutException;
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are compared by identity.
 final class Roster {
     private final TaskPool pool;
+    private final Runnable wakeRoomWaiters;
     private final Set<Ticket> tickets = new LinkedHashSet<>();
     private final List<CompletableFuture<?>> waiters = new ArrayList<>();
     private boolean closed;
     private boolean terminated;
 
-    Roster(TaskPool pool) {
+    Roster(TaskPool pool, Runnable wakeRoomWaiters) {
         this.pool = pool;
+        this.wakeRoomWaiters = wakeRoomWaiters;
     }
 
     /** Adds a ticket, or throws if this executor is closed. If only the pool is, it is left to refuse and count. */
     synchronized void enrol(Ticket ticket) {
+        requireOpen();
+        tickets.add(ticket);
+    }
+
+    synchronized void requireOpen() {
         if (closed) {
             throw refusal();
         }
-        tickets.add(ticket);
     }
 
     synchronized void remove(Ticket ticket) {
@@ -47,6 +53,7 @@ final class Roster {
     /** Refuses tasks from now on, and gives those that are unfinished, oldest first. */
     synchronized List<Ticket> close() {
         closed = true;
+        wakeRoomWaiters.run();
         wakeIfTerminated();
         return List.copyOf(tickets);
     }

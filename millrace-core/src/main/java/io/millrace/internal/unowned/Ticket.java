@@ -59,9 +59,20 @@ final class Ticket {
     /** Makes the future through which the pool says that it has dropped, cancelled or handed back this ticket. */
     @SuppressWarnings("FutureReturnValueIgnored") // The stage is only a callback.
     CompletableFuture<?> droppedSignal() {
-        CompletableFuture<?> signal = new CompletableFuture<>();
+        CompletableFuture<?> signal = new CompletableFuture<>() {
+            /** No user sees this future, so it does not take a failure over: the pool must still report that. */
+            @Override
+            public boolean completeExceptionally(Throwable failure) {
+                super.completeExceptionally(failure);
+                return false;
+            }
+        };
         signal.whenComplete((result, failure) -> release());
         return signal;
+    }
+
+    void requireOpen() {
+        roster.requireOpen();
     }
 
     /** Records that the pool has taken the ticket, or throws if a shutdown came first. */

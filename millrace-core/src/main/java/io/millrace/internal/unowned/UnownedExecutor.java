@@ -2,6 +2,7 @@ package io.millrace.internal.unowned;
 
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,10 +39,14 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     private final TaskPool pool;
     private final Roster roster;
 
-    /** Creates an open executor that runs its tasks on {@code pool}. */
-    public UnownedExecutor(TaskPool pool) {
+    /**
+     * Creates an open executor that runs its tasks on {@code pool}.
+     *
+     * @param wakeRoomWaiters has the submitters that wait for room ask their {@link StandIn} again
+     */
+    public UnownedExecutor(TaskPool pool, Runnable wakeRoomWaiters) {
         this.pool = pool;
-        this.roster = new Roster(pool);
+        this.roster = new Roster(pool, wakeRoomWaiters);
     }
 
     @Override
@@ -49,7 +54,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     public void execute(Runnable task) {
         Ticket ticket = Ticket.once(roster, task);
         this.<@Nullable Future<?>>send(task, ticket, view -> {
-            view.execute(StandIn.of(task, ticket));
+            view.execute(StandIns.executing(task, ticket));
             return null;
         });
     }
@@ -103,7 +108,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
         List<Future<T>> futures = new ArrayList<>();
         try {
             for (Callable<T> task : List.copyOf(tasks)) {
-                futures.add(submit(task));
+                futures.add(submitInterruptibly(task));
             }
             for (Future<T> future : futures) {
                 awaitDone(future);
@@ -217,9 +222,20 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
         return "UnownedExecutor[" + pool.config().name() + ", " + state + "]";
     }
 
+    private <T extends @Nullable Object> Future<T> submitInterruptibly(Callable<T> task) throws InterruptedException {
+        try {
+            return submit(task);
+        } catch (TaskRejectedException refusal) {
+            if (refusal.reason() == TaskRejectedException.Reason.INTERRUPTED && Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            throw refusal;
+        }
+    }
+
     private <T extends @Nullable Object> Future<T> submitAs(Object task, Callable<T> work) {
         Ticket ticket = Ticket.calling(roster, work);
-        Callable<T> standIn = ticket::call;
+        Callable<T> standIn = new StandIns.Calling<>(ticket, ticket::call);
         return new TicketFuture<>(ticket, send(task, ticket, view -> view.submit(standIn)));
     }
 
@@ -272,13 +288,13 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
             for (Ticket ticket : tickets) {
                 ticket.admit(null);
                 roster.enrol(ticket);
-                standIns.add(() -> {
+                standIns.add(new StandIns.Calling<>(ticket, () -> {
                     T result = ticket.call();
                     if (failIfWithdrawn && ticket.isWithdrawn()) {
                         throw new CancellationException("handed back by shutdownNow()");
                     }
                     return result;
-                });
+                }));
             }
             return standIns;
         }

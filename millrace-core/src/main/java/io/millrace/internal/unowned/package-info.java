@@ -1,4 +1,4 @@
-/** The executor behind {@link io.millrace.TaskPool#unowned()}, built on the public API alone. */
+/** The executor behind {@link io.millrace.TaskPool#unowned()}, built on the public API and on {@code StandIn}. */
 @NullMarked
 package io.millrace.internal.unowned;
 
