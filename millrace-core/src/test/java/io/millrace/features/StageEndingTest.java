@@ -166,6 +166,70 @@ class StageEndingTest {
         assertThat(result(next)).isEqualTo("ran");
     }
 
+    private static void throwBroken() {
+        throw new BrokenMessage();
+    }
+
+    @Test
+    void aStageWhoseFailureCannotBeRecordedStopsNothingElse() {
+        TaskPool pool = pools.create();
+        Submitter keyed = pool.withKey("key");
+        pool.pause();
+        TaskFuture<Integer> task = keyed.submit(() -> 1);
+        TaskFuture<Integer> cancelled = keyed.submit(() -> 2);
+        TaskFuture<Integer> promise = pool.newFuture();
+        List<CompletableFuture<String>> siblings = new ArrayList<>();
+        for (CompletableFuture<Integer> source : List.of(task, cancelled, promise)) {
+            for (int i = 0; i < 2; i++) {
+                siblings.add(source.handle((value, failure) -> "ran"));
+                CompletableFuture<?> unused = source.handle((value, failure) -> {
+                    throw new BrokenMessage();
+                });
+            }
+        }
+        TaskFuture<String> next = keyed.submit(() -> "ran");
+        assertThat(cancelled.cancel(false)).isTrue();
+        assertThat(promise.complete(3)).isTrue();
+        pool.resume();
+
+        assertThat(result(next)).isEqualTo("ran");
+        assertThat(siblings).allMatch(CompletableFuture::isDone);
+        Pools.awaitIdle(pool);
+        assertThat(pool.stats().completed()).isEqualTo(2);
+        assertThat(pool.stats().cancelled()).isOne();
+        // Newer JDKs record such a failure themselves. Either way it is not silent.
+        pool.close();
+        assertThat(pools.logs().size() + pools.takeFailures().size()).isEqualTo(6);
+    }
+
+    @Test
+    void anAsyncStageWhoseFailureCannotBeRecordedStillFails() {
+        TaskFuture<Integer> source = pools.create().newFuture();
+        CompletableFuture<Void> stage = source.thenRunAsync(StageEndingTest::throwBroken);
+        CompletableFuture<Boolean> failed = stage.handle((value, failure) -> failure != null);
+        source.complete(1);
+
+        assertThat(result(failed)).isTrue();
+    }
+
+    @Test
+    void aStopEndsTheWholeOfAStageEvenAfterAnotherWholeThrows() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        CompletableFuture<Integer> broken = new CompletableFuture<>();
+        CompletableFuture<?> unused = broken.handle((value, failure) -> {
+            throw new BrokenMessage();
+        });
+        pool.asPartOf(broken).execute(() -> {});
+        CompletableFuture<Integer> whole = new CompletableFuture<>();
+        TaskFuture<Integer> source = pool.newFuture();
+        CompletableFuture<Void> stage = source.thenRunAsync(() -> {}, pool.asPartOf(whole));
+        source.complete(1);
+
+        assertThat(pool.shutdownNow()).hasSize(2);
+        assertThat(List.of(broken, whole, stage)).allMatch(CompletableFuture::isCancelled);
+    }
+
     @Test
     void aNodesFailureWithABrokenMessageStillEndsTheRunsStages() {
         TaskPool pool = pools.create();

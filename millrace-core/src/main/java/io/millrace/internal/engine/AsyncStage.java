@@ -19,10 +19,29 @@ final class AsyncStage implements Executor, Owner {
     private @Nullable Outcome outcome;
     private @Nullable Throwable cause;
 
-    private record Work(Runnable completion, Runnable handBack) implements Runnable, Tasks.Wrapper {
+    private final class Work implements Runnable, Tasks.Wrapper {
+        private final Runnable completion;
+
+        Work(Runnable completion) {
+            this.completion = completion;
+        }
+
         @Override
         public void run() {
-            completion.run();
+            try {
+                completion.run();
+            } catch (RuntimeException | Error escaped) {
+                // CompletableFuture could not record a failure. This ends the stage, or runs its remaining dependents.
+                CompletableFuture<?> known = stage;
+                if (known == null || !known.completeExceptionally(PoolFuture.asThrown(escaped))) {
+                    throw escaped;
+                }
+            }
+        }
+
+        @Override
+        public Runnable handBack() {
+            return redo;
         }
 
         @Override
@@ -39,8 +58,7 @@ final class AsyncStage implements Executor, Owner {
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task =
-                RichJob.detached(view, new Work(completion, redo), context).timedBy(view.sampler.draw());
+        RichJob<?> task = RichJob.detached(view, new Work(completion), context).timedBy(view.sampler.draw());
         CompletableFuture<?> known = stage;
         task.owner = known == null ? this : new Whole(known);
         if (known != null && !view.options.continuation && view.key == null) {

@@ -98,7 +98,13 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             } catch (Throwable thrown) {
                 failure = thrown;
             }
-            finish(worker, result, failure);
+            try {
+                finish(worker, result, failure);
+            } finally {
+                work = null;
+                place = null;
+                left(worker); // Its key must move on even if its end could not be recorded.
+            }
         }
     }
 
@@ -139,9 +145,6 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         if (completed) {
             ended(Outcome.COMPLETED, null, work, true);
         }
-        work = null;
-        place = null;
-        left(worker);
     }
 
     private void absorbInterrupt() {

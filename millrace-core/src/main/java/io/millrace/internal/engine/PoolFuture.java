@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.TaskFuture;
 import io.millrace.internal.queue.Handles;
+import java.lang.System.Logger.Level;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
@@ -162,7 +163,12 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
     final boolean settle(T value) {
         wakeWaitersFirst();
-        boolean won = super.complete(value);
+        boolean won;
+        try {
+            won = super.complete(value);
+        } catch (RuntimeException | Error escaped) {
+            won = carryOnAfter(escaped, value);
+        }
         wakeWaiters();
         return won;
     }
@@ -170,9 +176,38 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     final boolean settleExceptionally(Throwable failure) {
         Objects.requireNonNull(failure);
         wakeWaitersFirst();
-        boolean won = super.completeExceptionally(failure);
+        boolean won;
+        try {
+            won = super.completeExceptionally(failure);
+        } catch (RuntimeException | Error escaped) {
+            won = carryOnAfter(escaped, failure);
+        }
         wakeWaiters();
         return won;
+    }
+
+    /**
+     * CompletableFuture abandons the remaining dependents if it cannot record the failure of one, as when that has a
+     * {@code getMessage} that throws. This runs them, and returns whether the result is the one that was offered.
+     */
+    @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
+    private boolean carryOnAfter(Throwable escaped, @Nullable Object offered) {
+        if (!isDone()) {
+            throw Tasks.rethrow(escaped);
+        }
+        for (Throwable next = escaped; next != null; ) {
+            Stack.requireRoom(); // With room, each round gets past at least one dependent.
+            Log.write(Level.ERROR, view.engine.name, "could not record the failure of a stage", next);
+            try {
+                super.complete(null);
+                next = null;
+            } catch (RuntimeException | Error another) {
+                next = another;
+            }
+        }
+        boolean[] won = {false};
+        onCompletion((value, failure) -> won[0] = (failure != null ? failure : value) == offered);
+        return won[0];
     }
 
     /** What to store so that {@code get} gives the very object that a task threw as the cause. */

@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.TaskFailure;
 import io.millrace.TaskInfo;
 import io.millrace.internal.queue.Segment;
+import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -219,8 +220,23 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         Owner told = owner;
         // To its owner, a task that failed before its work began, as when a propagator throws, never started.
         Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
-        boolean taken = told != null && told.taskEnded(seen, cause);
+        boolean taken = tell(told, seen, cause);
+        // A stage owns its task in place of the view's whole. So does a periodic timer, but that tells the whole
+        // itself.
+        if (told != view.options.whole && !timed) {
+            taken |= tell(view.options.whole, seen, cause);
+        }
         super.ended(outcome, cause, task, passedOn || taken || carriedByWhole);
+    }
+
+    /** A whole may be any future of the user's, and what it throws must not keep other tasks from being ended. */
+    private boolean tell(@Nullable Owner told, Outcome outcome, @Nullable Throwable cause) {
+        try {
+            return told != null && told.taskEnded(outcome, cause);
+        } catch (RuntimeException failure) {
+            Log.write(Level.ERROR, view.engine.name, "could not end the future that a task is part of", failure);
+            return false;
+        }
     }
 
     @Override

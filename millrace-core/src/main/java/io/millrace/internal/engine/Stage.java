@@ -100,6 +100,21 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     }
 
     @Override
+    public boolean complete(T value) {
+        return settle(value);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+        return settleExceptionally(failure);
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        return (!isDone() && settleExceptionally(new CancellationException())) || isCancelled();
+    }
+
+    @Override
     int ownDependents() {
         return 1 + super.ownDependents();
     }
