@@ -19,24 +19,6 @@ public interface ContextPropagator {
     Runnable wrap(Runnable task);
 
     /**
-     * Carries the value of a thread-local.
-     *
-     * @param local the thread-local
-     * @param <T> the type of its value
-     * @return the propagator
-     */
-    static <T extends @Nullable Object> ContextPropagator of(ThreadLocal<T> local) {
-        Objects.requireNonNull(local, "local");
-        return ContextPropagator.<T>of(local::get, value -> {
-            if (value == null) {
-                local.remove();
-            } else {
-                local.set(value);
-            }
-        });
-    }
-
-    /**
      * Carries a value that is read and written through a pair of functions.
      *
      * @param read gives the current thread's value, or null

@@ -27,14 +27,4 @@ public interface Diagnosis {
     default boolean isHealthy() {
         return findings().isEmpty();
     }
-
-    /**
-     * Says whether one kind of trouble was found.
-     *
-     * @param kind the kind
-     * @return whether there is a finding of that kind
-     */
-    default boolean has(Finding.Kind kind) {
-        return findings().stream().anyMatch(finding -> finding.kind() == kind);
-    }
 }

@@ -1,6 +1,5 @@
 package io.millrace;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
@@ -78,9 +77,6 @@ public interface Finding {
 
     /** {@return the name of the pool} */
     String poolName();
-
-    /** {@return when the evidence was taken} */
-    Instant time();
 
     /** {@return the task name, lock, key or priority that it is about; empty if it is about the whole pool} */
     String subject();

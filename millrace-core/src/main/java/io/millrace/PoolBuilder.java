@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PoolBuilder {
     /** The highest maximum of threads that a pool accepts. */
-    public static final int THREAD_LIMIT = 32_767;
+    static final int THREAD_LIMIT = 32_767;
 
     final String name;
     int minThreads = 0;
@@ -78,7 +78,7 @@ public final class PoolBuilder {
     /**
      * Fixes the number of workers. With one, tasks never overlap and each priority runs in submission order.
      *
-     * @param count both the minimum and the maximum; from 1 to {@link #THREAD_LIMIT}
+     * @param count both the minimum and the maximum; from 1 to 32,767
      * @return this builder
      */
     public PoolBuilder threads(int count) {
@@ -90,7 +90,7 @@ public final class PoolBuilder {
      * Limits the number of workers. By default there are from 0 to the larger of 256 and 4 a core.
      *
      * @param min the workers started at once and never retired; from 0 to {@code max}
-     * @param max the most workers; from 1 to {@link #THREAD_LIMIT}
+     * @param max the most workers; from 1 to 32,767
      * @return this builder
      */
     public PoolBuilder threads(int min, int max) {
@@ -305,10 +305,18 @@ public final class PoolBuilder {
      * Has the value of a thread-local follow each task from its submitter.
      *
      * @param local the thread-local
+     * @param <T> the type of its value
      * @return this builder
      */
-    public PoolBuilder propagate(ThreadLocal<?> local) {
-        return propagate(ContextPropagator.of(local));
+    public <T extends @Nullable Object> PoolBuilder propagate(ThreadLocal<T> local) {
+        Objects.requireNonNull(local, "local");
+        return propagate(ContextPropagator.<T>of(local::get, value -> {
+            if (value == null) {
+                local.remove();
+            } else {
+                local.set(value);
+            }
+        }));
     }
 
     /** {@return the settings so far, without starting a pool} */

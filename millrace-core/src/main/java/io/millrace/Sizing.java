@@ -90,7 +90,7 @@ public final class Sizing {
      *
      * @param wait how long a typical task blocks; zero or more
      * @param compute how long it computes; more than zero
-     * @return the estimate, rounded up, and at most {@link PoolBuilder#THREAD_LIMIT}
+     * @return the estimate, rounded up, and at most 32,767, the highest maximum of a pool
      */
     public static int estimateThreads(Duration wait, Duration compute) {
         return estimateThreads(Runtime.getRuntime().availableProcessors(), wait, compute);
@@ -102,7 +102,7 @@ public final class Sizing {
      * @param cores the cores to keep busy; one or more
      * @param wait how long a typical task blocks; zero or more
      * @param compute how long it computes; more than zero
-     * @return the estimate, rounded up, and at most {@link PoolBuilder#THREAD_LIMIT}
+     * @return the estimate, rounded up, and at most 32,767, the highest maximum of a pool
      */
     public static int estimateThreads(int cores, Duration wait, Duration compute) {
         Settings.check(cores >= 1, "cores", cores, "one or more");

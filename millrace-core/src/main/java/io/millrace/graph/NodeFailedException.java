@@ -7,9 +7,6 @@ package io.millrace.graph;
 public final class NodeFailedException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    /** The name of the graph. */
-    private final String graphName;
-
     /** The name of the node. */
     private final String nodeName;
 
@@ -20,13 +17,7 @@ public final class NodeFailedException extends RuntimeException {
                 cause,
                 true,
                 false);
-        this.graphName = graphName;
         this.nodeName = nodeName;
-    }
-
-    /** {@return the name of the graph} */
-    public String graphName() {
-        return graphName;
     }
 
     /** {@return the name of the node} */

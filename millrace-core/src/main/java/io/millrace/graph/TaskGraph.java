@@ -1,9 +1,6 @@
 package io.millrace.graph;
 
 import io.millrace.Submitter;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,16 +33,6 @@ public final class TaskGraph {
      */
     public static GraphBuilder builder(String name) {
         return new GraphBuilder(name);
-    }
-
-    /** {@return the name of the graph} */
-    public String name() {
-        return plan.name;
-    }
-
-    /** {@return the nodes in the order added, so each comes after its dependencies} */
-    public List<Node<?>> nodes() {
-        return Collections.unmodifiableList(Arrays.asList(plan.nodes));
     }
 
     /** Runs a graph that has no inputs, without timings. See {@link PreparedRun#run}. */

@@ -104,7 +104,7 @@ class SettingsTest extends ContractTest {
     @Test
     void theMostExtremeValuesWork() {
         Duration longest = ChronoUnit.FOREVER.getDuration();
-        TaskPool pool = pools.create(b -> b.threads(0, PoolBuilder.THREAD_LIMIT)
+        TaskPool pool = pools.create(b -> b.threads(0, 32_767)
                 .keepAlive(longest)
                 .aging(longest)
                 .queueCapacity(Integer.MAX_VALUE)

@@ -61,6 +61,7 @@ class LifeFindingsTest extends DiagnosisTestBase {
         pool.schedule(() -> {}, Duration.ofHours(1));
         pool.shutdown();
         assertThat(Waits.result(told).summary()).contains("1 timer not yet due");
+        assertThat(Waits.result(told).poolName()).isEqualTo(pool.config().name());
     }
 
     @Test

@@ -62,11 +62,11 @@ class LoadFindingsTest extends DiagnosisTestBase {
     void refusalsAreReportedAtOnceAndForgottenAfterTheWindow() {
         TaskPool pool = pool(b -> b.threads(1).queueCapacity(0).diagnosisWindow(Duration.ofMinutes(10)));
         Gate gate = pools.occupy(pool, 1);
-        assertThat(pool.diagnose().has(REFUSALS)).isFalse();
+        assertThat(pool.diagnose().findings()).extracting(Finding::kind).doesNotContain(REFUSALS);
         for (int i = 0; i < 3; i++) {
             assertThat(pool.tryExecute(() -> {})).isFalse();
         }
-        assertThat(pool.diagnose().has(REFUSALS)).isTrue();
+        assertThat(pool.diagnose().findings()).extracting(Finding::kind).contains(REFUSALS);
         assertThat(awaitFinding(pool, REFUSALS).summary()).contains("3 refused (queue full)");
         gate.open();
         pool.reconfigure(b -> b.diagnosisWindow(WINDOW));

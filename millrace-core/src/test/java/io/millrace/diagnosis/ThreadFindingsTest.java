@@ -147,7 +147,7 @@ class ThreadFindingsTest extends DiagnosisTestBase {
         pools.occupy(pool, base);
         pool.execute(() -> {});
         assertThat(awaitFinding(pool, NO_PROGRESS).remedy()).contains("whenQueueFull()");
-        assertThat(pool.diagnose().has(ALL_THREADS_BLOCKED)).isFalse();
+        assertThat(pool.diagnose().findings()).extracting(Finding::kind).doesNotContain(ALL_THREADS_BLOCKED);
     }
 
     @Test

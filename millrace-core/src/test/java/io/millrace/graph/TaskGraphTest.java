@@ -108,7 +108,7 @@ class TaskGraphTest {
         assertThatIllegalArgumentException().isThrownBy(() -> graph.with(foreign, 1));
         assertThatIllegalArgumentException().isThrownBy(() -> run.stateOf(foreign));
         assertThatIllegalArgumentException().isThrownBy(() -> result(run).get(late));
-        assertThat(graph.nodes()).containsExactly(own);
+        assertThat(graph.toMermaid()).contains("own").doesNotContain("added after");
     }
 
     @Test
@@ -116,7 +116,7 @@ class TaskGraphTest {
         assertThatIllegalArgumentException().isThrownBy(() -> TaskGraph.builder(" "));
         assertThatIllegalArgumentException().isThrownBy(() -> steps.add("", () -> 1));
         assertThatNullPointerException().isThrownBy(() -> steps.add("n", null));
-        assertThat(steps.build().nodes()).isEmpty();
+        assertThat(steps.build()).hasToString("TaskGraph['checkout', 0 nodes]");
         assertThatIllegalArgumentException().isThrownBy(() -> steps.options(steps.input("in"), view -> view));
     }
 
@@ -155,7 +155,7 @@ class TaskGraphTest {
         assertThat(failure(run)).isInstanceOfSatisfying(NodeFailedException.class, e -> {
             assertThat(e).hasMessage("Node 'price' of graph 'checkout' failed: java.io.IOException: no route");
             assertThat(e.getCause()).isSameAs(thrown);
-            assertThat(List.of(e.graphName(), e.nodeName())).containsExactly("checkout", "price");
+            assertThat(e.nodeName()).isEqualTo("price");
         });
         assertThat(run.stateOf(broken)).isEqualTo(NodeState.FAILED);
         assertThat(run.stateOf(grandchild)).isEqualTo(NodeState.CANCELLED);

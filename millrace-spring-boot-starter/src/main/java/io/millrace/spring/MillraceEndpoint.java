@@ -22,7 +22,7 @@ import org.springframework.lang.Nullable;
  */
 @Endpoint(id = "millrace", defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Boot 3.5 does not take JSpecify's Nullable to mean an optional parameter.
-public final class MillraceEndpoint {
+final class MillraceEndpoint {
     private final ListableBeanFactory beans;
 
     MillraceEndpoint(ListableBeanFactory beans) {

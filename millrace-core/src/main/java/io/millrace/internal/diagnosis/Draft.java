@@ -2,7 +2,6 @@ package io.millrace.internal.diagnosis;
 
 import io.millrace.Finding;
 import io.millrace.ThreadEvidence;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,22 +52,14 @@ final class Draft {
         return this;
     }
 
-    Finding finish(String poolName, Instant time) {
+    Finding finish(String poolName) {
         return new Found(
-                kind,
-                poolName,
-                time,
-                subject,
-                summary,
-                Collections.unmodifiableMap(evidence),
-                List.copyOf(threads),
-                remedy);
+                kind, poolName, subject, summary, Collections.unmodifiableMap(evidence), List.copyOf(threads), remedy);
     }
 
     private record Found(
             Kind kind,
             String poolName,
-            Instant time,
             String subject,
             String summary,
             Map<String, Long> evidence,

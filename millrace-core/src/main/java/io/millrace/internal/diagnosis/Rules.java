@@ -27,7 +27,7 @@ public final class Rules {
         String name = pool.config().name();
         List<Finding> findings = drafts.stream()
                 .sorted(Comparator.comparing(Draft::kind))
-                .map(draft -> draft.finish(name, pool.time()))
+                .map(draft -> draft.finish(name))
                 .toList();
         return new Report(name, pool.time(), pool.life().state(), pool.stats(), findings);
     }
