@@ -127,7 +127,10 @@ final class MillraceEndpoint {
         return pools;
     }
 
+    /** Logs the reason too, because by default Boot leaves it out of the reply. */
     private static InvalidEndpointRequestException badRequest(String reason) {
+        LogFactory.getLog(MillraceEndpoint.class)
+                .warn("Refused a change through the actuator: " + reason.replaceAll("\\p{Cc}", " "));
         return new InvalidEndpointRequestException(reason, reason);
     }
 }

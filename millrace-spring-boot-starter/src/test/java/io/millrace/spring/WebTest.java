@@ -20,9 +20,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -75,7 +78,8 @@ class WebTest {
         }
 
         @Test
-        void withWriteAccessTheEndpointChangesAPoolWhollyOrNotAtAll() {
+        @ExtendWith(OutputCaptureExtension.class)
+        void withWriteAccessTheEndpointChangesAPoolWhollyOrNotAtAll(CapturedOutput output) {
             TaskPool reports = pool(context, "reports");
             HttpResponse<String> changed = post("reports", "{\"maxThreads\": 9, \"whenFull\": \"caller-runs\"}");
             assertThat(changed.body()).contains("\"maxThreads\":9", "\"whenFull\":\"caller-runs\"");
@@ -85,6 +89,7 @@ class WebTest {
             }
             assertThat(post("nothing", "{\"maxThreads\": 9}").statusCode()).isEqualTo(400);
             assertThat(reports.config().toString()).contains("threads 0..9", "callerRuns()", "aging 100ms");
+            assertThat(output).contains("threads min is 10", "'aging'", "No setting was given", "no such pool");
         }
     }
 
