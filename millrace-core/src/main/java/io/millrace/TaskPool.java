@@ -45,9 +45,10 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     PoolConfig config();
 
     /**
-     * Changes threads, keep-alive, sizing, capacity, overflow policy, aging or shedding: all of the change applies, or
-     * none. Growing starts waiting work at once. Shrinking interrupts nothing, and takes effect as tasks end. A
-     * capacity lowered beneath the backlog drops nothing, and admits nothing until the backlog is beneath it.
+     * Changes threads, keep-alive, sizing, capacity, overflow policy, aging, shedding or the settings of diagnosis: all
+     * of the change applies, or none. Growing starts waiting work at once. Shrinking interrupts nothing, and takes effect
+     * as tasks end. A capacity lowered beneath the backlog drops nothing, and admits nothing until the backlog is
+     * beneath it.
      *
      * @param change edits a builder that holds the current settings
      * @throws IllegalArgumentException for a bad value, or a setting that is fixed once the pool is built
