@@ -70,11 +70,9 @@ final class IdleWorkers {
         }
     }
 
-    /** Wakes up to {@code count} workers without waiting for each to wake the next, for a target just raised. */
-    void wakeMany(long count) {
-        for (long left = count; left > 0 && wake(true, true); left--) {
-            // Each call wakes one.
-        }
+    /** Wakes a worker even if another is searching, for a target just raised. Returns whether there was one. */
+    boolean wakeAnother() {
+        return wake(true, true);
     }
 
     /** Returns whether a worker was woken or started. */

@@ -65,7 +65,8 @@ final class Loop {
         return whole.isDone() || failure.get() != null;
     }
 
-    private void run(int from, int to) {
+    /** Static, so that the compiler need not read the action again, and check its class, for each index. */
+    private static void run(IntConsumer action, int from, int to) {
         for (int index = from; index < to; index++) {
             action.accept(index);
         }
@@ -121,7 +122,7 @@ final class Loop {
                 }
                 int stop = (int) Math.min(end, next + size);
                 long began = System.nanoTime();
-                run(next, stop);
+                run(action, next, stop);
                 long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
                 chunk = (int) Math.min(Integer.MAX_VALUE, Math.min(ideal, Math.max(chunk, 16L * (stop - next))));
                 next = stop;
@@ -176,7 +177,7 @@ final class Loop {
 
         @Override
         public Runnable handBack() {
-            return () -> run(from, end);
+            return () -> run(action, from, end);
         }
     }
 }

@@ -19,6 +19,9 @@ final class Sizer {
     /** The rest of a tick also takes longer with each worker. */
     private static final long TICK_NANOS_A_WORKER = 20_000;
 
+    /** A pool at its maximum can only shrink, which is in no hurry, and that is when looking costs most. */
+    private static final long SAMPLE_AT_MAXIMUM_NANOS = 50_000_000;
+
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
     private @Nullable Sizing sizing;
@@ -29,6 +32,10 @@ final class Sizer {
 
     private long urgentSince;
 
+    /** How many more workers the last step of growth may wake. */
+    private long owedWorkers;
+ private long sampledAt = System.nanoTime() - SAMPLE_AT_MAXIMUM_NANOS;
+
     Sizer(Engine engine) {
         this.engine = engine;
     }
@@ -37,8 +44,14 @@ final class Sizer {
     long tick(long now) {
         Limits limits = engine.limits;
         boolean urgent = serveUrgentWork(now);
-        long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
-        return urgent ? Supervisor.TICK_NANOS : slowest;
+        long slowest = Limits.FOREVER;
+        if (owedWorkers > 0) {
+            wakeOwedWorkers();
+            slowest = Supervisor.TICK_NANOS;
+        } else if (limits.maxThreads > limits.minThreads) {
+            slowest = resize(limits, now);
+        }
+        return urgent || owedWorkers > 0 ? Supervisor.TICK_NANOS : slowest;
     }
 
     private long resize(Limits limits, long now) {
@@ -48,11 +61,15 @@ final class Sizer {
             strategy = strategyFor(current);
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
+        int target = engine.idle.target();
+        if (adaptive && target >= limits.maxThreads && now - sampledAt < SAMPLE_AT_MAXIMUM_NANOS) {
+            return Limits.FOREVER;
+        }
+        sampledAt = now;
         long queued = countStartable();
         if (!adaptive && queued > 0 && engine.queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
-        int target = engine.idle.target();
         boolean probes = adaptive && (queued > 0 || target > limits.baseThreads);
         census.take(engine.workers.all(), probes, now);
         long censusNanos = System.nanoTime() - now;
@@ -128,7 +145,16 @@ final class Sizer {
             Retirement.retireLongIdle(engine, most, Limits.nanos(current.interval()), reason);
         } else {
             engine.queues.wakeRoomWaiters();
-            engine.idle.wakeMany(engine.queues.hasWork() ? queued : 0);
+            owedWorkers = queued;
+ wakeOwedWorkers();
+        }
+    }
+
+    /** On busy CPUs a thread takes a millisecond to start, so a large step is spread over ticks. */
+    private void wakeOwedWorkers() {
+        long began = System.nanoTime();
+        while (owedWorkers > 0 && System.nanoTime() - began < WATCHFUL_TICK_NANOS) {
+            owedWorkers = engine.queues.hasWork() && engine.idle.wakeAnother() ? owedWorkers - 1 : 0;
         }
     }
 
@@ -169,5 +195,6 @@ final class Sizer {
     void rest() {
         census.rest();
         urgentHead = -1;
+ owedWorkers = 0;
     }
 }

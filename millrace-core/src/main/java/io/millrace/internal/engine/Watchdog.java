@@ -27,7 +27,8 @@ final class Watchdog {
     private static final long QUIET_NANOS = 100_000_000;
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_A_DELIVERY = 4;
-    private static final int MOST_SKIPPED = 7;
+    private static final int MOST_SKIPPED = 3;
+ private static final int TICKS_A_SKIP = 4;
 
     final Examiner examiner;
     private final Engine engine;
@@ -167,7 +168,7 @@ final class Watchdog {
             if (finished == before || engine.idle.parkedFor() > QUIET_NANOS) {
                 return;
             }
-            pause(tickNanos());
+            pause(TICKS_A_SKIP * tickNanos());
         }
     }
 

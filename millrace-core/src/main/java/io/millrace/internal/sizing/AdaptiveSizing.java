@@ -16,9 +16,13 @@ public final class AdaptiveSizing implements SizingStrategy {
     private static final long SURPLUS_NANOS = 20_000_000;
     private static final long LINED_UP_STEP_NANOS = 10_000_000;
 
+    /** One step adds at most this many workers for each that is blocked. */
+    private static final int MOST_GROWTH = 3;
+
     private final int cores;
     private final GrowthGate gate;
     private int shortSamples;
+ private int lastRunnable;
     private long grewAt;
 
     private boolean surplus;
@@ -45,17 +49,19 @@ public final class AdaptiveSizing implements SizingStrategy {
         boolean wantsThreads = sample.queued() > 0 && sample.blocked() > 0 && sample.runnable() < cores;
         shortSamples = wantsThreads ? shortSamples + 1 : 0;
 
-        if (stuck) {
+        double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
+ lastRunnable = sample.runnable();
+ if (stuck) {
             return new Decision(Math.max(sample.target(), sample.active()) + 1, Cause.STALLED);
         }
         if (shortSamples >= 2 && sample.active() >= sample.target() && sample.target() < ceiling) {
-            return grow(sample, ceiling);
+            return grow(sample, meanRunnable, ceiling);
         }
         int needed = Math.max(sample.base(), Math.min(neededDespiteSurplus(sample), ceiling));
         return needed < sample.target() ? new Decision(needed, Cause.SURPLUS) : Decision.keep(sample);
     }
 
-    private Decision grow(LoadSample sample, int ceiling) {
+    private Decision grow(LoadSample sample, double meanRunnable, int ceiling) {
         // A line at a lock seldom gains from threads, so it grows slowly enough for the gate to see that.
         boolean linedUp = GrowthGate.isLinedUp(sample);
         if (linedUp && sample.now() - grewAt < LINED_UP_STEP_NANOS && grewAt != 0) {
@@ -63,11 +69,12 @@ public final class AdaptiveSizing implements SizingStrategy {
         }
         grewAt = sample.now();
         int idleCores = cores - sample.runnable();
-        // The fewer can run, the more each core needs: double when none can, and less as the cores fill.
-        int step = Math.max(Math.min(idleCores, sample.blocked()), sample.blocked() * idleCores / cores);
-        if (linedUp) {
-            step = Math.max(1, step / 2);
-        }
+        // Little's law: so many blocked workers keep so many running. Half a worker is added for the luck of the draw.
+        double blockedARunner = sample.blocked() / (meanRunnable + 0.5);
+        double wanted = Math.min((cores - meanRunnable) * blockedARunner, MOST_GROWTH * sample.blocked());
+        int step = linedUp
+                ? Math.max(1, sample.blocked() * idleCores / cores / 2)
+                : Math.max(Math.min(idleCores, sample.blocked()), (int) wanted);
         return new Decision(Math.min(ceiling, sample.active() + step), Cause.BLOCKED_WORKERS);
     }
 
