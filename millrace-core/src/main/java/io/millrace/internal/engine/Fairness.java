@@ -13,9 +13,10 @@ final class Fairness {
         this.queues = engine.queues;
     }
 
-    void tick(long now) {
+    /** Returns how many tasks have finished since the last tick. */
+    long tick(long now) {
         long aging = engine.limits.agingNanos;
-        watchDeques(now, aging);
+        long finished = watchDeques(now, aging);
         boolean aged = false;
         for (Backlog backlog : queues.all) {
             backlog.ages.mark(backlog.lane.headIndex(), backlog.lane.tailIndex(), now);
@@ -29,17 +30,20 @@ final class Fairness {
             aged |= outranked && backlog.hasAgedTask();
         }
         queues.set(RunQueues.AGED, aged);
+        return finished;
     }
 
-    private void watchDeques(long now, long aging) {
+    private long watchDeques(long now, long aging) {
         Worker[] all = engine.workers.all();
         Worker neglected = null;
         boolean aged = false;
+        long finished = 0;
         ticks = (ticks + 1) & Integer.MAX_VALUE;
         for (int i = 0; i < all.length; i++) {
             Worker worker = all[(ticks % all.length + i) % all.length];
             boolean progress = noteProgress(worker, now);
             Sighting sighting = worker.sighting;
+            finished += sighting.finishedLately;
             long top = worker.deque.topIndex();
             if (worker.deque.isEmpty() || top != sighting.dequeTop) {
                 sighting.dequeTop = top;
@@ -63,6 +67,7 @@ final class Fairness {
             }
         }
         publish(neglected, aged);
+        return finished;
     }
 
     private static boolean noteProgress(Worker worker, long now) {

@@ -246,6 +246,15 @@ final class IdleWorkers {
 
     void endSearch(Worker worker) {
         worker.state = Worker.BUSY;
+        endLag();
+    }
+
+    /** Counts a busy worker as a searcher, for a few microseconds. */
+    void beginLag() {
+        searching.addAndGet(1);
+    }
+
+    void endLag() {
         searching.addAndGet(-1);
         signalIfWorkWaits();
     }

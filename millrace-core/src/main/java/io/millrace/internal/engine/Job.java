@@ -87,24 +87,33 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
     void run(@Nullable Worker worker) {
+        if (claim(worker)) {
+            runClaimed(worker);
+        }
+    }
+
+    /** Wins the right to run it, or learns that someone else has it. */
+    final boolean claim(@Nullable Worker worker) {
         byte running = worker != null && view.options.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
-        if (STATE.compareAndSet(this, UNSTARTED, running)) {
-            // Opaque is enough: whoever needs the runner waits to see it, then reads only its volatile thread.
-            PLACE.setOpaque(this, worker != null ? worker : Thread.currentThread());
-            T result = null;
-            Throwable failure = null;
-            try {
-                result = call(worker);
-            } catch (Throwable thrown) {
-                failure = thrown;
-            }
-            try {
-                finish(worker, result, failure);
-            } finally {
-                work = null;
-                place = null;
-                left(worker); // Its key must move on even if its end could not be recorded.
-            }
+        return STATE.compareAndSet(this, UNSTARTED, running);
+    }
+
+    final void runClaimed(@Nullable Worker worker) {
+        // Opaque is enough: whoever needs the runner waits to see it, then reads only its volatile thread.
+        PLACE.setOpaque(this, worker != null ? worker : Thread.currentThread());
+        T result = null;
+        Throwable failure = null;
+        try {
+            result = call(worker);
+        } catch (Throwable thrown) {
+            failure = thrown;
+        }
+        try {
+            finish(worker, result, failure);
+        } finally {
+            work = null;
+            place = null;
+            left(worker); // Its key must move on even if its end could not be recorded.
         }
     }
 

@@ -4,8 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A user's key with its hash taken once, so that a key that is changed later can still be found and forgotten. */
 final class Key {
-    private final Object value;
-    private final int hash;
+    // Never change. They are not final because that costs a fence, and the view that holds this has one anyway.
+    private Object value;
+    private int hash;
 
     Key(Object value) {
         this.value = value;

@@ -142,9 +142,6 @@ final class KeyQueue {
 
     /** Takes out a job that has returned or was withdrawn, and releases the next. */
     void leave(RichJob<?> job, @Nullable Worker worker) {
-        if (worker != null && worker.nesting == 0) {
-            runFollowers(job, worker);
-        }
         boolean signal = false;
         RichJob<?> released = null;
         synchronized (this) {
@@ -176,26 +173,8 @@ final class KeyQueue {
         }
     }
 
-    private void runFollowers(RichJob<?> leader, Worker worker) {
-        // Read without the lock: one that is missed here is promoted under it.
-        while (leader.followers != null && worker.picker.mayStayOnKey(true)) {
-            Followers followers = beginRunning(leader, worker);
-            if (followers == null) {
-                return;
-            }
-            worker.followers = followers;
-            engine.queues.normal.waiters.roomMayHaveOpened();
-            while (worker.runNextOf(followers)) {
-                // One task a call, so that no frame keeps a finished one alive.
-            }
-            worker.followers = null;
-            if (followers.size() > 0) {
-                return;
-            }
-        }
-    }
-
-    private synchronized @Nullable Followers beginRunning(RichJob<?> leader, Worker worker) {
+    /** Hands a job's followers to the worker that has just run it. */
+    synchronized @Nullable Followers beginRunning(RichJob<?> leader, Worker worker) {
         Followers followers = leader.followers;
         if (followers != null) {
             leader.followers = null;

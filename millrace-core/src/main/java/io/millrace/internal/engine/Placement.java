@@ -72,7 +72,7 @@ final class Placement {
             idle.signalWithoutUserCode();
         }
         if (backlog == queues.high && !idle.hasSearcher() && engine.limits.maxThreads > engine.limits.minThreads) {
-            engine.supervisor.hurry();
+            engine.supervisor.hurryUnlessBrisk();
         }
     }
 
@@ -126,7 +126,7 @@ final class Placement {
             if (view.backlog == queues.high) {
                 queues.set(RunQueues.HIGH_IN_USE, true);
             }
-            idle.signalIfWorkWaits();
+            idle.signalIfWorkWaits(); // As in Keys.follow.
         }
         if (view.options.hasTimeout()) {
             ((RichJob<?>) entry).queued();

@@ -126,16 +126,10 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         Deadline limit = deadline;
         if (limit != null && limit.queueTimeLeft() <= 0) {
             limit.expireInQueue();
-        } else if (key == null || worker == null) {
-            super.run(worker);
+        } else if (key != null && worker != null) {
+            KeyTurn.take(worker, key, this);
         } else {
-            KeyQueue outer = worker.heldKey;
-            worker.heldKey = key;
-            try {
-                super.run(worker);
-            } finally {
-                worker.heldKey = outer;
-            }
+            super.run(worker);
         }
     }
 
@@ -261,8 +255,8 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
             told.taskLeft();
         }
         KeyQueue key = keyQueue;
-        if (key != null) {
-            key.leave(this, worker);
+        if (key != null && worker == null) {
+            key.leave(this, null); // A worker does so when its KeyTurn ends.
         }
     }
 

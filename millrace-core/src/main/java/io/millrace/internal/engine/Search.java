@@ -16,6 +16,7 @@ final class Search {
     private static final long MIN_SPIN_NANOS = 1_000;
     private static final long WORTH_SPINNING_NANOS = 60_000;
     private static final long POLL_NANOS = 400;
+    private static final long GATHER_NANOS = 16_000;
     private static final int POLLS_A_YIELD = 4;
     private static final long CROWDED_NANOS = 1_000_000;
     private static final int ABSTINENCE_FACTOR = 20;
@@ -75,6 +76,31 @@ final class Search {
             Thread.currentThread().interrupt();
         }
         return entry;
+    }
+
+    /**
+     * For a worker that has caught up with a stream of keyed tasks, and has little else to do. Were it to stay right
+     * behind their submitter, each key would be forgotten and made again for every task or two, at the submitter's
+     * cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken instead.
+     *
+     * @return whether it waited, and other work is now ready
+     */
+    boolean letWorkGather() {
+        RunQueues queues = engine.queues;
+        long budget = engine.idle.maySpin() ? Math.min(spinNanos, GATHER_NANOS) : 0;
+        if (budget == 0 || !worker.deque.isEmpty() || queues.normal.lane.countSlots() >= Followers.MOST) {
+            return false;
+        }
+        engine.idle.beginLag();
+        try {
+            do {
+                Spin.pause(POLLS_A_YIELD * POLL_NANOS);
+                budget -= POLLS_A_YIELD * POLL_NANOS;
+            } while (budget > 0 && !queues.high.lane.looksReady() && yieldCpu());
+        } finally {
+            engine.idle.endLag();
+        }
+        return queues.looksReady();
     }
 
     /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The supervisor's part in sizing: it samples the load, carries out the strategy, and finds urgent work a thread. */
 final class Sizer {
-    private static final long WATCHFUL_TICK_NANOS = 4_000_000;
+    static final long WATCHFUL_TICK_NANOS = 4_000_000;
 
     /** Looking at the workers may take one part in this many of a core. */
     private static final int TICK_TO_CENSUS = 12;
@@ -34,7 +34,8 @@ final class Sizer {
 
     /** How many more workers the last step of growth may wake. */
     private long owedWorkers;
- private long sampledAt = System.nanoTime() - SAMPLE_AT_MAXIMUM_NANOS;
+
+    private long sampledAt = System.nanoTime() - SAMPLE_AT_MAXIMUM_NANOS;
 
     Sizer(Engine engine) {
         this.engine = engine;
@@ -146,7 +147,7 @@ final class Sizer {
         } else {
             engine.queues.wakeRoomWaiters();
             owedWorkers = queued;
- wakeOwedWorkers();
+            wakeOwedWorkers();
         }
     }
 
@@ -195,6 +196,6 @@ final class Sizer {
     void rest() {
         census.rest();
         urgentHead = -1;
- owedWorkers = 0;
+        owedWorkers = 0;
     }
 }

@@ -15,12 +15,14 @@ final class Supervisor {
     static final long TICK_NANOS = 1_000_000;
 
     private static final long SLOWEST_TICK_NANOS = 16_000_000;
+    private static final long BRISK_GAP_NANOS = TICK_NANOS / 4;
     private static final long LINGER_NANOS = 20_000_000;
     private static final long MIN_SLEEP_NANOS = 100_000_000;
 
     private final Engine engine;
     private volatile @Nullable Thread thread;
     private volatile boolean dozing;
+    private volatile boolean brisk;
     private volatile boolean closed;
 
     Supervisor(Engine engine) {
@@ -48,6 +50,13 @@ final class Supervisor {
         if (dozing) {
             dozing = false;
             LockSupport.unpark(thread);
+        }
+    }
+
+    /** For urgent work, which workers that finish a task every moment will reach sooner than a spare could. */
+    void hurryUnlessBrisk() {
+        if (!brisk) {
+            hurry();
         }
     }
 
@@ -89,9 +98,10 @@ final class Supervisor {
     private void tickWhileNeeded(Fairness fairness, Sizer sizer, Shedding shedding) {
         long neededAt = System.nanoTime();
         long pause = TICK_NANOS;
+        long lastTickAt = neededAt;
         while (!closed) {
             long now = System.nanoTime();
-            fairness.tick(now);
+            long finished = fairness.tick(now);
             long slowest = Math.min(shedding.tick(now), sizer.tick(now));
             engine.workers.retryMinimum();
             engine.idle.signalIfWorkWaits();
@@ -107,6 +117,8 @@ final class Supervisor {
             }
             slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, engine.limits.agingNanos / 4));
             pause = Math.max(TICK_NANOS, Math.min(2 * pause, slowest));
+            brisk = pause <= Sizer.WATCHFUL_TICK_NANOS && finished * BRISK_GAP_NANOS > now - lastTickAt;
+            lastTickAt = now;
             dozing = pause > TICK_NANOS;
             if (dozing && sizer.hasUnseenUrgentWork()) {
                 pause = TICK_NANOS;

@@ -28,7 +28,7 @@ final class Watchdog {
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_A_DELIVERY = 4;
     private static final int MOST_SKIPPED = 3;
- private static final int TICKS_A_SKIP = 4;
+    private static final int TICKS_A_SKIP = 4;
 
     final Examiner examiner;
     private final Engine engine;

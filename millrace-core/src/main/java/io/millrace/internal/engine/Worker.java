@@ -48,7 +48,7 @@ final class Worker implements Runnable {
 
     final Sighting sighting = new Sighting();
     final Resize.Reason startedFor;
-    private final Search search;
+    final Search search;
 
     /** Made by the starter, since the new thread may find no memory. */
     private final Runnable loop = this::loop;

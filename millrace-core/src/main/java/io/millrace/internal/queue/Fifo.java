@@ -236,6 +236,11 @@ public class Fifo {
         return head.get() >= tailIndex();
     }
 
+    /** The slots in use, removed ones included. It takes no lock, and may be out of date. */
+    public final long countSlots() {
+        return tailIndex() - head.get();
+    }
+
     /** How many slots have ever been taken or skipped. */
     public final long headIndex() {
         return head.get();

@@ -22,7 +22,7 @@ public final class AdaptiveSizing implements SizingStrategy {
     private final int cores;
     private final GrowthGate gate;
     private int shortSamples;
- private int lastRunnable;
+    private int lastRunnable;
     private long grewAt;
 
     private boolean surplus;
@@ -50,8 +50,8 @@ public final class AdaptiveSizing implements SizingStrategy {
         shortSamples = wantsThreads ? shortSamples + 1 : 0;
 
         double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
- lastRunnable = sample.runnable();
- if (stuck) {
+        lastRunnable = sample.runnable();
+        if (stuck) {
             return new Decision(Math.max(sample.target(), sample.active()) + 1, Cause.STALLED);
         }
         if (shortSamples >= 2 && sample.active() >= sample.target() && sample.target() < ceiling) {

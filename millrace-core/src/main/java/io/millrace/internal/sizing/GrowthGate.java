@@ -106,8 +106,9 @@ final class GrowthGate {
         // Counts of random events stray by about their square root.
         double surelyFinished = windowFinished - 2 * Math.sqrt((double) windowFinished);
         if (size >= gain * baselineSize && surelyFinished >= gain * baselineRate * windowNanos) {
-            provenSize = Math.max(provenSize, size);
-            gainedAtSize = size;
+            // The first window has nothing to gain on, so it proves less.
+            gainedAtSize = baselineSize == 0 ? size / 2 : size;
+            provenSize = Math.max(provenSize, gainedAtSize);
             probing = false;
             hold = FIRST_HOLD_NANOS;
         } else if (windowNanos < (probing ? Math.max(FIRST_HOLD_NANOS, 4 * size * usualGap) : hold)) {

@@ -30,6 +30,13 @@ class AdaptiveRuleTest {
     }
 
     @Test
+    void theFewerCanRunTheLargerTheStep() {
+        assertThat(pool.play(Load.sleeping(50, 5), 2).target).isEqualTo(4 * CORES);
+        assertThat(new Simulation(new AdaptiveSizing(CORES)).play(Load.sleeping(2, 5), 2).target)
+                .isLessThanOrEqualTo(2 * CORES);
+    }
+
+    @Test
     void blockedWorkersAreNotReplacedWhileNothingWaits() {
         var sizing = new AdaptiveSizing(CORES);
         for (int tick = 1; tick < 2_000; tick++) {

@@ -1,0 +1,46 @@
+package io.millrace.internal.engine;
+
+/**
+ * One worker's turn on a key: it runs the key's first job, then the {@link Followers} of that job for as long as nothing
+ * else needs the worker, and then passes the key on.
+ */
+final class KeyTurn {
+    private KeyTurn() {}
+
+    static void take(Worker worker, KeyQueue key, RichJob<?> leader) {
+        if (!leader.claim(worker)) {
+            return;
+        }
+        KeyQueue outer = worker.heldKey;
+        worker.heldKey = key;
+        try {
+            leader.runClaimed(worker);
+            if (worker.nesting == 0) {
+                runFollowers(worker, key, leader);
+            }
+        } finally {
+            worker.heldKey = outer;
+            key.leave(leader, worker);
+        }
+    }
+
+    private static void runFollowers(Worker worker, KeyQueue key, RichJob<?> leader) {
+        // Read without the lock: one that is missed here is promoted under it.
+        while (leader.followers != null && worker.picker.mayStayOnKey(true)) {
+            Followers followers = key.beginRunning(leader, worker);
+            if (followers == null) {
+                return;
+            }
+            boolean caughtUp = followers.size() < Followers.MOST;
+            worker.followers = followers;
+            worker.engine.queues.normal.waiters.roomMayHaveOpened();
+            while (worker.runNextOf(followers)) {
+                // One task a call, so that no frame keeps a finished one alive.
+            }
+            worker.followers = null;
+            if (followers.size() > 0 || (caughtUp && worker.search.letWorkGather())) {
+                return;
+            }
+        }
+    }
+}
