@@ -12,8 +12,9 @@ record Trickle(int tasks) implements Probe {
         ExecutorService pool = Pools.start(contender);
         try {
             Burst burst = new Burst(0);
-            // At the real pace it would take many seconds to get parking and waking compiled.
-            drip(pool, burst, 6 * tasks, 10_000);
+            // At the real pace it would take many seconds to get parking and waking compiled. Any faster, and a pool
+            // that spins would not park at all.
+            drip(pool, burst, 20 * tasks, 50_000);
             drip(pool, burst, tasks / 8 + 1, GAP_NANOS);
             ThreadMeter cpu = ThreadMeter.ofCpuNanos();
             long asleep = drip(pool, burst, tasks, GAP_NANOS);
