@@ -28,11 +28,11 @@ final class Followers {
         this.tasks = new Object[8];
     }
 
-    private Followers(Followers other, int from) {
+    private Followers(Followers other) {
         view = other.view;
         tasks = other.tasks;
         end = other.end;
-        next = from;
+        next = (int) NEXT.getAndSet(other, end);
     }
 
     /** Returns false if there can be no more. Otherwise {@link #add} cannot fail. */
@@ -60,7 +60,7 @@ final class Followers {
 
     /** Takes all that are left, even from a worker that is running them. */
     Followers takeRest() {
-        return new Followers(this, (int) NEXT.getAndSet(this, end));
+        return new Followers(this);
     }
 
     int size() {

@@ -192,7 +192,7 @@ final class KeyQueue {
         promote(leader, leader.followers);
         leader.followers = null;
         if (running != null && leader == first) {
-            Followers rest = running.takeRest();
+            Followers rest = takeRest(running);
             running = null;
             runner = null;
             if (rest.size() > 0) {
@@ -207,7 +207,7 @@ final class KeyQueue {
     private void promote(RichJob<?> leader, @Nullable Followers followers) {
         Runnable task = followers == null ? null : followers.take();
         if (followers != null && task != null) {
-            RichJob<?> job = RichJob.detached(followers.view, task, null);
+            RichJob<?> job = jobFor(followers.view, task);
             job.held = true;
             job.followers = followers.size() > 0 ? followers : null;
             size--;
@@ -227,7 +227,11 @@ final class KeyQueue {
         job.held = false;
         Backlog backlog = job.view.backlog;
         if (worker == null || worker.nesting > 0 || backlog != engine.queues.normal || !engine.limits.buffered) {
-            backlog.lane.appendHeld(job, job);
+            try {
+                backlog.lane.appendHeld(job, job);
+            } catch (OutOfMemoryError exhausted) {
+                append(job);
+            }
             return false;
         }
         backlog.lane.release(1);
@@ -235,8 +239,41 @@ final class KeyQueue {
             worker.picker.countPushed(1);
             return worker.deque.size() == 1;
         }
-        backlog.lane.force(job, job);
+        append(job);
         return false;
+    }
+
+    // With the heap full these three wait: a key that was passed on only half way would be jammed for good.
+
+    private static void append(RichJob<?> job) {
+        while (true) {
+            try {
+                job.view.backlog.lane.force(job, job);
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                Heap.awaitRoom();
+            }
+        }
+    }
+
+    private static RichJob<?> jobFor(View view, Runnable task) {
+        while (true) {
+            try {
+                return RichJob.detached(view, task, null);
+            } catch (OutOfMemoryError exhausted) {
+                Heap.awaitRoom();
+            }
+        }
+    }
+
+    private static Followers takeRest(Followers followers) {
+        while (true) {
+            try {
+                return followers.takeRest();
+            } catch (OutOfMemoryError exhausted) {
+                Heap.awaitRoom();
+            }
+        }
     }
 
     synchronized boolean pin() {

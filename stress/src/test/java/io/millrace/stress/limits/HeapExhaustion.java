@@ -3,6 +3,7 @@ package io.millrace.stress.limits;
 import static io.millrace.stress.limits.Checks.require;
 
 import io.millrace.PoolStats;
+import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
 import java.time.Duration;
@@ -34,6 +35,7 @@ final class HeapExhaustion {
                 case "keyed" -> inSubmission(pool, keyed::execute);
                 case "schedule" -> inSubmission(pool, task -> pool.schedule(task, 1, TimeUnit.MILLISECONDS));
                 case "timers-due" -> whileTimersComeDue(pool);
+                case "key-backlog" -> whileAKeyMovesOn(pool, keyed);
                 default -> throw new IllegalArgumentException(way);
             }
         }
@@ -66,15 +68,54 @@ final class HeapExhaustion {
 
     /** Timers move between the wheel's levels as they come due, into buckets that must first be made. */
     private static void whileTimersComeDue(TaskPool pool) throws Exception {
-        int timers = 5_000;
+        int timers = 100_000;
         CountDownLatch fired = new CountDownLatch(timers);
+        Runnable task = fired::countDown;
+        pool.pause();
+        long due = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(1_500);
         for (int i = 0; i < timers; i++) {
-            pool.schedule(fired::countDown, 1_000_000 + 50L * i, TimeUnit.MICROSECONDS);
+            pool.schedule(task, due - System.nanoTime(), TimeUnit.NANOSECONDS);
         }
+        // Room enough to begin a move, but not to finish it.
+        byte[][] room = {new byte[1 << 18]};
         fillHeap();
-        Thread.sleep(1_500);
+        room[0] = null;
+        while (System.nanoTime() - due < 0) {
+            Thread.sleep(100);
+        }
         hoard = null;
+        pool.resume();
         require(fired.await(Checks.HANG_SECONDS, TimeUnit.SECONDS), "every timer fires");
+        Checks.stillWorks(pool);
+    }
+
+    /** Passing a key on takes memory: a job for a bare task, or a new segment of a lane. */
+    private static void whileAKeyMovesOn(TaskPool pool, Submitter keyed) throws Exception {
+        int tasks = 500;
+        CountDownLatch ran = new CountDownLatch(2 * tasks);
+        for (int round = 0; round < 2; round++) {
+            Submitter view = round == 0 ? keyed : keyed.withPriority(Priority.LOW);
+            CountDownLatch filled = new CountDownLatch(1);
+            pool.pause();
+            for (int i = 0; i < tasks; i++) {
+                view.execute(ran::countDown);
+                if (i == tasks / 5) {
+                    view.execute(() -> {
+                        fillHeap();
+                        filled.countDown();
+                    });
+                }
+            }
+            Thread.sleep(1);
+            pool.resume();
+            while (filled.getCount() > 0) {
+                Thread.sleep(1);
+            }
+            Thread.sleep(200);
+            hoard = null;
+            require(pool.awaitIdle(Duration.ofSeconds(Checks.HANG_SECONDS)), "it becomes idle: " + pool.stats());
+        }
+        require(ran.getCount() == 0, "every task of the key ran");
         Checks.stillWorks(pool);
     }
 

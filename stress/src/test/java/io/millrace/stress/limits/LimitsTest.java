@@ -35,7 +35,8 @@ class LimitsTest {
                 "submit",
                 "keyed",
                 "schedule",
-                "timers-due");
+                "timers-due",
+                "key-backlog");
     }
 
     @Test
