@@ -120,7 +120,7 @@ final class Admission {
             if (!engine.lifecycle.accepts(continuation)) {
                 throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
             }
-            Throwable failure = engine.workers.ensureOne();
+            Throwable failure = engine.starter.ensureOne();
             if (failure != null) {
                 throw engine.refusals.refuse(view, entry, Reason.NO_THREAD, failure);
             }

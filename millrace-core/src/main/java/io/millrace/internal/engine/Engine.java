@@ -25,6 +25,7 @@ final class Engine {
     final Failures failures;
     final RunQueues queues;
     final WorkerSet workers;
+    final WorkerStarter starter;
     final IdleWorkers idle;
     final Refusals refusals = new Refusals(this);
     final Placement placement;
@@ -47,7 +48,8 @@ final class Engine {
         failures = new Failures(config, threads);
         queues = new RunQueues(this);
         workers = new WorkerSet(this);
-        idle = new IdleWorkers(this, limits);
+        starter = new WorkerStarter(this);
+        idle = new IdleWorkers(this);
         placement = new Placement(this);
         admission = new Admission(this);
         keys = new Keys(this);

@@ -1,7 +1,6 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Resize;
-import io.millrace.Sizing;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import java.util.ArrayDeque;
@@ -10,8 +9,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which workers are awake. This object's lock, "the idle lock", guards the counts here and in
- * {@link WorkerSet}; a submission takes it only to wake someone.
+ * Decides which workers are awake. This object's lock, "the idle lock", guards the counts here, in
+ * {@link Quota} and in {@link WorkerSet}; a submission takes it only to wake someone.
  *
  * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
  * as may be and the supervisor is watching. Whoever queues a task then calls {@link #signal}. A searcher that finds
@@ -25,6 +24,7 @@ final class IdleWorkers {
     private static final long RECHECK_NANOS = 1_000_000;
 
     private final Engine engine;
+    private final Quota quota;
     private final PaddedLong searching = PaddedLong.create();
     private int parkedCapacity = 16;
     private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
@@ -32,22 +32,12 @@ final class IdleWorkers {
     /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
     private volatile boolean signalMatters = true;
 
-    /** The workers that are awake and not in a declared wait. */
-    private int active;
-
-    private int inDeclaredWait;
-    private int target;
-    private Resize.Reason targetReason = Resize.Reason.DEMAND;
     private volatile boolean watched;
     private int idleAwaiters;
 
-    IdleWorkers(Engine engine, Limits limits) {
+    IdleWorkers(Engine engine) {
         this.engine = engine;
-        this.target = restingTarget(limits);
-    }
-
-    private static int restingTarget(Limits limits) {
-        return limits.config.sizing().kind() == Sizing.Kind.EAGER ? limits.maxThreads : limits.baseThreads;
+        quota = new Quota(engine);
     }
 
     /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
@@ -84,13 +74,14 @@ final class IdleWorkers {
             if (searching.get() != 0 && !besideSearchers) {
                 return false;
             }
-            if (active < limit() && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
-                worker = activate(Worker.SEARCHING, mayStart ? reasonToStart() : null);
+            if (quota.room() > 0 && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+                worker = activate(Worker.SEARCHING, mayStart ? quota.reasonToStart() : null);
             }
-            watch = !watched && (worker == null || active > engine.limits.baseThreads || engine.limits.retiresEarly);
+            watch = !watched
+                    && (worker == null || quota.active > engine.limits.baseThreads || engine.limits.retiresEarly);
         }
         if (worker != null && worker.starter == Thread.currentThread()) {
-            engine.workers.start(worker);
+            engine.starter.start(worker);
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
@@ -103,14 +94,7 @@ final class IdleWorkers {
         return worker != null;
     }
 
-    private Resize.Reason reasonToStart() {
-        if (engine.workers.count() < engine.limits.baseThreads) {
-            return Resize.Reason.DEMAND;
-        }
-        return engine.workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
-    }
-
-    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerSet#start}. */
+    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerStarter#start}. */
     private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart) {
         Worker worker = parked.poll();
         if (worker == null && reasonToStart != null && engine.workers.mayStart()) {
@@ -139,7 +123,7 @@ final class IdleWorkers {
     }
 
     private void countActive(Worker worker, int state) {
-        active++;
+        quota.active++;
         if (state == Worker.SEARCHING) {
             searching.addAndGet(1);
         }
@@ -164,7 +148,7 @@ final class IdleWorkers {
         if (worker.state != Worker.STARTING) {
             return false;
         }
-        active--;
+        quota.active--;
         if (worker.firstState == Worker.SEARCHING) {
             searching.addAndGet(-1);
         }
@@ -185,7 +169,7 @@ final class IdleWorkers {
             worker = enlist(reason);
             countActive(worker, Worker.SEARCHING);
         }
-        return engine.workers.start(worker);
+        return engine.starter.start(worker);
     }
 
     /**
@@ -212,17 +196,17 @@ final class IdleWorkers {
                     undecided |=
                             state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
                 }
-                int most = beyondTarget != null ? engine.limits.maxThreads - inDeclaredWait : limit();
+                int room = beyondTarget != null ? quota.roomBelowMaximum() : quota.room();
                 // A thread that is about to decide may yet be free, and is cheaper than a new one.
-                Resize.Reason reason = undecided ? null : active < limit() ? reasonToStart() : beyondTarget;
-                worker = active < most ? activate(Worker.RESERVED, reason) : null;
-                if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && active > target) {
-                    setTarget(active, beyondTarget);
+                Resize.Reason reason = undecided ? null : quota.room() > 0 ? quota.reasonToStart() : beyondTarget;
+                worker = room > 0 ? activate(Worker.RESERVED, reason) : null;
+                if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && quota.active > quota.target()) {
+                    setTarget(quota.active, beyondTarget);
                 }
             }
             if (worker != null) {
                 boolean isNew = worker.starter == Thread.currentThread();
-                if (isNew && engine.workers.start(worker) != null) {
+                if (isNew && engine.starter.start(worker) != null) {
                     continue;
                 }
                 engine.supervisor.watch();
@@ -273,10 +257,10 @@ final class IdleWorkers {
             }
             worker.parkedAt = now;
             parked.push(worker);
-            active--;
+            quota.active--;
             refresh();
             searching.addAndGet(-1);
-            if (idleAwaiters > 0 && active == 0) {
+            if (idleAwaiters > 0 && quota.active == 0) {
                 notifyAll();
             }
         }
@@ -296,8 +280,8 @@ final class IdleWorkers {
             engine.workers.retired(worker, reason);
             parked.removeLastOccurrence(worker);
             worker.state = Worker.RETIRED;
-            // What the sizing once allowed lapses with the threads, so a later burst is judged afresh.
-            setTarget(Math.min(target, engine.workers.count()), targetReason);
+            quota.lapseTo(engine.workers.count());
+            refresh();
         }
     }
 
@@ -326,16 +310,14 @@ final class IdleWorkers {
 
     private synchronized void setReplaced(Worker worker, boolean replaced) {
         worker.replaced = replaced;
-        active += replaced ? -1 : 1;
-        inDeclaredWait += replaced ? 1 : -1;
+        quota.active += replaced ? -1 : 1;
+        quota.inDeclaredWait += replaced ? 1 : -1;
         refresh();
     }
 
     /** Sets how many workers may run. The caller then signals. */
     synchronized void setTarget(int wanted, Resize.Reason reason) {
-        Limits limits = engine.limits;
-        target = Math.min(limits.maxThreads, Math.max(restingTarget(limits), wanted));
-        targetReason = reason;
+        quota.setTarget(wanted, reason);
         refresh();
     }
 
@@ -357,33 +339,23 @@ final class IdleWorkers {
         return changed;
     }
 
-    private int limit() {
-        return Math.min(target, engine.limits.maxThreads - inDeclaredWait);
-    }
-
     /** Publishes what follows from the counts, for threads that do not take the lock. */
     synchronized void refresh() {
-        int spare = limit() - active;
+        int spare = quota.room();
         boolean matters = !watched || (spare > 0 && !engine.queues.has(RunQueues.PAUSED));
         if (signalMatters != matters) {
             signalMatters = matters;
         }
         engine.queues.set(RunQueues.SURPLUS, spare < 0);
-        engine.queues.set(
-                RunQueues.EXCESS, spare < -engine.cores || active + inDeclaredWait > engine.limits.maxThreads);
+        engine.queues.set(RunQueues.EXCESS, quota.isExceeded());
     }
 
-    /** Whether urgent work may have a thread beyond the target: there is at most one such spare a core. */
     synchronized boolean maySpare() {
-        return active - limit() < engine.cores && active + inDeclaredWait < engine.limits.maxThreads;
+        return quota.maySpare();
     }
 
     synchronized int target() {
-        return target;
-    }
-
-    synchronized int active() {
-        return active;
+        return quota.target();
     }
 
     boolean hasSearcher() {
@@ -397,7 +369,7 @@ final class IdleWorkers {
     }
 
     synchronized boolean allParked() {
-        return active + inDeclaredWait == 0;
+        return quota.noneAwake();
     }
 
     /** Waits until the last worker parks, or at most {@code nanos}; the caller checks for itself what it needs. */

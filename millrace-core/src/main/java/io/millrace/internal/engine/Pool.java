@@ -42,7 +42,7 @@ public final class Pool extends View implements TaskPool {
     public static TaskPool start(PoolConfig config) {
         Engine engine = new Engine(config);
         engine.observers.attachMonitors();
-        engine.workers.startMinimum(Resize.Reason.MINIMUM);
+        engine.starter.startMinimum(Resize.Reason.MINIMUM);
         return engine.pool;
     }
 

@@ -28,7 +28,7 @@ final class Reconfiguration {
             publish(before, after);
         }
         engine.idle.reviewParked();
-        engine.workers.startMinimum(Resize.Reason.RECONFIGURED);
+        engine.starter.startMinimum(Resize.Reason.RECONFIGURED);
         engine.idle.signalIfWorkWaits();
         engine.queues.wakeRoomWaiters();
         engine.supervisor.watch();

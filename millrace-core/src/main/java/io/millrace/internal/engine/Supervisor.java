@@ -103,7 +103,7 @@ final class Supervisor {
             long now = System.nanoTime();
             long finished = fairness.tick(now);
             long slowest = Math.min(shedding.tick(now), sizer.tick(now));
-            engine.workers.retryMinimum();
+            engine.starter.retryMinimum();
             engine.idle.signalIfWorkWaits();
             engine.deadlocks.breakIfCertain();
             if (engine.queues.has(RunQueues.PAUSED) || engine.workers.startsAreFailing()) {

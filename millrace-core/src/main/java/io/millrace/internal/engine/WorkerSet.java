@@ -1,10 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Resize;
-import io.millrace.internal.queue.Spin;
-import java.lang.System.Logger.Level;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The workers that exist. Methods that change it, and the counts that are not volatile, need the idle lock.
@@ -53,6 +50,11 @@ final class WorkerSet {
         return retryDelay != 0;
     }
 
+    /** Whether the last attempt failed, and the one before it did not. */
+    boolean failedOnlyOnce() {
+        return retryDelay == FIRST_RETRY_NANOS;
+    }
+
     boolean mayStart() {
         return count() < engine.limits.maxThreads && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
     }
@@ -63,25 +65,6 @@ final class WorkerSet {
         grown[count()] = worker;
         all = grown;
         return worker;
-    }
-
-    /** Returns what went wrong, or null. Runs the user's factory, so no lock may be held. */
-    @Nullable
-    Throwable start(Worker worker) {
-        try {
-            engine.threads.startWorker(worker);
-        } catch (Throwable failure) {
-            if (!engine.idle.abandonStart(worker)) {
-                return null;
-            }
-            logStartFailure(failure);
-            engine.supervisor.watch();
-            engine.idle.signalIfWorkWaits();
-            engine.lifecycle.advance();
-            return failure;
-        }
-        engine.idle.confirmStart(worker);
-        return null;
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate")
@@ -101,13 +84,6 @@ final class WorkerSet {
         startFailures++;
         retryDelay = Math.min(MAX_RETRY_NANOS, Math.max(FIRST_RETRY_NANOS, 2 * retryDelay));
         retryAt = System.nanoTime() + retryDelay;
-    }
-
-    /** Logs the first failure of a series. Needs no lock. */
-    private void logStartFailure(Throwable failure) {
-        if (retryDelay == FIRST_RETRY_NANOS) {
-            Log.write(Level.WARNING, engine.name, "could not start a worker, and will try again as needed", failure);
-        }
     }
 
     void retired(Worker worker, Resize.Reason reason) {
@@ -137,42 +113,6 @@ final class WorkerSet {
         } catch (OutOfMemoryError exhausted) {
             // A gap in the history does less harm than a worker that is half started.
         }
-    }
-
-    /** Starts workers up to the minimum, and stops at the first failure. Takes the lock itself. */
-    void startMinimum(Resize.Reason reason) {
-        while (count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED)) {
-            if (engine.idle.startIfFewerThan(engine.limits.minThreads, reason) != null) {
-                return;
-            }
-        }
-    }
-
-    /** Like {@link #startMinimum}, unless a start has only just failed. Takes the lock itself. */
-    void retryMinimum() {
-        if (count() < engine.limits.minThreads && mayStart()) {
-            startMinimum(Resize.Reason.MINIMUM);
-        }
-    }
-
-    /** Sees to it that the pool has a worker, or returns why it cannot. Takes the lock itself. */
-    @Nullable
-    Throwable ensureOne() {
-        long startsBefore = starts;
-        // A worker that has started will do even if it has retired again: queueing the task then starts another.
-        for (int round = 0; live == 0 && starts == startsBefore && !isStartingOne(); round++) {
-            Throwable failure = engine.idle.startIfFewerThan(1, Resize.Reason.DEMAND);
-            if (failure != null || engine.queues.has(RunQueues.STOPPED)) {
-                return live == 0 ? failure : null;
-            }
-            Spin.await(round);
-        }
-        return null;
-    }
-
-    /** A thread factory that submits to its own pool must not wait for itself. */
-    private boolean isStartingOne() {
-        return Arrays.stream(all).anyMatch(worker -> worker.starter == Thread.currentThread());
     }
 
     /** The counts of all workers, past and present. */

@@ -1,0 +1,76 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Resize;
+import io.millrace.internal.queue.Spin;
+import java.lang.System.Logger.Level;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Starts workers' threads. That runs the user's thread factory, so a caller may hold no lock. */
+final class WorkerStarter {
+    private final Engine engine;
+    private final WorkerSet workers;
+
+    WorkerStarter(Engine engine) {
+        this.engine = engine;
+        workers = engine.workers;
+    }
+
+    /** Returns what went wrong, or null. */
+    @Nullable
+    Throwable start(Worker worker) {
+        try {
+            engine.threads.startWorker(worker);
+        } catch (Throwable failure) {
+            if (!engine.idle.abandonStart(worker)) {
+                return null;
+            }
+            if (workers.failedOnlyOnce()) {
+                Log.write(
+                        Level.WARNING, engine.name, "could not start a worker, and will try again as needed", failure);
+            }
+            engine.supervisor.watch();
+            engine.idle.signalIfWorkWaits();
+            engine.lifecycle.advance();
+            return failure;
+        }
+        engine.idle.confirmStart(worker);
+        return null;
+    }
+
+    /** Starts workers up to the minimum, and stops at the first failure. */
+    void startMinimum(Resize.Reason reason) {
+        while (workers.count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED)) {
+            if (engine.idle.startIfFewerThan(engine.limits.minThreads, reason) != null) {
+                return;
+            }
+        }
+    }
+
+    /** Like {@link #startMinimum}, unless a start has only just failed. */
+    void retryMinimum() {
+        if (workers.count() < engine.limits.minThreads && workers.mayStart()) {
+            startMinimum(Resize.Reason.MINIMUM);
+        }
+    }
+
+    /** Sees to it that the pool has a worker, or returns why it cannot. */
+    @Nullable
+    Throwable ensureOne() {
+        long startsBefore = workers.starts();
+        // A worker that has started will do even if it has retired again: queueing the task then starts another.
+        for (int round = 0; workers.live() == 0 && workers.starts() == startsBefore && !isStartingOne(); round++) {
+            Throwable failure = engine.idle.startIfFewerThan(1, Resize.Reason.DEMAND);
+            if (failure != null || engine.queues.has(RunQueues.STOPPED)) {
+                return workers.live() == 0 ? failure : null;
+            }
+            Spin.await(round);
+        }
+        return null;
+    }
+
+    /** A thread factory that submits to its own pool must not wait for itself. */
+    private boolean isStartingOne() {
+        return Arrays.stream(workers.all()).anyMatch(worker -> worker.starter == Thread.currentThread());
+    }
+}
