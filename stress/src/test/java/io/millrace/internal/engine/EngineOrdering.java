@@ -53,6 +53,41 @@ public final class EngineOrdering {
         }
     }
 
+    /** The plain reads and stores of a key's followers, which a worker takes while a stop takes the rest. */
+    @JCStressTest
+    @State
+    @Outcome(
+            id = {"0, 3", "1, 2", "2, 1", "3, 0"},
+            expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "A task was lost, or taken twice")
+    public static class FollowersAgainstStop {
+        private final Followers followers = new Followers(SHARED.pool);
+
+        public FollowersAgainstStop() {
+            for (int i = 0; i < 3; i++) {
+                followers.add(() -> {});
+            }
+        }
+
+        @Actor
+        public void worker(JJ_Result result) {
+            result.r1 = takeAll(followers);
+        }
+
+        @Actor
+        public void stop(JJ_Result result) {
+            result.r2 = takeAll(followers.takeRest());
+        }
+
+        private static int takeAll(Followers from) {
+            int count = 0;
+            while (from.take() != null) {
+                count++;
+            }
+            return count;
+        }
+    }
+
     /** A tally's opaque stores and loads. */
     @JCStressTest
     @State
