@@ -4,11 +4,13 @@ import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Overflow;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
 import io.millrace.graph.GraphBuilder;
 import io.millrace.graph.NodeFailedException;
 import io.millrace.graph.TaskGraph;
@@ -242,5 +244,27 @@ class StageEndingTest {
         pool.resume();
 
         assertThat(failure(stage)).isInstanceOf(NodeFailedException.class).hasMessageContaining("BrokenMessage");
+    }
+
+    @Test
+    void aHandedBackCompleteAsyncStillDoesItsWorkUnlessItsFutureHadEnded() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        CompletableFuture<Boolean> open = pool.<Boolean>newFuture().completeAsync(() -> ran.add("open"));
+        pool.<Boolean>newFuture().completeAsync(() -> ran.add("cancelled")).cancel(false);
+        pool.shutdownNow().forEach(Runnable::run);
+
+        assertThat(open).isCancelled();
+        assertThat(ran).containsExactly("open");
+    }
+
+    @Test
+    void completeAsyncThroughAnotherExecutorIsRefusedRatherThanDropped() {
+        TaskPool pool = pools.create(b -> b.queueCapacity(0).whenFull(Overflow.discard()));
+        pool.pause();
+        TaskFuture<Integer> future = pool.newFuture();
+
+        assertThatThrownBy(() -> future.completeAsync(() -> 1, pool.unowned()).isDone())
+                .isInstanceOf(TaskRejectedException.class);
     }
 }

@@ -16,6 +16,7 @@ import io.millrace.testing.Pools;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
@@ -80,6 +81,38 @@ class UnownedEndingTest {
         siblings.result();
         Pools.awaitIdle(pool);
         assertThat(runs).hasValue(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anInvokedTaskIsEitherHandedBackOrRefused(boolean any) {
+        TaskPool pool = pools.create(b -> b.queueCapacity(1).whenFull(Overflow.block()));
+        pool.pause();
+        ExecutorService executor = pool.unowned();
+        List<Callable<Integer>> three =
+                List.of(runs::incrementAndGet, () -> runs.addAndGet(10), () -> runs.addAndGet(100));
+        Actor<?> caller = pools.call(() -> any ? executor.invokeAny(three) : executor.invokeAll(three, 1, HOURS))
+                .awaitWaiting();
+        executor.shutdownNow().forEach(Runnable::run);
+
+        assertThat(caller.failure()).isInstanceOf(TaskRejectedException.class);
+        // The task that had a place is handed back, unless the refused call cancels it first.
+        assertThat(runs).hasValueLessThanOrEqualTo(1);
+    }
+
+    @Test
+    void anInvocationEndsOnceItsTasksAreHandedBack() {
+        TaskPool pool = pools.create();
+        pool.pause();
+        ExecutorService executor = pool.unowned();
+        Actor<Integer> any = pools.call(() -> executor.invokeAny(tasks)).awaitWaiting();
+        Actor<List<Future<Integer>>> all =
+                pools.call(() -> executor.invokeAll(tasks, 1, HOURS)).awaitWaiting();
+
+        assertThat(executor.shutdownNow()).hasSize(2);
+        assertThat(any.failure()).hasCauseInstanceOf(CancellationException.class);
+        assertThat(all.result()).singleElement().matches(Future::isCancelled);
+        assertThat(runs).hasValue(0);
     }
 
     @Test

@@ -6,8 +6,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Completes expired and shed futures, whose callbacks are user code, on a few helper threads. They are outside the
- * pool's maximum, so a timeout works while every worker is stuck. A helper is added only when all are busy.
+ * The executor for whatever the timer thread and the supervisor must not do themselves, because it may run user code.
+ * Mostly that is to complete an expired or shed future; it also lets go of a timer's key, and advances the lifecycle.
+ *
+ * <p>Its few helper threads are outside the pool's maximum, so a timeout works while every worker is stuck. A helper is
+ * added only when all are busy.
  */
 final class Expiries {
     static final int MAX_THREADS = 8;

@@ -1,6 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.TaskRejectedException;
+import io.millrace.internal.unowned.StandIn;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -91,8 +92,10 @@ final class Invocations<T> implements AutoCloseable {
         if (timeLeft() <= 0 && view.engine.lifecycle.accepts(false)) {
             return false;
         }
+        Job<T> job = jobs.get(submitted);
+        Object task = job.work;
         try {
-            view.engine.admission.submit(view, jobs.get(submitted), timeLeft());
+            view.engine.admission.submit(view, job, timeLeft());
         } catch (TaskRejectedException refusal) {
             if (refusal.reason() == TaskRejectedException.Reason.INTERRUPTED && Thread.interrupted()) {
                 throw new InterruptedException();
@@ -103,6 +106,9 @@ final class Invocations<T> implements AutoCloseable {
             throw refusal;
         }
         submitted++;
+        if (task instanceof StandIn.Invoked lent) {
+            lent.admit(job);
+        }
         return true;
     }
 

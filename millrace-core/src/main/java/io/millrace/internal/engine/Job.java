@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  *
  * A runner that completes the future knows that no interrupt will come. One that loses waits out INTERRUPTING and
  * clears the interrupt, so it never reaches a later task.
+ *
+ * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
+ * ends it is therefore a guest of the {@link Lifecycle} throughout, so that the pool cannot terminate in between.
  */
 class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket {
     private static final byte UNSTARTED = 0;
@@ -200,7 +203,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return state == UNSTARTED;
     }
 
-    /** Makes sure that it never runs, and frees its place. The caller must then {@link #abandon} it. */
+    /** Makes sure that it never runs, and frees its place. The caller, a guest, must then {@link #abandon} it. */
     final boolean withdraw() {
         if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
             return false;
@@ -222,15 +225,26 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Ends it if it has not started. */
     final boolean endIfUnstarted(Outcome outcome, Throwable cause) {
-        return withdraw() && abandon(outcome, cause);
+        view.engine.lifecycle.enter();
+        try {
+            return withdraw() && abandon(outcome, cause);
+        } finally {
+            view.engine.lifecycle.leave();
+        }
     }
 
     /** Ends it whether or not it has started. */
     final boolean end(Outcome outcome, Throwable cause, boolean interrupt) {
         Stack.requireRoom();
-        if (withdraw()) {
-            return abandon(outcome, cause);
+        view.engine.lifecycle.enter();
+        try {
+            return withdraw() ? abandon(outcome, cause) : endStarted(outcome, cause, interrupt);
+        } finally {
+            view.engine.lifecycle.leave();
         }
+    }
+
+    private boolean endStarted(Outcome outcome, Throwable cause, boolean interrupt) {
         if (isDone()) {
             return false;
         }
@@ -351,15 +365,20 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     public final boolean complete(T value) {
-        if (withdraw()) {
-            work = null;
+        view.engine.lifecycle.enter();
+        try {
+            if (withdraw()) {
+                work = null;
+            }
+            if (!settle(value)) {
+                return false;
+            }
+            view.engine.counters.count(Outcome.CANCELLED);
+            ended(Outcome.CANCELLED, null, null, true);
+            return true;
+        } finally {
+            view.engine.lifecycle.leave();
         }
-        if (!settle(value)) {
-            return false;
-        }
-        view.engine.counters.count(Outcome.CANCELLED);
-        ended(Outcome.CANCELLED, null, null, true);
-        return true;
     }
 
     @Override

@@ -29,7 +29,7 @@ final class Lifecycle {
     private final Engine engine;
     private final CountDownLatch terminated = new CountDownLatch(1);
     private volatile PoolState state = PoolState.RUNNING;
-    /** Threads that the pool must wait for besides its own: they empty its queues, or run a task as its caller. */
+    /** Threads that the pool must wait for: they empty its queues, run a task as its caller, or end a job early. */
     private final List<Thread> guests = new ArrayList<>();
 
     private volatile @Nullable Thread terminator;
@@ -105,6 +105,11 @@ final class Lifecycle {
     /** Lets the caller run a task itself, unless the pool has shut down. It must then {@link #leave}. */
     synchronized boolean enterAsCaller() {
         return state == PoolState.RUNNING && guests.add(Thread.currentThread());
+    }
+
+    /** Keeps the pool from terminating, whatever its state, until the caller has called {@link #leave}. */
+    synchronized void enter() {
+        guests.add(Thread.currentThread());
     }
 
     void leave() {

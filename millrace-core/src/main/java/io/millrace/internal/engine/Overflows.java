@@ -6,7 +6,6 @@ import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Sweep;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.concurrent.CancellationException;
 
 /** Carries out the {@link Overflow} policy for a task that found its lane full. */
 final class Overflows {
@@ -17,20 +16,6 @@ final class Overflows {
 
     /** The search for a task to evict, by priority. */
     private final Sweep[] victims;
-
-    /** Made in numbers under overload, by a thread whose stack says nothing about the task. */
-    static class Abandoned extends CancellationException {
-        private static final long serialVersionUID = 1L;
-
-        Abandoned(String message) {
-            super(message);
-        }
-
-        @Override
-        public synchronized Throwable fillInStackTrace() {
-            return this;
-        }
-    }
 
     /** Ends the future of a task that its handler refused, which is not counted as accepted. */
     private static final class Refused extends Abandoned {

@@ -19,9 +19,9 @@ final class Shutdown {
 
     /** A task that will not start here. */
     private record Unstarted(
-            View view, Object work, @Nullable Job<?> job) {
-        Runnable handBack() {
-            return Tasks.handBack(work, job != null && job.isCallable());
+            View view, Object work, @Nullable Job<?> job, Runnable handBack) {
+        Unstarted(View view, Object work, @Nullable Job<?> job) {
+            this(view, work, job, Tasks.handBack(work, job != null && job.isCallable()));
         }
     }
 
@@ -161,7 +161,7 @@ final class Shutdown {
                 if (job == null) {
                     engine.counters.count(outcome);
                 }
-                if (job == null || job.abandon(outcome, new Overflows.Abandoned(why))) {
+                if (job == null || job.abandon(outcome, new Abandoned(why))) {
                     action.accept(task);
                 }
             }

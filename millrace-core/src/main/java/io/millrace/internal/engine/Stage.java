@@ -83,7 +83,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     private static void withdraw(@Nullable Job<?> job) {
         if (job != null && job.isUnstarted()) {
-            job.endIfUnstarted(Outcome.CANCELLED, new Overflows.Abandoned("Its stage has ended"));
+            job.endIfUnstarted(Outcome.CANCELLED, new Abandoned("Its stage has ended"));
         }
     }
 

@@ -36,15 +36,12 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     public final CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor executor) {
         Objects.requireNonNull(supplier);
         View target = View.of(executor);
-        (target == null ? executor : target.asPartOf(this)).execute(() -> {
-            try {
-                if (!isDone()) {
-                    complete(supplier.get());
-                }
-            } catch (Throwable failure) {
-                completeExceptionally(asThrown(failure));
-            }
-        });
+        Supply<T> supply = new Supply<>(this, supplier);
+        if (target == null) {
+            executor.execute(new Supply.Hidden(supply));
+        } else {
+            target.asPartOf(this).execute(supply);
+        }
         return this;
     }
 

@@ -16,7 +16,7 @@ final class Tasks {
         /** The user's object, which names the task. */
         Object userTask();
 
-        /** Something that still does the work after the pool has given up on it. */
+        /** Something that still does the work after the pool has given up on it. Asked before any future is cancelled. */
         Runnable handBack();
 
         /** Called when the task has been interrupted, for work that runs on other threads too. */

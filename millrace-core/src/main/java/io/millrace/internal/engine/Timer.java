@@ -84,7 +84,7 @@ abstract class Timer extends Alarm implements Delayed {
     /** Cancels it unless its task has started. */
     boolean cancelIfPending() {
         RichJob<?> job = pendingJob();
-        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new Overflows.Abandoned("The pool was closed"));
+        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new Abandoned("The pool was closed"));
     }
 
     @Override

@@ -17,10 +17,16 @@ final class StandIns {
         return task instanceof Future ? new CancelledIfDropped(ticket) : new Plain(ticket);
     }
 
-    record Calling<T extends @Nullable Object>(Ticket ticket, Callable<T> work) implements Callable<T>, StandIn {
+    record Calling<T extends @Nullable Object>(Ticket ticket) implements Callable<T>, StandIn.Invoked {
         @Override
+        @SuppressWarnings("NullAway") // Null stands in for the result only in a future that nobody reads.
         public T call() throws Exception {
-            return work.call();
+            return ticket.call();
+        }
+
+        @Override
+        public void admit(Future<?> future) {
+            ticket.admit(future);
         }
 
         @Override

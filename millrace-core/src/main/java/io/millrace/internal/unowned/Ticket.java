@@ -20,12 +20,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A worker can begin before the submitter has admitted. A ticket withdrawn before either is refused to its
  * submitter and never handed back, so that it ends in one way only.
+ *
+ * <p>Cancelling the pool's future can terminate the pool, which runs user code. So a cancellation is only decided under
+ * the lock. Whoever finds it decided carries it out: before the ticket leaves the roster, and in a worker's case, before
+ * the pool could complete the future as if the task had run.
  */
 final class Ticket {
     private final Roster roster;
     private final boolean periodic;
 
-    /** A {@link Runnable}, or with {@code callable} a {@link Callable}. Null once withdrawn or finished. */
+    /** A {@link Runnable}, or with {@code callable} a {@link Callable}. Null once cancelled or finished. */
     private @Nullable Object task;
 
     private final boolean callable;
@@ -33,6 +37,7 @@ final class Ticket {
     private @Nullable Thread runner;
     private boolean accepted;
     private boolean withdrawn;
+    private boolean cancelled;
     private boolean released;
     private boolean interrupted;
     private volatile boolean finished;
@@ -76,15 +81,20 @@ final class Ticket {
     }
 
     /** Records that the pool has taken the ticket, or throws if a shutdown came first. */
-    synchronized void admit(@Nullable Future<?> poolFuture) {
-        future = poolFuture;
-        if (withdrawn || (periodic && released && !finished)) {
-            cancelFuture();
+    void admit(@Nullable Future<?> poolFuture) {
+        boolean refused;
+        synchronized (this) {
+            future = poolFuture;
+            refused = withdrawn && !accepted;
+            accepted = !refused;
+            if (periodic && released && !finished) {
+                decideToCancel();
+            }
         }
-        if (withdrawn && !accepted) {
+        cancelIfDecided();
+        if (refused) {
             throw roster.refusal();
         }
-        accepted = true;
     }
 
     /** The pool will not start the task again. The ticket leaves the roster now, or when its current run ends. */
@@ -98,6 +108,7 @@ final class Ticket {
     void run() {
         Object work = begin();
         if (work == null) {
+            cancelIfDecided();
             return;
         }
         boolean threw = true;
@@ -106,6 +117,7 @@ final class Ticket {
             threw = false;
         } finally {
             end(threw);
+            cancelIfDecided();
         }
     }
 
@@ -114,40 +126,64 @@ final class Ticket {
     <T extends @Nullable Object> @Nullable T call() throws Exception {
         Object work = begin();
         if (work == null) {
+            cancelIfDecided();
             return null;
         }
         try {
             return ((Callable<T>) work).call();
         } finally {
             end(false);
+            cancelIfDecided();
         }
     }
 
-    synchronized boolean cancel(Future<?> poolFuture, boolean interrupt) {
-        if (finished || !poolFuture.cancel(interrupt)) {
-            return false;
+    boolean cancel(Future<?> poolFuture, boolean interrupt) {
+        boolean first;
+        synchronized (this) {
+            if (finished) {
+                return false;
+            }
+            first = !cancelled && !poolFuture.isDone();
+            if (first) {
+                decideToCancel();
+            }
         }
-        task = null;
-        release();
-        return true;
+        boolean succeeded = poolFuture.cancel(interrupt) || (first && poolFuture.isCancelled());
+        cancelIfDecided();
+        return succeeded;
     }
 
     /** For {@code shutdown()}: ends a periodic task, and refuses one whose submitter is still waiting for room. */
-    synchronized void drain() {
-        if (periodic || !accepted) {
-            withdraw();
+    void drain() {
+        synchronized (this) {
+            if (periodic || !accepted) {
+                withdraw();
+            }
         }
+        cancelIfDecided();
     }
 
     /** For {@code close()}: cancels a timer that is not yet due, and says whether this was one. */
-    synchronized boolean cancelIfNotDue() {
-        return future instanceof Delayed timer && timer.getDelay(TimeUnit.NANOSECONDS) > 0 && withdraw() != null;
+    boolean cancelIfNotDue() {
+        boolean notDue;
+        synchronized (this) {
+            notDue = future instanceof Delayed timer && timer.getDelay(TimeUnit.NANOSECONDS) > 0 && withdraw() != null;
+        }
+        cancelIfDecided();
+        return notDue;
     }
 
     /** For {@code shutdownNow()}: withdraws the task if it is not running, and gives its work, if any is left. */
-    synchronized @Nullable Runnable handBack() {
-        Object work = withdraw();
-        if (work == null || !accepted) {
+    @Nullable
+    Runnable handBack() {
+        Object work;
+        boolean refused;
+        synchronized (this) {
+            work = withdraw();
+            refused = !accepted;
+        }
+        cancelIfDecided();
+        if (work == null || refused) {
             return null;
         }
         return callable ? asRunnable((Callable<?>) work) : (Runnable) work;
@@ -169,20 +205,18 @@ final class Ticket {
         return task;
     }
 
-    synchronized boolean isWithdrawn() {
-        return withdrawn;
-    }
-
     synchronized boolean isRunBy(Thread thread) {
         return thread.equals(runner);
     }
 
-    /** Gives the task if this call is what kept it from running. */
-    private @Nullable Object withdraw() {
+    /** Gives the task if this call is what kept it from running. The caller then calls {@link #cancelIfDecided}. */
+    private synchronized @Nullable Object withdraw() {
+        if (cancelled) {
+            return null;
+        }
         if (runner != null) {
             if (periodic) {
-                released = true;
-                cancelFuture();
+                decideToCancel();
             }
             return null;
         }
@@ -191,18 +225,30 @@ final class Ticket {
             return null;
         }
         Object work = task;
-        task = null;
         withdrawn = true;
-        // Under the lock, so that a worker about to begin cannot complete the future as if the task had run.
-        cancelFuture();
-        release();
+        decideToCancel();
         return work;
     }
 
-    private void cancelFuture() {
-        if (future != null) {
-            future.cancel(false);
+    private synchronized void decideToCancel() {
+        cancelled = true;
+        task = null;
+    }
+
+    /** Must be called without the lock. */
+    private void cancelIfDecided() {
+        Future<?> poolFuture;
+        synchronized (this) {
+            // A task that is running is left to its canceller, who may want it interrupted, and to its own end.
+            if (!cancelled || (runner != null && !periodic)) {
+                return;
+            }
+            poolFuture = future;
         }
+        if (poolFuture != null) {
+            poolFuture.cancel(false);
+        }
+        release();
     }
 
     private synchronized @Nullable Object begin() {
@@ -220,7 +266,7 @@ final class Ticket {
             // Under caller-runs the thread goes on to other work, for which the interrupt was not meant.
             Thread.interrupted();
         }
-        if (!periodic || released || threw) {
+        if (!cancelled && (!periodic || released || threw)) {
             task = null;
             finished = !periodic || threw;
             roster.remove(this);

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -124,14 +123,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     public <T extends @Nullable Object> List<Future<T>> invokeAll(
             Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit) throws InterruptedException {
         try (Invocation<T> invocation = new Invocation<>(tasks)) {
-            List<Future<T>> futures = new ArrayList<>(pool.invokeAll(invocation.standIns(false), timeout, unit));
-            for (int i = 0; i < futures.size(); i++) {
-                if (invocation.tickets.get(i).isWithdrawn()) {
-                    futures.set(i, new CompletableFuture<>());
-                    futures.get(i).cancel(false);
-                }
-            }
-            return futures;
+            return pool.invokeAll(invocation.standIns(), timeout, unit);
         }
     }
 
@@ -139,7 +131,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
             throws InterruptedException, ExecutionException {
         try (Invocation<T> invocation = new Invocation<>(tasks)) {
-            return pool.invokeAny(invocation.standIns(true));
+            return pool.invokeAny(invocation.standIns());
         }
     }
 
@@ -148,7 +140,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
             Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
         try (Invocation<T> invocation = new Invocation<>(tasks)) {
-            return pool.invokeAny(invocation.standIns(true), timeout, unit);
+            return pool.invokeAny(invocation.standIns(), timeout, unit);
         }
     }
 
@@ -235,7 +227,7 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
 
     private <T extends @Nullable Object> Future<T> submitAs(Object task, Callable<T> work) {
         Ticket ticket = Ticket.calling(roster, work);
-        Callable<T> standIn = new StandIns.Calling<>(ticket, ticket::call);
+        Callable<T> standIn = new StandIns.Calling<>(ticket);
         return new TicketFuture<>(ticket, send(task, ticket, view -> view.submit(standIn)));
     }
 
@@ -283,18 +275,11 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
             }
         }
 
-        List<Callable<T>> standIns(boolean failIfWithdrawn) {
+        List<Callable<T>> standIns() {
             List<Callable<T>> standIns = new ArrayList<>();
             for (Ticket ticket : tickets) {
-                ticket.admit(null);
                 roster.enrol(ticket);
-                standIns.add(new StandIns.Calling<>(ticket, () -> {
-                    T result = ticket.call();
-                    if (failIfWithdrawn && ticket.isWithdrawn()) {
-                        throw new CancellationException("handed back by shutdownNow()");
-                    }
-                    return result;
-                }));
+                standIns.add(new StandIns.Calling<>(ticket));
             }
             return standIns;
         }
