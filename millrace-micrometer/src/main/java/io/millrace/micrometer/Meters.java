@@ -8,8 +8,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Meters {
     private final MeterRegistry registry;
     private final Tags common;
-    private final Queue<Registered> registered = new ConcurrentLinkedQueue<>();
+    private final Deque<Registered> registered = new ConcurrentLinkedDeque<>();
 
     /** A registry holds a meter's source weakly, so this is what keeps it for as long as the pool lives. */
     private record Registered(Meter meter, @Nullable DoubleSupplier source) {}
@@ -76,8 +76,9 @@ final class Meters {
         return meter;
     }
 
-    void removeAll() {
-        for (Registered next = registered.poll(); next != null; next = registered.poll()) {
+    /** Newest first: the oldest meter marks the name as taken, and a namesake must not be given the dying ones. */
+    synchronized void removeAll() {
+        for (Registered next = registered.pollLast(); next != null; next = registered.pollLast()) {
             registry.remove(next.meter());
         }
     }

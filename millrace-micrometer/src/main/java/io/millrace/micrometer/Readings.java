@@ -46,6 +46,7 @@ final class Readings {
     }
 
     private void standard() {
+        // First of all, because TaskPoolMetrics tells from this meter whether a name is taken.
         meters.gauge("executor.active", THREADS, "Workers that are in a task", stat(PoolStats::busyThreads));
         meters.gauge("executor.pool.size", THREADS, "Workers", stat(PoolStats::threads));
         meters.gauge(

@@ -19,6 +19,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -150,5 +151,24 @@ class TaskPoolMetricsTest {
         assertThat(prometheus.scrape())
                 .contains("{name=\"a\\\"} 1\\nup 0\",zone=\"b\"}")
                 .doesNotContain("\nup 0");
+    }
+
+    @Test
+    void aPoolThatIsBoundWhileItsNamesakeGoesKeepsAllItsMeters() {
+        TaskPoolMetrics leaving = new TaskPoolMetrics(pool);
+        leaving.bindTo(registry);
+        int meters = registry.getMeters().size();
+        try (TaskPool successor = TaskPool.builder("orders").build()) {
+            TaskPoolMetrics arriving = new TaskPoolMetrics(successor);
+            AtomicInteger removed = new AtomicInteger();
+            registry.config().onMeterRemoved(meter -> {
+                if (removed.incrementAndGet() == meters / 2) {
+                    arriving.bindTo(registry);
+                }
+            });
+            leaving.close();
+
+            assertThat(registry.getMeters()).hasSize(meters);
+        }
     }
 }
