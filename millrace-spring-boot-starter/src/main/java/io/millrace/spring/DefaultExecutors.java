@@ -3,6 +3,7 @@ package io.millrace.spring;
 import io.millrace.TaskPool;
 import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
@@ -39,6 +40,13 @@ final class DefaultExecutors {
         };
     }
 
+    /** Ends the wait for a task that a pool has handed back, and that will never run. */
+    static void cancelIfFuture(Runnable task) {
+        if ((task instanceof HidingItsFuture hiding ? hiding.undecorated() : task) instanceof Future<?> future) {
+            future.cancel(false);
+        }
+    }
+
     private static final class Decorating extends TaskExecutorAdapter {
         Decorating(TaskPool pool, TaskContext context) {
             super(pool);
@@ -47,12 +55,13 @@ final class DefaultExecutors {
 
         @Override
         protected void doExecute(Executor pool, @Nullable TaskDecorator decorator, Runnable task) {
-            pool.execute(new HidingItsFuture(decorator == null ? task : decorator.decorate(task)));
+            pool.execute(new HidingItsFuture(decorator == null ? task : decorator.decorate(task), task));
         }
     }
 
     /** The pool could not cancel a future inside a decorator, so the marker has it refuse the task and not drop it. */
-    private record HidingItsFuture(Runnable task) implements Runnable, AsynchronousCompletionTask {
+    private record HidingItsFuture(Runnable task, Runnable undecorated)
+            implements Runnable, AsynchronousCompletionTask {
         @Override
         public void run() {
             task.run();

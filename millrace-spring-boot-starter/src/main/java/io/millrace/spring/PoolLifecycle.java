@@ -13,14 +13,16 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ApplicationContextEvent;
 import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 
 /**
  * Drains every pool bean when the context closes: after the web server has stopped, and before beans are destroyed. A
  * context that is only stopped can start again, so then the pools are paused.
  */
-final class PoolLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
+final class PoolLifecycle implements SmartLifecycle, ApplicationListener<ApplicationContextEvent>, DisposableBean {
     /** The phase of Spring's own executors. The web server's phases are higher, and so stop earlier. */
     private static final int PHASE = Integer.MAX_VALUE / 2;
 
@@ -31,6 +33,7 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     private final long graceNanos;
     private volatile List<TaskPool> beans = List.of();
     private volatile boolean running;
+    private volatile boolean refreshed;
     private volatile boolean closing;
 
     PoolLifecycle(ApplicationContext context, Pools pools, Duration grace) {
@@ -57,8 +60,13 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     }
 
     @Override
-    public void onApplicationEvent(ContextClosedEvent event) {
-        if (event.getApplicationContext().equals(context)) {
+    public void onApplicationEvent(ApplicationContextEvent event) {
+        if (!event.getApplicationContext().equals(context)) {
+            return;
+        }
+        if (event instanceof ContextRefreshedEvent) {
+            refreshed = true;
+        } else if (event instanceof ContextClosedEvent) {
             closing = true;
             // A job that is running would otherwise try to set its next timer on a pool that has shut down.
             context.getBeansOfType(ScheduledTaskHolder.class, false, false).values().stream()
@@ -73,7 +81,8 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     @Override
     public void stop() {
         running = false;
-        if (closing) {
+        // A stop before the first refresh has ended means that start-up has failed, as when the port is in use.
+        if (closing || !refreshed) {
             drain();
         } else {
             forEachPausable(TaskPool::pause);
@@ -136,6 +145,7 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     private static void shutDown(TaskPool pool, Duration limit) {
         try {
             UnfinishedWork unfinished = pool.shutdownWithin(limit);
+            unfinished.forEach(DefaultExecutors::cancelIfFuture);
             if (!unfinished.allFinished()) {
                 LOG.warn("Pool " + pool.config().name() + " did not drain within millrace.shutdown-grace: "
                         + unfinished.size() + " tasks never started, and these were interrupted: "

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -19,6 +20,8 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.scheduling.annotation.Scheduled;
 
 @ExtendWith(OutputCaptureExtension.class)
@@ -118,6 +121,35 @@ class ShutdownTest {
                 });
     }
 
+    @Test
+    void aStartThatFailsLateDrainsBeforeBeansAreDestroyed() {
+        app(LONG_GRACE).withBean(PortInUse.class, events).run(context -> {
+            assertThat(context).hasFailed();
+            assertThat(events).containsExactly("destroyed with the pool TERMINATED");
+        });
+    }
+
+    @Test
+    void aFutureThatOutlastsTheGraceInAUsersPoolIsCancelled() {
+        app("millrace.shutdown-grace=20ms")
+                .withBean(
+                        TaskPool.class, () -> TaskPool.builder("own").threads(1).build())
+                .run(context -> {
+                    TaskPool pool = context.getBean(TaskPool.class);
+                    Future<?> endless = pool.submit(() -> new CountDownLatch(1).await(1, TimeUnit.DAYS));
+                    FutureTask<Integer> executed = new FutureTask<>(() -> 1);
+                    pool.execute(executed);
+                    Future<Integer> submitted = context.getBean(PoolBeans.APPLICATION_EXECUTOR, AsyncTaskExecutor.class)
+                            .submit(() -> 1);
+
+                    context.close();
+
+                    until(endless::isDone);
+                    assertThat(executed).isCancelled();
+                    assertThat(submitted).isCancelled();
+                });
+    }
+
     private static Thread closeUntilItWaits(ConfigurableApplicationContext context) {
         Thread closing = new Thread(context::close);
         closing.start();
@@ -128,6 +160,27 @@ class ShutdownTest {
     static class Yearly {
         @Scheduled(cron = "0 0 0 29 2 *")
         void run() {}
+    }
+
+    /** Starts after the pools, as a web server does. */
+    record PortInUse(List<String> events, TaskPool pool) implements SmartLifecycle, DisposableBean {
+        @Override
+        public void start() {
+            throw new IllegalStateException("on purpose");
+        }
+
+        @Override
+        public void stop() {}
+
+        @Override
+        public boolean isRunning() {
+            return false;
+        }
+
+        @Override
+        public void destroy() {
+            events.add("destroyed with the pool " + (pool.isPaused() ? "paused" : pool.state()));
+        }
     }
 
     static class Saboteur {
