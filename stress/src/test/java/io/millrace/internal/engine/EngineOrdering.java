@@ -33,7 +33,7 @@ public final class EngineOrdering {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "The two disagree, or an interrupt outlived the run")
     public static class RunAgainstInterrupt {
-        private final Throwable cause = new Overflows.Abandoned("cancelled");
+        private final Throwable cause = new Abandoned("cancelled");
         private final Job<Integer> job = SHARED.pool.newJob(() -> 1);
 
         @Actor
