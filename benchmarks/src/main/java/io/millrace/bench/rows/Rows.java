@@ -124,13 +124,13 @@ public final class Rows {
                 new Row(
                         "sleepy",
                         "ms",
-                        new Observed(1, 3, pool -> ColdStart.sleepy(pool, blockers)),
+                        new Observed(3, 3, pool -> ColdStart.sleepy(pool, blockers)),
                         ELASTIC,
                         Target.cost(1.15)),
                 new Row(
                         "sockets",
                         "ms",
-                        new Observed(1, 2, pool -> ColdStart.sockets(pool, blockers)),
+                        new Observed(3, 2, pool -> ColdStart.sockets(pool, blockers)),
                         ELASTIC,
                         Target.cost(1.15)),
                 new Row(
@@ -168,7 +168,7 @@ public final class Rows {
                 new Row(
                         "lateness",
                         "µs, p99",
-                        new Observed(1, 2, new Lateness(size(1_600))),
+                        new Observed(3, 2, new Lateness(size(1_600))),
                         SCHEDULERS,
                         Target.within(1_000, STPE)),
                 keyed("keyed-few", 8),
