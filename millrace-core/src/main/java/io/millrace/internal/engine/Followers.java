@@ -4,6 +4,7 @@ import io.millrace.internal.queue.Handles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +62,12 @@ final class Followers {
     /** Takes all that are left, even from a worker that is running them. */
     Followers takeRest() {
         return new Followers(this);
+    }
+
+    void moveTo(List<Object> entries) {
+        for (Runnable task = take(); task != null; task = take()) {
+            entries.add(task);
+        }
     }
 
     int size() {

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * one side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one
  * after another and not in a herd.
  *
+ * <p>A busy worker that lets keyed work gather also counts as a searcher for those microseconds, and ends as one does.
+ *
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
 final class IdleWorkers {

@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Lane.Answer;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -215,10 +216,21 @@ final class KeyQueue {
         }
     }
 
-    /** Gives every task that has not started a job of its own. */
-    synchronized void promoteAll() {
+    /** For a stop: lists the jobs in order, and between them their followers, which it takes out. */
+    synchronized void takeForStop(List<Object> entries) {
         for (RichJob<?> job = first; job != null; job = job.nextOfKey) {
-            promoteFollowers(job);
+            entries.add(job);
+            if (job == first && running != null) {
+                running.takeRest().moveTo(entries);
+            }
+            Followers followers = job.followers;
+            if (followers != null) {
+                job.followers = null;
+                size -= followers.size();
+                engine.queues.normal.lane.release(followers.size());
+                engine.counters.acceptedUnqueued.add(followers.size());
+                followers.moveTo(entries);
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 package io.millrace.internal.engine;
 
 import io.millrace.internal.queue.Lane.Answer;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -104,13 +105,11 @@ final class Keys {
         return true;
     }
 
-    /** Goes through every task of every key, as a job. */
-    void forEach(Consumer<RichJob<?>> action) {
-        queues.values().forEach(KeyQueue::promoteAll);
-        RichJob<?> unused = find(job -> {
-            action.accept(job);
-            return false;
-        });
+    /** For a stop: every key's entries in order. The bare ones are now the caller's; the jobs must be withdrawn. */
+    List<Object> takeForStop() {
+        List<Object> entries = new ArrayList<>();
+        queues.values().forEach(queue -> queue.takeForStop(entries));
+        return entries;
     }
 
     /** Finds a job, going through each key's in order. */

@@ -65,8 +65,7 @@ final class Loop {
         return whole.isDone() || failure.get() != null;
     }
 
-    /** Static, so that the compiler need not read the action again, and check its class, for each index. */
-    private static void run(IntConsumer action, int from, int to) {
+    private void run(int from, int to) {
         for (int index = from; index < to; index++) {
             action.accept(index);
         }
@@ -122,7 +121,7 @@ final class Loop {
                 }
                 int stop = (int) Math.min(end, next + size);
                 long began = System.nanoTime();
-                run(action, next, stop);
+                run(next, stop);
                 long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
                 chunk = (int) Math.min(Integer.MAX_VALUE, Math.min(ideal, Math.max(chunk, 16L * (stop - next))));
                 next = stop;
@@ -177,7 +176,7 @@ final class Loop {
 
         @Override
         public Runnable handBack() {
-            return () -> run(action, from, end);
+            return () -> run(from, end);
         }
     }
 }

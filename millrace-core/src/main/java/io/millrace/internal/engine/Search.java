@@ -1,5 +1,6 @@
 package io.millrace.internal.engine;
 
+import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Spin;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,8 @@ final class Search {
     private static final long WORTH_SPINNING_NANOS = 60_000;
     private static final long POLL_NANOS = 400;
     private static final long GATHER_NANOS = 16_000;
+    private static final long GATHER_POLL_NANOS = 2_000;
+    private static final int SKIPS_AFTER_VAIN_GATHER = 15;
     private static final int POLLS_A_YIELD = 4;
     private static final long CROWDED_NANOS = 1_000_000;
     private static final int ABSTINENCE_FACTOR = 20;
@@ -25,6 +28,7 @@ final class Search {
     private final Worker worker;
     private final Engine engine;
     private long spinNanos;
+    private int gathersToSkip;
     private long noSpinBefore = System.nanoTime();
 
     Search(Worker worker) {
@@ -81,26 +85,37 @@ final class Search {
     /**
      * For a worker that has caught up with a stream of keyed tasks, and has little else to do. Were it to stay right
      * behind their submitter, each key would be forgotten and made again for every task or two, at the submitter's
-     * cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken instead.
+     * cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken instead. If no
+     * keyed task came meanwhile, it passes over the next few occasions.
      *
      * @return whether it waited, and other work is now ready
      */
     boolean letWorkGather() {
         RunQueues queues = engine.queues;
-        long budget = engine.idle.maySpin() ? Math.min(spinNanos, GATHER_NANOS) : 0;
-        if (budget == 0 || !worker.deque.isEmpty() || queues.normal.lane.countSlots() >= Followers.MOST) {
+        Lane lane = queues.normal.lane;
+        if (!worker.deque.isEmpty() || lane.countSlots() >= Followers.MOST || !mayGather()) {
             return false;
         }
+        long held = lane.heldCount();
         engine.idle.beginLag();
         try {
-            do {
-                Spin.pause(POLLS_A_YIELD * POLL_NANOS);
-                budget -= POLLS_A_YIELD * POLL_NANOS;
-            } while (budget > 0 && !queues.high.lane.looksReady() && yieldCpu());
+            // No yield: on crowded CPUs that would last a time slice, with nobody woken for new tasks.
+            for (long left = GATHER_NANOS; left > 0 && !queues.high.lane.looksReady(); left -= GATHER_POLL_NANOS) {
+                Spin.pause(GATHER_POLL_NANOS);
+            }
         } finally {
             engine.idle.endLag();
         }
+        gathersToSkip = lane.heldCount() == held ? SKIPS_AFTER_VAIN_GATHER : 0;
         return queues.looksReady();
+    }
+
+    private boolean mayGather() {
+        if (gathersToSkip > 0) {
+            gathersToSkip--;
+            return false;
+        }
+        return Spin.USEFUL && engine.idle.maySpin();
     }
 
     /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */

@@ -178,9 +178,13 @@ final class Shutdown {
         }
         List<Unstarted> tasks = new ArrayList<>();
         takeQueued(tasks);
-        List<RichJob<?>> keyed = new ArrayList<>();
-        engine.keys.forEach(keyed::add);
-        keyed.forEach(job -> withdraw(job, tasks));
+        for (Object entry : engine.keys.takeForStop()) {
+            if (entry instanceof Job<?> job) {
+                withdraw(job, tasks);
+            } else {
+                take(engine.pool, entry, tasks);
+            }
+        }
         // A key may have released its next task just as the stop began, which has left a slot behind.
         takeQueued(tasks);
         tasks.addAll(timers);

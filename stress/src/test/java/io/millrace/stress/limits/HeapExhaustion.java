@@ -36,6 +36,7 @@ final class HeapExhaustion {
                 case "schedule" -> inSubmission(pool, task -> pool.schedule(task, 1, TimeUnit.MILLISECONDS));
                 case "timers-due" -> whileTimersComeDue(pool);
                 case "key-backlog" -> whileAKeyMovesOn(pool, keyed);
+                case "key-stop" -> stopsALongKeyInLittleMemory(pool, keyed);
                 default -> throw new IllegalArgumentException(way);
             }
         }
@@ -117,6 +118,18 @@ final class HeapExhaustion {
         }
         require(ran.getCount() == 0, "every task of the key ran");
         Checks.stillWorks(pool);
+    }
+
+    /** A job for each of these would not fit in the heap. */
+    private static void stopsALongKeyInLittleMemory(TaskPool pool, Submitter keyed) {
+        int tasks = 150_000;
+        Runnable task = () -> {};
+        pool.pause();
+        for (int i = 0; i < tasks; i++) {
+            keyed.execute(task);
+        }
+        require(pool.shutdownNow().size() == tasks, "every task is handed back");
+        pool.close();
     }
 
     /** If the task keeps what it took, the pool must record the failure with no memory at all. */

@@ -36,7 +36,8 @@ class LimitsTest {
                 "keyed",
                 "schedule",
                 "timers-due",
-                "key-backlog");
+                "key-backlog",
+                "key-stop");
     }
 
     @Test
