@@ -19,8 +19,8 @@ final class Sizer {
     /** The rest of a tick also takes longer with each worker. */
     private static final long TICK_NANOS_A_WORKER = 20_000;
 
-    /** A pool at its maximum can only shrink, which is in no hurry, and that is when looking costs most. */
-    private static final long SAMPLE_AT_MAXIMUM_NANOS = 50_000_000;
+    /** For a pool that can only shrink: it is at its maximum, or still starting the threads of its last step. */
+    private static final long SLOW_SAMPLE_NANOS = 50_000_000;
 
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
@@ -35,7 +35,7 @@ final class Sizer {
     /** How many more workers the last step of growth may wake. */
     private long owedWorkers;
 
-    private long sampledAt = System.nanoTime() - SAMPLE_AT_MAXIMUM_NANOS;
+    private long sampledAt = System.nanoTime() - SLOW_SAMPLE_NANOS;
 
     Sizer(Engine engine) {
         this.engine = engine;
@@ -45,13 +45,8 @@ final class Sizer {
     long tick(long now) {
         Limits limits = engine.limits;
         boolean urgent = serveUrgentWork(now);
-        long slowest = Limits.FOREVER;
-        if (owedWorkers > 0) {
-            wakeOwedWorkers();
-            slowest = Supervisor.TICK_NANOS;
-        } else if (limits.maxThreads > limits.minThreads) {
-            slowest = resize(limits, now);
-        }
+        long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
+        wakeOwedWorkers();
         return urgent || owedWorkers > 0 ? Supervisor.TICK_NANOS : slowest;
     }
 
@@ -63,7 +58,8 @@ final class Sizer {
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = engine.idle.target();
-        if (adaptive && target >= limits.maxThreads && now - sampledAt < SAMPLE_AT_MAXIMUM_NANOS) {
+        boolean cannotGrow = target >= limits.maxThreads || owedWorkers > 0;
+        if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS) {
             return Limits.FOREVER;
         }
         sampledAt = now;
@@ -147,7 +143,6 @@ final class Sizer {
         } else {
             engine.queues.wakeRoomWaiters();
             owedWorkers = queued;
-            wakeOwedWorkers();
         }
     }
 
