@@ -29,7 +29,9 @@ public interface Resize {
         /** The thread limits were changed. */
         RECONFIGURED,
         /** The pool shut down. */
-        SHUTDOWN
+        SHUTDOWN,
+        /** A {@linkplain Submitter#asLongLived() long-lived} task got a thread of its own. */
+        LONG_LIVED
     }
 
     /** {@return when the change began} */
