@@ -22,6 +22,7 @@ public final class PoolBuilder {
     final String name;
     int minThreads = 0;
     int maxThreads = Math.max(256, 4 * Runtime.getRuntime().availableProcessors());
+    boolean maxThreadsChosen;
     Duration keepAlive = Duration.ofSeconds(60);
     Sizing sizing = Sizing.adaptive();
     OptionalInt queueCapacity = OptionalInt.of(65_536);
@@ -58,6 +59,7 @@ public final class PoolBuilder {
         name = other.name;
         minThreads = other.minThreads;
         maxThreads = other.maxThreads;
+        maxThreadsChosen = other.maxThreadsChosen;
         keepAlive = other.keepAlive;
         sizing = other.sizing;
         queueCapacity = other.queueCapacity;
@@ -98,6 +100,7 @@ public final class PoolBuilder {
         Settings.check(min >= 0 && min <= max, "threads min", min, "from 0 to max (" + max + ")");
         minThreads = min;
         maxThreads = max;
+        maxThreadsChosen = true;
         return this;
     }
 

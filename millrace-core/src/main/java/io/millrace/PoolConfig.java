@@ -30,6 +30,14 @@ public final class PoolConfig {
         return settings.maxThreads;
     }
 
+    /**
+     * Whether the maximum was set with {@code threads}, and so is never passed. The default maximum is passed when every
+     * worker waits, and tasks that they submitted could otherwise never start.
+     */
+    public boolean maxThreadsChosen() {
+        return settings.maxThreadsChosen;
+    }
+
     /** {@return how long a worker above the minimum stays idle before it ends} */
     public Duration keepAlive() {
         return settings.keepAlive;

@@ -19,6 +19,9 @@ final class Limits {
     final int minThreads;
     final int maxThreads;
 
+    /** The most workers there may be when some run the children of a pool full of waiting parents. */
+    final int rescueThreads;
+
     /** The workers that may run with no decision from the sizing: one a core, within the limits. */
     final int baseThreads;
 
@@ -40,6 +43,7 @@ final class Limits {
         this.config = config;
         minThreads = config.minThreads();
         maxThreads = config.maxThreads();
+        rescueThreads = config.maxThreadsChosen() ? maxThreads : 2 * maxThreads;
         baseThreads = Math.max(minThreads, Math.min(cores, maxThreads));
         keepAliveNanos = nanos(config.keepAlive());
         agingNanos = nanos(config.aging());

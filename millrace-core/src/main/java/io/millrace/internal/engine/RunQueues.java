@@ -2,6 +2,8 @@ package io.millrace.internal.engine;
 
 import io.millrace.Priority;
 import io.millrace.internal.queue.PaddedLong;
+import io.millrace.internal.queue.Spin;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +96,46 @@ final class RunQueues {
         return hasLocalWork() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
     }
 
+    /** How many tasks could start if there were threads for them, those of waiting submitters included. */
+    long countStartable() {
+        long count = 0;
+        for (Backlog backlog : all) {
+            count += Math.max(0, backlog.lane.size() - backlog.countHeldByKeys()) + backlog.waiters.count();
+        }
+        for (Worker worker : engine.workers.all()) {
+            count += worker.deque.size();
+        }
+        return count;
+    }
+
+    /** For a stopped pool: takes every entry of one priority. */
+    void drain(Backlog backlog, Consumer<Object> action) {
+        for (int round = 0; !backlog.isEmpty(); ) {
+            Object entry = backlog.poll();
+            if (entry == null) {
+                Spin.await(round++);
+            } else {
+                action.accept(entry);
+            }
+        }
+        if (backlog == normal) {
+            for (Worker worker : engine.workers.all()) {
+                worker.picker.awaitTransfer();
+                for (Object entry = worker.deque.steal(); entry != null; entry = worker.deque.steal()) {
+                    action.accept(entry);
+                }
+            }
+        }
+    }
+
+    /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
+    void offerRoom() {
+        for (Backlog backlog : all) {
+            backlog.waiters.roomMayHaveOpened();
+        }
+    }
+
+    /** Wakes every submitter that waits, since the settings or the pool's state have changed. */
     void wakeRoomWaiters() {
         for (Backlog backlog : all) {
             backlog.waiters.wakeAll();
@@ -141,6 +183,11 @@ final class RunQueues {
             }
         }
         return null;
+    }
+
+    /** Whether tasks wait with this worker, which therefore must not end. */
+    static boolean waitWith(Worker worker) {
+        return !worker.deque.isEmpty();
     }
 
     void removeLocal(Job<?> job) {
