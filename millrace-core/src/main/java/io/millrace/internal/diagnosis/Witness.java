@@ -23,10 +23,29 @@ record Witness(ThreadFacts facts, Optional<String> taskName, List<StackTraceElem
         while (end > 0 && !stack.get(end - 1).getClassName().equals(INTERNAL + "Worker")) {
             end--;
         }
+        int plumbingEnd = end;
+        end = skipPlumbing(stack, end);
+        if (stack.subList(end, plumbingEnd).stream().anyMatch(Witness::carriesContext)) {
+            // The propagators' frames come next, and the task begins where they call back into the pool.
+            int inner = end;
+            while (inner > 0 && !carriesContext(stack.get(inner - 1))) {
+                inner--;
+            }
+            end = inner > 0 ? skipPlumbing(stack, inner) : end;
+        }
+        return end > 0 ? stack.subList(0, end) : stack;
+    }
+
+    private static int skipPlumbing(List<StackTraceElement> stack, int from) {
+        int end = from;
         while (end > 0 && isPlumbing(stack.get(end - 1))) {
             end--;
         }
-        return end > 0 ? stack.subList(0, end) : stack;
+        return end;
+    }
+
+    private static boolean carriesContext(StackTraceElement frame) {
+        return frame.getClassName().equals(INTERNAL + "CapturedContext");
     }
 
     private static boolean isPlumbing(StackTraceElement frame) {
