@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.LongAdder;
  * It needs no closing, since all of its threads end once it is idle.
  */
 final class Gate {
+    static final String HTTP_REQUEST = "HTTP request";
     static final String REFUSAL = "The server is overloaded. Try again later.";
     static final String RETRY_AFTER_SECONDS = "1";
 
@@ -27,6 +28,7 @@ final class Gate {
     private static final Duration OVERFLOW_KEEP_ALIVE = Duration.ofSeconds(2);
 
     private final TaskPool pool;
+    private final Submitter requests;
     private final Submitter continuations;
     private final TaskPool overflow;
     private final StandingQueue standingQueue = new StandingQueue();
@@ -35,9 +37,11 @@ final class Gate {
     @SuppressWarnings("ThreadLocalUsage") // Servers can nest, as when a request makes an in-process gRPC call.
     private final ThreadLocal<Boolean> refusing = new ThreadLocal<>();
 
-    Gate(TaskPool pool) {
+    /** {@code taskName} is what findings and percentiles call the server's tasks. */
+    Gate(TaskPool pool, String taskName) {
         this.pool = pool;
-        continuations = pool.asContinuation();
+        requests = pool.withName(taskName);
+        continuations = requests.asContinuation();
         overflow = TaskPool.builder(pool.config().name() + "-overflow")
                 .threads(0, OVERFLOW_THREADS)
                 .keepAlive(OVERFLOW_KEEP_ALIVE)
@@ -84,7 +88,7 @@ final class Gate {
 
     private boolean tryExecute(Runnable task) {
         try {
-            return pool.tryExecute(task);
+            return requests.tryExecute(task);
         } catch (RejectedExecutionException shutDownOrThreadless) {
             return false;
         }

@@ -33,7 +33,7 @@ public final class GrpcAdapter {
      * @param pool runs the calls; the caller closes it after the server has terminated
      */
     public GrpcAdapter(TaskPool pool) {
-        gate = new Gate(pool);
+        gate = new Gate(pool, "gRPC call");
     }
 
     /**

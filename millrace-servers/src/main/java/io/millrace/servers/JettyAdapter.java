@@ -30,6 +30,7 @@ public final class JettyAdapter extends QueuedThreadPool {
     private final TaskPool pool;
     private final Gate gate;
     private final JettyLoops loops;
+    private final InFlight inFlight = new InFlight();
     private final boolean constructed;
 
     /**
@@ -40,7 +41,7 @@ public final class JettyAdapter extends QueuedThreadPool {
     public JettyAdapter(TaskPool pool) {
         super(1, 0, 0, 0, null, null);
         this.pool = pool;
-        gate = new Gate(pool);
+        gate = new Gate(pool, Gate.HTTP_REQUEST);
         loops = new JettyLoops(this, pool.config());
         setName(pool.config().name());
         setThreadPoolBudget(loops);
@@ -84,10 +85,24 @@ public final class JettyAdapter extends QueuedThreadPool {
         }
         // A connection resubmits itself to read the request that follows an asynchronous one.
         if (JettyLoops.isLoopThread() || task instanceof Connection || gate.isRefusing()) {
-            gate.admit(task);
+            gate.admit(inFlight.track(task));
         } else {
-            gate.resume(task);
+            gate.resume(inFlight.track(task));
         }
+    }
+
+    @Override
+    protected void doStart() throws Exception {
+        inFlight.start();
+        super.doStart();
+    }
+
+    /** As Jetty's own pool does, interrupts the handlers that still run halfway through the stop timeout. */
+    @Override
+    protected void doStop() throws Exception {
+        Duration half = Duration.ofMillis(getStopTimeout() / 2);
+        inFlight.stop(half, half);
+        super.doStop();
     }
 
     /** Always false: Jetty would pass its selector to a worker, and run the request on the selector's thread. */
@@ -130,7 +145,7 @@ public final class JettyAdapter extends QueuedThreadPool {
     @Override
     public boolean isLowOnThreads() {
         PoolStats stats = pool.stats();
-        return getMaxThreads() - stats.busyThreads() - stats.queued() < getLowThreadsThreshold();
+        return getMaxThreads() - stats.busyThreads() - stats.queued() <= getLowThreadsThreshold();
     }
 
     @Override

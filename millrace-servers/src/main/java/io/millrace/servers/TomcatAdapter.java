@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class TomcatAdapter extends ValveBase {
+    private final TaskPool pool;
     private final Gate gate;
-    private final TomcatExecutor executor;
     private @Nullable Connector unsupported;
 
     /**
@@ -34,8 +34,8 @@ public final class TomcatAdapter extends ValveBase {
      */
     public TomcatAdapter(TaskPool pool) {
         super(true);
-        gate = new Gate(pool);
-        executor = new TomcatExecutor(pool, gate);
+        this.pool = pool;
+        gate = new Gate(pool, Gate.HTTP_REQUEST);
     }
 
     /** {@return the requests answered with 503 so far} */
@@ -64,8 +64,10 @@ public final class TomcatAdapter extends ValveBase {
         for (Connector connector : engine.getService().findConnectors()) {
             if (connector.getProtocolHandlerClassName().endsWith("Nio2Protocol")) {
                 unsupported = connector;
-            } else {
+            } else if (!(connector.getProtocolHandler().getExecutor() instanceof TomcatExecutor)) {
+                TomcatExecutor executor = new TomcatExecutor(pool, gate);
                 connector.getProtocolHandler().setExecutor(executor);
+                connector.addLifecycleListener(executor);
             }
         }
     }

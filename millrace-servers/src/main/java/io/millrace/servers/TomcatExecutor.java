@@ -1,15 +1,23 @@
 package io.millrace.servers;
 
 import io.millrace.TaskPool;
+import java.time.Duration;
+import org.apache.catalina.Lifecycle;
+import org.apache.catalina.LifecycleEvent;
+import org.apache.catalina.LifecycleListener;
 import org.apache.tomcat.util.threads.ResizableExecutor;
 
-/** The executor of Tomcat's connectors. Tomcat reads its thread gauges through {@link ResizableExecutor}. */
-final class TomcatExecutor implements ResizableExecutor {
+/** The executor of one of Tomcat's connectors. Tomcat reads its thread gauges through {@link ResizableExecutor}. */
+final class TomcatExecutor implements ResizableExecutor, LifecycleListener {
     private static final String POLLER_SUFFIX = "-Poller";
     private static final String HTTP2_STREAM_TASK = "org.apache.coyote.http2.StreamRunnable";
 
+    /** The default of a connector's {@code executorTerminationTimeoutMillis}. */
+    private static final Duration TERMINATION_TIMEOUT = Duration.ofSeconds(5);
+
     private final TaskPool pool;
     private final Gate gate;
+    private final InFlight inFlight = new InFlight();
 
     TomcatExecutor(TaskPool pool, Gate gate) {
         this.pool = pool;
@@ -19,9 +27,19 @@ final class TomcatExecutor implements ResizableExecutor {
     @Override
     public void execute(Runnable task) {
         if (mayBeginRequest(task)) {
-            gate.admit(task);
+            gate.admit(inFlight.track(task));
         } else {
-            gate.resume(task);
+            gate.resume(inFlight.track(task));
+        }
+    }
+
+    /** Tomcat interrupts the threads of its own executor when the connector stops, but leaves any other alone. */
+    @Override
+    public void lifecycleEvent(LifecycleEvent event) {
+        if (Lifecycle.BEFORE_START_EVENT.equals(event.getType())) {
+            inFlight.start();
+        } else if (Lifecycle.AFTER_STOP_EVENT.equals(event.getType())) {
+            inFlight.stop(Duration.ZERO, TERMINATION_TIMEOUT);
         }
     }
 

@@ -11,6 +11,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Application extends HttpServlet {
     final Semaphore release = new Semaphore(0);
     final AtomicInteger held = new AtomicInteger();
+    final CountDownLatch interrupted = new CountDownLatch(1);
     final BlockingQueue<AsyncContext> suspended = new LinkedBlockingQueue<>();
 
     @Override
@@ -31,7 +33,17 @@ final class Application extends HttpServlet {
                 release.acquireUninterruptibly();
                 response.getWriter().print(Thread.currentThread().getName());
             }
+            case "/wait" -> waitUntilInterrupted();
             default -> response.getWriter().print(Thread.currentThread().getName());
+        }
+    }
+
+    private void waitUntilInterrupted() {
+        held.incrementAndGet();
+        try {
+            release.acquire();
+        } catch (InterruptedException stopped) {
+            interrupted.countDown();
         }
     }
 

@@ -19,6 +19,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -171,6 +174,30 @@ abstract class HttpServerContract {
 
         assertServed(admitted);
         until(() -> busyGauge() == 0);
+    }
+
+    @Test
+    void stoppingInterruptsAWaitingHandlerAndNoOtherTaskOfThePool() throws Exception {
+        start(small());
+        CountDownLatch stopped = new CountDownLatch(1);
+        Future<Boolean> bystander = pool.submit(() -> stopped.await(1, TimeUnit.HOURS));
+        get("/wait");
+        until(() -> application.held.get() == 1);
+
+        stopServer();
+
+        application.interrupted.await();
+        stopped.countDown();
+        assertThat(bystander.get()).isTrue();
+    }
+
+    @Test
+    void aStuckRequestIsCalledOne() throws Exception {
+        start(small().slowTaskThreshold(Duration.ofMillis(1)));
+        get("/hold");
+        until(() -> application.held.get() == 1);
+        until(() -> pool.diagnose().findings().stream()
+                .anyMatch(finding -> finding.subject().equals("HTTP request")));
     }
 
     private void assertRefusesWhileFull() throws Exception {

@@ -22,6 +22,7 @@ class JettyAdapterTest extends HttpServerContract {
     @Override
     int startServer() throws Exception {
         adapter = new JettyAdapter(pool);
+        adapter.setStopTimeout(200);
         server = guarded ? adapter.newServer() : new Server(adapter);
         HttpConfiguration http = new HttpConfiguration();
         connector = new ServerConnector(
@@ -85,6 +86,18 @@ class JettyAdapterTest extends HttpServerContract {
         assertThat(adapter.isLowOnThreads()).isTrue();
         assertThat(get("/").get().statusCode()).isEqualTo(503);
         assertServed(admitted);
+    }
+
+    @Test
+    void itIsLowOnThreadsOnceNoMoreThanTheThresholdAreFree() throws Exception {
+        start(small());
+        adapter.setLowThreadsThreshold(1);
+        assertThat(adapter.isLowOnThreads()).isFalse();
+
+        pool.execute(application.release::acquireUninterruptibly);
+        until(() -> adapter.getBusyThreads() == THREADS - 1 && adapter.getQueueSize() == 0);
+
+        assertThat(adapter.isLowOnThreads()).isTrue();
     }
 
     @Test
