@@ -47,16 +47,16 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of the tasks of pool {{ $labels.name }} throw'
 
-      # The last line leaves out executors that are not Millrace pools.
+      # Each priority has its own capacity, and the room that remains is that of the fullest.
       - alert: MillraceQueueAlmostFull
         expr: |
-          executor_queued_tasks / (executor_queued_tasks + executor_queue_remaining_tasks) > 0.9
-            and millrace_paused
+          max without (priority) (millrace_queued_tasks)
+            / (max without (priority) (millrace_queued_tasks) + executor_queue_remaining_tasks) > 0.9
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: 'The queue of pool {{ $labels.name }} is {{ $value | humanizePercentage }} full'
+          summary: 'A queue of pool {{ $labels.name }} is {{ $value | humanizePercentage }} full'
 
       - alert: MillraceLongWait
         expr: millrace_oldest_wait_seconds > 5

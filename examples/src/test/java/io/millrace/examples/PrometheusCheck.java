@@ -9,6 +9,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -141,9 +142,40 @@ class PrometheusCheck {
     /** The example's orders take 8 ms or more, which is above the bucket that ends at 3 ms. */
     @Test
     void theBucketsGiveATruePercentile() {
+        String buckets =
+                "label_replace(rate(millrace_ran_tasks_total{name='orders'}[1m]), 'le', '$1', 'within', '(.+)')";
         patiently()
-                .until(() -> !query(
-                                "histogram_quantile(0.5, sum by (le) (rate(millrace_ran_tasks_total{name='orders'}[1m]))) > 0.003")
+                .until(() -> !query("histogram_quantile(0.5, sum by (le) (" + buckets + ")) > 0.003")
                         .isEmpty());
+    }
+
+    @Test
+    void promtoolFindsNoFaultInTheMeters() throws Exception {
+        HttpRequest scrape = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + service.port() + "/metrics"))
+                .build();
+        String meters = HTTP.send(scrape, HttpResponse.BodyHandlers.ofString()).body();
+        assertThat(meters).contains("millrace_ran_tasks_total");
+        promtool(meters, "check", "metrics");
+    }
+
+    @Test
+    void theRulesPassTheirOwnTests() throws Exception {
+        promtool(
+                "",
+                "test",
+                "rules",
+                DIRECTORY.resolve("prometheus-rules-test.yml").toString());
+    }
+
+    private static void promtool(String input, String... arguments) throws IOException, InterruptedException {
+        ProcessBuilder command =
+                new ProcessBuilder(DIRECTORY.resolve("promtool").toString()).redirectErrorStream(true);
+        command.command().addAll(List.of(arguments));
+        Process process = command.start();
+        try (OutputStream in = process.getOutputStream()) {
+            in.write(input.getBytes(UTF_8));
+        }
+        String said = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(said).isZero();
     }
 }

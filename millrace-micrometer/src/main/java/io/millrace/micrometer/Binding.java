@@ -35,8 +35,9 @@ final class Binding implements PoolObserver {
         lateness = meters.timer("millrace.timer.lateness", "How long after their due time timers started");
         for (Priority priority : Priority.values()) {
             String tag = Readings.tag(priority);
-            waits.put(priority, new Buckets(meters, "millrace.waited", "Tasks that waited at most le seconds", tag));
-            runs.put(priority, new Buckets(meters, "millrace.ran", "Tasks that ran for at most le seconds", tag));
+            waits.put(
+                    priority, new Buckets(meters, "millrace.waited", "Tasks that waited at most so many seconds", tag));
+            runs.put(priority, new Buckets(meters, "millrace.ran", "Tasks that ran for at most so many seconds", tag));
         }
         for (Reason reason : Reason.values()) {
             refusals.put(

@@ -6,7 +6,8 @@ import java.util.stream.IntStream;
 
 /**
  * A histogram of times, as one counter for each upper bound. Micrometer's own cannot take a sample that stands for many
- * tasks, and without those weights a busy second would count for no more than a quiet one.
+ * tasks, and without those weights a busy second would count for no more than a quiet one. The bound's
+ * tag is not {@code le}, which Prometheus reserves for its own histograms.
  */
 final class Buckets {
     private static final long[] BOUNDS_MICROS = {
@@ -30,7 +31,7 @@ final class Buckets {
                     () -> IntStream.rangeClosed(0, last).mapToLong(counts::get).sum(),
                     "priority",
                     priority,
-                    "le",
+                    "within",
                     seconds);
         }
     }

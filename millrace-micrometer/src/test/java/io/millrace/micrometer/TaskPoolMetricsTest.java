@@ -105,8 +105,9 @@ class TaskPoolMetricsTest {
         assertThat(registry.get("millrace.timer.lateness").timer().count()).isEqualTo(1);
         // The finding above took a second, during which these tasks waited.
         assertThat(registry.get("executor.idle").timer().max(TimeUnit.SECONDS)).isGreaterThanOrEqualTo(1);
-        assertThat(value("millrace.waited", "priority", "low", "le", "0.3")).isZero();
-        assertThat(value("millrace.waited", "priority", "low", "le", "+Inf")).isEqualTo(1);
+        assertThat(value("millrace.waited", "priority", "low", "within", "0.3")).isZero();
+        assertThat(value("millrace.waited", "priority", "low", "within", "+Inf"))
+                .isEqualTo(1);
     }
 
     @Test
@@ -118,7 +119,8 @@ class TaskPoolMetricsTest {
         }
         assertThat(pool.awaitIdle(PATIENCE)).isTrue();
         assertThat(value("executor.completed")).isEqualTo(500_000);
-        assertThat(value("millrace.ran", "priority", "normal", "le", "+Inf")).isCloseTo(500_000, withinPercentage(20));
+        assertThat(value("millrace.ran", "priority", "normal", "within", "+Inf"))
+                .isCloseTo(500_000, withinPercentage(20));
     }
 
     @Test
