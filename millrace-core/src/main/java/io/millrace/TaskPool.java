@@ -160,9 +160,12 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     UnfinishedWork shutdownWithin(Duration grace);
 
     /**
-     * Drains the pool and waits until its last thread has ended. Timers not yet due are cancelled, and their number is
-     * logged. Called by the pool's own thread, it does not wait. If the caller is interrupted, it stops the pool,
+     * Drains the pool and waits until its last thread has ended. Timers not yet due are cancelled, as are any set
+     * meanwhile, and their number is logged. Called by the pool's own thread, it does not wait. If the caller is interrupted, it stops the pool,
      * reports the tasks that never started, keeps waiting, and returns with the interrupt status set.
+     *
+     * <p>In a shutdown hook it does not wait for a task that called {@code System.exit}, which never returns. Tasks
+     * that cannot go on without that one are stopped and reported.
      */
     @Override
     void close();

@@ -146,8 +146,8 @@ final class Examiner {
         List<Sample.Queue> queues = new ArrayList<>();
         for (Backlog backlog : engine.queues.all) {
             queues.add(new Sample.Queue(
-                    backlog.lane.headIndex(),
-                    backlog.lane.heldCount(),
+                    backlog.departures(),
+                    backlog.countHeldByKeys(),
                     backlog.waiters.count(),
                     backlog.oldestWaitNanos(now)));
         }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * RUNNING | DRAINING -&gt; STOPPING     beginStop()
  * DRAINING           -&gt; STOPPING     advance(): no task waits or runs, and no timer is pending
  * STOPPING           -&gt; TERMINATED   advance(): no worker and no guest is left
+ * DRAINING | STOPPING -&gt; TERMINATED  terminateWithoutLostThreads(): all that are left have called System.exit
  * </pre>
  *
  * Leaving RUNNING closes the lanes, so a racing submission is either in a lane or refused. Whoever may have made the
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class Lifecycle {
     /** The periodic timers that are live, whether pending or running. */
     final Set<PeriodicTimer> periodic = ConcurrentHashMap.newKeySet();
+
+    final Awaiting awaiting;
 
     private final Engine engine;
     private final CountDownLatch terminated = new CountDownLatch(1);
@@ -36,6 +39,7 @@ final class Lifecycle {
 
     Lifecycle(Engine engine) {
         this.engine = engine;
+        awaiting = new Awaiting(engine);
     }
 
     PoolState state() {
@@ -132,6 +136,7 @@ final class Lifecycle {
 
     /** Moves on as far as the pool can. It may run user code, so no lock may be held. */
     void advance() {
+        awaiting.wakeIfIdle();
         if (state != PoolState.RUNNING && state != PoolState.TERMINATED && isLastStep()) {
             terminate();
         }
@@ -139,6 +144,7 @@ final class Lifecycle {
 
     /** For the timer thread, which runs no user code: an expiry helper advances after each thing that it does. */
     void advanceOnHelper() {
+        awaiting.wakeIfIdle();
         if (state == PoolState.DRAINING && !engine.timers.holdsTasks() && engine.idle.allParked()) {
             engine.expiries.execute(() -> {});
         }
@@ -177,8 +183,41 @@ final class Lifecycle {
                 || engine.threads.isOwn(current);
     }
 
-    private synchronized boolean hasOtherGuests() {
-        return guests.stream().anyMatch(guest -> guest != Thread.currentThread());
+    synchronized List<Thread> otherGuests() {
+        return guests.stream().filter(guest -> guest != Thread.currentThread()).toList();
+    }
+
+    /** Every thread that termination waits for. */
+    synchronized List<Thread> awaitedThreads() {
+        List<Thread> threads = new ArrayList<>(engine.threads.running());
+        threads.addAll(guests);
+        Thread last = terminator;
+        if (last != null && state != PoolState.TERMINATED) {
+            threads.add(last);
+        }
+        return threads;
+    }
+
+    /** Terminates a pool that has shut down, and has nothing left but threads that will never come back. */
+    void terminateWithoutLostThreads() {
+        synchronized (this) {
+            if (terminator != null) {
+                return;
+            }
+            terminator = Thread.currentThread();
+            state = PoolState.STOPPING;
+            engine.queues.set(RunQueues.STOPPED, true);
+        }
+        engine.idle.reviewParked();
+        terminate();
+    }
+
+    /** Ends a termination that a failure handler has cut short by calling {@code System.exit}. */
+    void finishIfTerminatorIsIn(Set<Thread> lost) {
+        Thread last = terminator;
+        if (last != null && lost.contains(last) && state != PoolState.TERMINATED) {
+            closeHelpers();
+        }
     }
 
     private boolean threadsAreIdle() {
@@ -187,45 +226,29 @@ final class Lifecycle {
 
     private void terminate() {
         try {
+            engine.pool.shutdown.logLateTimers();
             engine.promises.cancelAll();
             engine.failures.unread.reportAllAndClose();
         } finally {
-            engine.timers.close();
-            engine.expiries.close();
-            engine.supervisor.close();
-            engine.watchdog.close();
-            engine.observers.terminated();
-            synchronized (this) {
-                state = PoolState.TERMINATED;
-            }
-            terminated.countDown();
+            closeHelpers();
         }
     }
 
-    boolean awaitTermination(long nanos) throws InterruptedException {
+    private void closeHelpers() {
+        engine.timers.close();
+        engine.expiries.close();
+        engine.supervisor.close();
+        engine.watchdog.close();
+        engine.observers.terminated();
+        synchronized (this) {
+            state = PoolState.TERMINATED;
+        }
+        terminated.countDown();
+    }
+
+    /** Waits for termination, and then for the threads to end. Users' threads come through {@link Awaiting}. */
+    boolean awaitEnd(long nanos) throws InterruptedException {
         long deadline = System.nanoTime() + nanos;
         return terminated.await(nanos, TimeUnit.NANOSECONDS) && engine.threads.awaitAllEnded(deadline);
-    }
-
-    boolean awaitIdle(long nanos) throws InterruptedException {
-        if (Worker.current(engine) != null) {
-            throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.name)
-                    + ", which would wait for itself");
-        }
-        long began = System.nanoTime();
-        while (true) {
-            boolean elsewhere = engine.timers.isFiring() || hasOtherGuests();
-            // The idle lock keeps any worker from waking, taking a task and hiding it between the two looks.
-            synchronized (engine.idle) {
-                if (!elsewhere && engine.idle.allParked() && !engine.queues.hasBacklog() && engine.expiries.isIdle()) {
-                    return true;
-                }
-                long left = nanos - (System.nanoTime() - began);
-                if (left <= 0) {
-                    return false;
-                }
-                engine.idle.awaitAllParked(left);
-            }
-        }
     }
 }

@@ -30,6 +30,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
             view.engine.admission.submitDue(view, due.timedBy(view.sampler.draw()));
         } else {
             timer.start(work, nanos);
+            view.engine.pool.shutdown.cancelIfClosing(timer);
         }
         return timer;
     }
@@ -67,20 +68,52 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
         unpin();
     }
 
+    /** A whole learns how its part ended from the part's job. */
+    private boolean needsJobToEnd() {
+        return view.options.whole != null;
+    }
+
+    @Override
+    @Nullable
+    Runnable handBackWithoutJob() {
+        Runnable task;
+        synchronized (view.engine.timers) {
+            if (work == null || needsJobToEnd()) {
+                return null;
+            }
+            task = Tasks.handBack(work, callable);
+            if (!view.engine.timers.removeAsHandedBack(this)) {
+                return null;
+            }
+            work = null;
+            context = null;
+        }
+        unpin();
+        return task;
+    }
+
+    @Override
+    boolean cancelIfPending() {
+        return (!needsJobToEnd() && cancelWithoutJob()) || super.cancelIfPending();
+    }
+
+    private boolean cancelWithoutJob() {
+        Timers timers = view.engine.timers;
+        synchronized (timers) {
+            if (work == null || !timers.removeAsCancelled(this)) {
+                return false;
+            }
+            work = null;
+            context = null;
+        }
+        unpin();
+        view.engine.lifecycle.advance();
+        return true;
+    }
+
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
-        Timers timers = view.engine.timers;
-        boolean removed;
-        synchronized (timers) {
-            removed = work != null && timers.removeAsCancelled(this);
-            if (removed) {
-                work = null;
-                context = null;
-            }
-        }
-        if (removed) {
-            unpin();
-            view.engine.lifecycle.advance();
+        if (cancelWithoutJob()) {
             return true;
         }
         RichJob<T> made = pendingJob();

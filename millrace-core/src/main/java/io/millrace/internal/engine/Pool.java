@@ -12,6 +12,7 @@ import io.millrace.Resize;
 import io.millrace.Subscription;
 import io.millrace.TaskPool;
 import io.millrace.UnfinishedWork;
+import io.millrace.internal.unowned.Lender;
 import io.millrace.internal.unowned.UnownedExecutor;
 import java.time.Duration;
 import java.util.Collection;
@@ -27,9 +28,10 @@ import java.util.function.Consumer;
 
 /** The {@link TaskPool} that users hold: the view with no options, and the controls. It only delegates. */
 public final class Pool extends View implements TaskPool {
+    final Shutdown shutdown;
+
     private final Reconfiguration reconfiguration;
     private final StatsReader statsReader;
-    private final Shutdown shutdown;
 
     Pool(Engine engine) {
         super(engine, Options.NONE, null);
@@ -134,7 +136,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean awaitIdle(Duration timeout) throws InterruptedException {
-        return engine.lifecycle.awaitIdle(Limits.nanos(timeout));
+        return engine.lifecycle.awaiting.idleness(Limits.nanos(timeout));
     }
 
     @Override
@@ -174,12 +176,22 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return engine.lifecycle.awaitTermination(Limits.clamp(unit.toNanos(timeout)));
+        return engine.lifecycle.awaiting.termination(Limits.clamp(unit.toNanos(timeout)));
     }
 
     @Override
     public ScheduledExecutorService unowned() {
-        return new UnownedExecutor(this, engine.queues::wakeRoomWaiters);
+        return new UnownedExecutor(this, new Lender() {
+            @Override
+            public void wakeRoomWaiters() {
+                engine.queues.wakeRoomWaiters();
+            }
+
+            @Override
+            public boolean isHeldUpByExit(boolean presume) {
+                return engine.lifecycle.awaiting.exit.look().endsWait(presume);
+            }
+        });
     }
 
     @Override

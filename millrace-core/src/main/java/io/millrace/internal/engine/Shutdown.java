@@ -1,29 +1,22 @@
 package io.millrace.internal.engine;
 
-import io.millrace.Priority;
-import io.millrace.TaskFailure;
 import io.millrace.UnfinishedWork;
-import io.millrace.internal.queue.Spin;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The ways to shut down that do more than drain: they empty the queues, or wait, or both. */
 final class Shutdown {
     private final Engine engine;
 
-    /** A task that will not start here. */
-    private record Unstarted(
-            View view, Object work, @Nullable Job<?> job, Runnable handBack) {
-        Unstarted(View view, Object work, @Nullable Job<?> job) {
-            this(view, work, job, Tasks.handBack(work, job != null && job.isCallable()));
-        }
-    }
+    /** Set before the pending timers are listed, and read after a timer is set, so none is missed. */
+    private volatile boolean closing;
+
+    private final AtomicLong lateTimers = new AtomicLong();
 
     private static final class Unfinished extends ArrayList<Runnable> implements UnfinishedWork {
         private static final long serialVersionUID = 1L;
@@ -45,9 +38,14 @@ final class Shutdown {
     }
 
     List<Runnable> stop(boolean interrupt) {
-        List<Runnable> handedBack = new ArrayList<>();
-        stop(interrupt, Outcome.HANDED_BACK, task -> handedBack.add(task.handBack()));
-        return handedBack;
+        return Stop.handBack(engine, interrupt);
+    }
+
+    /** For the work that a task has left no way to finish by calling {@code System.exit}. */
+    void abandonForExit() {
+        String why = "a task called System.exit, and the pool cannot drain without it";
+        Log.write(Level.WARNING, engine.name, "stopping, because " + why, null);
+        Stop.drop(engine, why);
     }
 
     void close() {
@@ -58,13 +56,13 @@ final class Shutdown {
         boolean interrupted = false;
         while (true) {
             try {
-                if (engine.lifecycle.awaitTermination(Limits.FOREVER)) {
+                if (engine.lifecycle.awaiting.termination(Limits.FOREVER)) {
                     break;
                 }
             } catch (InterruptedException e) {
                 if (!interrupted) {
                     interrupted = true;
-                    stop(true, Outcome.DROPPED, this::reportNeverStarted);
+                    Stop.drop(engine, "close() was interrupted");
                 }
             }
         }
@@ -81,7 +79,7 @@ final class Shutdown {
         drainWithoutTimers();
         boolean interrupted = false;
         try {
-            if (engine.lifecycle.awaitTermination(nanos)) {
+            if (engine.lifecycle.awaiting.termination(nanos)) {
                 return new Unfinished(List.of(), List.of());
             }
         } catch (InterruptedException e) {
@@ -120,12 +118,14 @@ final class Shutdown {
 
     private void drainWithoutTimers() {
         int periodic = engine.lifecycle.periodic.size();
+        closing = true;
         engine.lifecycle.drain();
         int cancelled = 0;
-        for (Timer timer : engine.timers.pending()) {
-            if (timer.getDelay(TimeUnit.NANOSECONDS) > 0 && timer.cancelIfPending()) {
-                cancelled++;
-            }
+        List<Timer> timers = engine.timers.pending();
+        Collections.reverse(timers);
+        while (!timers.isEmpty()) {
+            // Taken off the list, so that each can be collected as soon as it has ended.
+            cancelled += cancelIfNotDue(timers.remove(timers.size() - 1)) ? 1 : 0;
         }
         if (cancelled > 0) {
             String also = periodic > 0 ? ", and " + periodic + " periodic" : "";
@@ -137,109 +137,26 @@ final class Shutdown {
         }
     }
 
-    private void reportNeverStarted(Unstarted task) {
-        if (task.job() == null) {
-            Tasks.cancelIfFuture(engine, task.work());
-        }
-        engine.failures.report(
-                task.view().describe(task.view().nameOf(task.work())),
-                TaskFailure.Kind.NEVER_STARTED,
-                new CancellationException("close() was interrupted"));
-    }
-
-    /** Takes every waiting task first, and only then cancels futures, whose callbacks are user code. */
-    private void stop(boolean interrupt, Outcome outcome, Consumer<Unstarted> action) {
-        engine.lifecycle.beginStop(interrupt);
-        try {
-            List<Unstarted> unstarted = takeAll();
-            if (interrupt) {
-                interruptWorkers();
-            }
-            String why = "Pool " + Log.quote(engine.name) + " was stopped before the task started";
-            for (Unstarted task : unstarted) {
-                Job<?> job = task.job();
-                if (job == null) {
-                    engine.counters.count(outcome);
-                }
-                if (job == null || job.abandon(outcome, new Abandoned(why))) {
-                    action.accept(task);
-                }
-            }
-            engine.lifecycle.periodic.forEach(timer -> timer.cancel(false));
-        } finally {
-            engine.lifecycle.endStop();
-        }
-    }
-
-    private List<Unstarted> takeAll() {
-        List<Unstarted> timers = new ArrayList<>();
-        synchronized (engine.timers.firing) {
-            engine.timers.pending().forEach(timer -> withdraw(timer.pendingJob(), timers));
-        }
-        List<Unstarted> tasks = new ArrayList<>();
-        takeQueued(tasks);
-        for (Object entry : engine.keys.takeForStop()) {
-            if (entry instanceof Job<?> job) {
-                withdraw(job, tasks);
-            } else {
-                take(engine.pool, entry, tasks);
-            }
-        }
-        // A key may have released its next task just as the stop began, which has left a slot behind.
-        takeQueued(tasks);
-        tasks.addAll(timers);
-        return tasks;
-    }
-
-    private void takeQueued(List<Unstarted> tasks) {
-        for (Backlog backlog : engine.queues.all) {
-            View view = engine.pool.withPriority(backlog.priority);
-            for (int round = 0; !backlog.lane.isEmpty(); ) {
-                Object entry = backlog.lane.poll();
-                if (entry == null) {
-                    Spin.await(round++);
-                }
-                take(view, entry, tasks);
-            }
-            if (backlog.priority == Priority.NORMAL) {
-                for (Worker worker : engine.workers.all()) {
-                    worker.picker.awaitTransfer();
-                    for (Object entry = worker.deque.steal(); entry != null; entry = worker.deque.steal()) {
-                        take(view, entry, tasks);
-                    }
-                }
-            }
-        }
-    }
-
-    private static void take(View view, @Nullable Object entry, List<Unstarted> tasks) {
-        if (entry instanceof Job<?> job) {
-            // One that is behind its key is left to be taken in the key's order.
-            if (job.nextToRun() == job) {
-                withdraw(job, tasks);
-            }
-        } else if (entry != null) {
-            tasks.add(new Unstarted(view, entry, null));
-        }
-    }
-
-    private static void withdraw(@Nullable Job<?> job, List<Unstarted> tasks) {
-        Object work = job == null ? null : job.work;
-        if (job != null && work != null && job.withdraw()) {
-            tasks.add(new Unstarted(job.view, work, job));
-        }
-    }
-
-    private void interruptWorkers() {
-        for (Worker worker : engine.workers.all()) {
-            Thread thread = worker.thread;
+    /** For a timer that has just been set, which a draining task may do. */
+    void cancelIfClosing(Timer timer) {
+        if (closing) {
+            engine.lifecycle.enter(); // Termination logs the count.
             try {
-                if (thread != null) {
-                    thread.interrupt();
-                }
-            } catch (RuntimeException failure) {
-                Log.write(Level.WARNING, engine.name, "could not interrupt a worker", failure);
+                lateTimers.addAndGet(cancelIfNotDue(timer) ? 1 : 0);
+            } finally {
+                engine.lifecycle.leave();
             }
+        }
+    }
+
+    private static boolean cancelIfNotDue(Timer timer) {
+        return timer.getDelay(TimeUnit.NANOSECONDS) > 0 && timer.cancelIfPending();
+    }
+
+    void logLateTimers() {
+        long late = lateTimers.get();
+        if (late > 0) {
+            Log.write(Level.WARNING, engine.name, "closing cancelled " + late + " timer(s) set while it drained", null);
         }
     }
 }

@@ -2,9 +2,6 @@ package io.millrace.internal.engine;
 
 import io.millrace.internal.diagnosis.ThreadFacts;
 import io.millrace.internal.diagnosis.ThreadSource;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
-import java.lang.management.ThreadMXBean;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -12,12 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the JVM about a pool's busy workers, for one diagnosis. States and locks are read without stopping any thread.
  * Stacks and the proof of a deadlock need a safepoint, so they are taken only when a rule has found something.
+ *
+ * <p>Where {@link ManagedThreads} knows nothing, the thread's own stack stands in. That cannot show who holds a lock.
  */
 final class ThreadInspector implements ThreadSource {
     private final Map<Long, Seen> seen = new HashMap<>();
@@ -47,8 +45,8 @@ final class ThreadInspector implements ThreadSource {
             return;
         }
         var task = new ThreadFacts.Task(worker.taskName, worker.longLived, runningNanos);
-        ThreadInfo info = bean().getThreadInfo(thread.getId());
-        ThreadFacts facts = info != null ? facts(info, task) : factsOfVirtualThread(thread, thread.getId(), task);
+        ThreadFacts managed = ManagedThreads.facts(thread.getId(), task);
+        ThreadFacts facts = managed != null ? managed : factsFromStack(thread, thread.getId(), task);
         String lock = facts.lock();
         // A worker that picked a task just as the pool paused waits there, and has not begun it.
         if (lock == null || !lock.startsWith(Lifecycle.class.getName())) {
@@ -57,24 +55,29 @@ final class ThreadInspector implements ThreadSource {
         }
     }
 
-    private static ThreadFacts facts(ThreadInfo info, ThreadFacts.@Nullable Task task) {
-        return new ThreadFacts(
-                info.getThreadId(),
-                info.getThreadName(),
-                info.getThreadState(),
-                info.isInNative(),
-                info.getLockName(),
-                info.getLockOwnerId(),
-                info.getLockOwnerName(),
-                task);
+    private static ThreadFacts factsFromStack(Thread thread, long id, ThreadFacts.Task task) {
+        Thread.State state = thread.getState();
+        Object blocker = LockSupport.getBlocker(thread);
+        if (blocker != null) {
+            String lock = blocker.getClass().getName() + '@' + Integer.toHexString(System.identityHashCode(blocker));
+            return new ThreadFacts(id, thread.getName(), state, false, lock, -1, null, task);
+        }
+        StackTraceElement[] stack = thread.getStackTrace();
+        boolean inNative = state == Thread.State.RUNNABLE && stack.length > 0 && stack[0].isNativeMethod();
+        return new ThreadFacts(id, thread.getName(), state, inNative, monitorOf(state, stack), -1, null, task);
     }
 
-    private static ThreadFacts factsOfVirtualThread(Thread thread, long id, ThreadFacts.Task task) {
-        Object blocker = LockSupport.getBlocker(thread);
-        String lock = blocker == null
-                ? null
-                : blocker.getClass().getName() + '@' + Integer.toHexString(System.identityHashCode(blocker));
-        return new ThreadFacts(id, thread.getName(), thread.getState(), false, lock, -1, null, task);
+    /** Names a monitor by the place where it is wanted. */
+    private static @Nullable String monitorOf(Thread.State state, StackTraceElement[] stack) {
+        boolean waits = stack.length > 0 && stack[0].getMethodName().startsWith("wait");
+        if (state != Thread.State.BLOCKED && !(state == Thread.State.WAITING && waits)) {
+            return null;
+        }
+        return Arrays.stream(stack)
+                .filter(frame -> !frame.getClassName().equals("java.lang.Object"))
+                .findFirst()
+                .map(frame -> frame.getClassName() + "'s monitor in " + frame.getMethodName())
+                .orElse(null);
     }
 
     @Override
@@ -89,8 +92,7 @@ final class ThreadInspector implements ThreadSource {
                 return worker;
             }
         }
-        ThreadInfo info = id > 0 ? bean().getThreadInfo(id) : null;
-        return info == null ? null : facts(info, null);
+        return ManagedThreads.facts(id, null);
     }
 
     @Override
@@ -101,27 +103,18 @@ final class ThreadInspector implements ThreadSource {
 
     @Override
     public Set<Long> deadlocked() {
-        long[] ids = bean().findDeadlockedThreads();
-        return ids == null ? Set.of() : Arrays.stream(ids).boxed().collect(Collectors.toSet());
+        return ManagedThreads.deadlocked();
     }
 
     @Override
     public Map<Long, List<StackTraceElement>> stacks(List<Long> ids) {
-        ThreadInfo[] infos =
-                bean().getThreadInfo(ids.stream().mapToLong(Long::longValue).toArray(), Integer.MAX_VALUE);
-        Map<Long, List<StackTraceElement>> stacks = new HashMap<>();
-        for (int i = 0; i < infos.length; i++) {
-            Seen worker = seen.get(ids.get(i));
-            if (infos[i] != null) {
-                stacks.put(ids.get(i), List.of(infos[i].getStackTrace()));
-            } else if (worker != null) {
-                stacks.put(ids.get(i), List.of(worker.thread().getStackTrace()));
+        Map<Long, List<StackTraceElement>> stacks = ManagedThreads.stacks(ids);
+        for (Long id : ids) {
+            Seen worker = seen.get(id);
+            if (worker != null && !stacks.containsKey(id)) {
+                stacks.put(id, List.of(worker.thread().getStackTrace()));
             }
         }
         return stacks;
-    }
-
-    private static ThreadMXBean bean() {
-        return ManagementFactory.getThreadMXBean();
     }
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a pool's threads, such that they inherit nothing from whoever causes them, and sees them all end. */
@@ -21,7 +21,7 @@ final class Threads {
     private final boolean daemon;
     private final @Nullable ThreadFactory userFactory;
     private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
-    private final ThreadGroup group = rootGroup();
+    private final ThreadGroup group = buildersGroup();
     private final AtomicLong workersMade = new AtomicLong();
     private final Set<Thread> running = ConcurrentHashMap.newKeySet();
     private final Set<Thread> exiting = ConcurrentHashMap.newKeySet();
@@ -32,10 +32,13 @@ final class Threads {
         userFactory = config.threadFactory().orElse(null);
     }
 
-    /** The builder's own group may cap priorities, or be destroyed while the pool lives. */
-    private static ThreadGroup rootGroup() {
+    /**
+     * Hosts such as {@code mvn exec:java} wait for the threads of the program's group, and for no others. A group that
+     * would keep workers below normal priority gives way to its parent.
+     */
+    private static ThreadGroup buildersGroup() {
         ThreadGroup group = Thread.currentThread().getThreadGroup();
-        while (group.getParent() != null) {
+        while (group.getMaxPriority() < Thread.NORM_PRIORITY && group.getParent() != null) {
             group = group.getParent();
         }
         return group;
@@ -51,9 +54,12 @@ final class Threads {
 
     void startWorker(Worker worker) {
         Runnable body = tracked(worker);
-        Thread thread = userFactory != null
-                ? userFactory.newThread(body)
-                : make(daemon, () -> new WorkerThread(group, body, workerName(), worker));
+        if (userFactory == null) {
+            String name = workerName();
+            startInGroup(daemon, in -> new WorkerThread(in, body, name, worker));
+            return;
+        }
+        Thread thread = userFactory.newThread(body);
         if (thread == null) {
             throw new IllegalStateException("the thread factory returned null");
         }
@@ -66,16 +72,29 @@ final class Threads {
 
     Thread startHelper(String role, boolean asDaemon, Runnable body) {
         Runnable lasting = tracked(() -> Heap.persevere(body));
-        Thread thread = make(asDaemon, () -> new Thread(group, lasting, poolName + "-" + role, 0, false));
-        start(thread);
-        return thread;
+        return startInGroup(asDaemon, in -> new HelperThread(in, lasting, poolName + "-" + role));
+    }
+
+    /** Until JDK 19 a group can be destroyed, as a daemon group is when its last thread ends. Its parent then serves. */
+    private Thread startInGroup(boolean asDaemon, Function<ThreadGroup, Thread> constructor) {
+        for (ThreadGroup in = group; ; in = in.getParent()) {
+            try {
+                Thread thread = make(in, asDaemon, constructor);
+                start(thread);
+                return thread;
+            } catch (IllegalThreadStateException destroyed) {
+                if (in.getParent() == null) {
+                    throw destroyed;
+                }
+            }
+        }
     }
 
     @SuppressWarnings({"removal", "ThreadPriorityCheck"})
-    private Thread make(boolean asDaemon, Supplier<Thread> constructor) {
+    private Thread make(ThreadGroup in, boolean asDaemon, Function<ThreadGroup, Thread> constructor) {
         Thread thread = INHERITS_ACCESS_CONTEXT
-                ? AccessController.doPrivileged((PrivilegedAction<Thread>) constructor::get)
-                : constructor.get();
+                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> constructor.apply(in))
+                : constructor.apply(in);
         thread.setDaemon(asDaemon);
         thread.setPriority(Thread.NORM_PRIORITY);
         thread.setContextClassLoader(classLoader);
@@ -111,6 +130,20 @@ final class Threads {
         return running.contains(thread);
     }
 
+    /** Whether it is a helper thread of any pool. */
+    static boolean isHelper(Thread thread) {
+        return thread instanceof HelperThread;
+    }
+
+    List<Thread> running() {
+        return List.copyOf(running);
+    }
+
+    /** Stops waiting for a thread that will never end. */
+    void writeOff(Thread thread) {
+        running.remove(thread);
+    }
+
     boolean allEnded() {
         return running.stream().noneMatch(Thread::isAlive) && exiting.stream().noneMatch(Thread::isAlive);
     }
@@ -122,6 +155,12 @@ final class Threads {
             }
         }
         return allEnded();
+    }
+
+    private static final class HelperThread extends Thread {
+        HelperThread(ThreadGroup group, Runnable body, String name) {
+            super(group, body, name, 0, false);
+        }
     }
 
     /** Lets a submitter find its worker without a thread-local. */

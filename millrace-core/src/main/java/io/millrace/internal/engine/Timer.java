@@ -48,7 +48,7 @@ abstract class Timer extends Alarm implements Delayed {
         if (key != null) {
             key.force(job);
         } else {
-            view.backlog.lane.force(job, job);
+            view.backlog.forceDue(job);
         }
         job.timer = null;
         // The job is queued, so from here on a failure must not have it fired again.
@@ -80,6 +80,12 @@ abstract class Timer extends Alarm implements Delayed {
 
     /** The job of its next run, made if need be; null if it has just been cancelled. */
     abstract @Nullable RichJob<?> pendingJob();
+
+    /** Takes it out of the wheel and gives its work, if that can be done without a job; otherwise null. */
+    @Nullable
+    Runnable handBackWithoutJob() {
+        return null;
+    }
 
     /** Cancels it unless its task has started. */
     boolean cancelIfPending() {

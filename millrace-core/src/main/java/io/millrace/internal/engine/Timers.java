@@ -118,7 +118,17 @@ final class Timers {
         return true;
     }
 
-    /** The timers of tasks that are pending, earliest first. */
+    /** Removes a timer that has no job, because its work is being handed back. The caller holds this lock. */
+    boolean removeAsHandedBack(Timer timer) {
+        boolean removed = remove(timer);
+        if (removed) {
+            engine.counters.acceptedUnqueued.increment();
+            engine.counters.count(Outcome.HANDED_BACK);
+        }
+        return removed;
+    }
+
+    /** The timers of tasks that are pending. The list is the caller's own. */
     synchronized List<Timer> pending() {
         List<Timer> timers = new ArrayList<>(pendingTasks);
         if (wheel != null) {
@@ -128,6 +138,12 @@ final class Timers {
                 }
             });
         }
+        return timers;
+    }
+
+    /** Like {@link #pending}, earliest first. */
+    synchronized List<Timer> pendingInOrder() {
+        List<Timer> timers = pending();
         timers.sort((a, b) -> Long.compare(a.deadline(), b.deadline()));
         return timers;
     }

@@ -217,8 +217,10 @@ final class Watchdog {
         }
         long began = System.nanoTime();
         long patience = engine.limits.keepAliveNanos;
-        while (asleep && System.nanoTime() - began < patience) {
-            Thread.interrupted();
+        Thread.interrupted();
+        // A host that is cleaning up interrupts daemon threads, and waits for them. This one is started again if
+        // needed.
+        while (asleep && System.nanoTime() - began < patience && !Thread.interrupted()) {
             LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
         }
         synchronized (this) {

@@ -2,6 +2,7 @@ package io.millrace.internal.unowned;
 
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
+import io.millrace.internal.exit.JvmExit;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,15 +23,15 @@ import java.util.concurrent.TimeoutException;
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are compared by identity.
 final class Roster {
     private final TaskPool pool;
-    private final Runnable wakeRoomWaiters;
+    private final Lender lender;
     private final Set<Ticket> tickets = new LinkedHashSet<>();
     private final List<CompletableFuture<?>> waiters = new ArrayList<>();
     private boolean closed;
     private boolean terminated;
 
-    Roster(TaskPool pool, Runnable wakeRoomWaiters) {
+    Roster(TaskPool pool, Lender lender) {
         this.pool = pool;
-        this.wakeRoomWaiters = wakeRoomWaiters;
+        this.lender = lender;
     }
 
     /** Adds a ticket, or throws if this executor is closed. If only the pool is, it is left to refuse and count. */
@@ -53,9 +54,9 @@ final class Roster {
     /** Refuses tasks from now on, and gives those that are unfinished, oldest first. */
     synchronized List<Ticket> close() {
         closed = true;
-        wakeRoomWaiters.run();
+        lender.wakeRoomWaiters();
         wakeIfTerminated();
-        return List.copyOf(tickets);
+        return snapshot();
     }
 
     synchronized boolean isShutdown() {
@@ -67,7 +68,27 @@ final class Roster {
         return terminated;
     }
 
+    /** Returns false if the time ran out, or if the JVM is exiting and the tasks that are left can never end. */
     boolean awaitTermination(long nanos) throws InterruptedException {
+        if (!JvmExit.isUnderWay()) {
+            return awaitSignal(nanos);
+        }
+        long began = System.nanoTime();
+        for (long left = nanos; !awaitSignal(Math.min(left, JvmExit.LOOK_NANOS)); ) {
+            snapshot().stream().filter(Ticket::hasCalledExit).forEach(this::remove);
+            left = Math.max(0, nanos) - (System.nanoTime() - began);
+            if (left <= 0 || lender.isHeldUpByExit(nanos == Long.MAX_VALUE)) {
+                return isTerminated();
+            }
+        }
+        return true;
+    }
+
+    private synchronized List<Ticket> snapshot() {
+        return List.copyOf(tickets);
+    }
+
+    private boolean awaitSignal(long nanos) throws InterruptedException {
         // The pool's own future, so that a worker waiting here is replaced, and the pool's end wakes it.
         CompletableFuture<?> signal;
         synchronized (this) {

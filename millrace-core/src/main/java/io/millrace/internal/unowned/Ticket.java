@@ -1,5 +1,6 @@
 package io.millrace.internal.unowned;
 
+import io.millrace.internal.exit.JvmExit;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -203,6 +204,10 @@ final class Ticket {
 
     synchronized @Nullable Object task() {
         return task;
+    }
+
+    synchronized boolean hasCalledExit() {
+        return runner != null && JvmExit.holds(runner);
     }
 
     synchronized boolean isRunBy(Thread thread) {

@@ -38,14 +38,10 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     private final TaskPool pool;
     private final Roster roster;
 
-    /**
-     * Creates an open executor that runs its tasks on {@code pool}.
-     *
-     * @param wakeRoomWaiters has the submitters that wait for room ask their {@link StandIn} again
-     */
-    public UnownedExecutor(TaskPool pool, Runnable wakeRoomWaiters) {
+    /** Creates an open executor that runs its tasks on {@code pool}. */
+    public UnownedExecutor(TaskPool pool, Lender lender) {
         this.pool = pool;
-        this.roster = new Roster(pool, wakeRoomWaiters);
+        this.roster = new Roster(pool, lender);
     }
 
     @Override
@@ -176,20 +172,27 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
         boolean interrupted = false;
         while (!isTerminated()) {
             try {
-                roster.awaitTermination(Long.MAX_VALUE);
+                if (!roster.awaitTermination(Long.MAX_VALUE)) {
+                    abandonRest("a task called System.exit");
+                    break;
+                }
             } catch (InterruptedException e) {
                 interrupted = true;
-                List<Runnable> notStarted = shutdownNow();
-                warn(notStarted.size(), "tasks abandoned because the caller was interrupted");
-                for (Runnable task : notStarted) {
-                    if (task instanceof Future<?> future) {
-                        future.cancel(false);
-                    }
-                }
+                abandonRest("the caller was interrupted");
             }
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    private void abandonRest(String why) {
+        List<Runnable> notStarted = shutdownNow();
+        warn(notStarted.size(), "tasks abandoned because " + why);
+        for (Runnable task : notStarted) {
+            if (task instanceof Future<?> future) {
+                future.cancel(false);
+            }
         }
     }
 
