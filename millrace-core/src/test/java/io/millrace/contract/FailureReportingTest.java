@@ -163,6 +163,8 @@ class FailureReportingTest extends ContractTest {
                 Named.of("exceptionally", f -> f.exceptionally(e -> null)),
                 Named.of("exceptionallyAsync", f -> f.exceptionallyAsync(e -> null)),
                 Named.of("exceptionallyCompose", f -> f.exceptionallyCompose(CompletableFuture::completedFuture)),
+                Named.of("whenComplete", f -> f.whenComplete((value, e) -> {})),
+                Named.of("whenCompleteAsync", f -> f.whenCompleteAsync((value, e) -> {})),
                 Named.of("handle", f -> f.handle((value, e) -> null)),
                 Named.of(
                         "a stage that is joined",
@@ -207,7 +209,6 @@ class FailureReportingTest extends ContractTest {
                 Named.of("thenCombine", f -> f.thenCombine(done, (a, b) -> a)),
                 Named.of("runAfterBoth", f -> f.runAfterBoth(done, MUST_NOT_RUN)),
                 Named.of("applyToEither", f -> f.applyToEither(new CompletableFuture<>(), value -> value)),
-                Named.of("whenComplete", f -> f.whenComplete((value, e) -> {})),
                 Named.of("exceptionallyCompose", f -> f.exceptionallyCompose(CompletableFuture::failedFuture)),
                 Named.of("copy", CompletableFuture::copy));
     }

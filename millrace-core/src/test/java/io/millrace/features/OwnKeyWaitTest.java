@@ -15,6 +15,7 @@ import io.millrace.testing.Pools;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -31,6 +32,33 @@ class OwnKeyWaitTest {
             assertThatIllegalStateException().isThrownBy(timer::get);
             timer.cancel(false);
         }));
+    }
+
+    @Test
+    void aPeriodicTimerOfTheKeyIsRefused() {
+        Submitter key = pools.create().withKey("k");
+        result(key.submit(() -> {
+            Future<?> timer = key.scheduleAtFixedRate(() -> {}, 1, 1, TimeUnit.HOURS);
+            assertThatIllegalStateException().isThrownBy(timer::get);
+            timer.cancel(false);
+        }));
+    }
+
+    @Test
+    void aPartThatJoinsTheKeyAfterTheWaitHasBegunIsRefused() {
+        TaskPool pool = pools.create();
+        Submitter key = pool.withKey("k");
+        TaskFuture<String> whole = pool.newFuture();
+        CompletableFuture<Thread> waiter = new CompletableFuture<>();
+        Future<?> waiting = key.submit(() -> {
+            waiter.complete(Thread.currentThread());
+            assertThatIllegalStateException().isThrownBy(whole.copy()::join);
+        });
+        untilWaiting(result(waiter));
+        key.asPartOf(whole).execute(() -> whole.complete("later"));
+
+        result(waiting);
+        assertThat(result(whole)).isEqualTo("later");
     }
 
     @Test

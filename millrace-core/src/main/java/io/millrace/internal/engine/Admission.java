@@ -86,6 +86,7 @@ final class Admission {
                     return false;
                 }
                 worker.picker.countPushed(1);
+                worker.stack.wakeHelpers();
                 idle.signal();
                 return true;
             }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class AsyncStage implements Executor, Owner {
     private final View view;
     private final Runnable redo;
-    private final @Nullable CapturedContext context;
+    private final StageRun run;
     private volatile @Nullable CompletableFuture<?> stage;
     private @Nullable RichJob<?> job;
     private @Nullable Outcome outcome;
@@ -29,7 +29,7 @@ final class AsyncStage implements Executor, Owner {
         @Override
         public void run() {
             try {
-                completion.run();
+                run.runCompletion(completion);
             } catch (RuntimeException | Error escaped) {
                 // CompletableFuture could not record a failure. This ends the stage, or runs its remaining dependents.
                 CompletableFuture<?> known = stage;
@@ -50,15 +50,15 @@ final class AsyncStage implements Executor, Owner {
         }
     }
 
-    AsyncStage(View view, Runnable redo) {
+    AsyncStage(View view, StageRun run, Runnable redo) {
         this.view = view;
         this.redo = redo;
-        this.context = view.engine.hooks.capture();
+        this.run = run;
     }
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task = RichJob.detached(view, new Work(completion), context).timedBy(view.sampler.draw());
+        RichJob<?> task = RichJob.detached(view, new Work(completion), null).timedBy(view.sampler.draw());
         CompletableFuture<?> known = stage;
         task.owner = known == null ? this : new Whole(known);
         if (known != null && !view.options.continuation && view.key == null) {

@@ -1,30 +1,45 @@
 package io.millrace.internal.engine;
 
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The function of a composed stage, which tells that stage what it now waits for. Either may come first. */
-final class Composition<A, R> implements Function<A, CompletionStage<R>> {
-    private final Function<? super A, ? extends CompletionStage<R>> function;
+/** Tells a composed stage what it waits for, once its function has said. Either may come first. */
+final class Composition<R> {
+    final StageRun run = new StageRun();
+
     private volatile @Nullable CompletionStage<R> inner;
     private volatile @Nullable CompletableFuture<R> outer;
 
-    Composition(Function<? super A, ? extends CompletionStage<R>> function) {
-        this.function = Objects.requireNonNull(function);
+    <A extends @Nullable Object> Function<A, CompletionStage<R>> function(
+            Function<A, ? extends CompletionStage<R>> function) {
+        return input -> waitFor(function.apply(input));
     }
 
-    @Override
-    public CompletionStage<R> apply(A input) {
-        CompletionStage<R> result = function.apply(input);
-        inner = result;
-        CompletableFuture<R> stage = outer;
-        if (stage != null) {
-            CompletableFuture<R> unused = Stage.needsAlso(result, stage);
+    private CompletableFuture<R> waitFor(CompletionStage<R> given) {
+        run.expectDelay();
+        try {
+            CompletableFuture<R> result = given instanceof PoolFuture<R> own ? own : given.toCompletableFuture();
+            inner = PoolFuture.followed(result);
+            CompletableFuture<R> stage = outer;
+            if (stage != null) {
+                CompletableFuture<R> unused = Stage.needsAlso(result, stage);
+            }
+            // If it is done by the time that CompletableFuture looks, that completes the stage on this very thread.
+            if (result instanceof PoolFuture<R> own) {
+                own.onCompletion((value, failure) -> run.expectCompletion());
+            } else {
+                CompletableFuture<?> unused = result.handle((value, failure) -> {
+                    run.expectCompletion();
+                    return true;
+                });
+            }
+            return result;
+        } catch (RuntimeException | Error unusable) {
+            run.expectCompletion();
+            throw unusable;
         }
-        return result;
     }
 
     CompletableFuture<R> feeds(CompletableFuture<R> stage) {

@@ -10,7 +10,13 @@ import org.jspecify.annotations.Nullable;
 record HandedOver<T extends @Nullable Object>(Job<T> job) implements RunnableFuture<T> {
     @Override
     public void run() {
-        job.run(null);
+        // It is the very task of whatever runs it, so it gets that executor's interrupts too.
+        TaskStack stack = TaskStack.acquire();
+        try {
+            job.runInFrame(stack.top());
+        } finally {
+            stack.release();
+        }
     }
 
     @Override

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * A runner that completes the future knows that no interrupt will come. One that loses waits out INTERRUPTING and
- * clears the interrupt, so it never reaches a later task.
+ * clears the interrupt, so it never reaches a later task. The {@link TaskStack} keeps it from tasks on the same stack.
  *
  * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
  * ends it is therefore a guest of the {@link Lifecycle} throughout, so that the pool cannot terminate in between.
@@ -45,12 +45,13 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", byte.class);
     private static final VarHandle PLACE = Handles.field(MethodHandles.lookup(), "place", Object.class);
+    private static final VarHandle WORK = Handles.field(MethodHandles.lookup(), "work", Object.class);
 
-    /** The user's Callable or Runnable, until it is no longer needed. */
+    /** The user's Callable or Runnable. A runner clears it when the task returns, before it completes the future. */
     @Nullable
     Object work;
 
-    /** Its lane segment while it waits; its Worker, or else its Thread, while it runs. */
+    /** Its lane segment while it waits; its frame of a {@link TaskStack} while it runs. */
     private @Nullable Object place;
 
     short slot;
@@ -90,8 +91,17 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
     void run(@Nullable Worker worker) {
-        if (claim(worker)) {
+        if (worker == null) {
+            TaskStack.runAsCaller(this);
+        } else if (claim(worker)) {
             runClaimed(worker);
+        }
+    }
+
+    /** Runs it on a thread that is not a worker of its pool. */
+    final void runInFrame(TaskStack.Frame frame) {
+        if (claim(null)) {
+            runClaimed(null, frame);
         }
     }
 
@@ -101,9 +111,12 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return STATE.compareAndSet(this, UNSTARTED, running);
     }
 
-    final void runClaimed(@Nullable Worker worker) {
-        // Opaque is enough: whoever needs the runner waits to see it, then reads only its volatile thread.
-        PLACE.setOpaque(this, worker != null ? worker : Thread.currentThread());
+    final void runClaimed(Worker worker) {
+        runClaimed(worker, worker.stack.top());
+    }
+
+    private void runClaimed(@Nullable Worker worker, TaskStack.Frame frame) {
+        PLACE.setRelease(this, frame); // Pairs with the getAcquire in frame().
         T result = null;
         Throwable failure = null;
         try {
@@ -111,10 +124,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         } catch (Throwable thrown) {
             failure = thrown;
         }
+        Object task = work;
+        WORK.setOpaque(this, null); // The CAS that completes the future publishes it at the latest.
         try {
-            finish(worker, result, failure);
+            finish(worker, task, result, failure);
         } finally {
-            work = null;
             place = null;
             left(worker); // Its key must move on even if its end could not be recorded.
         }
@@ -131,18 +145,21 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
     @SuppressWarnings("NullAway") // A null result is the task's own.
-    private boolean decide(@Nullable T result, @Nullable Throwable failure) {
+    private boolean decide(@Nullable Object task, @Nullable T result, @Nullable Throwable failure) {
         while (true) {
             try {
-                return failure == null ? settle(result) : fail(Outcome.FAILED, asThrown(failure), failure, work);
+                return failure == null
+                        ? settleAnnounced(result)
+                        : fail(Outcome.FAILED, asThrown(failure), failure, task);
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();
             }
         }
     }
 
-    private void finish(@Nullable Worker worker, @Nullable T result, @Nullable Throwable failure) {
-        boolean won = decide(result, failure);
+    private void finish(
+            @Nullable Worker worker, @Nullable Object task, @Nullable T result, @Nullable Throwable failure) {
+        boolean won = decide(task, result, failure);
         if (!won) {
             absorbInterrupt();
         }
@@ -155,8 +172,14 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             worker.picker.countOtherRun();
         }
         if (completed) {
-            ended(Outcome.COMPLETED, null, work, true);
+            ended(Outcome.COMPLETED, null, task, true);
         }
+    }
+
+    @Override
+    final boolean isCompleting() {
+        byte seen = state;
+        return super.isCompleting() || ((seen == RUNNING || seen == RUNNING_ALONE) && WORK.getVolatile(this) == null);
     }
 
     private void absorbInterrupt() {
@@ -185,27 +208,32 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         byte seen = state;
         if ((seen == RUNNING || seen == RUNNING_ALONE) && STATE.compareAndSet(this, seen, INTERRUPTING)) {
             try {
-                Thread thread = runningThread();
-                for (int round = 0; thread == null; round++) {
+                TaskStack.Frame frame = frame();
+                for (int round = 0; frame == null; round++) {
                     Spin.await(round);
-                    thread = runningThread();
+                    frame = frame();
                 }
-                thread.interrupt();
+                frame.interrupt();
             } finally {
                 state = INTERRUPTED;
             }
         }
     }
 
+    private TaskStack.@Nullable Frame frame() {
+        return PLACE.getAcquire(this) instanceof TaskStack.Frame frame ? frame : null;
+    }
+
     /** The thread that runs it; null if none does, or one is only just beginning to. */
     final @Nullable Thread runningThread() {
-        Object runner = PLACE.getAcquire(this);
-        return runner instanceof Worker worker ? worker.thread : runner instanceof Thread thread ? thread : null;
+        TaskStack.Frame frame = frame();
+        return frame == null ? null : frame.thread();
     }
 
     /** The worker whose deque holds only descendants of this fork, if there is one. */
     final @Nullable Worker soleRunner() {
-        return state == RUNNING_ALONE && PLACE.getAcquire(this) instanceof Worker worker ? worker : null;
+        TaskStack.Frame frame = state == RUNNING_ALONE ? frame() : null;
+        return frame == null ? null : frame.worker();
     }
 
     final boolean isUnstarted() {
@@ -264,6 +292,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             onCompletion((value, failure) -> {
                 if (failure == cause) {
                     interrupt(outcome, cause);
+                    interruptParts(task);
                 }
             });
         }
@@ -271,13 +300,27 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         if (won) {
             if (interrupt) {
                 interrupt(outcome, cause);
-                if (task instanceof Tasks.Wrapper wrapper) {
-                    wrapper.interruptParts();
-                }
+                interruptParts(task);
             }
             record(outcome, cause, task, hasDependents);
         }
         return won;
+    }
+
+    private static void interruptParts(@Nullable Object task) {
+        if (task instanceof Tasks.Wrapper wrapper) {
+            wrapper.interruptParts();
+        }
+    }
+
+    /** For a task that still runs after someone else has completed its future, as {@code orTimeout} does. */
+    private void interruptIfOutlived() {
+        // Read after the future was seen done: if the work is still there, its runner is sure to lose.
+        Object task = WORK.getVolatile(this);
+        if (task != null) {
+            interruptRunner();
+            interruptParts(task);
+        }
     }
 
     private boolean fail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
@@ -324,9 +367,8 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     final void vacate(@Nullable Segment segment) {
         Backlog backlog = view.backlog;
-        if (segment != null && backlog.lane.remove(this, segment, slot)) {
-            backlog.waiters.roomMayHaveOpened();
-        } else if (backlog == view.engine.queues.normal) {
+        boolean removed = segment != null && backlog.remove(this, segment, slot);
+        if (!removed && backlog == view.engine.queues.normal) {
             view.engine.queues.removeLocal(this);
         }
     }
@@ -363,8 +405,14 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     public final boolean cancel(boolean mayInterruptIfRunning) {
-        return (!isDone() && end(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
-                || isCancelled();
+        if ((!isDone() && end(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
+                || isCancelled()) {
+            return true;
+        }
+        if (mayInterruptIfRunning && isDone()) {
+            interruptIfOutlived();
+        }
+        return false;
     }
 
     @Override
@@ -388,17 +436,5 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         } finally {
             view.engine.lifecycle.leave();
         }
-    }
-
-    @Override
-    public final void obtrudeValue(T value) {
-        complete(value);
-        super.obtrudeValue(value);
-    }
-
-    @Override
-    public final void obtrudeException(Throwable failure) {
-        completeExceptionally(failure);
-        super.obtrudeException(failure);
     }
 }

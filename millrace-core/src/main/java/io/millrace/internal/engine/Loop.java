@@ -165,7 +165,7 @@ final class Loop {
         @Override
         public void interruptParts() {
             if (job == whole) {
-                running.values().forEach(piece -> piece.job.cancel(true));
+                running.values().stream().filter(piece -> piece != this).forEach(piece -> piece.job.cancel(true));
             }
         }
 

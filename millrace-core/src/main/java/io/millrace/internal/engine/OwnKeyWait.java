@@ -3,46 +3,98 @@ package io.millrace.internal.engine;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses a wait that could never end, because it needs a later task of a key that the waiter holds. That task may be
- * submitted only after the wait has begun, as an async stage's is, so the waiter asks again and again.
+ * submitted only after the wait has begun, as an async stage's is. So the waiter observes every future that it needs,
+ * and is woken when one of them comes to need another.
  */
-final class OwnKeyWait {
-    private OwnKeyWait() {}
+final class OwnKeyWait implements Consumer<PoolFuture<?>> {
+    private final Thread waiter = Thread.currentThread();
+    private final PoolFuture<?> awaited;
+    private final @Nullable KeyQueue held;
+    private final Queue<PoolFuture<?>> news = new ConcurrentLinkedQueue<>();
+    private final Set<PoolFuture<?>> observed = newSet();
 
-    /** Whether the current thread may hold a key of this pool: as its worker, or as a caller that runs its own task. */
-    static boolean isPossible(Engine engine, @Nullable Worker ownWorker) {
-        return ownWorker != null
-                ? ownWorker.heldKey != null
-                : !engine.keys.isEmpty() && engine.lifecycle.waitsForCurrentThread();
+    private OwnKeyWait(PoolFuture<?> awaited, @Nullable KeyQueue held) {
+        this.awaited = awaited;
+        this.held = held;
+        news.add(awaited);
     }
 
-    static void refuse(PoolFuture<?> awaited, @Nullable Worker ownWorker) {
-        Set<PoolFuture<?>> needed = Collections.newSetFromMap(new IdentityHashMap<>(4));
-        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(4);
-        boolean hopeless = false;
-        for (PoolFuture<?> future = awaited; future != null && !hopeless; future = open.poll()) {
-            if (future.isDone() || !needed.add(future)) {
+    /** Null unless the current thread may hold a key of the future's pool: as its worker, or as a caller that runs. */
+    static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
+        Engine engine = awaited.view.engine;
+        Worker ownWorker = Worker.current(engine);
+        KeyQueue held = ownWorker == null ? null : ownWorker.heldKey;
+        boolean possible =
+                ownWorker != null ? held != null : !engine.keys.isEmpty() && engine.lifecycle.waitsForCurrentThread();
+        return possible ? new OwnKeyWait(awaited, held) : null;
+    }
+
+    static IllegalStateException refusal(String poolName) {
+        return new IllegalStateException("A task of pool " + Log.quote(poolName)
+                + " waits for a later task of its own key, which cannot start until this one ends");
+    }
+
+    @Override
+    public void accept(PoolFuture<?> needed) {
+        news.add(needed);
+        LockSupport.unpark(waiter);
+    }
+
+    boolean hasNews() {
+        return !news.isEmpty();
+    }
+
+    /** Looks at what is new, and throws if the wait has become hopeless. */
+    void check() {
+        // What was once needed may no longer be, if a stage in between was completed early; hence the second look.
+        if (reachesOwnKey(news, observed, true)) {
+            Queue<PoolFuture<?>> all = new ArrayDeque<>();
+            all.add(awaited);
+            if (reachesOwnKey(all, newSet(), false)) {
+                throw refusal(awaited.view.engine.name);
+            }
+        }
+    }
+
+    void end() {
+        observed.forEach(future -> future.watch().stopObserving(this));
+    }
+
+    private boolean reachesOwnKey(Queue<PoolFuture<?>> open, Set<PoolFuture<?>> needed, boolean observe) {
+        boolean reached = false;
+        for (PoolFuture<?> future = open.poll(); future != null; future = open.poll()) {
+            if (future.isDone()) {
                 continue;
             }
-            hopeless = future instanceof RichJob<?> job && isBehindCurrentThread(job);
-            if (future instanceof Stage<?> stage && stage.needsAllSources()) {
-                stage.forEachSource(open::push);
+            reached |= future instanceof RichJob<?> job && isBehindCurrentThread(job);
+            if (needed.add(future)) {
+                if (observe) {
+                    future.watch().observeNeeds(this);
+                }
+                if (future instanceof Stage<?> stage && stage.needsAllSources()) {
+                    stage.forEachSource(open::add);
+                }
             }
         }
-        KeyQueue held = ownWorker == null ? null : ownWorker.heldKey;
-        if (hopeless || (held != null && held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null)) {
-            throw new IllegalStateException("A task of pool " + Log.quote(awaited.view.engine.name)
-                    + " waits for a later task of its own key, which cannot start until this one ends");
-        }
+        return reached || (held != null && held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null);
     }
 
     private static boolean isBehindCurrentThread(RichJob<?> job) {
         Timer timer = job.timer;
         KeyQueue key = timer != null ? timer.pinnedKey : job.keyQueue;
         return key != null && job.isUnstarted() && key.isHeldByCurrentThread();
+    }
+
+    private static Set<PoolFuture<?>> newSet() {
+        return Collections.newSetFromMap(new IdentityHashMap<>(4));
     }
 }

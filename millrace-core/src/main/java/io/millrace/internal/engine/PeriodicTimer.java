@@ -2,7 +2,6 @@ package io.millrace.internal.engine;
 
 import io.millrace.Periodic;
 import io.millrace.TaskFailure;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * an outcome and has left its thread, so runs never overlap, even after a run timeout.
  */
 final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Void>, Owner {
+    private static final String CANCELLED = "The periodic task was cancelled";
+
     private final long periodNanos;
     private final boolean fixedRate;
     private final Stage<@Nullable Void> result;
@@ -90,7 +91,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     @Override
     public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
         if (outcome.cancels()) {
-            result.cancel(false);
+            cancelResult();
         } else if (cause != null && !view.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
             result.completeExceptionally(PoolFuture.asThrown(cause));
             tellWhole(outcome, cause);
@@ -102,7 +103,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     @Override
     public void taskLeft() {
         if (endsAwaited.decrementAndGet() == 0 && !setAgain()) {
-            if (result.cancel(false)) {
+            if (cancelResult() || result.isCancelled()) {
                 tellWhole(Outcome.CANCELLED, null);
             }
             view.engine.lifecycle.periodic.remove(this);
@@ -156,7 +157,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
 
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
-        if (result.isDone() || !result.cancel(false)) {
+        if (!cancelResult()) {
             return false;
         }
         RichJob<?> current = pendingJob();
@@ -164,9 +165,14 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         if (current != null && mayInterruptIfRunning) {
             current.cancel(true);
         } else if (current != null) {
-            current.endIfUnstarted(Outcome.CANCELLED, new CancellationException());
+            current.endIfUnstarted(Outcome.CANCELLED, new Abandoned(CANCELLED));
         }
         return true;
+    }
+
+    /** With no stack trace, since a shutdown may cancel millions whose futures are still held. */
+    private boolean cancelResult() {
+        return !result.isDone() && result.completeExceptionally(new Abandoned(CANCELLED));
     }
 
     @Override
@@ -181,6 +187,10 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
 
     @Override
     public @Nullable Void get() throws InterruptedException, ExecutionException {
+        KeyQueue key = pinnedKey;
+        if (key != null && !result.isDone() && key.isHeldByCurrentThread()) {
+            throw OwnKeyWait.refusal(view.engine.name);
+        }
         return result.get();
     }
 

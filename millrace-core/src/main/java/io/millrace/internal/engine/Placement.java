@@ -128,8 +128,8 @@ final class Placement {
             }
             idle.signalIfWorkWaits(); // As in Keys.follow.
         }
-        if (view.options.hasTimeout()) {
-            ((RichJob<?>) entry).queued();
+        if (entry instanceof RichJob<?> rich) {
+            rich.queued();
         }
     }
 

@@ -23,10 +23,24 @@ import org.jspecify.annotations.Nullable;
  * What all of a pool's futures share: waiting that runs no callbacks, and the duty to report a failure that nobody
  * reads. The result itself lives in the CompletableFuture, so whatever the JDK adds to that class stays right.
  *
+ * <p>CompletableFuture stores a result and runs its callbacks in one call, and a slow callback must not hold up waiters.
+ * So where there may be callbacks, the completer first says that it {@linkplain #isCompleting is completing} and wakes
+ * one waiter, which watches for the result and wakes the rest.
+ *
  * <p>Its fields and {@link Job}'s fill 40 bytes exactly; anything rarer goes in the {@link Watch}.
  */
 abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     private static final VarHandle WATCH = Handles.field(MethodHandles.lookup(), "watch", Watch.class);
+    private static final VarHandle FLAGS = Handles.field(MethodHandles.lookup(), "flags", byte.class);
+
+    /** Someone has seen its failure. */
+    private static final byte READ = 1;
+
+    /** A stage has been added, or is being, which takes a failure over. */
+    private static final byte FOLLOWED = 2;
+
+    /** A thread is about to complete it. */
+    private static final byte SETTLING = 4;
 
     /** Set while the pool attaches a callback of its own, for which no {@link Stage} must be made. */
     private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
@@ -36,8 +50,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     private volatile @Nullable Watch watch;
 
-    /** Whether someone has seen the failure, or has added a stage that will. */
-    private volatile boolean read;
+    private volatile byte flags;
 
     /** Carries what CompletableFuture would otherwise take for a cancellation, unwrap, or fail to wrap. */
     static final class Thrown extends CompletionException {
@@ -98,11 +111,31 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         return isDone() ? join() : valueIfAbsent;
     }
 
-    /** CompletableFuture calls this on the second source of a stage, and on the result of a compose. */
+    /**
+     * CompletableFuture calls this on the second source of a stage, and on the result of a compose, and then reads the
+     * future through no method of ours. Any other caller has as yet read nothing.
+     */
     @Override
     public final CompletableFuture<T> toCompletableFuture() {
-        passOnDuty();
+        if (!has(READ | FOLLOWED) && (!isDone() || isCompletedExceptionally()) && isCalledByCompletableFuture()) {
+            passOnDuty();
+        }
         return this;
+    }
+
+    private static boolean isCalledByCompletableFuture() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.skip(2)
+                        .limit(1)
+                        .anyMatch(caller -> caller.getClassName().startsWith(CompletableFuture.class.getName())));
+    }
+
+    /** Notes that a stage is being added to the given one, and returns it. */
+    static <S extends CompletionStage<?>> S followed(S source) {
+        if (source instanceof PoolFuture<?> own) {
+            own.passOnDuty();
+        }
+        return source;
     }
 
     @Override
@@ -113,7 +146,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     @Override
     public final <U> CompletableFuture<U> newIncompleteFuture() {
-        if (ATTACHING_OWN.get() != null) {
+        if (isAttachingOwn()) {
             ATTACHING_OWN.set(null);
             return new CompletableFuture<>();
         }
@@ -147,6 +180,11 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
+    /** Whether the stage that this thread is adding is not the user's. */
+    static boolean isAttachingOwn() {
+        return ATTACHING_OWN.get() != null;
+    }
+
     /** Adds a callback that runs before those added earlier, and does not count as reading a failure. */
     final void onCompletion(BiConsumer<@Nullable T, @Nullable Throwable> callback) {
         ATTACHING_OWN.set(Boolean.TRUE);
@@ -160,9 +198,33 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
+    @Override
+    public final void obtrudeValue(T value) {
+        complete(value);
+        super.obtrudeValue(value);
+    }
+
+    @Override
+    public final void obtrudeException(Throwable failure) {
+        completeExceptionally(failure);
+        super.obtrudeException(failure);
+    }
+
     /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
     final boolean settle(T value) {
-        wakeWaitersFirst();
+        announce();
+        return store(value);
+    }
+
+    /** For a caller that has made {@link #isCompleting} true already. In the plain case this saves a fence. */
+    final boolean settleAnnounced(T value) {
+        if (watch != null || getNumberOfDependents() > 0) {
+            announce();
+        }
+        return store(value);
+    }
+
+    private boolean store(T value) {
         boolean won;
         try {
             won = super.complete(value);
@@ -175,7 +237,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     final boolean settleExceptionally(Throwable failure) {
         Objects.requireNonNull(failure);
-        wakeWaitersFirst();
+        announce();
         boolean won;
         try {
             won = super.completeExceptionally(failure);
@@ -193,6 +255,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
     private boolean carryOnAfter(Throwable escaped, @Nullable Object offered) {
         if (!isDone()) {
+            byte unused = (byte) FLAGS.getAndBitwiseAnd(this, (byte) ~SETTLING);
             throw Tasks.rethrow(escaped);
         }
         for (Throwable next = escaped; next != null; ) {
@@ -212,9 +275,9 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** What to store so that {@code get} gives the very object that a task threw as the cause. */
     static Throwable asThrown(Throwable failure) {
+        // A failure may climb a long chain of joins, and its message must not grow at each.
         String message;
         try {
-            // A failure may climb a long chain of joins, and its message must not grow at each.
             message = failure instanceof CompletionException ? failure.getMessage() : failure.toString();
         } catch (RuntimeException brokenMessage) {
             // CompletableFuture would meet this as it wrapped the failure for a stage, and leave that stage open.
@@ -225,22 +288,60 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
                 : failure;
     }
 
-    private void wakeWaitersFirst() {
-        if (watch != null && getNumberOfDependents() > 0) {
-            onCompletion((value, failure) -> wakeWaiters());
+    static CompletionException wrap(Throwable failure) {
+        return asThrown(failure) instanceof Thrown wrapped ? wrapped : new CompletionException(failure);
+    }
+
+    static Throwable unwrap(Throwable failure) {
+        return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    private void announce() {
+        if (!isDone()) {
+            boolean followed = (raise(SETTLING) & FOLLOWED) != 0;
+            Watch current = watch;
+            if (current != null && !current.waiters.isEmpty() && (followed || hasUsersDependents())) {
+                current.waiters.wakeOne();
+            }
+        }
+    }
+
+    /** Whether it is about to be done, and callbacks may run before its waiters are woken. They must not park then. */
+    boolean isCompleting() {
+        return has(SETTLING);
+    }
+
+    /** Call after making {@link #isCompleting} true. */
+    final void alertOneWaiter() {
+        Watch current = watch;
+        if (current != null) {
+            current.waiters.wakeOne();
         }
     }
 
     final void wakeWaiters() {
         Watch current = watch;
         if (current != null) {
-            current.wakeAll();
+            current.waiters.wakeAll();
         }
     }
 
-    /** Whether a slow callback could run between this future's completion and the waking of its waiters. */
-    final boolean mayHaveCallbacks() {
-        return read || hasUsersDependents();
+    /** Takes a waiter off the list. It may be the one that was alerted, so it passes on what it knows. */
+    final void stopWaiting(WaitList.Waiter waiter) {
+        watch().waiters.leave(waiter);
+        if (isDone()) {
+            wakeWaiters();
+        } else if (isCompleting()) {
+            alertOneWaiter();
+        }
+    }
+
+    /** Call once the given future can be found among this one's sources, or as a part of it behind a key. */
+    final void tellOfNeed(PoolFuture<?> needed) {
+        Watch current = watch;
+        if (current != null) {
+            current.tellOfNeed(needed);
+        }
     }
 
     final Watch watch() {
@@ -256,12 +357,36 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
     final void trackUnread(String taskName, Throwable cause) {
         // A reader sets the flag before it leaves the watch, so the watch is asked first.
-        if (!watch().hasReader() && !read) {
-            watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause));
-            if (read) {
+        if (!watch().hasReader() && !has(READ | FOLLOWED)) {
+            watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause, receipt()));
+            if (has(READ | FOLLOWED)) {
                 watch().dismissUnread();
             }
         }
+    }
+
+    /** Call once the future has failed. */
+    final Receipt receipt() {
+        Receipt receipt = watch().receipt(inheritedReceipt());
+        if (has(READ)) {
+            receipt.sign();
+        }
+        return receipt;
+    }
+
+    /** The receipt of the source whose failure this future carries, if there is one. */
+    @Nullable
+    Receipt inheritedReceipt() {
+        return null;
+    }
+
+    /** What it has failed with, unwrapped; null if it has not. This is not a read. */
+    final @Nullable Throwable peekFailure() {
+        @Nullable Throwable[] seen = {null};
+        if (isCompletedExceptionally()) {
+            onCompletion((value, failure) -> seen[0] = failure);
+        }
+        return seen[0] == null ? null : unwrap(seen[0]);
     }
 
     final void markReadIfFailed() {
@@ -271,17 +396,33 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     }
 
     private void passOnDuty() {
-        if (!read) {
-            markRead();
-            wakeWaiters();
+        if (!has(FOLLOWED)) {
+            raise(FOLLOWED);
+            Watch current = watch;
+            if (current != null) {
+                current.dismissUnread();
+                if (isCompleting()) {
+                    current.waiters.wakeOne(); // The completer may have seen no callbacks.
+                }
+            }
         }
     }
 
     final void markRead() {
-        read = true;
+        raise(READ);
         Watch current = watch;
         if (current != null) {
+            current.signReceipt();
             current.dismissUnread();
         }
+    }
+
+    private boolean has(int anyOf) {
+        return (flags & anyOf) != 0;
+    }
+
+    /** Returns the flags as they were. */
+    private byte raise(byte flag) {
+        return (byte) FLAGS.getAndBitwiseOr(this, flag);
     }
 }

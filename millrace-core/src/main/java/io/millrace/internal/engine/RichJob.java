@@ -50,6 +50,9 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     boolean linked;
     boolean held;
 
+    /** Whether a worker submitted it. Guarded by the key's lock. */
+    boolean fromWorker;
+
     RichJob(View view, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
         super(view, work);
         this.callable = callable;
@@ -89,6 +92,10 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
             limit.armForQueue();
         }
         vacateIfPlaced();
+        Owner.Whole whole = view.options.whole;
+        if (whole != null && keyQueue != null && whole.future() instanceof PoolFuture<?> future) {
+            future.tellOfNeed(this);
+        }
     }
 
     /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
@@ -161,8 +168,14 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         worker.taskName = view.options.name;
         worker.longLived = view.options.longLived;
         try {
+            if (view.options.longLived) {
+                worker.engine.idle.beginWait(worker); // So that it does not count as a core in use.
+            }
             return callWithListeners(worker);
         } finally {
+            if (view.options.longLived) {
+                worker.engine.idle.endWait(worker);
+            }
             worker.longLived = outerLongLived;
             worker.taskName = outer;
         }

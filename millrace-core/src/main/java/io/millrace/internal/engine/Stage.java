@@ -2,7 +2,6 @@ package io.millrace.internal.engine;
 
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -12,19 +11,31 @@ import org.jspecify.annotations.Nullable;
  * stage through no method that can be overridden, so it watches itself with a callback.
  */
 final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
-    /** What it waits for; forgotten on completion, so that a long chain does not keep its past alive. */
+    /** What it waits for, or may take a failure from; forgotten on completion, so that a long chain does not keep its past alive. */
     private volatile @Nullable Source sources;
 
     /** The task that does its work, if it is an {@code ...Async} stage. Guarded by this object. */
     private @Nullable Job<?> task;
 
+    /** The functions that may complete it: its own, or those given to {@code completeAsync}. */
+    private volatile @Nullable Run runs;
+
     private volatile boolean needsAll = true;
+
+    /** Whether it has seen its own completion. Guarded by this object. */
+    private boolean finished;
 
     private record Source(PoolFuture<?> future, @Nullable Source next) {}
 
+    private record Run(StageRun run, @Nullable Run next) {}
+
     private Stage(View view, @Nullable PoolFuture<?> source) {
         super(view);
-        sources = source == null || source.isDone() ? null : new Source(source, null);
+        sources = source == null || hasSucceeded(source) ? null : new Source(source, null);
+    }
+
+    private static boolean hasSucceeded(PoolFuture<?> future) {
+        return future.isDone() && !future.isCompletedExceptionally();
     }
 
     static <T extends @Nullable Object> Stage<T> open(View view) {
@@ -63,9 +74,25 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return needsAlso(other, derived);
     }
 
-    private synchronized void addSource(PoolFuture<?> source) {
-        if (!isDone() && !source.isDone()) {
+    static <R> CompletableFuture<R> completedBy(StageRun run, CompletableFuture<R> derived) {
+        if (derived instanceof Stage<R> stage) {
+            run.belongsTo(stage);
+            synchronized (stage) {
+                stage.runs = new Run(run, stage.runs);
+            }
+        }
+        return derived;
+    }
+
+    private void addSource(PoolFuture<?> source) {
+        synchronized (this) {
+            if (finished || hasSucceeded(source)) {
+                return;
+            }
             sources = new Source(source, sources);
+        }
+        if (needsAll) {
+            tellOfNeed(source);
         }
     }
 
@@ -111,7 +138,53 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
-        return (!isDone() && settleExceptionally(new CancellationException())) || isCancelled();
+        if (!isDone()) {
+            CancellationException cause = new CancellationException();
+            if (mayInterruptIfRunning && runs != null) {
+                // As the first callback, it neither waits for the user's callbacks nor fires if another completer wins.
+                onCompletion((value, failure) -> {
+                    if (failure == cause) {
+                        interruptRuns();
+                    }
+                });
+            }
+            if (settleExceptionally(cause)) {
+                return true;
+            }
+        }
+        if (mayInterruptIfRunning && !isCancelled()) {
+            interruptRuns(); // Its function may still run, after orTimeout for one.
+        }
+        return isCancelled();
+    }
+
+    private void interruptRuns() {
+        for (Run each = runs; each != null; each = each.next()) {
+            each.run().interrupt();
+        }
+    }
+
+    @Override
+    boolean isCompleting() {
+        for (Run each = runs; each != null; each = each.next()) {
+            if (each.run().isCompleting()) {
+                return true;
+            }
+        }
+        return super.isCompleting();
+    }
+
+    @Override
+    @Nullable
+    Receipt inheritedReceipt() {
+        Source first = sources;
+        Throwable cause = first == null ? null : peekFailure();
+        for (Source source = first; source != null && cause != null; source = source.next()) {
+            if (source.future().peekFailure() == cause) {
+                return source.future().receipt();
+            }
+        }
+        return null;
     }
 
     @Override
@@ -119,21 +192,28 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return 1 + super.ownDependents();
     }
 
+    /**
+     * As its oldest callback, this is the first to run when a source's callback has completed the stage. For the other
+     * ways in which CompletableFuture completes it, a {@link StageRun} warns the waiters.
+     */
     private void completed(@Nullable Throwable failure) {
-        Job<?> job;
-        synchronized (this) {
-            sources = null;
-            job = task;
-            task = null;
-        }
-        withdraw(job);
-        if (failure != null) {
-            Throwable cause =
-                    failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-            if (failure instanceof Thrown || !(cause instanceof CancellationException)) {
-                trackUnread(view.nameOf(null), cause);
+        try {
+            if (failure != null) {
+                Receipt unused = receipt(); // While the sources are still known.
             }
+            Job<?> job;
+            synchronized (this) {
+                finished = true;
+                sources = null;
+                job = task;
+                task = null;
+            }
+            withdraw(job);
+            if (failure instanceof Thrown || (failure != null && !(unwrap(failure) instanceof CancellationException))) {
+                trackUnread(view.nameOf(null), unwrap(failure));
+            }
+        } finally {
+            wakeWaiters();
         }
-        wakeWaiters();
     }
 }

@@ -123,11 +123,8 @@ final class Stop {
 
     private void interruptWorkers() {
         for (Worker worker : engine.workers.all()) {
-            Thread thread = worker.thread;
             try {
-                if (thread != null) {
-                    thread.interrupt();
-                }
+                worker.stack.interruptForStop();
             } catch (RuntimeException failure) {
                 Log.write(Level.WARNING, engine.name, "could not interrupt a worker", failure);
             }

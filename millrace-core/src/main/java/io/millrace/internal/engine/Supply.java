@@ -1,30 +1,22 @@
 package io.millrace.internal.engine;
 
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The task of a {@code completeAsync}. */
-record Supply<T extends @Nullable Object>(PoolFuture<T> future, Supplier<? extends T> userTask)
+/** The task of a {@code completeAsync}. As in CompletableFuture, a failure is stored in a CompletionException. */
+record Supply<T extends @Nullable Object>(PoolFuture<T> future, Supplier<? extends T> userTask, Callback callback)
         implements Runnable, Tasks.Wrapper {
-
-    /** For an executor that cannot be told of the future. If it leads to a pool, the marker forbids dropping the task. */
-    record Hidden(Runnable supply) implements Runnable, CompletableFuture.AsynchronousCompletionTask {
-        @Override
-        public void run() {
-            supply.run();
-        }
-    }
 
     @Override
     public void run() {
         try {
             if (!future.isDone()) {
-                future.complete(userTask.get());
+                future.complete(callback.call(userTask));
             }
         } catch (Throwable failure) {
-            future.completeExceptionally(PoolFuture.asThrown(failure));
+            future.completeExceptionally(failure instanceof CompletionException ? failure : PoolFuture.wrap(failure));
         }
     }
 

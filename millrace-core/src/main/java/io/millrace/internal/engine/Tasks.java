@@ -23,6 +23,14 @@ final class Tasks {
         default void interruptParts() {}
     }
 
+    /** For an executor that cannot be told of the future. If it leads to a pool, the marker forbids dropping the task. */
+    record Hidden(Runnable work) implements Runnable, CompletableFuture.AsynchronousCompletionTask {
+        @Override
+        public void run() {
+            work.run();
+        }
+    }
+
     record Info(String poolName, String taskName, Priority priority) implements TaskInfo {}
 
     record RunnableWithResult<T extends @Nullable Object>(Runnable userTask, T result) implements Callable<T>, Wrapper {

@@ -173,5 +173,15 @@ final class Threads {
             super(group, body, name, 0, false);
             this.worker = worker;
         }
+
+        @Override
+        public void interrupt() {
+            Worker own = worker;
+            if (own == null || currentThread() == this) {
+                super.interrupt();
+            } else {
+                own.stack.receiveInterrupt(super::interrupt);
+            }
+        }
     }
 }

@@ -25,11 +25,13 @@ final class UnreadFailures {
     final class Unread extends PhantomReference<Object> {
         private final TaskInfo task;
         private final Throwable cause;
+        private final Receipt receipt;
 
-        Unread(Object future, TaskInfo task, Throwable cause) {
+        Unread(Object future, TaskInfo task, Throwable cause, Receipt receipt) {
             super(future, collected);
             this.task = task;
             this.cause = cause;
+            this.receipt = receipt;
         }
 
         void dismiss() {
@@ -38,7 +40,7 @@ final class UnreadFailures {
         }
 
         private void report() {
-            if (outstanding.remove(this)) {
+            if (outstanding.remove(this) && receipt.sign()) {
                 failures.report(task, TaskFailure.Kind.UNREAD, cause);
             }
         }
@@ -51,11 +53,11 @@ final class UnreadFailures {
 
     /** A future that fails after termination has no one left to watch it, and its own completer knows of it. */
     @Nullable
-    Unread track(Object future, TaskInfo task, Throwable cause) {
+    Unread track(Object future, TaskInfo task, Throwable cause, Receipt receipt) {
         if (closed) {
             return null;
         }
-        Unread unread = new Unread(future, task, cause);
+        Unread unread = new Unread(future, task, cause, receipt);
         outstanding.add(unread);
         if (reporter == null) {
             startReporter();

@@ -2,21 +2,20 @@ package io.millrace.internal.engine;
 
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.queue.Spin;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a thread waits for a pool's future. It spins briefly, then parks. A worker is replaced while it is parked, runs a
+ * How a thread waits for a pool's future. It spins briefly, then parks until it is woken. A worker is replaced while it is parked, runs a
  * fork that it joins, and may be told by {@link Deadlocks} to run the task that it waits for.
  */
 final class Waiting {
     private static final long SPIN_NANOS = 5_000;
 
-    private static final long FIRST_POLL_NANOS = 1_000_000;
-    private static final long LAST_POLL_NANOS = 64_000_000;
-
     /** How long a joiner looks for parts of a running fork to help with, before it is treated as blocked. */
     private static final long HELP_NANOS = 20_000_000;
+
+    private static final int HELP_SPINS = 50;
 
     private Waiting() {}
 
@@ -75,48 +74,54 @@ final class Waiting {
             long nanos) {
         Stack.requireRoom();
         long start = System.nanoTime();
-        long poll = FIRST_POLL_NANOS;
         boolean interrupted = false;
-        Worker ownWorker = mayRescue ? worker : null;
-        boolean mayHoldKey = nanos == Limits.FOREVER && OwnKeyWait.isPossible(future.view.engine, ownWorker);
+        Worker rescuer = mayRescue ? worker : null;
+        OwnKeyWait ownKey = nanos == Limits.FOREVER ? OwnKeyWait.ifPossible(future) : null;
+        BooleanSupplier ready = () -> future.isDone()
+                || future.isCompleting()
+                || (rescuer != null && rescuer.rescue != null)
+                || (ownKey != null && ownKey.hasNews());
         Watch watch = future.watch();
-        watch.addWaiter(reads);
+        WaitList.Waiter listed = watch.waiters.join();
+        watch.countReaders(reads ? 1 : 0);
         try {
             beginWait(worker, mayRescue ? future : null);
-            while (!future.isDone()) {
+            for (int round = 0; !future.isDone(); ) {
                 interrupted |= Thread.interrupted();
-                long left = nanos - (System.nanoTime() - start);
+                long left = nanos == Limits.FOREVER ? nanos : nanos - (System.nanoTime() - start);
                 if ((interrupted && interruptible) || left <= 0) {
                     break;
                 }
-                Job<?> rescue = worker == null ? null : worker.rescue;
-                if (worker != null && mayRescue && rescue != null) {
+                Job<?> rescue = rescuer == null ? null : rescuer.rescue;
+                if (ownKey != null && ownKey.hasNews()) {
+                    ownKey.check();
+                } else if (rescuer != null && rescue != null) {
                     Stack.requireRoom();
-                    endWait(worker);
+                    future.stopWaiting(listed); // While it is busy it cannot wake the others.
+                    endWait(rescuer);
                     try {
-                        runOutOfTurn(worker, rescue);
+                        runOutOfTurn(rescuer, rescue);
                     } finally {
-                        beginWait(worker, future);
+                        beginWait(rescuer, future);
                     }
-                } else if (mayHoldKey || future.mayHaveCallbacks()) {
-                    // Waiters are woken by a callback too, and a slow one may come before it.
-                    LockSupport.parkNanos(future, Math.min(left, poll));
-                    poll = Math.min(2 * poll, LAST_POLL_NANOS);
-                    if (mayHoldKey && !future.isDone()) {
-                        OwnKeyWait.refuse(future, ownWorker);
-                    }
-                } else if (nanos == Limits.FOREVER) {
-                    LockSupport.park(future);
+                    listed = watch.waiters.join();
+                } else if (future.isCompleting()) {
+                    Spin.await(round++);
                 } else {
-                    LockSupport.parkNanos(future, left);
+                    round = 0;
+                    Parking.park(future, left, ready);
                 }
             }
         } finally {
             if (reads) {
                 future.markReadIfFailed();
+                watch.countReaders(-1);
             }
-            watch.removeWaiter(reads);
+            future.stopWaiting(listed);
             endWait(worker);
+            if (ownKey != null) {
+                ownKey.end();
+            }
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
@@ -187,43 +192,58 @@ final class Waiting {
         }
         long lastHelped = System.nanoTime();
         for (int round = 0; !fork.isDone(); round++) {
-            Worker thief = fork.soleRunner();
-            // The fork is still open after the entry was seen, so the entry is not from the thief's next task.
-            Object part = thief == null || thief == worker
-                    ? null
-                    : thief.deque.stealIf(
-                            entry -> entry instanceof Job<?> job && job.view.options.fork && !fork.isDone());
-            if (part instanceof Job<?> job) {
+            Job<?> part = stealPart(worker, fork);
+            if (part == null) {
+                long left = HELP_NANOS - (System.nanoTime() - lastHelped);
+                if (left <= 0
+                        || Thread.currentThread().isInterrupted()
+                        || worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+                    return false;
+                } else if (round < HELP_SPINS && Spin.USEFUL) {
+                    spin(fork, SPIN_NANOS / 10);
+                } else if (fork.isCompleting()) {
+                    Spin.await(round);
+                } else {
+                    part = awaitPart(worker, fork, left);
+                }
+            }
+            if (part != null) {
                 worker.picker.countSteal();
-                worker.runNested(job);
+                worker.runNested(part);
                 lastHelped = System.nanoTime();
                 round = 0;
-            } else if (System.nanoTime() - lastHelped > HELP_NANOS
-                    || Thread.currentThread().isInterrupted()
-                    || worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
-                return false;
-            } else {
-                awaitMoreParts(worker, fork, round);
             }
         }
         return true;
     }
 
-    private static void awaitMoreParts(Worker worker, Job<?> fork, int round) {
-        if (round < 50 && Spin.USEFUL) {
-            spin(fork, SPIN_NANOS / 10);
-            return;
+    private static @Nullable Job<?> stealPart(Worker worker, Job<?> fork) {
+        Worker thief = fork.soleRunner();
+        if (thief == null || thief == worker) {
+            return null;
         }
-        Watch watch = fork.watch();
-        watch.addWaiter(false);
+        // The fork is still open after the entry was seen, so the entry is not from the thief's next task.
+        return (Job<?>)
+                thief.deque.stealIf(entry -> entry instanceof Job<?> job && job.view.options.fork && !fork.isDone());
+    }
+
+    /** Parks until the fork is done or its runner forks again. Gives a part that came just before, if one did. */
+    private static @Nullable Job<?> awaitPart(Worker worker, Job<?> fork, long nanos) {
+        Worker thief = fork.soleRunner();
+        WaitList forParts = thief != null ? thief.stack.helpers : new WaitList();
+        WaitList.Waiter forEnd = fork.watch().waiters.join();
+        WaitList.Waiter helper = forParts.join();
         worker.excused = true;
         try {
-            if (!fork.isDone()) {
-                LockSupport.parkNanos(fork, Math.min(FIRST_POLL_NANOS, 5_000L * (round + 1)));
+            Job<?> part = stealPart(worker, fork);
+            if (part == null) {
+                Parking.park(fork, nanos, () -> fork.isDone() || fork.isCompleting());
             }
+            return part;
         } finally {
             worker.excused = false;
-            watch.removeWaiter(false);
+            forParts.leave(helper);
+            fork.stopWaiting(forEnd);
         }
     }
 }

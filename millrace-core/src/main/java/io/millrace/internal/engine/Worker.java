@@ -45,6 +45,7 @@ final class Worker implements Runnable {
     final Engine engine;
     final WorkDeque deque = WorkDeque.create(WorkDeque.CAPACITY);
     final Picker picker;
+    final TaskStack stack = new TaskStack(this);
 
     final Sighting sighting = new Sighting();
     final Resize.Reason startedFor;
@@ -237,18 +238,9 @@ final class Worker implements Runnable {
         return nesting >= DEEP_NESTING;
     }
 
-    /** Runs a task on top of the one that is running, whose interrupt status it must not see. */
+    /** Runs a task on top of the one that is running, and keeps their interrupts apart. */
     void runNested(Job<?> job) {
-        boolean interrupted = Thread.interrupted();
-        nesting++;
-        try {
-            job.run(this);
-        } finally {
-            nesting--;
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        stack.runNested(job);
     }
 
     /** Ends a reservation. With no entry, the worker just looks for work as if it had finished a task. */

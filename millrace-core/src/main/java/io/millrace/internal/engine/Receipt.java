@@ -1,0 +1,20 @@
+package io.millrace.internal.engine;
+
+/**
+ * Says whether one failure has reached somebody. The stages that it passes through share the receipt, so a failure that
+ * is read through any of them is not reported, and one that is not is reported once.
+ */
+final class Receipt {
+    private boolean signed;
+
+    /** Returns whether this was the first signature. */
+    synchronized boolean sign() {
+        boolean first = !signed;
+        signed = true;
+        return first;
+    }
+
+    synchronized boolean isSigned() {
+        return signed;
+    }
+}

@@ -1,0 +1,236 @@
+package io.millrace.internal.engine;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tasks that one thread is running, one on top of another: a joined fork, a piece of a loop, a rescue from deadlock,
+ * or a task run by its caller. A thread has one interrupt status, so this lends it to the top task alone. An interrupt
+ * for a task further down is kept in its {@link Frame} until that task is on top again.
+ *
+ * <p>A worker has a stack for life; any other thread has one only while it runs a task. Only that thread calls a method,
+ * unless the method says otherwise.
+ */
+final class TaskStack {
+    private static final ThreadLocal<@Nullable TaskStack> OF_OTHER_THREAD = new ThreadLocal<>();
+
+    final @Nullable Worker worker;
+
+    /** Workers that have joined a fork which this one runs, and wait for it to fork again. */
+    final WaitList helpers = new WaitList();
+
+    private final @Nullable Thread otherThread;
+    private volatile Frame[] frames = {new Frame()};
+    private int depth;
+    private int users;
+
+    /** Whether a plain {@link Thread#interrupt} has come since the top task began. Set under the lock. */
+    private volatile boolean interruptedFromOutside;
+
+    /** Whether the interrupt being sent is a frame's own. Guarded by the lock. */
+    private boolean sending;
+
+    /**
+     * One level of the stack, which its tasks use in turn. The thread writes {@code covered} and then reads
+     * {@code signalled}, and an interrupter does the reverse, so the thread takes the lock only after an interrupt.
+     */
+    final class Frame {
+        private volatile boolean covered;
+        private volatile boolean signalled;
+
+        /** Whether its task is another pool's, which this thread runs as the caller. */
+        private volatile boolean guest;
+
+        /** Guarded by the stack's lock. */
+        private boolean deferred;
+
+        @Nullable
+        Worker worker() {
+            return worker;
+        }
+
+        @Nullable
+        Thread thread() {
+            return worker != null ? worker.thread : otherThread;
+        }
+
+        /** For any thread, which must keep the task from leaving this frame meanwhile. */
+        void interrupt() {
+            synchronized (TaskStack.this) {
+                signalled = true;
+                Thread thread = thread();
+                if (covered) {
+                    deferred = true;
+                } else if (thread != null) {
+                    sending = true;
+                    try {
+                        thread.interrupt();
+                    } finally {
+                        sending = false;
+                    }
+                }
+            }
+        }
+
+        /** Waits for an interrupter that is at work, and returns whether an interrupt was kept for this frame. */
+        private boolean takeDeferred() {
+            if (!signalled) {
+                return false;
+            }
+            synchronized (TaskStack.this) {
+                boolean kept = deferred;
+                deferred = false;
+                signalled = false;
+                return kept;
+            }
+        }
+    }
+
+    TaskStack(@Nullable Worker worker) {
+        this.worker = worker;
+        this.otherThread = worker == null ? Thread.currentThread() : null;
+    }
+
+    /** The current thread's stack, which the caller must {@link #release}. */
+    static TaskStack acquire() {
+        Worker worker = Worker.current();
+        TaskStack stack = worker != null ? worker.stack : OF_OTHER_THREAD.get();
+        if (stack == null) {
+            stack = new TaskStack(null);
+            OF_OTHER_THREAD.set(stack);
+        }
+        stack.users++;
+        return stack;
+    }
+
+    void release() {
+        if (--users == 0 && worker == null) {
+            OF_OTHER_THREAD.remove();
+        }
+    }
+
+    Frame top() {
+        return frames[depth];
+    }
+
+    /** Runs a task of the worker's own pool on top of the one that it is running. */
+    @SuppressWarnings("NullAway") // Only a worker's stack is asked to.
+    void runNested(Job<?> job) {
+        worker.nesting++;
+        try {
+            runOnTop(job, worker);
+        } finally {
+            worker.nesting--;
+        }
+    }
+
+    /** Runs a task on a thread that is not a worker of the task's pool. */
+    static void runAsCaller(Job<?> job) {
+        TaskStack stack = acquire();
+        try {
+            stack.runOnTop(job, null);
+        } finally {
+            stack.release();
+        }
+    }
+
+    private void runOnTop(Job<?> job, @Nullable Worker runner) {
+        int below = depth;
+        Frame inner = frameAt(below + 1);
+        Frame outer = frames[below];
+        if (inner.guest != (runner == null)) {
+            inner.guest = runner == null;
+        }
+        boolean interrupted = false;
+        boolean fromOutside = false;
+        outer.covered = true;
+        try {
+            interrupted = outer.takeDeferred();
+            fromOutside = takeInterruptedFromOutside();
+            interrupted |= Thread.interrupted();
+            depth = below + 1;
+            if (runner == null) {
+                job.runInFrame(inner);
+            } else {
+                interruptIfStopping();
+                job.run(runner);
+            }
+        } finally {
+            depth = below;
+            try {
+                interrupted |= Thread.interrupted() && mayBeMeantForThread();
+            } finally {
+                outer.covered = false;
+            }
+            if (outer.takeDeferred() || interrupted) {
+                Thread.currentThread().interrupt();
+            }
+            if (fromOutside && interrupted) {
+                interruptedFromOutside = true;
+            }
+        }
+    }
+
+    private Frame frameAt(int level) {
+        Frame[] known = frames;
+        if (level < known.length) {
+            return known[level];
+        }
+        Frame[] more = Arrays.copyOf(known, 2 * level);
+        for (int i = level; i < more.length; i++) {
+            more[i] = new Frame();
+        }
+        frames = more;
+        return more[level];
+    }
+
+    private boolean takeInterruptedFromOutside() {
+        if (!interruptedFromOutside) {
+            return false;
+        }
+        synchronized (this) {
+            interruptedFromOutside = false;
+            return true;
+        }
+    }
+
+    /**
+     * Whether a status that a nested task has left set may come from a plain interrupt, as a FutureTask further down
+     * gets, and so must not be lost. On a user's own thread there is no telling.
+     */
+    private boolean mayBeMeantForThread() {
+        return worker == null || interruptedFromOutside;
+    }
+
+    /** Gives the top task the interrupt of a stop, after the status has been cleared for some other reason. */
+    void interruptIfStopping() {
+        if (worker != null && worker.engine.queues.has(RunQueues.INTERRUPTING) && !top().guest) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** For any thread: interrupts every task here that belongs to the worker's pool. */
+    synchronized void interruptForStop() {
+        for (Frame frame : frames) {
+            if (!frame.guest) {
+                frame.interrupt();
+            }
+            if (!frame.covered) {
+                return;
+            }
+        }
+    }
+
+    /** For any other thread that calls {@link Thread#interrupt} on this one. */
+    synchronized void receiveInterrupt(Runnable deliver) {
+        if (!sending) {
+            interruptedFromOutside = true;
+        }
+        deliver.run();
+    }
+
+    /** Call after pushing a task on the worker's deque. */
+    void wakeHelpers() {
+        helpers.wakeAll();
+    }
+}
