@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * When a pool runs more workers than one a core (or its minimum, if that is more). Under every strategy, a worker that
  * waits on a pool's future or {@linkplain TaskPool#blocking() declares blocking} is replaced, urgent work gets a spare
- * thread, and threads are started before a task is refused; the maximum is never passed.
+ * thread, and a thread is started before a task is refused, unless {@link #adaptive()} has found that more do not help.
  */
 public final class Sizing {
     /** The strategies. */
@@ -28,18 +28,25 @@ public final class Sizing {
     private final int low;
     private final int high;
     private final Duration interval;
+    private final int coreThreads;
 
     private Sizing(Kind kind, int low, int high, Duration interval) {
+        this(kind, low, high, interval, 0);
+    }
+
+    private Sizing(Kind kind, int low, int high, Duration interval, int coreThreads) {
         this.kind = kind;
         this.low = low;
         this.high = high;
         this.interval = interval;
+        this.coreThreads = coreThreads;
     }
 
     /**
      * The default. It notices workers blocked in sleeps, locks, sockets and futures, and replaces them while work
-     * waits, for as long as that raises throughput. It does not grow for computation. When no task at all has started
-     * for half a second while work waits, it adds a thread, at doubling intervals.
+     * waits, seeking the smallest size that gives the best throughput. It does not grow for computation, to lengthen a
+     * line at a lock or a connection pool, or into a shortage of memory or file descriptors. When no task at all has
+     * started for half a second while work waits, it adds a thread, at doubling intervals.
      *
      * @return the strategy
      */
@@ -78,6 +85,19 @@ public final class Sizing {
     /** {@return the strategy that grows only when the queue is full, as {@code ThreadPoolExecutor} does} */
     public static Sizing whenQueueFull() {
         return new Sizing(Kind.WHEN_QUEUE_FULL, 0, 0, Duration.ZERO);
+    }
+
+    /**
+     * Like {@link #whenQueueFull()}, with a core size in place of one worker a core. Up to that many start as work
+     * arrives, on any machine. Unlike the pool's minimum they are not started in advance, and end after the keep-alive.
+     *
+     * @param coreThreads the workers that may run while the queue has room; from 1 to 32,767
+     * @return the strategy
+     */
+    public static Sizing whenQueueFull(int coreThreads) {
+        boolean valid = coreThreads >= 1 && coreThreads <= PoolBuilder.THREAD_LIMIT;
+        Settings.check(valid, "whenQueueFull coreThreads", coreThreads, "from 1 to " + PoolBuilder.THREAD_LIMIT);
+        return new Sizing(Kind.WHEN_QUEUE_FULL, 0, 0, Duration.ZERO, coreThreads);
     }
 
     /** {@return the strategy that starts threads, up to the maximum, rather than let a task wait, as Tomcat does} */
@@ -135,18 +155,24 @@ public final class Sizing {
         return interval;
     }
 
+    /** {@return the core size given to {@link #whenQueueFull(int)}; otherwise zero} */
+    public int coreThreads() {
+        return coreThreads;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Sizing that
                 && kind == that.kind
                 && low == that.low
                 && high == that.high
+                && coreThreads == that.coreThreads
                 && interval.equals(that.interval);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(kind, low, high, interval);
+        return Objects.hash(kind, low, high, interval, coreThreads);
     }
 
     @Override
@@ -154,7 +180,7 @@ public final class Sizing {
         return switch (kind) {
             case ADAPTIVE -> "adaptive()";
             case WATERMARKS -> "watermarks(" + low + ", " + high + ", " + Settings.describe(interval) + ")";
-            case WHEN_QUEUE_FULL -> "whenQueueFull()";
+            case WHEN_QUEUE_FULL -> "whenQueueFull(" + (coreThreads == 0 ? "" : coreThreads) + ")";
             case EAGER -> "eager()";
         };
     }

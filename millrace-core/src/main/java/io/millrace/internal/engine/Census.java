@@ -1,7 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.internal.sizing.AdaptiveSizing;
-import java.util.IdentityHashMap;
+import io.millrace.internal.sizing.Waits;
 import java.util.concurrent.locks.LockSupport;
 
 /** Counts, for the supervisor, how many of the active workers can use a CPU. The counts are those of a load sample. */
@@ -9,41 +9,75 @@ final class Census {
     /** A worker that finishes tasks faster than this is not worth a system call. */
     private static final long PLAINLY_BUSY_NANOS = 10_000;
 
+    /** The system is asked about this many workers at a time, in turn. The rest are taken to be like them. */
+    private static final int MOST_PROBES = 24;
+
     int active;
     int blocked;
-    int linedUp;
     int longRunning;
+    Waits waits = Waits.NONE;
 
     private final ThreadProbe probe;
-    private final IdentityHashMap<Object, Integer> waitersByBlocker = new IdentityHashMap<>();
-    private long lastTakenAt;
+    private final WaitCensus waiters = new WaitCensus();
+    private long lastTakenAt = System.nanoTime();
+    private int first;
+    private int probed;
+    private int probedAndBlocked;
+    private int unprobed;
 
     Census(ThreadProbe probe) {
         this.probe = probe;
     }
 
-    void take(Worker[] workers, boolean askSystem, long now) {
+    /**
+     * Looks at every worker.
+     *
+     * @param askSystem whether to find out which of the threads that Java calls runnable are blocked
+     * @param readStacks whether to find out where workers wait
+     */
+    void take(Worker[] workers, boolean askSystem, boolean readStacks, long now) {
+        waiters.begin(readStacks, active);
         active = 0;
         blocked = 0;
-        linedUp = 0;
         longRunning = 0;
+        probed = 0;
+        probedAndBlocked = 0;
+        unprobed = 0;
         long plainlyBusy = Math.max(1, (now - lastTakenAt) / PLAINLY_BUSY_NANOS);
-        lastTakenAt = now;
-        for (Worker worker : workers) {
+        int start = first;
+        for (int i = 0; i < workers.length; i++) {
+            int index = (start + i) % workers.length;
+            Worker worker = workers[index];
+            long ended = followTask(worker, now);
             if (worker.state != Worker.PARKED && !worker.replaced) {
                 active++;
-                if (worker.holdsTask() && !worker.excused && worker.sighting.finishedLately < plainlyBusy) {
+                if (worker.holdsTask() && !worker.excused && ended < plainlyBusy) {
                     examine(worker, askSystem, now);
                 }
             }
+            first = unprobed == 0 ? index + 1 : first;
         }
-        for (int waiters : waitersByBlocker.values()) {
-            linedUp += waiters > 1 ? waiters : 0;
-        }
-        if (!waitersByBlocker.isEmpty()) {
-            waitersByBlocker.clear();
-        }
+        first = unprobed == 0 ? (start + 1) & Short.MAX_VALUE : first;
+        blocked += unprobed * probedAndBlocked / MOST_PROBES;
+        longRunning = Math.min(longRunning, active - blocked);
+        waits = waiters.end(now);
+        lastTakenAt = now;
         probe.forgetRetired(workers.length);
+    }
+
+    /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
+    private long followTask(Worker worker, long now) {
+        Sighting sighting = worker.sighting;
+        long ended = worker.picker.finished() - sighting.finishedAtCensus;
+        sighting.finishedAtCensus += ended;
+        if (ended > 0) {
+            waiters.taskEnded(sighting, now - (sighting.inTask ? sighting.taskSeenAt : lastTakenAt), now);
+        }
+        if (ended > 0 || !sighting.inTask) {
+            sighting.taskSeenAt = now;
+        }
+        sighting.inTask = worker.holdsTask();
+        return ended;
     }
 
     private void examine(Worker worker, boolean askSystem, long now) {
@@ -51,26 +85,41 @@ final class Census {
         if (thread == null) {
             return;
         }
+        Sighting sighting = worker.sighting;
         Thread.State state = thread.getState();
-        Object blocker = state == Thread.State.RUNNABLE ? null : LockSupport.getBlocker(thread);
-        if (blocker instanceof Search) {
-            return; // It has been given a task, and is waking.
+        if (state == Thread.State.RUNNABLE) {
+            examineRunnable(worker, thread, askSystem, now);
+            return;
         }
-        boolean inSystemCall = state == Thread.State.RUNNABLE && askSystem && probe.isBlocked(worker, thread, now);
-        worker.sighting.blockedAfter = inSystemCall ? worker.sighting.finished : -1;
-        if (state == Thread.State.RUNNABLE && !inSystemCall) {
-            longRunning += now - worker.sighting.progressAt >= AdaptiveSizing.FIRST_STALL_NANOS ? 1 : 0;
-        } else if (worker.holdsTask()) {
+        Object blocker = LockSupport.getBlocker(thread);
+        sighting.blockedAfter = -1;
+        // One that is parked in its search has been given a task, and is waking.
+        if (!(blocker instanceof Search) && worker.holdsTask()) {
             blocked++;
-            if (state == Thread.State.BLOCKED) {
-                linedUp++;
-            } else if (blocker != null) {
-                waitersByBlocker.merge(blocker, 1, Integer::sum);
-            }
+            waiters.waiting(sighting, thread, state, blocker, now);
+        }
+    }
+
+    private void examineRunnable(Worker worker, Thread thread, boolean askSystem, long now) {
+        Sighting sighting = worker.sighting;
+        if (askSystem && probed == MOST_PROBES) {
+            unprobed++;
+        } else if (askSystem) {
+            boolean inSystemCall = probe.isBlocked(worker, thread, now);
+            sighting.blockedAfter = inSystemCall ? sighting.finishedAtCensus : -1;
+            probed++;
+            probedAndBlocked += inSystemCall ? 1 : 0;
+            blocked += inSystemCall ? 1 : 0;
+        }
+        if (sighting.blockedAfter == sighting.finishedAtCensus) {
+            waiters.inSystemCall(sighting, now);
+        } else if (now - sighting.taskSeenAt >= AdaptiveSizing.FIRST_STALL_NANOS) {
+            longRunning++;
         }
     }
 
     void rest() {
         probe.close();
+        waiters.rest();
     }
 }

@@ -30,6 +30,9 @@ final class CpuTimeProbe implements ThreadProbe {
     @Override
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
     public boolean isBlocked(Worker worker, Thread thread, long now) {
+        if (!Management.AVAILABLE) {
+            return false;
+        }
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         if (ThreadProbe.isVirtual(thread) || !threads.isThreadCpuTimeSupported()) {
             return false;

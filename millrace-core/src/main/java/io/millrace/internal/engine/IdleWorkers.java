@@ -1,10 +1,10 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Resize;
+import io.millrace.Sizing;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import java.util.ArrayDeque;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
 final class IdleWorkers {
-    private static final long RECHECK_NANOS = 1_000_000;
-
     private final Engine engine;
     private final Quota quota;
     private final PaddedLong searching = PaddedLong.create();
@@ -35,7 +33,9 @@ final class IdleWorkers {
     private volatile boolean signalMatters = true;
 
     private volatile boolean watched;
-    private int idleAwaiters;
+
+    /** Whether a task has been denied a thread since the sizing last asked. */
+    private boolean turnedAway;
 
     IdleWorkers(Engine engine) {
         this.engine = engine;
@@ -77,7 +77,7 @@ final class IdleWorkers {
                 return false;
             }
             if (quota.room() > 0 && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
-                worker = activate(Worker.SEARCHING, mayStart ? quota.reasonToStart() : null);
+                worker = activate(Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, engine.limits.maxThreads);
             }
             watch = !watched
                     && (worker == null || quota.active > engine.limits.baseThreads || engine.limits.retiresEarly);
@@ -97,9 +97,9 @@ final class IdleWorkers {
     }
 
     /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerStarter#start}. */
-    private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart) {
+    private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart, int mostThreads) {
         Worker worker = parked.poll();
-        if (worker == null && reasonToStart != null && engine.workers.mayStart()) {
+        if (worker == null && reasonToStart != null && engine.workers.mayStart(mostThreads)) {
             try {
                 worker = enlist(reasonToStart);
             } catch (OutOfMemoryError exhausted) {
@@ -156,7 +156,6 @@ final class IdleWorkers {
         }
         engine.workers.startFailed(worker);
         refresh();
-        notifyAll();
         return true;
     }
 
@@ -178,10 +177,21 @@ final class IdleWorkers {
      * Finds a worker that holds no task, and keeps it for the caller, who must {@link Worker#deliver} to it.
      *
      * @param beyondTarget why the pool may run more than its target for this, or null if it may not
-     * @return null only if there was a moment at which no worker was free and none could be started
+     * @return null only if there was a moment at which no worker was free and none could be started, or, for a
+     *     full queue, if the sizing has found that more would not help
      */
     @Nullable
     Worker reserve(Resize.@Nullable Reason beyondTarget) {
+        return reserve(beyondTarget, false);
+    }
+
+    /** Like {@link #reserve}, for the children of workers that all wait. It may pass a maximum that nobody chose. */
+    @Nullable
+    Worker reserveRescuer() {
+        return reserve(Resize.Reason.WAITING_WORKER, true);
+    }
+
+    private @Nullable Worker reserve(Resize.@Nullable Reason beyondTarget, boolean rescue) {
         for (int round = 0; ; round++) {
             Worker worker;
             boolean undecided = false;
@@ -198,10 +208,15 @@ final class IdleWorkers {
                     undecided |=
                             state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
                 }
-                int room = beyondTarget != null ? quota.roomBelowMaximum() : quota.room();
+                int most = rescue ? engine.limits.rescueThreads : engine.limits.maxThreads;
+                int room = quota.roomFor(beyondTarget) + most - engine.limits.maxThreads;
+                if (room <= 0 && beyondTarget == Resize.Reason.QUEUE_FULL && quota.hasEnough()) {
+                    turnedAway = true;
+                    return null;
+                }
                 // A thread that is about to decide may yet be free, and is cheaper than a new one.
                 Resize.Reason reason = undecided ? null : quota.room() > 0 ? quota.reasonToStart() : beyondTarget;
-                worker = room > 0 ? activate(Worker.RESERVED, reason) : null;
+                worker = room > 0 ? activate(Worker.RESERVED, reason, most) : null;
                 if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && quota.active > quota.target()) {
                     setTarget(quota.active, beyondTarget);
                 }
@@ -259,12 +274,9 @@ final class IdleWorkers {
             }
             worker.parkedAt = now;
             parked.push(worker);
-            quota.active--;
+            quota.parked();
             refresh();
             searching.addAndGet(-1);
-            if (idleAwaiters > 0 && quota.active == 0) {
-                notifyAll();
-            }
         }
         signalIfWorkWaits();
         engine.lifecycle.advance();
@@ -293,7 +305,7 @@ final class IdleWorkers {
             setReplaced(worker, true);
             signalIfWorkWaits();
             if (engine.queues.hasRoomWaiters()) {
-                engine.queues.wakeRoomWaiters();
+                engine.queues.offerRoom();
             }
         }
     }
@@ -323,10 +335,21 @@ final class IdleWorkers {
         refresh();
     }
 
+    /** Says what the sizing has found. It must be renewed or withdrawn for as long as the supervisor watches. */
+    synchronized void setMostThatHelp(int workers) {
+        quota.mostThatHelp = workers;
+    }
+
+    /** Whether a task has been denied a thread since the last call. With no queue, that is all the backlog there is. */
+    synchronized boolean takeTurnedAway() {
+        boolean was = turnedAway;
+        turnedAway = false;
+        return was;
+    }
+
     /** Has every parked worker look again at its keep-alive, the limits and the pool's state. */
     synchronized void reviewParked() {
         parked.forEach(worker -> LockSupport.unpark(worker.thread));
-        notifyAll();
     }
 
     boolean isWatched() {
@@ -352,6 +375,14 @@ final class IdleWorkers {
         engine.queues.set(RunQueues.EXCESS, quota.isExceeded());
     }
 
+    /** Whether a submitter that waits for room could be given a worker now. */
+    synchronized boolean hasThreadToOffer() {
+        boolean growsWhenFull = engine.limits.config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
+        return (growsWhenFull ? quota.roomBelowMaximum() : quota.room()) > 0
+                && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)
+                && (!parked.isEmpty() || engine.workers.mayStart(engine.limits.maxThreads));
+    }
+
     synchronized boolean maySpare() {
         return quota.maySpare();
     }
@@ -372,15 +403,5 @@ final class IdleWorkers {
 
     synchronized boolean allParked() {
         return quota.noneAwake();
-    }
-
-    /** Waits until the last worker parks, or at most {@code nanos}; the caller checks for itself what it needs. */
-    synchronized void awaitAllParked(long nanos) throws InterruptedException {
-        idleAwaiters++;
-        try {
-            TimeUnit.NANOSECONDS.timedWait(this, Math.min(nanos, allParked() ? RECHECK_NANOS : nanos));
-        } finally {
-            idleAwaiters--;
-        }
     }
 }

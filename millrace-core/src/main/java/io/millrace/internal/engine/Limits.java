@@ -44,7 +44,8 @@ final class Limits {
         minThreads = config.minThreads();
         maxThreads = config.maxThreads();
         rescueThreads = config.maxThreadsChosen() ? maxThreads : 2 * maxThreads;
-        baseThreads = Math.max(minThreads, Math.min(cores, maxThreads));
+        int coreThreads = config.sizing().coreThreads();
+        baseThreads = Math.max(minThreads, Math.min(coreThreads > 0 ? coreThreads : cores, maxThreads));
         keepAliveNanos = nanos(config.keepAlive());
         agingNanos = nanos(config.aging());
         capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : Lane.UNBOUNDED;

@@ -8,7 +8,7 @@ import java.util.Map;
 
 /**
  * Asks Linux for a thread's state. A thread that is ready but has no CPU, or is throttled by its container, shows as
- * running, which is just what sizing needs. Files stay open while the supervisor is awake: that is several times faster.
+ * running, which is just what sizing needs. It has one file open at a time.
  *
  * <p>The JVM's own short waits, for the collector or a class being loaded, also show as sleep, and threads do not help
  * with them. They are futex waits, so those count only once a worker has been seen in them many times.
@@ -20,18 +20,8 @@ final class ProcProbe implements ThreadProbe {
     /** A state line begins "id (name) state", with a name of at most 15 bytes; only numbers follow. */
     private final byte[] line = new byte[64];
 
-    private final Map<Worker, Watched> watched = new HashMap<>();
-
-    private static final class Watched {
-        final RandomAccessFile stat;
-
-        /** Rises when it is seen asleep, and falls when it is seen running. */
-        int evidence;
-
-        Watched(RandomAccessFile stat) {
-            this.stat = stat;
-        }
-    }
+    /** Rises when a worker is seen asleep, and falls when it is seen running. */
+    private final Map<Worker, Integer> evidence = new HashMap<>();
 
     @Override
     public boolean isBlocked(Worker worker, Thread thread, long now) {
@@ -39,33 +29,31 @@ final class ProcProbe implements ThreadProbe {
         if (directory == null) {
             return false;
         }
+        int before = evidence.getOrDefault(worker, 0);
         try {
-            Watched entry = watched.get(worker);
-            if (entry == null) {
-                entry = new Watched(new RandomAccessFile(directory + "/stat", "r"));
-                watched.put(worker, entry);
-            }
-            if (!isAsleep(entry.stat)) {
-                entry.evidence = Math.max(0, entry.evidence - 1);
+            if (!isAsleep(directory)) {
+                evidence.put(worker, Math.max(0, before - 1));
                 return false;
             }
-            boolean certain = entry.evidence < FUTEX_SIGHTINGS && waitsOnNoFutex(directory);
-            entry.evidence = certain ? MOST_EVIDENCE : Math.min(MOST_EVIDENCE, entry.evidence + 1);
-            return entry.evidence >= FUTEX_SIGHTINGS;
         } catch (IOException unknown) {
             // The thread has ended, or there is no descriptor to spare; the rule for stalls still holds.
             return false;
         }
+        boolean certain = before < FUTEX_SIGHTINGS && waitsOnNoFutex(directory);
+        int after = certain ? MOST_EVIDENCE : Math.min(MOST_EVIDENCE, before + 1);
+        evidence.put(worker, after);
+        return after >= FUTEX_SIGHTINGS;
     }
 
-    private boolean isAsleep(RandomAccessFile stat) throws IOException {
-        stat.seek(0);
-        for (int i = stat.read(line) - 3; i > 0; i--) {
-            if (line[i] == ')') {
-                return line[i + 2] == 'S' || line[i + 2] == 'D';
+    private boolean isAsleep(String directory) throws IOException {
+        try (RandomAccessFile stat = new RandomAccessFile(directory + "/stat", "r")) {
+            for (int i = stat.read(line) - 3; i > 0; i--) {
+                if (line[i] == ')') {
+                    return line[i + 2] == 'S' || line[i + 2] == 'D';
+                }
             }
+            return false;
         }
-        return false;
     }
 
     /** The file names the kernel function that the thread sleeps in, or holds "0" if it will not say. */
@@ -80,20 +68,13 @@ final class ProcProbe implements ThreadProbe {
 
     @Override
     public void forgetRetired(int workers) {
-        if (watched.size() > workers) {
-            close();
+        if (evidence.size() > workers) {
+            evidence.keySet().removeIf(worker -> worker.state == Worker.RETIRED);
         }
     }
 
     @Override
     public void close() {
-        for (Watched entry : watched.values()) {
-            try {
-                entry.stat.close();
-            } catch (IOException ignored) {
-                // It was only read.
-            }
-        }
-        watched.clear();
+        evidence.clear();
     }
 }

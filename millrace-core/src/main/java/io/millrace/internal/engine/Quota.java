@@ -2,6 +2,9 @@ package io.millrace.internal.engine;
 
 import io.millrace.Resize;
 import io.millrace.Sizing;
+import io.millrace.internal.sizing.AdaptiveSizing;
+import io.millrace.internal.sizing.SizingStrategy;
+import org.jspecify.annotations.Nullable;
 
 /** How many workers are awake, and how many may be. Only {@link IdleWorkers} uses it, under the idle lock. */
 final class Quota {
@@ -10,12 +13,17 @@ final class Quota {
 
     int inDeclaredWait;
 
+    /** The size beyond which the sizing has found that threads do not help. */
+    int mostThatHelp = SizingStrategy.NO_LIMIT;
+
     private final Engine engine;
+    private final int credit;
     private int target;
     private Resize.Reason targetReason = Resize.Reason.DEMAND;
 
     Quota(Engine engine) {
         this.engine = engine;
+        credit = AdaptiveSizing.credit(engine.cores);
         target = restingTarget(engine.limits);
     }
 
@@ -36,6 +44,32 @@ final class Quota {
     /** What the sizing once allowed lapses with the threads, so a later burst is judged afresh. */
     void lapseTo(int workers) {
         setTarget(Math.min(target, workers), targetReason);
+    }
+
+    /**
+     * A worker has parked. If that was for lack of work, what was found for the last load no longer holds: the next may
+     * be of another kind, and must not be given all the parked workers before anyone has looked.
+     */
+    void parked() {
+        boolean ranDry = active <= target;
+        active--;
+        if (ranDry && engine.limits.config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
+            target = Math.min(target, Math.max(engine.limits.baseThreads, 2 * active + credit));
+            mostThatHelp = active < engine.limits.baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
+        }
+    }
+
+    /** How many more may be woken for this reason; with none, the target holds. */
+    int roomFor(Resize.@Nullable Reason reason) {
+        if (reason == null) {
+            return room();
+        }
+        return reason == Resize.Reason.QUEUE_FULL && hasEnough() ? room() : roomBelowMaximum();
+    }
+
+    /** Whether threads beyond the target have been found not to help. */
+    boolean hasEnough() {
+        return active >= mostThatHelp;
     }
 
     /** How many more may be woken; negative if too many are awake. */

@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
 import io.millrace.Resize;
+import io.millrace.internal.sizing.SizingStrategy;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -42,6 +43,7 @@ final class Reconfiguration {
             boolean keepsGrowth =
                     after.sizing().equals(before.sizing()) && engine.idle.target() > engine.limits.baseThreads;
             engine.limits = limits;
+            engine.idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
             engine.idle.setTarget(keepsGrowth ? engine.idle.target() : 0, Resize.Reason.RECONFIGURED);
         }
     }

@@ -3,7 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.Resize;
 import java.util.concurrent.locks.LockSupport;
 
-/** When a parked worker ends. One whose deque still holds tasks stays until another has taken them. */
+/** When a parked worker ends. One with which tasks still wait stays until another has taken them. */
 final class Retirement {
     private static final long RECHECK_NANOS = 10_000_000;
 
@@ -25,7 +25,7 @@ final class Retirement {
                 return left;
             }
         }
-        if (!worker.deque.isEmpty()) {
+        if (RunQueues.waitWith(worker)) {
             return RECHECK_NANOS;
         }
         synchronized (engine.idle) {
@@ -48,7 +48,7 @@ final class Retirement {
             long now = System.nanoTime();
             for (int i = 0; i < most && engine.workers.count() > engine.limits.minThreads; i++) {
                 Worker oldest = engine.idle.longestParked();
-                if (oldest == null || now - oldest.parkedAt < nanos || !oldest.deque.isEmpty()) {
+                if (oldest == null || now - oldest.parkedAt < nanos || RunQueues.waitWith(oldest)) {
                     return;
                 }
                 engine.idle.retire(oldest, reason);

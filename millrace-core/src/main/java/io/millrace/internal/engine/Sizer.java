@@ -6,7 +6,9 @@ import io.millrace.internal.sizing.AdaptiveSizing;
 import io.millrace.internal.sizing.Decision;
 import io.millrace.internal.sizing.LoadSample;
 import io.millrace.internal.sizing.SizingStrategy;
+import io.millrace.internal.sizing.Usage;
 import io.millrace.internal.sizing.WatermarkSizing;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The supervisor's part in sizing: it samples the load, carries out the strategy, and finds urgent work a thread. */
@@ -19,11 +21,9 @@ final class Sizer {
     /** The rest of a tick also takes longer with each worker. */
     private static final long TICK_NANOS_A_WORKER = 20_000;
 
-    /** For a pool that can only shrink: it is at its maximum, or still starting the threads of its last step. */
-    private static final long SLOW_SAMPLE_NANOS = 50_000_000;
-
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
+    private @Nullable Gauges gauges;
     private @Nullable Sizing sizing;
     private SizingStrategy strategy = SizingStrategy.PASSIVE;
 
@@ -35,7 +35,10 @@ final class Sizer {
     /** How many more workers the last step of growth may wake. */
     private long owedWorkers;
 
-    private long sampledAt = System.nanoTime() - SLOW_SAMPLE_NANOS;
+    private long sampledAt = System.nanoTime();
+    private long lastCensusNanos;
+    private long affordableNanos;
+    private boolean turnedAway;
 
     Sizer(Engine engine) {
         this.engine = engine;
@@ -45,8 +48,12 @@ final class Sizer {
     long tick(long now) {
         Limits limits = engine.limits;
         boolean urgent = serveUrgentWork(now);
+        turnedAway &= limits.maxThreads > limits.minThreads;
         long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
         wakeOwedWorkers();
+        if (engine.queues.hasRoomWaiters() && engine.idle.hasThreadToOffer()) {
+            engine.queues.offerRoom(); // The target has risen, or the pause after a failed start is over.
+        }
         return urgent || owedWorkers > 0 ? Supervisor.TICK_NANOS : slowest;
     }
 
@@ -59,43 +66,58 @@ final class Sizer {
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = engine.idle.target();
         boolean cannotGrow = target >= limits.maxThreads || owedWorkers > 0;
-        if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS) {
+        if (adaptive && cannotGrow && now - sampledAt < affordableNanos) {
             return Limits.FOREVER;
         }
         sampledAt = now;
-        long queued = countStartable();
+        turnedAway = engine.idle.takeTurnedAway();
+        long queued = countStartable() + (turnedAway ? 1 : 0);
         if (!adaptive && queued > 0 && engine.queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
-        boolean probes = adaptive && (queued > 0 || target > limits.baseThreads);
-        census.take(engine.workers.all(), probes, now);
-        long censusNanos = System.nanoTime() - now;
-        long finished;
-        synchronized (engine.idle) {
-            finished = engine.workers.total().finished();
-        }
-        carryOut(
-                strategy.decide(new LoadSample(
-                        now,
-                        limits.baseThreads,
-                        target,
-                        census.active,
-                        census.blocked,
-                        census.linedUp,
-                        census.longRunning,
-                        queued,
-                        finished)),
-                queued,
-                current,
-                limits);
+        LoadSample sample = sample(limits, adaptive, target, queued, now);
+        carryOut(strategy.decide(sample), queued, current, limits);
         if (current.kind() == Sizing.Kind.WATERMARKS) {
             return Limits.nanos(current.interval()) / 4;
         }
         if (!adaptive || census.blocked >= limits.maxThreads) {
             return Limits.FOREVER;
         }
-        long affordable = Math.max(TICK_TO_CENSUS * censusNanos, TICK_NANOS_A_WORKER * census.active);
-        return Math.max(affordable, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
+        return Math.max(affordableNanos, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
+    }
+
+    private LoadSample sample(Limits limits, boolean adaptive, int target, long queued, long now) {
+        boolean grown = target > limits.baseThreads;
+        census.take(engine.workers.all(), adaptive && (queued > 0 || grown), adaptive && queued > 0, now);
+        long censusNanos = System.nanoTime() - now;
+        // One census may have been held up, so it takes two slow ones to slow the ticks.
+        affordableNanos =
+                Math.max(TICK_TO_CENSUS * Math.min(censusNanos, lastCensusNanos), TICK_NANOS_A_WORKER * census.active);
+        lastCensusNanos = censusNanos;
+        long finished;
+        synchronized (engine.idle) {
+            finished = engine.workers.total().finished();
+        }
+        boolean mayGrow = adaptive && census.blocked > 0 && (queued > 0 || grown);
+        return new LoadSample(
+                now,
+                limits.baseThreads,
+                limits.maxThreads,
+                target,
+                census.active,
+                census.blocked,
+                census.longRunning,
+                queued,
+                finished,
+                census.waits,
+                mayGrow ? readGauges(now) : List.of());
+    }
+
+    private List<Usage> readGauges(long now) {
+        if (gauges == null) {
+            gauges = new Gauges();
+        }
+        return gauges.read(census.active, engine.workers.count(), now);
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {
@@ -107,17 +129,7 @@ final class Sizer {
     }
 
     private long countStartable() {
-        if (engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
-            return 0;
-        }
-        long count = 0;
-        for (Backlog backlog : engine.queues.all) {
-            count += Math.max(0, backlog.lane.size() - backlog.lane.heldCount()) + backlog.waiters.count();
-        }
-        for (Worker worker : engine.workers.all()) {
-            count += worker.deque.size();
-        }
-        return count;
+        return engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED) ? 0 : engine.queues.countStartable();
     }
 
     private void carryOut(Decision decision, long queued, Sizing current, Limits sampledUnder) {
@@ -128,11 +140,11 @@ final class Sizer {
             case HIGH_WATERMARK -> Resize.Reason.HIGH_WATERMARK;
             case LOW_WATERMARK -> Resize.Reason.LOW_WATERMARK;
         };
-        if (reason == null) {
-            return;
-        }
         synchronized (engine.idle) {
             if (engine.limits == sampledUnder) {
+                engine.idle.setMostThatHelp(strategy.mostThatHelp());
+            }
+            if (engine.limits == sampledUnder && reason != null) {
                 engine.idle.setTarget(
                         decision.target(), reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
             }
@@ -140,8 +152,7 @@ final class Sizer {
         if (reason == Resize.Reason.LOW_WATERMARK) {
             int most = Math.max(1, engine.workers.count() / 2);
             Retirement.retireLongIdle(engine, most, Limits.nanos(current.interval()), reason);
-        } else {
-            engine.queues.wakeRoomWaiters();
+        } else if (reason != null) {
             owedWorkers = queued;
         }
     }
@@ -161,7 +172,7 @@ final class Sizer {
             return false;
         }
         Backlog high = engine.queues.high;
-        long head = high.lane.headIndex();
+        long head = high.departures();
         if (head != urgentHead) {
             urgentHead = head;
             urgentSince = now;
@@ -175,7 +186,7 @@ final class Sizer {
     }
 
     private boolean urgentWorkCouldHaveAThread() {
-        return !engine.queues.high.lane.isEmpty() && !engine.queues.has(RunQueues.PAUSED) && engine.idle.maySpare();
+        return !engine.queues.high.isEmpty() && !engine.queues.has(RunQueues.PAUSED) && engine.idle.maySpare();
     }
 
     /** Closes the gap between a tick that saw no urgent work and the pause that follows it. */
@@ -184,12 +195,14 @@ final class Sizer {
     }
 
     /** Whether the strategy needs ticks although no work waits. */
-    boolean wantsToShrink() {
-        return engine.limits.retiresEarly && engine.workers.count() > engine.limits.minThreads;
+    boolean needsTicks() {
+        return turnedAway || (engine.limits.retiresEarly && engine.workers.count() > engine.limits.minThreads);
     }
 
     void rest() {
         census.rest();
+        engine.idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
+        turnedAway = false;
         urgentHead = -1;
         owedWorkers = 0;
     }

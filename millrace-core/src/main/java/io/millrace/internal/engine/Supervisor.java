@@ -132,7 +132,7 @@ final class Supervisor {
     private boolean isNeeded(Sizer sizer) {
         return engine.queues.hasWork()
                 || engine.queues.hasRoomWaiters()
-                || sizer.wantsToShrink()
+                || sizer.needsTicks()
                 || (engine.workers.count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED));
     }
 

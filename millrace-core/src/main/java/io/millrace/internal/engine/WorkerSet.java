@@ -55,8 +55,9 @@ final class WorkerSet {
         return retryDelay == FIRST_RETRY_NANOS;
     }
 
-    boolean mayStart() {
-        return count() < engine.limits.maxThreads && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
+    /** Whether a worker may be started now, in a pool that may have so many. */
+    boolean mayStart(int most) {
+        return count() < most && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
     }
 
     Worker enlist(Resize.Reason reason) {

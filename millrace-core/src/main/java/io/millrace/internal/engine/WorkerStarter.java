@@ -49,7 +49,7 @@ final class WorkerStarter {
 
     /** Like {@link #startMinimum}, unless a start has only just failed. */
     void retryMinimum() {
-        if (workers.count() < engine.limits.minThreads && workers.mayStart()) {
+        if (workers.mayStart(engine.limits.minThreads)) {
             startMinimum(Resize.Reason.MINIMUM);
         }
     }

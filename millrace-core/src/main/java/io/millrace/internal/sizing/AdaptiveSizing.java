@@ -1,10 +1,13 @@
 package io.millrace.internal.sizing;
 
 import io.millrace.internal.sizing.Decision.Cause;
+import java.util.EnumMap;
+import java.util.Map;
 
 /**
- * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as
- * {@link GrowthGate} finds that it pays; when more than that are able to run, the surplus stands down.
+ * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as three rules
+ * allow: {@link GrowthGate} asks whether it pays, {@link LineGuard} whether it only lengthens a line, and
+ * {@link ShortageGuard} whether there is enough memory. When more than one a core can run, the surplus stands down.
  *
  * <p>A worker that is ready but has no CPU counts as able to run. So the pool does not grow because it computes, shares
  * its CPUs or is capped by a container.
@@ -13,114 +16,99 @@ public final class AdaptiveSizing implements SizingStrategy {
     /** How long no task may start before a thread is added; also what makes a task long-running. */
     public static final long FIRST_STALL_NANOS = 500_000_000;
 
-    private static final long SURPLUS_NANOS = 20_000_000;
-    private static final long LINED_UP_STEP_NANOS = 10_000_000;
-
-    /** One step adds at most this many workers for each that is blocked. */
-    private static final int MOST_GROWTH = 3;
+    private static final long RAMP_NANOS = 10_000_000;
 
     private final int cores;
     private final GrowthGate gate;
+    private final LineGuard lines = new LineGuard();
+    private final Map<Usage.Resource, ShortageGuard> shortages = new EnumMap<>(Usage.Resource.class);
+    private final BusyCores busyCores;
+    private final StallDetector stalls = new StallDetector();
+
     private int shortSamples;
     private int lastRunnable;
-    private long grewAt;
+    private long rampUntil;
+    private boolean hasGrown;
 
-    private boolean surplus;
-    private long surplusSince;
-    private int mostBlockedInSurplus;
-    private long finishedBeforeSurplus;
+    /** Workers beyond this stand down. */
+    private int ceiling;
 
-    private boolean stalled;
-    private long stalledSince;
-    private long stallPatience = FIRST_STALL_NANOS;
-    private long lastFinished;
-    private int mostActiveInStall;
+    /** No worker is added beyond this. */
+    private int reach;
+
+    private int mostThatHelp = NO_LIMIT;
 
     public AdaptiveSizing(int cores) {
         this.cores = cores;
         this.gate = new GrowthGate(cores);
+        this.busyCores = new BusyCores(cores);
+    }
+
+    /** How many workers a load of which nothing is known may have. */
+    public static int credit(int cores) {
+        return GrowthGate.creditFor(cores);
     }
 
     @Override
     public Decision decide(LoadSample sample) {
-        int ceiling = gate.ceiling(sample);
-        boolean stuck = stalledTooLong(sample);
-        // One sample can catch a worker in a page fault or at a safepoint, so growth takes two in a row.
+        applyLimits(sample);
+        int needed = busyCores.observe(sample);
+        if (busyCores.areSaturated()) {
+            mostThatHelp = sample.base();
+        }
+        double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
+        lastRunnable = sample.runnable();
         boolean wantsThreads = sample.queued() > 0 && sample.blocked() > 0 && sample.runnable() < cores;
         shortSamples = wantsThreads ? shortSamples + 1 : 0;
 
-        double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
-        lastRunnable = sample.runnable();
-        if (stuck) {
-            return new Decision(Math.max(sample.target(), sample.active()) + 1, Cause.STALLED);
+        if (stalls.wantsAWorker(sample)) {
+            return new Decision(stalls.granted(), Cause.STALLED);
         }
-        if (shortSamples >= 2 && sample.active() >= sample.target() && sample.target() < ceiling) {
-            return grow(sample, meanRunnable, ceiling);
+        // One sample can catch a worker in a page fault or at a safepoint, so it takes two in a row to begin.
+        boolean sure = shortSamples >= (hasGrown && rampUntil - sample.now() > 0 ? 1 : 2);
+        if (sure && sample.active() >= sample.target() && sample.active() < reach) {
+            return grow(sample, meanRunnable);
         }
-        int needed = Math.max(sample.base(), Math.min(neededDespiteSurplus(sample), ceiling));
-        return needed < sample.target() ? new Decision(needed, Cause.SURPLUS) : Decision.keep(sample);
+        int allowed = Math.min(Math.min(needed, ceiling), Math.max(reach, sample.active()));
+        allowed = Math.max(allowed, Math.max(sample.base(), stalls.granted()));
+        return allowed < sample.target() ? new Decision(allowed, Cause.SURPLUS) : Decision.keep(sample);
     }
 
-    private Decision grow(LoadSample sample, double meanRunnable, int ceiling) {
-        // A line at a lock seldom gains from threads, so it grows slowly enough for the gate to see that.
-        boolean linedUp = GrowthGate.isLinedUp(sample);
-        if (linedUp && sample.now() - grewAt < LINED_UP_STEP_NANOS && grewAt != 0) {
-            return Decision.keep(sample);
+    @Override
+    public int mostThatHelp() {
+        return mostThatHelp;
+    }
+
+    private void applyLimits(LoadSample sample) {
+        int worthHaving = gate.ceiling(sample);
+        lines.observe(sample);
+        ceiling = Math.min(worthHaving, lines.ceiling());
+        reach = lines.forbidsGrowth() ? sample.active() : NO_LIMIT;
+        mostThatHelp = Math.min(gate.isProven() ? worthHaving : NO_LIMIT, lines.ceiling());
+        if (lines.isCertain()) {
+            mostThatHelp = Math.min(mostThatHelp, sample.base());
         }
-        grewAt = sample.now();
+        for (Usage usage : sample.usage()) {
+            ShortageGuard guard = shortages.computeIfAbsent(usage.resource(), resource -> new ShortageGuard());
+            guard.observe(usage, sample.base(), sample.now());
+            // The JDK keeps a direct buffer for each thread, awake or not, so waking one that exists costs none.
+            boolean perThread = usage.resource() == Usage.Resource.DIRECT_MEMORY;
+            int affordable = perThread ? Math.max(guard.affordable(), usage.holders()) : guard.affordable();
+            reach = Math.min(reach, affordable);
+            ceiling = guard.isOverdrawn() ? Math.min(ceiling, affordable) : ceiling;
+            mostThatHelp = guard.isMeasured() ? Math.min(mostThatHelp, affordable) : mostThatHelp;
+        }
+        reach = Math.min(reach, ceiling);
+    }
+
+    /** A step adds at most one worker for each that is blocked, which bounds the line that it can make. */
+    private Decision grow(LoadSample sample, double meanRunnable) {
+        hasGrown = true;
+        rampUntil = sample.now() + RAMP_NANOS;
         int idleCores = cores - sample.runnable();
         // Little's law: so many blocked workers keep so many running. Half a worker is added for the luck of the draw.
-        double blockedARunner = sample.blocked() / (meanRunnable + 0.5);
-        double wanted = Math.min((cores - meanRunnable) * blockedARunner, MOST_GROWTH * sample.blocked());
-        int step = linedUp
-                ? Math.max(1, sample.blocked() * idleCores / cores / 2)
-                : Math.max(Math.min(idleCores, sample.blocked()), (int) wanted);
-        return new Decision(Math.min(ceiling, sample.active() + step), Cause.BLOCKED_WORKERS);
-    }
-
-    /** The workers needed if more than one a core have been able to run for a while; otherwise no limit. */
-    private int neededDespiteSurplus(LoadSample sample) {
-        if (sample.runnable() <= cores) {
-            surplus = false;
-            return Integer.MAX_VALUE;
-        }
-        if (!surplus) {
-            surplus = true;
-            surplusSince = sample.now();
-            mostBlockedInSurplus = 0;
-            finishedBeforeSurplus = sample.finished();
-        }
-        mostBlockedInSurplus = Math.max(mostBlockedInSurplus, sample.blocked());
-        if (sample.now() - surplusSince < SURPLUS_NANOS) {
-            return Integer.MAX_VALUE;
-        }
-        surplus = false;
-        // If endless tasks hold every core, the one worker that serves the queue is no surplus.
-        boolean serving = sample.finished() > finishedBeforeSurplus;
-        int running = serving ? Math.max(cores, sample.longRunning() + 1) : cores;
-        // Workers wake in bunches, so a pool that still blocks keeps some slack.
-        return running + mostBlockedInSurplus + mostBlockedInSurplus / 4;
-    }
-
-    /** Whether work has waited, with no task starting, for longer than the patience, which then doubles. */
-    private boolean stalledTooLong(LoadSample sample) {
-        boolean progress = sample.queued() == 0 || sample.finished() != lastFinished;
-        lastFinished = sample.finished();
-        if (progress) {
-            stalled = false;
-            stallPatience = FIRST_STALL_NANOS;
-            return false;
-        }
-        if (!stalled || sample.active() > mostActiveInStall) {
-            stalled = true;
-            stalledSince = sample.now();
-            mostActiveInStall = sample.active();
-        }
-        if (sample.now() - stalledSince < stallPatience) {
-            return false;
-        }
-        stalledSince = sample.now();
-        stallPatience *= 2;
-        return true;
+        double wanted = (cores - meanRunnable) * sample.blocked() / (meanRunnable + 0.5);
+        int step = Math.min(sample.blocked(), Math.max(idleCores, (int) wanted));
+        return new Decision(Math.min(reach, sample.active() + step), Cause.BLOCKED_WORKERS);
     }
 }

@@ -1,135 +1,131 @@
 package io.millrace.internal.sizing;
 
+import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
+
 /**
- * Finds out whether threads still raise throughput. Workers that all wait for one lock, or one small connection pool,
- * look blocked, yet more of them buy nothing.
- *
- * <p>The pool may grow to a multiple of the size that has proved its worth. A larger size proves itself by finishing
- * clearly more tasks a second. Failing that, the gate tries a larger ceiling now and then, in case the load has changed,
- * and takes it back if it buys nothing. While nothing finishes at all there is no rate to protect, and no ceiling.
+ * Says how many workers are worth having. Where there is a rate to measure, {@link RateSearch} decides. This class
+ * covers the times when there is none: it gives a new load a few dozen workers on credit, and doubles them at intervals
+ * while none of the blocked tasks ends.
  */
 final class GrowthGate {
-    private static final int MIN_FINISHED = 8;
-    private static final double CLEAR_GAIN = 1.25;
-    private static final long MIN_SILENCE_NANOS = 10_000_000;
-
-    // A line at a lock needs more proof: it stands still, and its rate leaps, whenever the holder loses its CPU.
-    private static final double CLEAR_GAIN_IN_LINE = 1.6;
-    private static final long MIN_SILENCE_IN_LINE_NANOS = 100_000_000;
-    private static final long FIRST_HOLD_NANOS = 100_000_000;
-    private static final long MAX_HOLD_NANOS = 1_600_000_000;
-    private static final long FORGET_NANOS = 1_000_000_000;
+    private static final int LEAST_CREDIT = 32;
+    private static final int CREDIT_A_CORE = 4;
+    private static final long SHORT_SILENCE_NANOS = 20_000_000;
+    private static final long LONG_SILENCE_NANOS = 250_000_000;
+    private static final long STANDING_NANOS = 50_000_000;
+    private static final long FORGET_NANOS = 500_000_000;
+    private static final long SUSPICION_NANOS = 1_000_000_000;
 
     private final int cores;
-    private double provenSize;
-    private double gainedAtSize;
-    private double baselineSize;
-    private double baselineRate;
-    private boolean probing;
-    private boolean doubted;
-    private long hold = FIRST_HOLD_NANOS;
+    private final int credit;
+    private final RateSearch search = new RateSearch();
 
-    private boolean measuring;
-    private long lastSampleAt;
-    private long lastFinished;
-    private long silentSince;
-    private double usualGap;
+    private boolean started;
+    private long lastAt;
+    private long backlogSince;
+    private long pressedAt;
+    private int ceiling;
 
-    private long windowNanos;
-    private long windowFinished;
-    private double windowThreadNanos;
+    private long movedAt;
+    private boolean hasMoved;
+    private long doubledAt;
+    private boolean wasSilent;
+    private int activeAtSilence;
+
+    private long suspectUntil;
 
     GrowthGate(int cores) {
         this.cores = cores;
+        this.credit = creditFor(cores);
     }
 
-    static boolean isLinedUp(LoadSample sample) {
-        return sample.linedUp() > 0 && 2 * sample.linedUp() >= sample.blocked();
+    static int creditFor(int cores) {
+        return Math.max(LEAST_CREDIT, CREDIT_A_CORE * cores);
     }
 
     /** The most workers that should run. Must see every sample. */
     int ceiling(LoadSample sample) {
-        // A rate shows what the pool can do only while work waits, and matters only while workers block.
-        if (sample.queued() == 0 || sample.blocked() == 0) {
-            measuring = false;
-            return Integer.MAX_VALUE;
+        long now = sample.now();
+        followBacklog(sample);
+        Waits waits = sample.waits();
+        if (waits.meeting() > 0 && 2 * waits.meeting() >= sample.blocked()) {
+            // Nobody leaves until enough have come, so the rate says nothing.
+            search.begin(sample);
+            ceiling = NO_LIMIT;
+            return ceiling;
         }
-        if (measuring) {
-            measure(sample);
+        int elsewhere = sample.blocked() - waits.alone() - waits.meeting() - waits.linedUp();
+        // Many parked beside a few that work is how a line looks in which each waiter has a latch of its own.
+        boolean suspect = elsewhere > 0 && waits.alone() >= Math.max(2, elsewhere / 2);
+        suspectUntil = suspect ? now + SUSPICION_NANOS : suspectUntil;
+        boolean careful = suspectUntil - now > 0;
+
+        int slack = followSilence(sample, careful);
+        search.observe(sample, careful);
+        if (search.isBinding()) {
+            ceiling = search.limit();
         } else {
-            resume(sample);
+            search.raiseLimit(sample.active());
+            ceiling = Math.max(search.limit(), careful ? 2 * elsewhere + 2 : credit);
+            if (sample.queued() <= credit) {
+                // Here the caller feels each delay, and the harm that can be done is small.
+                ceiling = Math.max(ceiling, sample.active() + credit);
+            }
         }
-        lastSampleAt = sample.now();
-        lastFinished = sample.finished();
-        double minSilence = isLinedUp(sample) && usualGap > 0 ? MIN_SILENCE_IN_LINE_NANOS : MIN_SILENCE_NANOS;
-        if (sample.now() - silentSince > Math.max(minSilence, 4 * usualGap)) {
-            return Integer.MAX_VALUE;
-        }
-        // Proof takes as long as a task does, so until threads have once failed to help, it is given credit.
-        int reach = isLinedUp(sample) ? (probing ? 4 : 2) : (probing || !doubted ? 8 : 4);
-        return (int) (reach * Math.max(provenSize, cores + 2));
+        return Math.max(ceiling, slack);
     }
 
-    private void resume(LoadSample sample) {
-        measuring = true;
-        silentSince = sample.now();
-        if (lastSampleAt == 0 || sample.now() - lastSampleAt > FORGET_NANOS) {
-            provenSize = sample.active();
-            gainedAtSize = 0;
-            baselineSize = 0;
-            baselineRate = 0;
-            usualGap = 0;
-            probing = false;
-            doubted = false;
-            hold = FIRST_HOLD_NANOS;
-            clearWindow();
-        }
+    /** Whether the last ceiling rests on a measurement. */
+    boolean isProven() {
+        return search.isBinding() && !wasSilent;
     }
 
-    private void measure(LoadSample sample) {
-        long elapsed = sample.now() - lastSampleAt;
-        long finished = sample.finished() - lastFinished;
-        windowNanos += elapsed;
-        windowFinished += finished;
-        windowThreadNanos += (double) elapsed * sample.active();
-        if (finished > 0) {
-            double gap = (double) (sample.now() - silentSince) / finished;
-            usualGap = usualGap == 0 ? gap : (3 * usualGap + gap) / 4;
-            silentSince = sample.now();
+    private void followBacklog(LoadSample sample) {
+        long now = sample.now();
+        boolean afresh = !started || now - lastAt > FORGET_NANOS;
+        if (afresh) {
+            started = true;
+            movedAt = now;
+            hasMoved = false;
+            wasSilent = false;
+            suspectUntil = now;
         }
-        if (windowFinished >= MIN_FINISHED && windowNanos > 0) {
-            judge(windowThreadNanos / windowNanos, isLinedUp(sample) ? CLEAR_GAIN_IN_LINE : CLEAR_GAIN);
+        lastAt = now;
+        backlogSince = afresh || sample.queued() == 0 ? now : backlogSince;
+        if (afresh || now - pressedAt > Math.max(FORGET_NANOS, 2 * search.taskNanos())) {
+            search.begin(sample);
+            pressedAt = now;
+        } else if (sample.queued() > 0
+                && sample.blocked() > 0
+                && (sample.active() >= ceiling || now - backlogSince > STANDING_NANOS)) {
+            pressedAt = now;
         }
     }
 
-    private void judge(double size, double gain) {
-        // Counts of random events stray by about their square root.
-        double surelyFinished = windowFinished - 2 * Math.sqrt((double) windowFinished);
-        if (size >= gain * baselineSize && surelyFinished >= gain * baselineRate * windowNanos) {
-            // The first window has nothing to gain on, so it proves less.
-            gainedAtSize = baselineSize == 0 ? size / 2 : size;
-            provenSize = Math.max(provenSize, gainedAtSize);
-            probing = false;
-            hold = FIRST_HOLD_NANOS;
-        } else if (windowNanos < (probing ? Math.max(FIRST_HOLD_NANOS, 4 * size * usualGap) : hold)) {
-            return;
-        } else if (probing) {
-            // The ceiling walks down towards the last size that showed a gain, and no further.
-            provenSize = Math.max(0.8 * provenSize, gainedAtSize / 2);
-            doubted = true;
-            probing = false;
-            hold = Math.min(MAX_HOLD_NANOS, 2 * hold);
-        } else {
-            probing = true;
+    /** Returns the workers that may run because nothing moves, if any. */
+    private int followSilence(LoadSample sample, boolean careful) {
+        long now = sample.now();
+        if (sample.waits().moved() || sample.blocked() == 0) {
+            if (wasSilent) {
+                search.resume(sample, hasMoved);
+            }
+            hasMoved = sample.blocked() > 0 || (hasMoved && now - movedAt < SHORT_SILENCE_NANOS);
+            wasSilent = false;
+            movedAt = now;
         }
-        baselineSize = size;
-        baselineRate = (double) windowFinished / windowNanos;
-        clearWindow();
-    }
-
-    private void clearWindow() {
-        windowNanos = 0;
-        windowFinished = 0;
-        windowThreadNanos = 0;
+        long usual = 2 * search.taskNanos();
+        if (now - movedAt <= Math.max(SHORT_SILENCE_NANOS, usual)) {
+            activeAtSilence = sample.active();
+            doubledAt = movedAt;
+            return 0;
+        }
+        search.abandonStepDown(sample);
+        if (now - doubledAt >= Math.max(usual, careful ? 2 * LONG_SILENCE_NANOS : LONG_SILENCE_NANOS)) {
+            wasSilent = true;
+            doubledAt = now;
+            search.raiseLimit(Math.min(sample.max(), 2 * sample.active()));
+        }
+        // The blocked may be waiting for tasks in the queue, which a few more workers can run.
+        return activeAtSilence + cores;
     }
 }

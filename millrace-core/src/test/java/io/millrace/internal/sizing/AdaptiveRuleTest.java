@@ -2,14 +2,19 @@ package io.millrace.internal.sizing;
 
 import static io.millrace.internal.sizing.Simulation.CORES;
 import static io.millrace.internal.sizing.Simulation.MAX;
+import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.internal.sizing.Simulation.Load;
 import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class AdaptiveRuleTest {
-    private final Simulation pool = new Simulation(new AdaptiveSizing(CORES));
+    private final AdaptiveSizing sizing = new AdaptiveSizing(CORES);
+    private final Simulation pool = new Simulation(sizing);
 
     @Test
     void computationAddsNoThread() {
@@ -18,7 +23,7 @@ class AdaptiveRuleTest {
 
     @Test
     void aCpuSharedWithOthersAddsNoThread() {
-        Load starved = new Load(active -> active, active -> 0.01, false, 1_000);
+        Load starved = new Load(active -> active, active -> 0.01, null, true, 1_000);
         assertThat(pool.play(starved, 10_000).peak).isEqualTo(CORES);
     }
 
@@ -26,21 +31,22 @@ class AdaptiveRuleTest {
     void blockedWorkersAreReplacedUntilTheCoresAreBusy() {
         pool.play(Load.sleeping(20, 5), 50);
         assertThat(pool.target).isGreaterThanOrEqualTo(CORES * 20);
-        assertThat(pool.play(Load.sleeping(20, 5), 5_000).target).isBetween(CORES * 20, CORES * 20 * 3 / 2);
+        for (int i = 0; i < 100; i++) {
+            assertThat(pool.play(Load.sleeping(20, 5), 50).target).isBetween(CORES * 14, CORES * 30);
+        }
     }
 
     @Test
     void theFewerCanRunTheLargerTheStep() {
-        assertThat(pool.play(Load.sleeping(50, 5), 2).target).isEqualTo(4 * CORES);
+        assertThat(pool.play(Load.sleeping(50, 5), 2).target).isEqualTo(2 * CORES);
         assertThat(new Simulation(new AdaptiveSizing(CORES)).play(Load.sleeping(2, 5), 2).target)
-                .isLessThanOrEqualTo(2 * CORES);
+                .isLessThan(2 * CORES);
     }
 
     @Test
     void blockedWorkersAreNotReplacedWhileNothingWaits() {
-        var sizing = new AdaptiveSizing(CORES);
         for (int tick = 1; tick < 2_000; tick++) {
-            var allBlocked = new LoadSample(tick * 1_000_000L, CORES, CORES, CORES, CORES, 0, 0, 0, 0);
+            var allBlocked = sample(tick, CORES, CORES, 0, 0, 0);
             assertThat(sizing.decide(allBlocked).target()).isEqualTo(CORES);
         }
     }
@@ -62,43 +68,83 @@ class AdaptiveRuleTest {
 
     @Test
     void aLineAtOneLockStaysShort() {
-        assertThat(pool.play(Load.bottleneck(1, true), 60_000).peak).isLessThanOrEqualTo(10 * CORES);
-    }
-
-    @Test
-    void aBottleneckThatCannotBeSeenIsFoundByTheRate() {
-        assertThat(pool.play(Load.bottleneck(1, false), 60_000).peak).isLessThan(MAX);
-        assertThat(pool.target).isLessThan(MAX / 4);
+        assertThat(pool.play(Load.bottleneck(1, Line.Kind.PERMIT), 60_000).peak).isEqualTo(CORES);
     }
 
     @Test
     void growthResumesWhenTheBottleneckLifts() {
-        pool.play(Load.bottleneck(1, false), 10_000).play(Load.sleeping(50, 100), 15_000);
-        assertThat(pool.target).isGreaterThanOrEqualTo(CORES * 50);
+        pool.play(Load.bottleneck(1, null), 10_000).play(Load.sleeping(50, 100), 15_000);
+        assertThat(pool.target).isGreaterThanOrEqualTo(CORES * 40);
     }
 
     @Test
-    void aSizeThatPaidIsKeptHoweverLongTheLoadLasts() {
-        Load fortyConnections = new Load(active -> 0, active -> Math.min(active, 40) / 5.0, true, 1_000);
-        pool.play(fortyConnections, 5_000);
-        for (int second = 0; second < 120; second++) {
-            assertThat(pool.play(fortyConnections, 1_000).target).isBetween(32, 160);
-        }
+    void aLineThatWasBriefDoesNotHoldGrowthBack() {
+        pool.play(Load.bottleneck(0, Line.Kind.PERMIT), 200).play(Load.sleeping(50, 5), 500);
+        assertThat(pool.peak).isGreaterThanOrEqualTo(CORES * 50);
     }
 
     @Test
-    void whileNothingFinishesThereIsNoCeiling() {
-        assertThat(pool.play(Load.bottleneck(0, true), 1_000).target).isEqualTo(MAX);
+    void whileNothingFinishesItDoublesUpToTheMaximum() {
+        assertThat(pool.play(Load.bottleneck(0, null), 200).target).isBetween(32, 32 + CORES);
+        assertThat(pool.play(Load.bottleneck(0, null), 600).target).isEqualTo(MAX);
+    }
+
+    @Test
+    void aPeriodicTaskDoesNotSlowThat() {
+        assertThat(pool.play(Load.bottleneck(0, null).withOnlyAHeartbeat(), 800).target)
+                .isEqualTo(MAX);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"PERMIT", "SIGNAL"})
+    void aLineThatStandsWithNoHolderMayBeWaitingForTheQueue(Line.Kind kind) {
+        assertThat(pool.play(Load.bottleneck(0, kind), 450).target).isEqualTo(CORES);
+        assertThat(pool.play(Load.bottleneck(0, kind), 3_000).target).isEqualTo(MAX);
+    }
+
+    @Test
+    void aLenderWithNothingToLendGetsNoCrowd() {
+        assertThat(pool.play(Load.bottleneck(0, Line.Kind.LOAN), 30_000).target).isBetween(2 * CORES, 24);
+    }
+
+    @Test
+    void threadsAreFoundNotToHelpWhileTheCoresComputeAndOnlyThen() {
+        assertThat(sizing.mostThatHelp()).isEqualTo(NO_LIMIT);
+        pool.play(Load.computing(), 5);
+        assertThat(sizing.mostThatHelp()).isEqualTo(CORES);
+        pool.play(Load.bottleneck(0, null), 1);
+        assertThat(sizing.mostThatHelp()).isEqualTo(NO_LIMIT);
+    }
+
+    @Test
+    void orWhenMoreOfThemHaveBeenTriedInVain() {
+        pool.play(Load.bottleneck(1, null), 10);
+        assertThat(sizing.mostThatHelp()).isEqualTo(NO_LIMIT);
+        pool.play(Load.bottleneck(1, null), 5_000);
+        assertThat(sizing.mostThatHelp()).isLessThan(4 * CORES);
+    }
+
+    private static LoadSample sample(int millis, int active, int blocked, int longRunning, long queued, long finished) {
+        return new LoadSample(
+                millis * 1_000_000L,
+                CORES,
+                MAX,
+                active,
+                active,
+                blocked,
+                longRunning,
+                queued,
+                finished,
+                Waits.NONE,
+                List.of());
     }
 
     @Test
     void aStallAddsOneThreadAtDoublingIntervals() {
-        var sizing = new AdaptiveSizing(CORES);
         var addedAt = new ArrayList<Integer>();
         int active = CORES;
         for (int millis = 0; millis < 8_000; millis++) {
-            Decision decision =
-                    sizing.decide(new LoadSample(millis * 1_000_000L, CORES, active, active, 0, 0, active, 1, 0));
+            Decision decision = sizing.decide(sample(millis, active, 0, millis < 500 ? 0 : active, 1, 0));
             if (decision.cause() == Decision.Cause.STALLED) {
                 assertThat(decision.target()).isEqualTo(++active);
                 addedAt.add(millis / 100);
@@ -109,9 +155,8 @@ class AdaptiveRuleTest {
 
     @Test
     void theWorkerThatServesTheQueueStaysWhileEndlessTasksHoldEveryCore() {
-        var sizing = new AdaptiveSizing(CORES);
         for (int tick = 1; tick < 1_000; tick++) {
-            var sample = new LoadSample(tick * 1_000_000L, CORES, CORES + 1, CORES + 1, 0, 0, CORES, 10, tick);
+            var sample = sample(tick, CORES + 1, 0, CORES, 10, tick);
             assertThat(sizing.decide(sample).target()).isEqualTo(CORES + 1);
         }
     }

@@ -1,5 +1,6 @@
 package io.millrace.internal.sizing;
 
+import java.util.List;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntUnaryOperator;
 
@@ -14,10 +15,12 @@ final class Simulation {
      *
      * @param runnable how many can use a CPU
      * @param rate the tasks finished each millisecond
+     * @param line what the blocked workers queue for, or null
      */
-    record Load(IntUnaryOperator runnable, IntToDoubleFunction rate, boolean linedUp, long queued) {
+    record Load(
+            IntUnaryOperator runnable, IntToDoubleFunction rate, Line.Kind line, boolean blockedTasksEnd, long queued) {
         static Load computing() {
-            return new Load(active -> active, active -> CORES / 2.0, false, 1_000);
+            return new Load(active -> active, active -> CORES / 2.0, null, true, 1_000);
         }
 
         /** Tasks that compute for one part of their time, and sleep for the other {@code parts - 1}. */
@@ -26,22 +29,29 @@ final class Simulation {
             return new Load(
                     active -> active <= enough ? active / parts : active - enough + CORES,
                     active -> Math.min(active, enough) / millisATask,
-                    false,
+                    null,
+                    true,
                     1_000);
         }
 
         /** Tasks that all need something of which there are only a few. */
-        static Load bottleneck(double rate, boolean linedUp) {
-            return new Load(active -> 0, active -> rate, linedUp, 1_000);
+        static Load bottleneck(double rate, Line.Kind line) {
+            return new Load(active -> 0, active -> rate, line, true, 1_000);
+        }
+
+        /** The same load beside a periodic task, which is all that ever ends. */
+        Load withOnlyAHeartbeat() {
+            return new Load(runnable, active -> 0.5, line, false, queued);
         }
 
         Load withQueued(long count) {
-            return new Load(runnable, rate, linedUp, count);
+            return new Load(runnable, rate, line, blockedTasksEnd, count);
         }
     }
 
     private final SizingStrategy strategy;
     private long now = 1_000 * MILLI;
+    private long movedAt = now;
     private double finished;
     int target = CORES;
     int peak = CORES;
@@ -57,10 +67,13 @@ final class Simulation {
             now += MILLI;
             int active = load.queued() > 0 ? target : 0;
             int blocked = active - load.runnable().applyAsInt(active);
+            long before = (long) finished;
             finished += load.rate().applyAsDouble(active);
+            movedAt = (long) finished > before && load.blockedTasksEnd() ? now : movedAt;
+            List<Line> lines = load.line() == null ? List.of() : List.of(new Line(load.line(), blocked, now - movedAt));
+            Waits waits = new Waits(lines, 0, 0, now - movedAt, (long) finished > before ? MILLI : 0);
             Decision decision = strategy.decide(new LoadSample(
-                    now, CORES, target, active, blocked, load.linedUp() ? blocked : 0, 0, load.queued(), (long)
-                            finished));
+                    now, CORES, MAX, target, active, blocked, 0, load.queued(), (long) finished, waits, List.of()));
             int next = Math.max(CORES, Math.min(MAX, decision.target()));
             if (next != target) {
                 changes++;

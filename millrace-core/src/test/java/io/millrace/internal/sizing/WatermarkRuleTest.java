@@ -50,7 +50,7 @@ class WatermarkRuleTest {
 
     @Test
     void strategiesThatActOnSubmissionIgnoreTheLoad() {
-        assertThat(new Simulation(SizingStrategy.PASSIVE).play(Load.bottleneck(0, false), 5_000).changes)
+        assertThat(new Simulation(SizingStrategy.PASSIVE).play(Load.bottleneck(0, null), 5_000).changes)
                 .isZero();
     }
 }

@@ -1,0 +1,175 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.sizing.Line;
+import io.millrace.internal.sizing.Waits;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts the blocked workers of one census by what they wait for. Waiters are grouped by the object that they park on.
+ * Java does not say which monitor a thread waits to enter, so all those make one line, and so do all borrowers.
+ *
+ * <p>Groups go by identity hash, so that none of the user's objects is kept alive.
+ */
+final class WaitCensus {
+    private static final int AT_MONITOR = -1;
+    private static final int BORROWING = -2;
+
+    /** A sleep shorter than this is not worth a look at the stack, once the pool has some size. */
+    private static final long BRIEF_NANOS = 20_000_000;
+
+    private static final int FEW_WORKERS = 16;
+
+    private enum Sort {
+        LOAN,
+        PERMIT,
+        LATCH,
+        BARRIER,
+        UNKNOWN
+    }
+
+    private static final class Group {
+        Sort sort = Sort.UNKNOWN;
+        int length;
+        boolean timed;
+        long oldest;
+        long movedAt;
+    }
+
+    private final WaitSites sites = new WaitSites();
+    private final Map<Integer, Group> groups = new HashMap<>();
+    private long[] ages = new long[16];
+    private boolean readStacks;
+    private int workers;
+    private int blocked;
+    private int alone;
+    private long longestEnded;
+
+    /** Begins a census of a pool that had so many active workers at the last. */
+    void begin(boolean mayReadStacks, int active) {
+        readStacks = mayReadStacks;
+        workers = active;
+    }
+
+    /** The worker has ended the task in which it was last seen. */
+    void taskEnded(Sighting sighting, long lasted, long now) {
+        longestEnded = Math.max(longestEnded, Math.max(1, lasted));
+        Group group = sighting.line == 0 ? null : groups.get(sighting.line);
+        if (group != null) {
+            group.movedAt = now;
+        }
+        sighting.line = 0;
+        sighting.site = null;
+    }
+
+    void inSystemCall(Sighting sighting, long now) {
+        noteAge(sighting, now);
+        sighting.site = null;
+    }
+
+    /** Counts a worker that Java shows as waiting. */
+    void waiting(Sighting sighting, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
+        noteAge(sighting, now);
+        if (state == Thread.State.BLOCKED) {
+            join(AT_MONITOR, Sort.PERMIT, sighting, state, now);
+            return;
+        }
+        Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
+        WaitSite site = sites.recall(sighting, blocker, now);
+        boolean worthReading = blocker != null || workers <= FEW_WORKERS || now - sighting.taskSeenAt > BRIEF_NANOS;
+        if (site == null && sort != Sort.BARRIER && worthReading && readStacks) {
+            site = sites.read(sighting, thread, blocker, now);
+        }
+        if (site == WaitSite.LOAN) {
+            join(BORROWING, Sort.LOAN, sighting, state, now);
+        } else if (blocker != null) {
+            // A phaser gives each waiter a blocker of its own.
+            int key = System.identityHashCode(sort == Sort.BARRIER ? blocker.getClass() : blocker);
+            join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sighting, state, now);
+        } else if (site == WaitSite.MONITOR_WAIT || state == Thread.State.WAITING) {
+            alone++;
+        }
+    }
+
+    private static Sort sortOf(Object blocker) {
+        Class<?> host = blocker.getClass().getNestHost();
+        return switch (host.getName()) {
+            case "java.util.concurrent.Semaphore",
+                    "java.util.concurrent.locks.ReentrantLock",
+                    "java.util.concurrent.locks.ReentrantReadWriteLock",
+                    "java.util.concurrent.locks.StampedLock" -> Sort.PERMIT;
+            case "java.util.concurrent.CountDownLatch", "java.util.concurrent.FutureTask" -> Sort.LATCH;
+            case "java.util.concurrent.Phaser" -> Sort.BARRIER;
+            default -> Sort.UNKNOWN;
+        };
+    }
+
+    private void noteAge(Sighting sighting, long now) {
+        if (blocked == ages.length) {
+            ages = Arrays.copyOf(ages, 2 * blocked);
+        }
+        ages[blocked++] = now - sighting.taskSeenAt;
+    }
+
+    private void join(int key, Sort sort, Sighting sighting, Thread.State state, long now) {
+        Group group = groups.get(key);
+        if (group == null) {
+            group = new Group();
+            group.movedAt = now - Limits.FOREVER;
+            groups.put(key, group);
+        }
+        if (sighting.line != key) {
+            sighting.line = key;
+            sighting.inLineSince = now;
+        }
+        group.sort = sort == Sort.UNKNOWN ? group.sort : sort;
+        group.length++;
+        group.timed |= state == Thread.State.TIMED_WAITING;
+        group.oldest = Math.max(group.oldest, now - sighting.inLineSince);
+    }
+
+    /** Gives what has been counted, and begins afresh. */
+    Waits end(long now) {
+        sites.endCensus(now);
+        List<Line> lines = new ArrayList<>();
+        int meeting = 0;
+        for (var each = groups.values().iterator(); each.hasNext(); ) {
+            Group group = each.next();
+            boolean shared = group.length > 1 || group.sort == Sort.LOAN || group.sort == Sort.PERMIT;
+            if (group.sort == Sort.BARRIER || (group.sort == Sort.LATCH && shared)) {
+                meeting += group.length;
+            } else if (!shared) {
+                alone += group.length;
+            } else if (group.length > 0) {
+                lines.add(new Line(kindOf(group), group.length, Math.min(group.oldest, now - group.movedAt)));
+            }
+            if (group.length == 0) {
+                each.remove();
+            }
+            group.length = 0;
+            group.timed = false;
+            group.oldest = 0;
+        }
+        Arrays.sort(ages, 0, blocked);
+        Waits waits = new Waits(lines, meeting, alone, blocked == 0 ? 0 : ages[blocked / 2], longestEnded);
+        blocked = 0;
+        alone = 0;
+        longestEnded = 0;
+        return waits;
+    }
+
+    private static Line.Kind kindOf(Group group) {
+        if (group.sort == Sort.LOAN) {
+            return Line.Kind.LOAN;
+        }
+        return group.sort == Sort.PERMIT || group.timed ? Line.Kind.PERMIT : Line.Kind.SIGNAL;
+    }
+
+    void rest() {
+        sites.rest();
+    }
+}

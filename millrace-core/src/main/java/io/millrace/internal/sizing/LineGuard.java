@@ -1,0 +1,122 @@
+package io.millrace.internal.sizing;
+
+import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
+
+/**
+ * Keeps lines at locks, semaphores and connection pools short. A task waits in the pool's queue at no cost, but in such
+ * a line it holds a thread and its memory, and may time out.
+ *
+ * <p>A line is long if it has two waiters, and half as many as there are workers elsewhere. One sample of a long line
+ * stops growth. If it lasts, the pool is capped at the workers elsewhere plus a short line. The cap rises only once in
+ * a task's time, since a new worker may need that long to reach the line.
+ *
+ * <p>A line that stands still may be waiting for a task that is still queued, so more and more of it is excused.
+ */
+final class LineGuard {
+    private static final int SHORTEST_LINE = 2;
+    private static final long WINDOW_NANOS = 50_000_000;
+    private static final long LONGEST_WINDOW_NANOS = 1_000_000_000;
+    private static final long FORGET_NANOS = 5_000_000_000L;
+    private static final double PATIENCE_SECONDS = 0.5;
+    private static final double DOUBLING_SECONDS = 0.25;
+
+    private int cap = NO_LIMIT;
+    private long longAt;
+    private long lastAt;
+    private int excused;
+    private boolean isLong;
+    private boolean hasHolders;
+
+    private long windowStart;
+    private int samples;
+    private long waitingSum;
+    private long elsewhereSum;
+
+    void observe(LoadSample sample) {
+        long now = sample.now();
+        int elsewhere = sample.active() - sample.waits().linedUp();
+        hasHolders = elsewhere > 0;
+        int waiting = countWaiting(sample);
+        isLong = waiting >= shortLine(elsewhere);
+        if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
+            cap = NO_LIMIT;
+        }
+        longAt = isLong ? now : longAt;
+        boolean matters = cap == NO_LIMIT ? isLong : isLong || sample.queued() > 0;
+        if (samples == 0 || !matters || now - lastAt > LONGEST_WINDOW_NANOS) {
+            startWindow(now);
+        }
+        lastAt = now;
+        samples++;
+        waitingSum += waiting;
+        elsewhereSum += elsewhere;
+        if (now - windowStart >= WINDOW_NANOS) {
+            judge(sample);
+        }
+    }
+
+    /** The most workers that should run. */
+    int ceiling() {
+        return cap == NO_LIMIT ? NO_LIMIT : cap + excused;
+    }
+
+    boolean forbidsGrowth() {
+        return isLong;
+    }
+
+    /** Whether there is a long line for something that other workers may be holding. */
+    boolean isCertain() {
+        return isLong && hasHolders;
+    }
+
+    /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
+    private int countWaiting(LoadSample sample) {
+        excused = 0;
+        int waiting = 0;
+        for (Line line : sample.waits().lines()) {
+            int counted = (int) Math.max(0, line.length() - Math.floor(excusable(line)));
+            if (waiting > 0 && counted > 0) {
+                counted--;
+            }
+            waiting += counted;
+            excused += line.length() - counted;
+        }
+        return waiting;
+    }
+
+    private double excusable(Line line) {
+        double overdue = line.stillNanos() / 1e9 - PATIENCE_SECONDS;
+        if (overdue <= 0) {
+            return 0;
+        }
+        // A holder will give back what it holds, and a lender that has nothing to lend is not helped by a crowd.
+        boolean needsOthers = line.kind() == Line.Kind.SIGNAL || (line.kind() == Line.Kind.PERMIT && !hasHolders);
+        return needsOthers ? Math.pow(2, 1 + overdue / DOUBLING_SECONDS) : 3 * Math.sqrt(overdue);
+    }
+
+    private void judge(LoadSample sample) {
+        double waiting = (double) waitingSum / samples;
+        int elsewhere = (int) Math.round((double) elsewhereSum / samples);
+        int allowed = shortLine(elsewhere);
+        long taskNanos = Math.min(LONGEST_WINDOW_NANOS, 2 * sample.waits().medianAge());
+        if (waiting >= allowed) {
+            cap = Math.min(cap, elsewhere + allowed);
+        } else if (sample.now() - windowStart < taskNanos) {
+            return;
+        } else if (cap != NO_LIMIT && sample.active() >= cap) {
+            cap = waiting < 0.25 ? 2 * sample.active() : Math.max(cap, elsewhere + allowed);
+        }
+        startWindow(sample.now());
+    }
+
+    private static int shortLine(int elsewhere) {
+        return Math.max(SHORTEST_LINE, elsewhere / 2);
+    }
+
+    private void startWindow(long now) {
+        windowStart = now;
+        samples = 0;
+        waitingSum = 0;
+        elsewhereSum = 0;
+    }
+}

@@ -1,0 +1,41 @@
+package io.millrace.internal.sizing;
+
+/** The last resort: it asks for one more worker when no task starts while work waits, at doubling intervals. */
+final class StallDetector {
+    private boolean stalled;
+    private long stalledSince;
+    private long patience = AdaptiveSizing.FIRST_STALL_NANOS;
+    private long lastFinished;
+    private int mostActive;
+    private int granted;
+
+    boolean wantsAWorker(LoadSample sample) {
+        // What a spare thread finishes is no progress for the work that waits behind long computations.
+        boolean allInLongTasks = sample.longRunning() >= sample.target();
+        boolean progress = sample.queued() == 0 || (sample.finished() != lastFinished && !allInLongTasks);
+        lastFinished = sample.finished();
+        if (progress) {
+            stalled = false;
+            patience = AdaptiveSizing.FIRST_STALL_NANOS;
+            granted = 0;
+            return false;
+        }
+        if (!stalled || (sample.active() > mostActive && !allInLongTasks)) {
+            stalledSince = sample.now() - (!stalled && allInLongTasks ? patience : 0);
+            stalled = true;
+            mostActive = sample.active();
+        }
+        if (sample.now() - stalledSince < patience) {
+            return false;
+        }
+        stalledSince = sample.now();
+        patience *= 2;
+        granted = Math.max(sample.target(), sample.active()) + 1;
+        return true;
+    }
+
+    /** The size that this stall has asked for, which no other rule may take back while it lasts; or zero. */
+    int granted() {
+        return granted;
+    }
+}

@@ -1,0 +1,31 @@
+package io.millrace.internal.sizing;
+
+import java.util.List;
+
+/**
+ * What the blocked workers of a sample wait for. Those that are not counted here sleep, or wait for input or output.
+ *
+ * @param lines the things for which workers queue
+ * @param meeting the workers that wait together at a latch or a barrier, which will let them all go at once
+ * @param alone the workers that each wait on an object of their own, as for a future
+ * @param medianAge for how many nanoseconds the middle one of the blocked workers has been in its task
+ * @param longestEnded how long the longest task that ended since the last sample had lasted; zero if none ended
+ */
+public record Waits(List<Line> lines, int meeting, int alone, long medianAge, long longestEnded) {
+    public static final Waits NONE = new Waits(List.of(), 0, 0, 0, 0);
+
+    private static final int FAR_SHORTER = 8;
+
+    /** Whether a task like those that block has ended. A heartbeat among stuck workers says nothing about them. */
+    boolean moved() {
+        return longestEnded > 0 && longestEnded >= medianAge / FAR_SHORTER;
+    }
+
+    int linedUp() {
+        int sum = 0;
+        for (Line line : lines) {
+            sum += line.length();
+        }
+        return sum;
+    }
+}
