@@ -17,6 +17,19 @@ public interface TaskFailure extends TaskInfo {
     /** {@return why this failure is reported} */
     Kind kind();
 
-    /** {@return the very object that was thrown, or the pool's own exception for a task that it ended} */
+    /**
+     * Gives the very object that was thrown, or the pool's own exception for a task that it ended.
+     *
+     * <p>An {@link Kind#UNREAD} failure may come as a copy that prints like the original, if the original was collected
+     * with its future. That happens to an exception whose fields could refer to that future, and to the oldest when
+     * more than 4,096 are unread; the latter keep only their type and message.
+     *
+     * @return the failure
+     */
     Throwable cause();
+
+    /** {@return whether this was the last run of a periodic task, which will not run again} */
+    default boolean endedSchedule() {
+        return false;
+    }
 }

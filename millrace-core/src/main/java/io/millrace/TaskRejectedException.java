@@ -20,7 +20,12 @@ public class TaskRejectedException extends RejectedExecutionException {
         /** The pool has no worker and could not start one. The cause says why. */
         NO_THREAD,
         /** A fixed ceiling was reached: that of pending timers, or of tasks accepted beyond the capacity. */
-        LIMIT_REACHED
+        LIMIT_REACHED,
+        /**
+         * A {@link ContextPropagator} threw during {@link Submitter#executeAll}. The call throws what the propagator
+         * threw, with a suppressed {@link BatchRejectedException} that has this reason.
+         */
+        PROPAGATOR_FAILED
     }
 
     /** The name of the pool. */

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * that for a reader of its failure.
  *
  * <p>A node writes its state and then reads the future; {@link #cancel} writes the future and then reads the states.
- * So a node either never starts or is seen running, and one that may have been interrupted knows to check.
+ * So a node either never starts or is seen running.
  */
 final class Execution {
     private static final int MAX_SUPPRESSED = 16;
@@ -65,9 +65,7 @@ final class Execution {
     boolean cancel(boolean interrupt) {
         boolean cancelled = future.cancel(false);
         if (interrupt && future.isDone()) {
-            synchronized (this) {
-                outcomes.interruptRunning();
-            }
+            outcomes.interruptRunning();
         }
         return cancelled;
     }
@@ -85,7 +83,7 @@ final class Execution {
         if (plan.roots.length == 0) {
             parts.execute(this::finish);
         } else {
-            plan.viewFor(plan.roots[0], parts).execute(new NodeTask(plan.roots[0]));
+            new NodeTask(plan.roots[0]).submitTo(parts);
         }
     }
 
@@ -100,7 +98,7 @@ final class Execution {
     /** Returns false if the node has failed for want of a task, and its end is yet to be passed on. */
     private boolean submit(int index) {
         try {
-            plan.viewFor(index, continuations).execute(new NodeTask(index));
+            new NodeTask(index).submitTo(continuations);
             return true;
         } catch (RuntimeException | Error e) {
             if (e instanceof TaskRejectedException refusal
@@ -181,14 +179,24 @@ final class Execution {
         return failures.get(0);
     }
 
-    /** The task of one node. Its interrupt is sent, and taken back, under the execution's lock. */
+    /** The task of one node. It is interrupted through its own future, so that no task on the same stack is. */
     private final class NodeTask implements Runnable, Outcomes.Runner {
         private final int index;
-        private @Nullable Thread thread;
-        private boolean interrupted;
+
+        // It may start before its future is known. Whoever writes one of these then reads the other.
+        private volatile @Nullable TaskFuture<?> task;
+        private volatile boolean interrupted;
 
         NodeTask(int index) {
             this.index = index;
+        }
+
+        void submitTo(Submitter submitter) {
+            TaskFuture<?> submitted = plan.viewFor(index, submitter).submit(this);
+            task = submitted;
+            if (interrupted) {
+                submitted.cancel(true);
+            }
         }
 
         @Override
@@ -199,7 +207,6 @@ final class Execution {
             if (index == plan.roots[0]) {
                 submitOtherRoots();
             }
-            thread = Thread.currentThread();
             outcomes.begin(index, this);
             boolean succeeded = false;
             if (future.isDone()) {
@@ -207,9 +214,7 @@ final class Execution {
             } else {
                 succeeded = compute();
             }
-            if (future.isDone()) {
-                takeBackInterrupt();
-            } else {
+            if (!future.isDone()) {
                 passOn(index, succeeded);
             }
         }
@@ -231,17 +236,10 @@ final class Execution {
 
         @Override
         public void interrupt() {
-            if (thread != null && !thread.isInterrupted()) {
-                interrupted = true;
-                thread.interrupt();
-            }
-        }
-
-        private void takeBackInterrupt() {
-            synchronized (Execution.this) {
-                if (interrupted) {
-                    Thread.interrupted();
-                }
+            interrupted = true;
+            TaskFuture<?> submitted = task;
+            if (submitted != null) {
+                submitted.cancel(true);
             }
         }
 

@@ -106,6 +106,7 @@ class FailureReportingTest extends ContractTest {
 
     @Test
     void byDefaultAFailureIsLoggedWithBothNames() {
+        Thread.setDefaultUncaughtExceptionHandler(null); // The fixture puts the former one back.
         TaskPool pool = pools.adopt(TaskPool.builder(Pools.uniqueName()).build());
         pool.withName("it's {0}").execute(throwing(boom));
         awaitIdle(pool);

@@ -170,6 +170,25 @@ class GraphOnPoolTest {
     }
 
     @Test
+    void aCancelInterruptsTheNodeAndNotTheForkOnItsStack() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        Gate fork = pools.gate();
+        TaskFuture<Boolean> nodeInterrupted = pool.newFuture();
+        root(() -> {
+            pool.fork(fork).join();
+            nodeInterrupted.complete(Thread.interrupted());
+        });
+        GraphRun run = steps.build().run(pool);
+        fork.awaitArrivals(1);
+
+        run.cancel(true);
+        fork.open();
+
+        assertThat(result(nodeInterrupted)).isTrue();
+        assertThat(fork.interrupts()).isZero();
+    }
+
+    @Test
     void cancellingTheFutureStopsTheRunToo() {
         TaskPool pool = pools.create();
         pool.pause();

@@ -73,11 +73,16 @@ record LoadRules(Situation pool, Witnesses witnesses, List<Draft> found) {
                 .figure("completed", lately(sample -> sample.stats().completed()))
                 .figure("queued", pool.stats().queued())
                 .figure("threads", pool.stats().threads())
-                .remedy(
-                        pool.life().paused()
-                                ? "The pool is paused: call resume()."
-                                : "If the load comes in bursts, raise queueCapacity. If it lasts: "
-                                        + moreThroughput()));
+                .remedy(remedyForRefusals(refused + dropped + shed)));
+    }
+
+    private String remedyForRefusals(long turnedAway) {
+        if (turnedAway == lately(sample -> sample.refusals().getOrDefault(Reason.PROPAGATOR_FAILED, 0L))) {
+            return "A context propagator threw: see the exception from executeAll.";
+        }
+        return pool.life().paused()
+                ? "The pool is paused: call resume()."
+                : "If the load comes in bursts, raise queueCapacity. If it lasts: " + moreThroughput();
     }
 
     private static void addIfAny(List<String> causes, long count, String what) {

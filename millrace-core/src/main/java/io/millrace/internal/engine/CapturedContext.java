@@ -4,6 +4,7 @@ import io.millrace.ContextPropagator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A submitter's context, in which work can be run any number of times, though never twice at once. */
@@ -13,10 +14,10 @@ final class CapturedContext {
     private @Nullable Object result;
     private @Nullable Throwable failure;
 
-    CapturedContext(List<ContextPropagator> propagators) {
+    CapturedContext(List<ContextPropagator> propagators, BiFunction<ContextPropagator, Runnable, Runnable> wrap) {
         Runnable chain = this::runPending;
         for (int i = propagators.size() - 1; i >= 0; i--) {
-            chain = Objects.requireNonNull(propagators.get(i).wrap(chain), "a context propagator returned null");
+            chain = Objects.requireNonNull(wrap.apply(propagators.get(i), chain), "a context propagator returned null");
         }
         wrapped = chain;
     }

@@ -43,9 +43,9 @@ final class Engine {
     Engine(PoolConfig config) {
         name = config.name();
         limits = new Limits(config, cores);
-        hooks = new Hooks(config);
         threads = new Threads(config);
         failures = new Failures(config, threads);
+        hooks = new Hooks(config, failures.log);
         queues = new RunQueues(this);
         workers = new WorkerSet(this);
         starter = new WorkerStarter(this);

@@ -14,12 +14,12 @@ final class Hooks {
     final boolean any;
 
     final boolean listening;
-    private final String poolName;
+    private final FailureLog log;
     private final List<TaskListener> listeners;
     private final List<ContextPropagator> propagators;
 
-    Hooks(PoolConfig config) {
-        poolName = config.name();
+    Hooks(PoolConfig config, FailureLog log) {
+        this.log = log;
         listeners = config.listeners();
         propagators = config.propagators();
         listening = !listeners.isEmpty();
@@ -28,7 +28,12 @@ final class Hooks {
 
     @Nullable
     CapturedContext capture() {
-        return propagators.isEmpty() ? null : new CapturedContext(propagators);
+        return propagators.isEmpty() ? null : new CapturedContext(propagators, ContextPropagator::wrap);
+    }
+
+    @Nullable
+    CapturedContext captureForPeriodic() {
+        return propagators.isEmpty() ? null : new CapturedContext(propagators, ContextPropagator::wrapPeriodic);
     }
 
     void tell(Consumer<TaskListener> event) {
@@ -36,7 +41,7 @@ final class Hooks {
             try {
                 event.accept(listener);
             } catch (Throwable failure) {
-                Log.write(Level.WARNING, poolName, "a task listener threw", failure);
+                log.write(Level.WARNING, "a task listener", " threw", failure);
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.millrace.internal.engine;
 
+import io.millrace.ReportedException;
+import io.millrace.TaskFailure;
 import io.millrace.internal.queue.Handles;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.queue.Spin;
@@ -346,13 +348,18 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         if (outcome == Outcome.DROPPED || outcome == Outcome.EXPIRED || outcome == Outcome.SHED) {
             Tasks.cancelIfFuture(view.engine, task);
         }
-        if (!passedOn && !isCancelled()) {
+        boolean reportedByTask = outcome == Outcome.FAILED && cause instanceof ReportedException;
+        if (reportedByTask || (!passedOn && !isCancelled())) {
             reportFailure(outcome, cause, view.nameOf(task));
         }
     }
 
     void reportFailure(Outcome outcome, Throwable cause, String taskName) {
-        trackUnread(taskName, cause);
+        if (outcome == Outcome.FAILED && cause instanceof ReportedException) {
+            view.engine.failures.report(view.describe(taskName), TaskFailure.Kind.THROWN, cause);
+        } else {
+            trackUnread(taskName, cause);
+        }
     }
 
     /** Called once, when its run has returned or it has been withdrawn. */

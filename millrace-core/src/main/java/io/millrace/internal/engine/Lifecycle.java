@@ -228,7 +228,7 @@ final class Lifecycle {
         try {
             engine.pool.shutdown.logLateTimers();
             engine.promises.cancelAll();
-            engine.failures.unread.reportAllAndClose();
+            engine.failures.close();
         } finally {
             closeHelpers();
         }

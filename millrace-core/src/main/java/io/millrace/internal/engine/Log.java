@@ -1,17 +1,64 @@
 package io.millrace.internal.engine;
 
+import io.millrace.internal.exit.JvmExit;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.lang.System.Logger.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** The pool's log. Logging never throws, and users' names cannot forge a line in it. */
+/**
+ * The pool's log. Logging never throws, and users' names cannot forge a line in it. The JDK's default logging drops its
+ * handlers as soon as the JVM begins to exit, so from then on warnings and errors go to the standard error stream.
+ */
 final class Log {
+    private static final String NAME = "io.millrace";
+    private static final boolean HAS_JAVA_LOGGING =
+            ModuleLayer.boot().findModule("java.logging").isPresent();
+
     private Log() {}
 
     static void write(Level level, String poolName, String message, @Nullable Throwable cause) {
         try {
-            System.getLogger("io.millrace").log(level, "Pool " + quote(poolName) + ": " + message, cause);
+            String line = "Pool " + quote(poolName) + ": " + message;
+            System.getLogger(NAME).log(level, line, cause);
+            // Asked afterwards, so that a line is at worst given twice.
+            if (level.getSeverity() >= Level.WARNING.getSeverity()
+                    && JvmExit.isUnderWay()
+                    && HAS_JAVA_LOGGING
+                    && JavaLogging.hasNoListener()) {
+                print(level + ": " + line, cause);
+            }
         } catch (Throwable brokenLogger) {
             // There is nowhere left to report to, and the thread that called must live on.
+        }
+    }
+
+    private static void print(String line, @Nullable Throwable cause) {
+        StringWriter text = new StringWriter();
+        PrintWriter writer = new PrintWriter(text);
+        writer.println(line);
+        if (cause != null) {
+            cause.printStackTrace(writer);
+        }
+        System.err.print(text);
+        System.err.flush();
+    }
+
+    /** A class of its own, loaded only where that module is. */
+    private static final class JavaLogging {
+        /** A filter outlives the handlers, so a host can use one to pass the records on. */
+        static boolean hasNoListener() {
+            Logger own = Logger.getLogger(NAME);
+            for (Logger logger = own; logger != null; logger = logger.getParent()) {
+                if (logger.getHandlers().length > 0) {
+                    return false;
+                }
+                if (!logger.getUseParentHandlers()) {
+                    break;
+                }
+            }
+            return own.getFilter() == null;
         }
     }
 

@@ -17,7 +17,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     private volatile @Nullable RichJob<T> job;
 
     private OneShotTimer(View view, Object work, boolean callable) {
-        super(view);
+        super(view, view.engine.hooks.capture());
         this.work = work;
         this.callable = callable;
     }

@@ -1,5 +1,7 @@
 package io.millrace.internal.engine;
 
+import io.millrace.TaskFailure;
+import io.millrace.TaskInfo;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,11 @@ interface Owner {
 
     /** Called once, when the task has returned or can no longer start. That may be before or after it ends. */
     default void taskLeft() {}
+
+    /** Reports a failure of its task that no future carries. */
+    default void report(Failures failures, TaskInfo task, TaskFailure.Kind kind, Throwable cause) {
+        failures.report(task, kind, cause);
+    }
 
     /** The owner of tasks that are parts of one future's work. */
     record Whole(CompletableFuture<?> future) implements Owner {

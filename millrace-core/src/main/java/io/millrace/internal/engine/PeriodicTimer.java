@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.Periodic;
 import io.millrace.TaskFailure;
+import io.millrace.TaskInfo;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -27,7 +28,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     private boolean hasRun;
 
     private PeriodicTimer(View view, Runnable task, long periodNanos, boolean fixedRate) {
-        super(view);
+        super(view, view.engine.hooks.captureForPeriodic());
         this.task = task;
         this.periodNanos = Limits.clamp(periodNanos);
         this.fixedRate = fixedRate;
@@ -101,6 +102,11 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     }
 
     @Override
+    public void report(Failures failures, TaskInfo task, TaskFailure.Kind kind, Throwable cause) {
+        failures.reportRun(task, kind, cause, result.isDone());
+    }
+
+    @Override
     public void taskLeft() {
         if (endsAwaited.decrementAndGet() == 0 && !setAgain()) {
             if (cancelResult() || result.isCancelled()) {
@@ -140,7 +146,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         }
         result.completeExceptionally(failure);
         tellWhole(Outcome.EXPIRED, failure);
-        view.engine.failures.report(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure);
+        view.engine.failures.reportRun(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure, true);
         return false;
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.internal.engine;
 
+import io.millrace.ReportedException;
 import io.millrace.TaskFuture;
 import io.millrace.internal.queue.Handles;
 import java.lang.System.Logger.Level;
@@ -357,7 +358,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
     final void trackUnread(String taskName, Throwable cause) {
         // A reader sets the flag before it leaves the watch, so the watch is asked first.
-        if (!watch().hasReader() && !has(READ | FOLLOWED)) {
+        if (!watch().hasReader() && !has(READ | FOLLOWED) && !(cause instanceof ReportedException)) {
             watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause, receipt()));
             if (has(READ | FOLLOWED)) {
                 watch().dismissUnread();

@@ -48,6 +48,7 @@ final class Refusals {
             case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";
             case INTERRUPTED -> "the submitter was interrupted while " + queue + " was full";
             case SHUT_DOWN -> "it has been shut down";
+            case PROPAGATOR_FAILED -> "a context propagator threw";
             case NO_THREAD -> "it could not start a thread";
             case LIMIT_REACHED ->
                 "it is at its limit of " + Limits.BEYOND_CAPACITY + " tasks beyond the capacity, or of "

@@ -192,7 +192,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         try {
             result = callInContext(worker);
         } catch (Throwable failure) {
-            hooks.tell(listener -> listener.onEnd(task, failure));
+            hooks.tell(listener -> listener.onEnd(task, Failures.causeOf(failure)));
             throw failure;
         }
         hooks.tell(listener -> listener.onEnd(task, null));
@@ -250,7 +250,12 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     void reportFailure(Outcome outcome, Throwable cause, String taskName) {
         if (detached) {
             TaskFailure.Kind kind = outcome == Outcome.FAILED ? TaskFailure.Kind.THROWN : TaskFailure.Kind.EXPIRED;
-            view.engine.failures.report(view.describe(taskName), kind, cause);
+            Owner told = owner;
+            if (told != null) {
+                told.report(view.engine.failures, view.describe(taskName), kind, cause);
+            } else {
+                view.engine.failures.report(view.describe(taskName), kind, cause);
+            }
         } else {
             super.reportFailure(outcome, cause, taskName);
         }

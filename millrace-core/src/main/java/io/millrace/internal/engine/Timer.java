@@ -15,9 +15,9 @@ abstract class Timer extends Alarm implements Delayed {
     @Nullable
     KeyQueue pinnedKey;
 
-    Timer(View view) {
+    Timer(View view, @Nullable CapturedContext context) {
         this.view = view;
-        this.context = view.engine.hooks.capture();
+        this.context = context;
     }
 
     /** Accepts the timer, or throws the refusal. */

@@ -3,108 +3,165 @@ package io.millrace.internal.engine;
 import io.millrace.TaskFailure;
 import io.millrace.TaskInfo;
 import java.lang.ref.PhantomReference;
-import java.lang.ref.ReferenceQueue;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reports the failure of a future that nobody read, once the future is collected or the pool terminates. Whoever
- * removes a record from the set owns it, so each is reported at most once.
+ * Reports the failure of a future that nobody read, once the future is collected, the pool terminates or the JVM exits.
+ * Whoever removes a record from its set owns it, so each is reported at most once.
+ *
+ * <p>Memory is bounded in two ways. Only the newest failures are kept whole, and the rest take a small, fixed size for
+ * each future that has not been collected. And once there are many, whoever adds one also reports some of those that
+ * have been, so a slow handler holds back the failing tasks and no backlog grows.
  */
 final class UnreadFailures {
-    private static final long IDLE_MILLIS = 60_000;
+    static final int MAX_WHOLE = 4_096;
+
+    private static final int REPORTS_IN_RETURN = 2;
+    private static final ThreadLocal<@Nullable Boolean> HELPING = new ThreadLocal<>();
 
     private final Failures failures;
-    private final Threads threads;
-    private final Set<Unread> outstanding = ConcurrentHashMap.newKeySet();
-    private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
-    private volatile @Nullable Thread reporter;
-    private volatile boolean closed;
+    private final Reporter reporter;
+
+    // Guarded by this object, and oldest first.
+    private final Set<Unread> whole = new LinkedHashSet<>();
+    private Set<Unread> brief = new LinkedHashSet<>();
+
+    /** Enqueued by the next collection. Guarded by this object. */
+    private @Nullable Reference<Object> sentinel;
 
     final class Unread extends PhantomReference<Object> {
         private final TaskInfo task;
-        private final Throwable cause;
+        private final KeptFailure cause;
         private final Receipt receipt;
 
-        Unread(Object future, TaskInfo task, Throwable cause, Receipt receipt) {
-            super(future, collected);
+        Unread(Object future, TaskInfo task, KeptFailure cause, Receipt receipt) {
+            super(future, reporter.queue);
             this.task = task;
             this.cause = cause;
             this.receipt = receipt;
         }
 
         void dismiss() {
-            outstanding.remove(this);
+            remove(this);
             clear();
         }
 
-        private void report() {
-            if (outstanding.remove(this) && receipt.sign()) {
-                failures.report(task, TaskFailure.Kind.UNREAD, cause);
+        void report() {
+            if (remove(this) && receipt.sign()) {
+                failures.report(task, TaskFailure.Kind.UNREAD, cause.get());
             }
         }
     }
 
-    UnreadFailures(Failures failures, Threads threads) {
+    UnreadFailures(Failures failures, Reporter reporter) {
         this.failures = failures;
-        this.threads = threads;
+        this.reporter = reporter;
     }
 
     /** A future that fails after termination has no one left to watch it, and its own completer knows of it. */
     @Nullable
     Unread track(Object future, TaskInfo task, Throwable cause, Receipt receipt) {
-        if (closed) {
+        if (reporter.isClosed() || receipt.isSigned()) {
             return null;
         }
-        Unread unread = new Unread(future, task, cause, receipt);
-        outstanding.add(unread);
-        if (reporter == null) {
-            startReporter();
+        Unread unread = new Unread(future, task, new KeptFailure(cause), receipt);
+        Unread oldest;
+        try {
+            oldest = add(unread);
+        } finally {
+            Reference.reachabilityFence(future); // If it were collected before it is listed, nobody would report it.
+        }
+        if (!reporter.standBy()) {
+            unread.report();
+        }
+        if (oldest != null) {
+            oldest.cause.shrink();
+            helpToReport();
         }
         return unread;
     }
 
-    private synchronized void startReporter() {
-        if (reporter == null && !closed) {
-            try {
-                reporter = threads.startHelper("failures", true, this::reportCollected);
-            } catch (Throwable noThread) {
-                // The next failure tries again, and termination reports whatever is left.
-            }
+    /** Returns the record that has had to make way, if one has. */
+    private synchronized @Nullable Unread add(Unread unread) {
+        whole.add(unread);
+        if (unread.cause.mayPinFuture()) {
+            awaitCollection();
         }
+        if (whole.size() <= MAX_WHOLE) {
+            return null;
+        }
+        Unread oldest = whole.iterator().next();
+        brief.add(oldest);
+        whole.remove(oldest);
+        return oldest;
     }
 
-    private void reportCollected() {
-        while (!closed) {
-            try {
-                if (collected.remove(IDLE_MILLIS) instanceof Unread unread) {
+    private synchronized boolean remove(Unread unread) {
+        if (!brief.remove(unread)) {
+            return whole.remove(unread);
+        }
+        if (brief.isEmpty()) {
+            brief = new LinkedHashSet<>(); // A table never shrinks.
+        }
+        return true;
+    }
+
+    private void helpToReport() {
+        if (HELPING.get() != null) {
+            return; // The handler has itself failed a future.
+        }
+        HELPING.set(true);
+        try {
+            for (int i = 0; i < REPORTS_IN_RETURN; i++) {
+                Reference<?> collected = reporter.queue.poll();
+                if (collected instanceof Unread unread) {
                     unread.report();
-                } else if (retireIfIdle()) {
-                    return;
+                } else if (collected != null) {
+                    reporter.wake(); // It was meant for the reporter.
                 }
-            } catch (InterruptedException stray) {
-                // Only closing ends this thread.
+            }
+        } finally {
+            HELPING.remove();
+        }
+    }
+
+    private void awaitCollection() {
+        if (sentinel == null) {
+            sentinel = new PhantomReference<>(new Object(), reporter.queue);
+        }
+    }
+
+    /** After a collection, lets go of the exceptions that may be what kept their futures alive. */
+    synchronized void noteCollection() {
+        if (sentinel == null || !sentinel.refersTo(null)) {
+            return;
+        }
+        sentinel = null;
+        for (Unread unread : whole) {
+            if (!unread.refersTo(null)) {
+                unread.cause.futureSurvivedCollection();
+                if (unread.cause.mayPinFuture()) {
+                    awaitCollection();
+                }
             }
         }
     }
 
-    /** Ending when idle lets a pool that was never closed be collected. */
-    private synchronized boolean retireIfIdle() {
-        reporter = null;
-        if (outstanding.isEmpty()) {
-            return true;
-        }
-        reporter = Thread.currentThread();
-        return false;
+    synchronized boolean isEmpty() {
+        return whole.isEmpty() && brief.isEmpty();
     }
 
-    void reportAllAndClose() {
+    void reportAll() {
+        List<Unread> all;
         synchronized (this) {
-            closed = true;
+            all = new ArrayList<>(brief);
+            all.addAll(whole);
         }
-        // Wakes the reporter without an interrupt, which could land in the user's handler.
-        new PhantomReference<>(this, collected).enqueue();
-        outstanding.forEach(Unread::report);
+        all.forEach(Unread::report);
     }
 }

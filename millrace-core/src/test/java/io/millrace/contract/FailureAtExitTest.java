@@ -1,0 +1,112 @@
+package io.millrace.contract;
+
+import static io.millrace.testing.Waits.PATIENCE;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.TaskPool;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Guarantee 3, in JVMs of their own: nothing is silent because the JVM exits. */
+class FailureAtExitTest {
+    @TempDir
+    Path directory;
+
+    static final class Program {
+        static Future<?> held;
+
+        public static void main(String[] args) throws Exception {
+            TaskPool pool = args[0].equals("exitingHandler")
+                    ? TaskPool.builder("p")
+                            .daemon(true)
+                            .onFailure(failure -> {
+                                System.out.println("told of " + failure.cause());
+                                System.exit(0);
+                            })
+                            .build()
+                    : TaskPool.builder("p").daemon(true).build();
+            Logger.getLogger("").getHandlers(); // As any earlier use of the log does.
+            switch (args[0]) {
+                case "unread", "exitingHandler" -> held = pool.submit(Program::fail);
+                case "counted" -> repeat(5, () -> pool.execute(Program::fail));
+                case "inHook" -> Runtime.getRuntime().addShutdownHook(new Thread(() -> failInHook(pool)));
+                default -> throw new IllegalArgumentException(args[0]);
+            }
+            pool.awaitIdle(Duration.ofDays(1));
+        }
+
+        private static void repeat(int times, Runnable action) {
+            for (int i = 0; i < times; i++) {
+                action.run();
+            }
+        }
+
+        private static void fail() {
+            throw new IllegalStateException("lost write");
+        }
+
+        private static void failInHook(TaskPool pool) {
+            while (Logger.getLogger("").getHandlers().length > 0) {
+                Thread.onSpinWait();
+            }
+            repeat(3, () -> pool.execute(Program::fail));
+            held = pool.submit(Program::fail);
+            try {
+                pool.awaitIdle(Duration.ofDays(1));
+            } catch (InterruptedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    private String run(String scenario) throws Exception {
+        Path output = directory.resolve("output.txt");
+        Process child = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Program.class.getName(),
+                        scenario)
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+        try {
+            assertThat(child.waitFor(PATIENCE.toSeconds(), SECONDS))
+                    .as("the JVM exits")
+                    .isTrue();
+            assertThat(child.exitValue()).as(Files.readString(output)).isZero();
+            return Files.readString(output);
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    @Test
+    void anUnreadFailureIsPrintedThoughNobodyClosedThePool() throws Exception {
+        assertThat(run("unread")).contains("nobody read its future", "IllegalStateException: lost write");
+    }
+
+    @Test
+    void aCountThatWasKeptBackIsPrinted() throws Exception {
+        assertThat(run("counted")).contains("4 more failure(s)");
+    }
+
+    @Test
+    void failuresArePrintedAfterTheLogHasClosed() throws Exception {
+        assertThat(run("inHook"))
+                .contains("IllegalStateException: lost write", "nobody read its future", "more failure");
+    }
+
+    @Test
+    void aHandlerThatCallsExitDoesNotHangTheJvm() throws Exception {
+        assertThat(run("exitingHandler")).contains("told of java.lang.IllegalStateException: lost write");
+    }
+}
