@@ -7,27 +7,37 @@ import static io.millrace.testing.Pools.awaitIdle;
 import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Overflow;
+import io.millrace.PoolBuilder;
+import io.millrace.Sizing;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Guarantee 8: a policy that waits never deadlocks a pool on itself. */
+/** Guarantee 8: a worker gets back-pressure, and passes the capacity only when nothing else can end its wait. */
 class WorkerAdmissionTest extends ContractTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 16})
@@ -41,14 +51,6 @@ class WorkerAdmissionTest extends ContractTest {
         awaitIdle(pool);
         assertThat(queued).isEqualTo(20_000);
         assertThat(List.copyOf(order)).isEqualTo(range(20_000));
-    }
-
-    @Test
-    void aWorkerDoesNotWaitAgainForEachTaskWhileTheQueueStandsStill() {
-        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(2).whenFull(Overflow.block()));
-        pools.occupy(pool, 1);
-        // At 10 ms each, this would take over a quarter of an hour.
-        result(pool.submit(() -> repeat(100_000, () -> pool.execute(NOTHING))));
     }
 
     @Test
@@ -78,25 +80,185 @@ class WorkerAdmissionTest extends ContractTest {
         repeat(depth == 0 ? 0 : 2, () -> pool.execute(() -> branch(pool, depth - 1)));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {4, 2000})
+    void aWorkerIsHeldToTheCapacityHoweverLongTasksTake(int capacity) {
+        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(capacity).whenFull(Overflow.block()));
+        Gate slow = pools.occupy(pool, 1);
+        TaskFuture<?> producer = pool.submit(() -> repeat(10_000, () -> pool.execute(NOTHING)));
+        int slack = capacity > 1024 ? 256 : 0;
+
+        until("the queue is full", () -> pool.stats().queued() >= capacity + slack);
+        stays(Duration.ofMillis(300), () -> assertThat(pool.stats().queued()).isEqualTo(capacity + slack));
+        slow.open();
+
+        result(producer);
+    }
+
     @Test
-    void aWorkerIsHeldToTheCapacityWhileTasksKeepLeaving() {
-        // A consumer that loses its core for 10 ms rightly lets the producer through, so one clean round is proof.
-        until("a round in which the producer is held back", () -> {
-            TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(4).whenFull(Overflow.block()));
-            long longest = result(pool.submit(() -> {
-                CountDownLatch consuming = new CountDownLatch(1);
-                pool.execute(consuming::countDown);
-                await(consuming);
-                long most = 0;
-                for (int i = 0; i < 40; i++) {
-                    pool.execute(() -> compute(Duration.ofNanos(200_000)));
-                    most = Math.max(most, pool.stats().queued());
-                }
-                return most;
-            }));
-            pool.close();
-            return longest <= 4 + 1;
+    void andIsRefusedWhenItsTimeIsUpLikeAnyone() {
+        TaskPool pool =
+                pools.create(b -> b.threads(2).queueCapacity(0).whenFull(Overflow.block(Duration.ofMillis(30))));
+        pools.occupy(pool, 1);
+
+        assertRefusal(TIMED_OUT, failure(pool.submit(() -> pool.execute(MUST_NOT_RUN))));
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.SIZINGS)
+    void producersOnEveryCoreGetAConsumerAndPassNothing(Sizing sizing) {
+        TaskPool pool = pools.create(b -> b.sizing(sizing).queueCapacity(4).whenFull(Overflow.block()));
+        Phaser together = new Phaser(Pools.CORES);
+        AtomicLong most = new AtomicLong();
+        range(Pools.CORES).stream()
+                .map(i -> pool.submit(() -> {
+                    together.arriveAndAwaitAdvance();
+                    repeat(200, () -> {
+                        pool.execute(NOTHING);
+                        most.accumulateAndGet(pool.stats().queued(), Math::max);
+                    });
+                }))
+                .toList()
+                .forEach(Waits::result);
+
+        assertThat(most).hasValueLessThanOrEqualTo(4);
+    }
+
+    @Test
+    void ofSeveralStuckProducersOnlyOnePasses() {
+        TaskPool pool = pools.create(b -> b.threads(3).queueCapacity(4).whenFull(Overflow.block()));
+        Phaser together = new Phaser(3);
+        Gate finished = pools.gate();
+        repeat(
+                3,
+                () -> pool.execute(() -> {
+                    together.arriveAndAwaitAdvance();
+                    repeat(1000, () -> pool.execute(NOTHING));
+                    finished.spin();
+                }));
+
+        finished.awaitArrivals(1);
+
+        stays(() -> assertThat(pool.stats().queued()).isBetween(1000L, 1004L));
+    }
+
+    @Test
+    void aWorkerThatWaitsForAFutureOrIsLongLivedWillMakeNoRoom() {
+        TaskPool pool = pools.create(b -> b.threads(3).queueCapacity(1).whenFull(Overflow.block()));
+        TaskFuture<Void> produced = pool.newFuture();
+        pools.occupy(pool.asLongLived(), 1);
+        TaskFuture<?> waiter = pool.submit(() -> produced.join());
+        pool.execute(() -> {
+            repeat(100, () -> pool.execute(NOTHING));
+            produced.complete(null);
         });
+
+        result(waiter);
+    }
+
+    @Test
+    void aTreeFinishesBesideAWorkerThatNeverReturns() {
+        TaskPool pool = pools.create(b -> b.threads(4).queueCapacity(2).whenFull(Overflow.block()));
+        pools.occupy(pool, 1);
+
+        pool.execute(() -> branch(pool, 8));
+
+        until("the tree is done", () -> pool.stats().completed() == 511);
+    }
+
+    @Test
+    void aQueueThatFeedsItselfKeepsEveryWorkerBusy() {
+        TaskPool pool = pools.create(b -> b.threads(3).queueCapacity(2).whenFull(Overflow.block()));
+        Gate deep = pools.gate();
+        AtomicInteger pages = new AtomicInteger();
+
+        pool.execute(() -> crawl(pool, pages, deep));
+
+        // Had they to pass in turn, two would still be waiting for room.
+        deep.awaitArrivals(3);
+    }
+
+    private static void crawl(TaskPool pool, AtomicInteger pages, Gate deep) {
+        if (pages.incrementAndGet() > 100) {
+            deep.spin();
+        } else {
+            repeat(5, () -> pool.execute(() -> crawl(pool, pages, deep)));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 1, 0", "2, 1, 4", "2, 3, 4", "3, 2, 1"})
+    void poolsThatFeedEachOtherInARingFinish(int size, int threads, int capacity) {
+        List<TaskPool> ring = range(size).stream()
+                .map(i -> pools.create(
+                        b -> b.threads(0, threads).queueCapacity(capacity).whenFull(Overflow.block())))
+                .toList();
+        CountDownLatch done = new CountDownLatch(300);
+
+        repeat(300, () -> hop(ring, 0, done));
+
+        await(done);
+    }
+
+    private static void hop(List<TaskPool> ring, int hops, CountDownLatch done) {
+        ring.get(hops % ring.size()).execute(hops == 7 ? done::countDown : () -> hop(ring, hops + 1, done));
+    }
+
+    @Test
+    void soDoStagesThatAreSentBackAndForth() {
+        Consumer<PoolBuilder> small = b -> b.threads(1).queueCapacity(1).whenFull(Overflow.block());
+        TaskPool first = pools.create(small);
+        TaskPool second = pools.create(small);
+        TaskFuture<Integer> start = first.newFuture();
+        List<CompletableFuture<Integer>> ends = range(200).stream()
+                .map(i -> start.thenApplyAsync(n -> n + 1, first)
+                        .thenApplyAsync(n -> n + 1, second)
+                        .thenApplyAsync(n -> n + 1, first)
+                        .thenApplyAsync(n -> n + 1, second))
+                .toList();
+
+        start.complete(0);
+
+        assertThat(ends).map(Waits::result).containsOnly(4);
+    }
+
+    @Test
+    void tasksThatFeedEachOthersKeysFinishThoughThePoolIsBusy() {
+        TaskPool pool = pools.create(b -> b.threads(3).queueCapacity(2).whenFull(Overflow.block()));
+        Gate busy = pools.gate();
+        pool.execute(busy::spin);
+        Phaser together = new Phaser(2);
+
+        range(2).stream()
+                .map(key -> pool.withKey(key).submit(() -> {
+                    together.arriveAndAwaitAdvance();
+                    repeat(20, () -> pool.withKey(1 - key).execute(NOTHING));
+                }))
+                .toList()
+                .forEach(Waits::result);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void neitherAHelperNorTheJdksTimerWaitsForRoomOrRunsATask(boolean callerRuns) {
+        TaskPool full = pools.create(
+                b -> b.threads(1).queueCapacity(0).whenFull(callerRuns ? Overflow.callerRuns() : Overflow.block()));
+        pools.occupy(full, 1);
+        TaskPool other = pools.create();
+        other.pause();
+
+        // A callback that is added too late runs on this thread, so it is added while the task cannot yet expire.
+        TaskFuture<Void> start = other.newFuture();
+        start.thenRunAsync(NOTHING, other.withQueueTimeout(Duration.ofMillis(50)))
+                .exceptionally(timeout -> {
+                    full.execute(NOTHING);
+                    return null;
+                });
+        pools.run(() -> start.complete(null));
+        CompletableFuture.delayedExecutor(1, MILLISECONDS, full).execute(NOTHING);
+
+        until("both are queued", () -> full.stats().queued() == 2);
+        assertThat(full.stats().ranInCaller()).isZero();
     }
 
     @Test
@@ -124,7 +286,7 @@ class WorkerAdmissionTest extends ContractTest {
     }
 
     @Test
-    void anotherPoolsWorkerIsAnOutsider() {
+    void anotherPoolsWorkerWaitsLikeAnOutsider() {
         TaskPool pool =
                 pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.block(Duration.ofMillis(30))));
         pools.occupy(pool, 1);

@@ -263,7 +263,7 @@ class KeyOrderTest {
     }
 
     @Test
-    void aThreadIsRoomForAFreeKeyThoughABacklogFillsTheQueue() {
+    void aFreeKeyGetsItsThreadThoughAnotherKeysBacklogIsFull() {
         TaskPool pool = pools.create(b -> b.threads(0, 3).queueCapacity(2).whenFull(Overflow.reject()));
         Gate gate = pools.occupy(pool.withKey("hot"), 1);
         pool.withKey("hot").executeAll(Collections.nCopies(2, () -> {}));
@@ -271,7 +271,7 @@ class KeyOrderTest {
         pool.withKey("cold").execute(gate);
         pool.execute(gate);
         gate.awaitArrivals(3);
-        assertThat(pool.withKey("another").tryExecute(() -> {})).isFalse();
+        assertThat(pool.withKey("hot").tryExecute(() -> {})).isFalse();
     }
 
     @Test

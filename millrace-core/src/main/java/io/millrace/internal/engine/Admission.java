@@ -32,8 +32,9 @@ final class Admission {
         open = engine.workers.live() > 0 && engine.lifecycle.accepts(false);
     }
 
+    /** Whether the current thread may append to a main lane directly. */
     boolean isOpen() {
-        return open;
+        return open && Worker.current() == null;
     }
 
     void execute(View view, Runnable task) {
@@ -48,6 +49,9 @@ final class Admission {
 
     /** Waits for room for at most {@code maxWait}, even if the policy would wait longer. */
     void submit(View view, Job<?> job, long maxWait) {
+        if (view.options.longLived && placement.handToNewThread(view, job)) {
+            return;
+        }
         if (view.key != null || !placeQuickly(view, job, job)) {
             admit(view, job, maxWait);
         } else if (view.options.hasTimeout()) {
@@ -59,7 +63,9 @@ final class Admission {
         if (entry instanceof Runnable && placeQuickly(view, entry, null)) {
             return true;
         }
-        if (placeExactly(view, entry) || placement.placeWithThread(view, entry, true)) {
+        if ((view.options.longLived && placement.handToNewThread(view, entry))
+                || placeExactly(view, entry)
+                || placement.placeWithThread(view, entry, true)) {
             return true;
         }
         engine.refusals.count(view, entry, Reason.QUEUE_FULL);
@@ -78,23 +84,31 @@ final class Admission {
         }
         Limits limits = engine.limits;
         Backlog backlog = view.backlog;
-        if (backlog == queues.normal) {
-            Worker worker = Worker.current(engine);
-            if (worker != null && limits.buffered && worker.deque.push(entry)) {
-                // A stop may have emptied this deque just before the push.
-                if (queues.has(RunQueues.STOPPED) && worker.deque.pop() != null) {
-                    return false;
-                }
-                worker.picker.countPushed(1);
-                worker.stack.wakeHelpers();
-                idle.signal();
-                return true;
-            }
+        Worker worker = Worker.current();
+        if (worker != null && limits.maxThreads > 1) {
+            return worker.outbox.backlog == backlog && limits.buffered && push(worker, view, entry);
         }
         if (!backlog.lane.offer(entry, job, limits.capacity)) {
             return false;
         }
         placement.announce(backlog, true);
+        return true;
+    }
+
+    private boolean push(Worker worker, View view, Object entry) {
+        boolean overtakes = worker.outbox.isSpilling() && !view.options.fork && !worker.picker.tiny.includes(entry);
+        if (overtakes || !worker.deque.push(entry)) {
+            return false;
+        }
+        // A stop may have emptied this deque just before the push.
+        if (queues.has(RunQueues.STOPPED) && worker.deque.popIfNewest(entry)) {
+            return false;
+        }
+        worker.picker.countPushed(1);
+        worker.picker.noteSubmission();
+        worker.outbox.pushed();
+        worker.stack.wakeHelpers();
+        idle.signal();
         return true;
     }
 

@@ -1,69 +1,201 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Priority;
-import io.millrace.internal.queue.AgeMarks;
 import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.Segment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The shared lane of one priority, with the submitters that wait for room in it and the age of its tasks. */
+/**
+ * The waiting tasks of one priority, and the submitters that wait for room among them. Any thread may call any method.
+ *
+ * <p>Tasks from outside wait in the main lane. Due timers, and what each worker submits, wait in <em>side lanes</em>, so
+ * that they can go first. Each of those holds a place in the main lane, which therefore keeps the bound for all, and
+ * knows of a task from before it is in its side lane until after it has left.
+ */
 final class Backlog {
     final Priority priority;
     final Lane lane = new Lane();
+    final Lane due = new Lane();
     final RoomWaiters waiters = new RoomWaiters();
-    final AgeMarks ages = new AgeMarks();
 
-    /** Tasks below this index have waited past the aging time. Written by the supervisor. */
+    /** Tasks below this index of the main lane have waited past the aging time. Written by the supervisor. */
     volatile long agedBelow;
 
-    /** Whether tasks of this priority have aged in a worker's deque. Written by the supervisor. */
-    volatile boolean agedLocally;
+    /** Whether tasks of this priority have aged in a side lane or a deque. Written by the supervisor. */
+    volatile boolean agedElsewhere;
 
-    Backlog(Priority priority) {
+    private final RunQueues queues;
+    private final LongAdder leftSideLanes = new LongAdder();
+
+    Backlog(Priority priority, RunQueues queues) {
         this.priority = priority;
+        this.queues = queues;
+    }
+
+    /** Queues the entry in the outbox, or with none in the main lane, if fewer than {@code capacity} wait. */
+    Answer offer(@Nullable Outbox outbox, Object entry, long capacity) {
+        Job<?> job = entry instanceof Job<?> ticket ? ticket : null;
+        if (outbox == null) {
+            return lane.offer(entry, job, capacity) ? Answer.ACCEPTED : lane.offerExactly(entry, job, capacity);
+        }
+        Answer answer = lane.holdBeside(capacity);
+        if (answer == Answer.ACCEPTED) {
+            appendBeside(outbox, entry, job);
+        }
+        return answer;
+    }
+
+    /** Like {@link #offer}, whatever the capacity and even after shutdown. */
+    void force(@Nullable Outbox outbox, Object entry) {
+        Job<?> job = entry instanceof Job<?> ticket ? ticket : null;
+        if (outbox == null) {
+            lane.force(entry, job);
+        } else {
+            lane.forceHoldBeside();
+            appendBeside(outbox, entry, job);
+        }
+    }
+
+    /** Queues the job of a timer that is due, whatever the capacity. */
+    void forceDue(Job<?> job) {
+        lane.forceHoldBeside();
+        appendBeside(null, job, job);
+        if (this == queues.normal) {
+            queues.set(RunQueues.TIMER_DUE, true);
+        }
+    }
+
+    private void appendBeside(@Nullable Outbox outbox, Object entry, @Nullable Job<?> job) {
+        boolean appended = false;
+        try {
+            if (outbox != null) {
+                outbox.append(entry, job);
+            } else {
+                due.force(entry, job);
+            }
+            appended = true;
+        } finally {
+            if (!appended) {
+                lane.releaseBeside();
+            }
+        }
+    }
+
+    /** Takes the entry that a worker with nothing of its own would. */
+    @Nullable
+    Object poll() {
+        return poll(depth -> {});
+    }
+
+    /** Also tells the {@link Picker#depth} of the entry, unless that is zero. */
+    @Nullable
+    Object poll(IntConsumer depth) {
+        Object entry = pollDue();
+        while (entry == null) {
+            Outbox source = queues.outboxes.awaited(this);
+            source = source != null ? source : queues.outboxes.anyReady(this, false);
+            if (source == null) {
+                return pollOutside();
+            }
+            entry = source.poll();
+            if (entry != null) {
+                depth.accept(source.childDepth());
+            }
+        }
+        return entry;
     }
 
     @Nullable
-    Object poll() {
+    Object pollOutside() {
         Object entry = lane.poll();
         waiters.roomMayHaveOpened();
         return entry;
     }
 
-    /** Queues the job of a timer that is due, whatever the capacity. */
-    void forceDue(Job<?> job) {
-        lane.force(job, job);
+    @Nullable
+    Object pollDue() {
+        return pollIf(due, entry -> true);
+    }
+
+    /** Takes the oldest entry of one of its lanes, if that passes the test. */
+    @Nullable
+    Object pollIf(Lane from, Predicate<Object> test) {
+        Object entry = from == lane ? lane.pollIf(test) : from.pollExclusivelyIf(test);
+        if (entry != null) {
+            left(from);
+        }
+        return entry;
     }
 
     /** Gives back the place of a job that will not be picked. False if that slot no longer holds it. */
     boolean remove(Job<?> job, Segment segment, int slot) {
-        boolean removed = lane.remove(job, segment, slot);
+        boolean removed = segment.lane().remove(job, segment, slot);
         if (removed) {
-            waiters.roomMayHaveOpened();
+            left(segment.lane());
         }
         return removed;
     }
 
-    /** Whether no task that could start waits here. */
-    boolean isEmpty() {
-        return lane.isEmpty();
+    private void left(Lane from) {
+        if (from != lane) {
+            lane.releaseBeside();
+            leftSideLanes.increment();
+        }
+        waiters.roomMayHaveOpened();
     }
 
-    /** Grows whenever a task leaves. */
+    /** Its lanes: the main one first. */
+    List<Lane> lanes() {
+        List<Lane> lanes = new ArrayList<>(List.of(lane, due));
+        for (Outbox outbox : queues.outboxes.listed()) {
+            Lane side = outbox.lane();
+            if (outbox.backlog == this && side != null) {
+                lanes.add(side);
+            }
+        }
+        return lanes;
+    }
+
+    /** Whether its lanes are empty. Never misses a task that has been given its place. */
+    boolean isEmpty() {
+        return lane.isEmpty() && lane.heldBeside() == 0;
+    }
+
+    /** Cheaper for the producers than {@link #isEmpty}, but blind to a task that is not yet published. */
+    boolean looksReady() {
+        return lane.looksReady() || due.looksReady() || queues.outboxes.anyReady(this, true) != null;
+    }
+
+    /** Grows whenever a task leaves one of its lanes. */
     long departures() {
-        return lane.headIndex();
+        return lane.headIndex() + leftSideLanes.sum();
+    }
+
+    /** How many tasks have entered the main lane, or have left a side lane. */
+    long countPassing() {
+        return leftSideLanes.sum() + lane.tailIndex();
     }
 
     /** The tasks that wait for their key. */
     long countHeldByKeys() {
-        return lane.heldCount();
+        return Math.max(0, lane.heldCount() - lane.heldBeside());
     }
 
     boolean hasAgedTask() {
-        return lane.headIndex() < agedBelow || agedLocally;
+        return lane.headIndex() < agedBelow || agedElsewhere;
     }
 
     long oldestWaitNanos(long now) {
-        return ages.ageOf(lane.headIndex(), now);
+        long oldest = 0;
+        for (Lane each : lanes()) {
+            oldest = Math.max(oldest, each.oldestWaitNanos(now));
+        }
+        return oldest;
     }
 }

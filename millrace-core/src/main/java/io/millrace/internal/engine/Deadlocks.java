@@ -1,17 +1,23 @@
 package io.millrace.internal.engine;
 
 import java.util.ArrayDeque;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Breaks certain deadlock: no thread can be added, and every worker waits without a time limit for one of this pool's
- * futures. One waiter is then told to run the task that it waits for, and stops counting as a waiter.
+ * Breaks deadlock among futures: no thread can be added, and no worker will come free. One that waits without a time
+ * limit is then told to run the task that it waits for, and stops counting as a waiter. That task may lie behind any
+ * number of stages, and behind tasks of other pools that wait in their turn.
  *
- * <p>The last worker to begin waiting checks at once. The supervisor checks too, for tasks that become startable later.
+ * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or if
+ * it has long been blocked on something else, as {@link Stall} has it.
+ *
+ * <p>The last worker to begin waiting checks at once. The supervisor checks too, for what changes later.
  */
 final class Deadlocks {
     private final Engine engine;
@@ -20,28 +26,46 @@ final class Deadlocks {
         this.engine = engine;
     }
 
+    /** Also checks the pool that the current thread waits for, and waits for room. */
     void breakIfCertain() {
+        Worker current = Worker.current();
+        PoolFuture<?> awaited = current == null ? null : current.awaited;
+        if (awaited != null && awaited.view.engine != engine) {
+            awaited.view.engine.deadlocks.breakHere();
+        }
+        breakHere();
+    }
+
+    private void breakHere() {
         WorkerSet workers = engine.workers;
-        if (workers.count() >= engine.limits.maxThreads || workers.startsAreFailing()) {
-            rescueOne();
+        boolean noThreadLeft = workers.count() >= engine.limits.maxThreads || workers.startsAreFailing();
+        if (!noThreadLeft || !rescueOne()) {
+            engine.roomDeadlocks.review();
         }
     }
 
-    private synchronized void rescueOne() {
+    private synchronized boolean rescueOne() {
         Worker[] all = engine.workers.all();
         if (!isCertain(all)) {
-            return;
+            return false;
         }
+
+        Map<PoolFuture<?>, Worker> needed = new HashMap<>();
         for (Worker worker : all) {
             PoolFuture<?> awaited = worker.awaited;
-            Job<?> job = awaited == null ? null : findStartable(awaited);
+            Job<?> job = awaited == null ? null : findStartable(awaited, worker, needed);
             if (job != null) {
-                worker.rescue = job; // In this order, so that stopWaiting sees one of the two.
-                worker.awaited = null;
-                LockSupport.unpark(worker.thread);
-                return;
+                return assign(worker, job);
             }
         }
+        return !needed.isEmpty() && rescuePart(needed);
+    }
+
+    private static boolean assign(Worker worker, Job<?> job) {
+        worker.rescue = job; // In this order, so that stopWaiting sees one of the two.
+        worker.awaited = null;
+        LockSupport.unpark(worker.thread);
+        return true;
     }
 
     /** Under the lock, so that no worker is given a task after it has stopped waiting. */
@@ -55,45 +79,85 @@ final class Deadlocks {
     }
 
     private boolean isCertain(Worker[] all) {
-        int waiting = 0;
+        int taken = 0;
+        boolean anyAwaits = false;
+        List<Worker> doubtful = new ArrayList<>(0);
         for (Worker worker : all) {
-            PoolFuture<?> awaited = worker.awaited;
-            if (awaited != null && !awaited.isDone()) {
-                waiting++;
-            } else if (worker.state != Worker.PARKED) {
-                return false;
-            }
-        }
-        boolean noThreadLeft =
-                waiting >= engine.limits.maxThreads || (waiting == all.length && engine.workers.startsAreFailing());
-        return noThreadLeft && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED);
-    }
-
-    /** Walks back from a future, through any number of stages, to a task that could start now. */
-    private @Nullable Job<?> findStartable(PoolFuture<?> awaited) {
-        if (awaited instanceof Job<?> job && job.nextToRun() == job) {
-            return job;
-        }
-        Set<PoolFuture<?>> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>();
-        open.add(awaited);
-        while (!open.isEmpty()) {
-            PoolFuture<?> future = open.pop();
-            if (future.isDone() || !seen.add(future)) {
+            if (worker.state == Worker.PARKED) {
                 continue;
             }
-            Job<?> next = future instanceof Job<?> job && job.view.engine == engine ? job.nextToRun() : null;
-            if (next != null) {
-                return next;
+            taken++;
+            PoolFuture<?> awaited = worker.awaited;
+            RoomWait room = worker.roomWait;
+            anyAwaits |= awaited != null;
+            boolean waitsHere = awaited != null
+                    ? awaited.view.engine == engine
+                    : room != null && room.view.engine == engine && room.isStuck();
+            if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.rescue != null) {
+                return false;
+            } else if (waitsHere || worker.longLived || worker.stall.isParkedForLong()) {
+                continue;
+            } else if (awaited == null && !worker.stall.hasLasted()) {
+                return false;
+            }
+            doubtful.add(worker);
+        }
+        boolean noThreadLeft =
+                taken >= engine.limits.maxThreads || (taken == all.length && engine.workers.startsAreFailing());
+        return anyAwaits
+                && noThreadLeft
+                && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)
+                && doubtful.stream().allMatch(this::staysTaken);
+    }
+
+    /** The dearer tests: for a wait on another pool that leads back to this one, and for a wait on a socket. */
+    private boolean staysTaken(Worker worker) {
+        PoolFuture<?> awaited = worker.awaited;
+        return awaited != null
+                ? findStartable(awaited, worker, new HashMap<>()) != null
+                : worker.stall.isBlockedForLong();
+    }
+
+    /** Walks back from a future to a task of this pool that could start now, and notes the futures on the way. */
+    private @Nullable Job<?> findStartable(PoolFuture<?> awaited, Worker waiter, Map<PoolFuture<?>, Worker> needed) {
+        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(4);
+        for (PoolFuture<?> future = awaited; future != null; future = open.poll()) {
+            if (future.isDone() || needed.putIfAbsent(future, waiter) != null) {
+                continue;
+            }
+            if (future instanceof Job<?> job && job.view.engine == engine) {
+                Job<?> next = job.nextToRun();
+                if (next != null) {
+                    return next;
+                }
+            } else if (future instanceof Job<?> job) {
+                Worker runner = Worker.running(job);
+                PoolFuture<?> further = runner == null ? null : runner.awaited;
+                if (further != null) {
+                    open.push(further);
+                }
             }
             future.forEachSource(open::push);
         }
-        // The parts of a future are not linked from it, since there can be millions; they are looked for instead.
+        return null;
+    }
+
+    /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
+    private boolean rescuePart(Map<PoolFuture<?>, Worker> needed) {
         Object part = engine.queues.find(
-                entry -> entry instanceof Job<?> job && job.isPartOfAny(seen) && job.nextToRun() != null);
+                entry -> entry instanceof Job<?> job && job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
         if (part == null) {
-            part = engine.keys.find(job -> job.isPartOfAny(seen) && job.nextToRun() != null);
+            part = engine.keys.find(job -> job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
         }
-        return part instanceof Job<?> job ? job.nextToRun() : null;
+        if (!(part instanceof Job<?> job)) {
+            return false;
+        }
+        Job<?> next = job.nextToRun();
+        return next != null
+                && needed.entrySet().stream()
+                        .filter(need -> job.isPartOfAny(Set.of(need.getKey())))
+                        .findFirst()
+                        .map(need -> assign(need.getValue(), next))
+                        .orElse(false);
     }
 }

@@ -34,6 +34,7 @@ final class Engine {
     final Timers timers;
     final Expiries expiries;
     final Deadlocks deadlocks;
+    final RoomDeadlocks roomDeadlocks = new RoomDeadlocks();
     final Promises promises = new Promises();
     final Supervisor supervisor;
     final Observers observers = new Observers(this);

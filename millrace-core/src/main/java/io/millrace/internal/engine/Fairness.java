@@ -1,16 +1,22 @@
 package io.millrace.internal.engine;
 
+import io.millrace.internal.queue.Lane;
 import org.jspecify.annotations.Nullable;
 
 /** The supervisor's part in keeping tasks from starving. It finds what has waited long, and {@link Picker} acts. */
 final class Fairness {
     private final Engine engine;
     private final RunQueues queues;
+    private final OutboxTurns turns;
+    private final StrandedChildren stranded;
     private int ticks;
+    private boolean agedWithWorker;
 
     Fairness(Engine engine) {
         this.engine = engine;
         this.queues = engine.queues;
+        turns = new OutboxTurns(queues);
+        stranded = new StrandedChildren(engine);
     }
 
     /** Returns how many tasks have finished since the last tick. */
@@ -19,10 +25,9 @@ final class Fairness {
         long finished = watchDeques(now, aging);
         boolean aged = false;
         for (Backlog backlog : queues.all) {
-            backlog.ages.mark(backlog.lane.headIndex(), backlog.lane.tailIndex(), now);
-            long agedBelow = backlog.ages.indexOlderThan(aging, now);
-            if (backlog.agedBelow != agedBelow) {
-                backlog.agedBelow = agedBelow;
+            age(backlog, now, aging);
+            if (backlog.waiters.any()) {
+                engine.keys.setAsideStuck(backlog);
             }
             // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
             boolean outranked =
@@ -30,7 +35,22 @@ final class Fairness {
             aged |= outranked && backlog.hasAgedTask();
         }
         queues.set(RunQueues.AGED, aged);
+        turns.tick(now, aging);
+        stranded.tick(now, finished > 0);
         return finished;
+    }
+
+    private void age(Backlog backlog, long now, long aging) {
+        boolean agedElsewhere = backlog == queues.normal && agedWithWorker;
+        for (Lane lane : backlog.lanes()) {
+            lane.ages.mark(lane.headIndex(), lane.tailIndex(), now);
+            agedElsewhere |= lane != backlog.lane && lane.oldestWaitNanos(now) >= aging;
+        }
+        long agedBelow = backlog.lane.ages.indexOlderThan(aging, now);
+        if (backlog.agedBelow != agedBelow || backlog.agedElsewhere != agedElsewhere) {
+            backlog.agedBelow = agedBelow;
+            backlog.agedElsewhere = agedElsewhere;
+        }
     }
 
     private long watchDeques(long now, long aging) {
@@ -44,12 +64,14 @@ final class Fairness {
             boolean progress = noteProgress(worker, now);
             Sighting sighting = worker.sighting;
             finished += sighting.finishedLately;
-            long top = worker.deque.topIndex();
-            if (worker.deque.isEmpty() || top != sighting.dequeTop) {
+            worker.stall.tick(now);
+            boolean empty = !RunQueues.waitWith(worker);
+            long top = worker.deque.topIndex() + worker.batch.tasks.topIndex();
+            if (empty || top != sighting.dequeTop) {
                 sighting.dequeTop = top;
                 sighting.dequeMovedAt = now;
             }
-            if (worker.deque.isEmpty()) {
+            if (empty) {
                 sighting.overdueAt = now;
                 if (worker.followers != null) {
                     worker.picker.nudge(Picker.NUDGE_TURN);
@@ -91,14 +113,14 @@ final class Fairness {
         if (queues.neglected != neglected) {
             queues.neglected = neglected;
         }
-        if (queues.normal.agedLocally != agedLocally) {
-            queues.normal.agedLocally = agedLocally;
-        }
+        agedWithWorker = agedLocally;
     }
 
     /** What was seen before a sleep says nothing about after it. */
     void rest() {
         publish(null, false);
+        turns.rest();
+        stranded.rest();
         queues.set(RunQueues.AGED, false);
         for (Worker worker : engine.workers.all()) {
             worker.sighting.seen = false;

@@ -3,7 +3,7 @@ package io.millrace.internal.engine;
 import org.jspecify.annotations.Nullable;
 
 /** A user's key with its hash taken once, so that a key that is changed later can still be found and forgotten. */
-final class Key {
+final class Key implements Comparable<Key> {
     // Never change. They are not final because that costs a fence, and the view that holds this has one anyway.
     private Object value;
     private int hash;
@@ -16,6 +16,12 @@ final class Key {
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Key that && hash == that.hash && (value == that.value || value.equals(that.value));
+    }
+
+    /** Only for the tree of a hash table, which takes zero to mean that it must search further. */
+    @Override
+    public int compareTo(Key other) {
+        return value == other.value ? 0 : KeyOrder.compare(value, other.value);
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.millrace.internal.engine;
 
-import io.millrace.internal.queue.Lane;
+import io.millrace.Priority;
 import io.millrace.internal.queue.Lane.Answer;
 import java.util.List;
 import java.util.function.Predicate;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A pool of one thread keeps strict order across keys, so there every task takes a slot at once, and is held only if
  * it reaches the front of its lane too soon.
  */
-final class KeyQueue {
+final class KeyQueue extends KeyPlaces {
     private final Engine engine;
     private final Key key;
     private volatile @Nullable RichJob<?> first;
@@ -33,19 +33,18 @@ final class KeyQueue {
     }
 
     /** Gives the job a place, below {@code capacity}. Null if this queue has retired. The caller then signals. */
-    synchronized @Nullable Answer offer(RichJob<?> job, long capacity) {
+    synchronized @Nullable Answer offer(RichJob<?> job, @Nullable Outbox outbox, long capacity) {
         if (retired) {
             return forget();
         }
-        Lane lane = job.view.backlog.lane;
+        Backlog backlog = job.view.backlog;
         RichJob<?> previous = last;
+        job.fromWorker = outbox != null;
         job.held = mustHold();
         link(job);
         Answer answer = Answer.FULL;
         try {
-            answer = job.held
-                    ? lane.hold(capacity)
-                    : lane.offer(job, job, capacity) ? Answer.ACCEPTED : lane.offerExactly(job, job, capacity);
+            answer = job.held ? hold(backlog, capacity) : backlog.offer(outbox, job, capacity);
             return answer;
         } finally {
             if (answer != Answer.ACCEPTED) {
@@ -73,7 +72,7 @@ final class KeyQueue {
             return false;
         }
         Followers followers = leader.followers != null ? leader.followers : new Followers(view);
-        if (!followers.makeRoom() || view.backlog.lane.hold(capacity) != Answer.ACCEPTED) {
+        if (!followers.makeRoom() || hold(view.backlog, capacity) != Answer.ACCEPTED) {
             return false;
         }
         followers.add(task);
@@ -85,7 +84,7 @@ final class KeyQueue {
     }
 
     /** Gives the job a place whatever the capacity, even after shutdown. False if this queue has retired. */
-    synchronized boolean force(RichJob<?> job) {
+    synchronized boolean force(RichJob<?> job, @Nullable Outbox outbox) {
         job.keyQueue = this;
         if (!job.isUnstarted()) {
             engine.counters.acceptedUnqueued.increment();
@@ -95,14 +94,15 @@ final class KeyQueue {
             forget();
             return false;
         }
+        job.fromWorker = outbox != null;
         job.held = mustHold();
         link(job);
         if (job.held) {
-            job.view.backlog.lane.forceHold(1);
+            forceHold(job.view.backlog, 1);
             return true;
         }
         try {
-            job.view.backlog.lane.force(job, job);
+            enqueue(job, outbox);
         } catch (OutOfMemoryError exhausted) {
             unlink(job);
             throw exhausted;
@@ -135,7 +135,7 @@ final class KeyQueue {
             if (first != job && job.linked && !job.held) {
                 engine.counters.requeued.increment();
                 job.held = true;
-                job.view.backlog.lane.forceHold(1);
+                forceHold(job.view.backlog, 1);
             }
             return first == job;
         }
@@ -149,20 +149,24 @@ final class KeyQueue {
             if (!job.linked) {
                 return;
             }
+            if (job == first) {
+                moved();
+            }
             promoteFollowers(job);
             unlink(job);
             if (job.held) {
                 job.held = false;
-                job.view.backlog.lane.release(1);
+                release(job.view.backlog, 1);
                 engine.counters.acceptedUnqueued.increment();
             }
             RichJob<?> next = first;
             if (next != null && next.held && !engine.queues.has(RunQueues.STOPPED)) {
                 released = next;
-                signal = !release(next, worker);
+                signal = !passTo(next, worker);
             }
             retireIfUnused();
         }
+        wakeWaiters();
         (released != null ? released : job).view.backlog.waiters.roomMayHaveOpened();
         if (worker == null) {
             job.vacateIfPlaced(); // Its turn may have come just after it was withdrawn.
@@ -182,7 +186,9 @@ final class KeyQueue {
             running = followers;
             runner = Thread.currentThread();
             size -= followers.size();
-            engine.queues.normal.lane.release(followers.size());
+            release(engine.queues.normal, followers.size());
+            moved();
+            wakeWaiters();
             worker.picker.countPushed(followers.size());
         }
         return followers;
@@ -198,7 +204,7 @@ final class KeyQueue {
             runner = null;
             if (rest.size() > 0) {
                 engine.counters.requeued.add(rest.size());
-                engine.queues.normal.lane.forceHold(rest.size());
+                forceHold(engine.queues.normal, rest.size());
                 size += rest.size();
                 promote(leader, rest);
             }
@@ -227,7 +233,7 @@ final class KeyQueue {
             if (followers != null) {
                 job.followers = null;
                 size -= followers.size();
-                engine.queues.normal.lane.release(followers.size());
+                release(engine.queues.normal, followers.size());
                 engine.counters.acceptedUnqueued.add(followers.size());
                 followers.moveTo(entries);
             }
@@ -235,32 +241,56 @@ final class KeyQueue {
     }
 
     /** Returns true if the job went where this worker will take it next, so that nobody need be woken. */
-    private boolean release(RichJob<?> job, @Nullable Worker worker) {
-        job.held = false;
+    private boolean passTo(RichJob<?> job, @Nullable Worker worker) {
         Backlog backlog = job.view.backlog;
-        if (worker == null || worker.nesting > 0 || backlog != engine.queues.normal || !engine.limits.buffered) {
-            try {
-                backlog.lane.appendHeld(job, job);
-            } catch (OutOfMemoryError exhausted) {
-                append(job);
+
+        if (worker != null && worker.nesting == 0 && backlog == engine.queues.normal && engine.limits.buffered) {
+            releaseOnce(job);
+            if (worker.deque.push(job)) {
+                worker.picker.countPushed(1);
+                return worker.deque.size() == 1;
             }
+            append(job, worker);
             return false;
         }
-        backlog.lane.release(1);
-        if (worker.deque.push(job)) {
-            worker.picker.countPushed(1);
-            return worker.deque.size() == 1;
+        try {
+            backlog.lane.exchangePlace(() -> {
+                releaseOnce(job);
+                enqueue(job, outboxFor(job, worker));
+            });
+        } catch (OutOfMemoryError exhausted) {
+            releaseOnce(job);
+            append(job, worker);
         }
-        append(job);
         return false;
+    }
+
+    private void releaseOnce(RichJob<?> job) {
+        if (job.held) {
+            job.held = false;
+            release(job.view.backlog, 1);
+        }
+    }
+
+    /** A worker's task stays ahead of outside work, although it is another worker that now queues it. */
+    private @Nullable Outbox outboxFor(RichJob<?> job, @Nullable Worker worker) {
+        return job.fromWorker ? engine.queues.outboxes.of(worker, job.view.backlog) : null;
+    }
+
+    private static void enqueue(RichJob<?> job, @Nullable Outbox outbox) {
+        if (job.timed) {
+            job.view.backlog.forceDue(job);
+        } else {
+            job.view.backlog.force(outbox, job);
+        }
     }
 
     // With the heap full these three wait: a key that was passed on only half way would be jammed for good.
 
-    private static void append(RichJob<?> job) {
+    private void append(RichJob<?> job, @Nullable Worker worker) {
         while (true) {
             try {
-                job.view.backlog.lane.force(job, job);
+                enqueue(job, outboxFor(job, worker));
                 return;
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();
@@ -309,6 +339,23 @@ final class KeyQueue {
         }
         pins--;
         return true;
+    }
+
+    /** Returns whether it has just set its places aside. See {@link KeyPlaces}. */
+    synchronized boolean setAsideIfStuck(long progress, long now) {
+        long capacity = engine.limits.capacity;
+        if (size <= 1
+                || isSetAside()
+                || !isStuck(progress, capacity, now)
+                || !mayFitAside(engine.queues.all, size - 1, capacity)) {
+            return false;
+        }
+        int[] places = new int[engine.queues.all.length];
+        for (RichJob<?> job = first; job != null; job = job.nextOfKey) {
+            places[job.view.backlog.priority.ordinal()] += job.held ? 1 : 0;
+            places[Priority.NORMAL.ordinal()] += job.followers == null ? 0 : job.followers.size();
+        }
+        return setAside(engine.queues.all, places);
     }
 
     /** The first job, if it has not started. */

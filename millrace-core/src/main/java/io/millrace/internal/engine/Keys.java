@@ -29,17 +29,17 @@ final class Keys {
     }
 
     /** Gives the job a place behind its key's other tasks, if fewer than {@code capacity} wait. */
-    Answer offer(Key key, RichJob<?> job, long capacity) {
+    Answer offer(Key key, RichJob<?> job, @Nullable Outbox outbox, long capacity) {
         Answer answer = null;
         while (answer == null) {
-            answer = of(key).offer(job, capacity);
+            answer = of(key).offer(job, outbox, capacity);
         }
         return answer;
     }
 
     /** Like {@link #offer}, whatever the capacity and even after shutdown. */
-    void force(Key key, RichJob<?> job) {
-        while (!of(key).force(job)) {
+    void force(Key key, RichJob<?> job, @Nullable Outbox outbox) {
+        while (!of(key).force(job, outbox)) {
             // That queue had retired.
         }
     }
@@ -71,9 +71,42 @@ final class Keys {
         }
     }
 
-    boolean isTaken(Key key) {
+    /** The key's queue, if a task of that key waits or runs. */
+    @Nullable
+    KeyQueue findTaken(Key key) {
         KeyQueue queue = queues.get(key);
-        return queue != null && !queue.isIdle();
+        return queue != null && !queue.isIdle() ? queue : null;
+    }
+
+    /** The worker that is running a task of the key, if one is. */
+    @Nullable
+    Worker holderOf(KeyQueue key) {
+        for (Worker worker : engine.workers.all()) {
+            if (worker.holdsTask() && worker.heldKey == key) {
+                return worker;
+            }
+        }
+        return null;
+    }
+
+    /** For a priority that is full: takes the places of keys that do not move out of its count. Returns whether any. */
+    boolean setAsideStuck(Backlog backlog) {
+        if (backlog.lane.heldForTurn() == 0) {
+            return false;
+        }
+        boolean any = false;
+        long now = System.nanoTime();
+        for (Worker worker : engine.workers.all()) {
+            KeyQueue key = worker.holdsTask() ? worker.heldKey : null;
+            if (key != null && key.setAsideIfStuck(worker.picker.finished(), now)) {
+                key.wakeWaiters();
+                any = true;
+            }
+        }
+        if (any) {
+            engine.queues.offerRoom();
+        }
+        return any;
     }
 
     /** The key with the most tasks. */
@@ -115,8 +148,13 @@ final class Keys {
     /** Finds a job, going through each key's in order. */
     @Nullable
     RichJob<?> find(Predicate<RichJob<?>> test) {
+        return find(queue -> true, test);
+    }
+
+    @Nullable
+    RichJob<?> find(Predicate<KeyQueue> among, Predicate<RichJob<?>> test) {
         for (KeyQueue queue : queues.values()) {
-            RichJob<?> job = queue.find(test);
+            RichJob<?> job = among.test(queue) ? queue.find(test) : null;
             if (job != null) {
                 return job;
             }

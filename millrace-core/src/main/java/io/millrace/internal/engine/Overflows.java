@@ -3,9 +3,9 @@ package io.millrace.internal.engine;
 import io.millrace.Overflow;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.queue.Lane;
-import io.millrace.internal.queue.Sweep;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out the {@link Overflow} policy for a task that found its lane full. */
 final class Overflows {
@@ -13,9 +13,6 @@ final class Overflows {
 
     private final Engine engine;
     private final Placement placement;
-
-    /** The search for a task to evict, by priority. */
-    private final Sweep[] victims;
 
     /** Ends the future of a task that its handler refused, which is not counted as accepted. */
     private static final class Refused extends Abandoned {
@@ -29,9 +26,6 @@ final class Overflows {
     Overflows(Engine engine) {
         this.engine = engine;
         this.placement = engine.placement;
-        victims = Arrays.stream(engine.queues.all)
-                .map(backlog -> new Sweep(backlog.lane, Overflows::isExpendable))
-                .toArray(Sweep[]::new);
     }
 
     void apply(View view, Object entry, long maxWait) {
@@ -57,6 +51,11 @@ final class Overflows {
     }
 
     private void runInCaller(View view, Object entry, long maxWait) {
+        if (RoomWait.mustNeverWait(Thread.currentThread())) {
+            placement.placeBeyondCapacity(
+                    view, entry, false); // Running the task would hold the thread up as a wait does.
+            return;
+        }
         Stack.requireRoom();
         Job<?> job = asJob(view, entry);
         if (!engine.lifecycle.enterAsCaller()) {
@@ -98,7 +97,7 @@ final class Overflows {
 
     private void discardOldest(View view, Object entry) {
         // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
-        long bound = Math.max(engine.limits.capacity, view.backlog.lane.size());
+        long bound = Math.max(engine.limits.capacity, view.backlog.lane.bounded());
         do {
             if (placement.place(view, entry, engine.limits.capacity)) {
                 return;
@@ -114,18 +113,30 @@ final class Overflows {
 
     /** Returns false if nothing could be evicted. */
     private boolean evictOldest(View view) {
-        Backlog backlog = view.backlog;
-        Lane lane = backlog.lane;
-        // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
-        Object bare = lane.pollIf(entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
-        Object victim = bare != null ? bare : victims[backlog.priority.ordinal()].findOldest();
-        if (victim == null && lane.heldCount() > 0) {
-            victim = engine.keys.find(job -> job.view.backlog == backlog && job.held && job.isExpendable());
-        }
+        Job<?> victim = findVictim(view);
         if (victim != null) {
-            drop(asJob(view, victim));
+            drop(victim);
         }
         return victim != null;
+    }
+
+    /** Only a task that holds room which the new one could have. Outside work goes before what workers have submitted. */
+    private @Nullable Job<?> findVictim(View view) {
+        Backlog backlog = view.backlog;
+        Predicate<RichJob<?>> isHeldHere = job -> job.view.backlog == backlog && job.held && job.isExpendable();
+        KeyQueue own = view.key == null ? null : engine.keys.findTaken(view.key);
+        if (own != null && own.isSetAside()) {
+            return own.find(isHeldHere);
+        }
+        for (Lane lane : backlog.lanes()) {
+            // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
+            Object bare = backlog.pollIf(lane, entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
+            Object victim = bare != null ? bare : lane.findOldest(Overflows::isExpendable);
+            if (victim != null) {
+                return asJob(view, victim);
+            }
+        }
+        return backlog.lane.heldForTurn() > 0 ? engine.keys.find(key -> !key.isSetAside(), isHeldHere) : null;
     }
 
     private static boolean isExpendable(Object entry) {

@@ -1,54 +1,54 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Priority;
-import io.millrace.internal.queue.Handles;
-import io.millrace.internal.queue.Lane;
-import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.WorkDeque;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses one worker's next task. Only that worker calls it, but for {@link #nudge} and {@link #awaitTransfer}. It
- * extends the worker's {@link Tally} so that all that is written for each task shares one padded object.
+ * Chooses one worker's next task. Only that worker calls it, but for {@link #nudge} and the getters. It extends the
+ * worker's {@link Tally} so that all that is written for each task shares one padded object.
  *
- * <p>The usual order is: the HIGH lane, its own deque newest first, the NORMAL lane, other deques, the LOW lane. Two
- * things override it. Tasks that have aged get one pick in four. And every few dozen picks, or when the supervisor
- * nudges, a fair turn serves what that order could starve: the lane, the old end of its own deque, or a stuck peer.
+ * <p>The highest priority goes first. Within one, the order is: due timers, its own deque, the batch that it has taken,
+ * what workers have submitted, and outside work. Each of those is served oldest first, but for {@link TinyTasks} in
+ * its own deque.
+ *
+ * <p>Four rules keep that order from starving anything. Tasks that have aged get one pick in four. After a run of due
+ * timers, every other pick passes them over. Outside work gets one in four of the picks that it shares with what
+ * workers have submitted, unless one of those is waiting. And every few dozen picks, or when the supervisor nudges, a
+ * fair turn looks beyond its own deque.
  */
 class Picker extends Tally {
     static final int NUDGE_TURN = 1;
     static final int NUDGE_OVERDUE = 2;
 
-    private static final VarHandle TRANSFERRING = Handles.field(MethodHandles.lookup(), "transferring", boolean.class);
+    private static final Priority[] PRIORITIES = Priority.values();
     private static final int PICKS_A_TURN = 61;
     private static final int PICKS_AN_AGED_ONE = 4;
+    private static final int PICKS_AN_OUTSIDE_ONE = 4;
+    private static final int TIMERS_IN_A_ROW = 16;
     private static final int SHALLOW = 24;
-    private static final int MAX_BATCH = 64;
-    private static final long LAG_NANOS = 2_000;
-    private static final long QUICK_BATCH_NANOS = 20_000;
+    private static final int MAX_DEPTH = 1 << 20;
+
+    final TinyTasks tiny = new TinyTasks();
 
     private final Worker worker;
     private final WorkDeque deque;
+    private final Prefetch batch;
     private final RunQueues queues;
-    private final Lane normalLane;
-
+    private final Outboxes outboxes;
     private volatile int nudged;
-
-    @SuppressWarnings("UnusedVariable") // Read through TRANSFERRING.
-    private boolean transferring;
 
     private int untilTurn = PICKS_A_TURN;
     private int turns;
-    private int depthAtLastTurn;
-    private int lastPriority = Priority.NORMAL.ordinal();
+    private int sizeAtLastTurn;
+    private int sharedPicks;
+    private final int[] timersInARow = new int[PRIORITIES.length];
 
-    private int batch = 1;
-    private int shortBatches;
-    private long lastRefillAt;
-    private long pushedAtRefill;
+    // Other threads read these while this worker waits, long after they were written.
+    private int lastPriority = Priority.NORMAL.ordinal();
+    private int depth;
+    private boolean rescuing;
 
     private long alertPicks = PICKS_AN_AGED_ONE;
     private long lastAgedPick;
@@ -57,8 +57,9 @@ class Picker extends Tally {
     private Picker(Worker worker, RunQueues queues) {
         this.worker = worker;
         this.deque = worker.deque;
+        this.batch = worker.batch;
         this.queues = queues;
-        this.normalLane = queues.normal.lane;
+        this.outboxes = queues.outboxes;
     }
 
     static Picker create(Worker worker, RunQueues queues) {
@@ -85,28 +86,44 @@ class Picker extends Tally {
         long alerts = queues.alerts.get();
         lastPriority = Priority.NORMAL.ordinal();
         untilTurn--;
-        return (alerts == 0 || (alerts == RunQueues.HIGH_IN_USE && !queues.high.lane.looksReady()))
+        return (alerts == 0 || (alerts == RunQueues.HIGH_IN_USE && !queues.high.looksReady()))
                 && nudged == 0
                 && (!newRun || untilTurn > 0);
     }
 
     private @Nullable Object nextUnderAlert(long alerts) {
         if ((alerts & RunQueues.HALTED) != 0) {
-            return null;
+            return (alerts & (RunQueues.PAUSED | RunQueues.STOPPED)) == 0 ? takeIfRescuing() : null;
         }
+        // A surplus worker is to park, and stays only for urgent work. While it stays, it owes the aged their share.
         boolean surplus = (alerts & RunQueues.SURPLUS) != 0;
-        Object entry = (alerts & RunQueues.AGED) != 0 && !surplus ? nextAged() : null;
+        Object entry = (alerts & RunQueues.AGED) != 0 && (!surplus || queues.high.looksReady()) ? nextAged() : null;
         if (entry == null) {
             entry = take(queues.high);
         }
+        if (entry == null) {
+            entry = surplus ? takeIfRescuing() : takeDueNormal(alerts);
+        }
         if (entry != null) {
-            leaveDequeToOthers();
+            leaveOwnToOthers();
         } else if (!surplus) {
             entry = nextNormal();
+            entry = entry != null || (alerts & RunQueues.TIMER_DUE) == 0 ? entry : takeDue(queues.normal);
             entry = entry != null ? entry : take(queues.low);
         }
         if (entry != null) {
             lastServed[lastPriority] = ++alertPicks;
+        }
+        return entry;
+    }
+
+    /** A worker that {@link StrandedChildren} added goes on with them, although too many are awake. */
+    private @Nullable Object takeIfRescuing() {
+        Object entry = null;
+        while (entry == null && rescuing) {
+            Outbox source = outboxes.deepest(outbox -> true);
+            rescuing = source != null;
+            entry = takeFrom(source);
         }
         return entry;
     }
@@ -121,8 +138,10 @@ class Picker extends Tally {
         if (low && (!normal || lastServed(queues.low) < lastServed(queues.normal))) {
             entry = take(queues.low);
         } else if (normal) {
-            entry = holdsOnlyABatch() ? null : fairTurn();
+            entry = takeDueInTurn(queues.normal);
+            entry = entry != null || deque.isEmpty() ? entry : fairTurn();
             entry = entry != null ? entry : nextNormal();
+            entry = entry != null ? entry : takeDue(queues.normal);
         }
         if (entry != null) {
             lastAgedPick = alertPicks + 1;
@@ -141,106 +160,198 @@ class Picker extends Tally {
 
     private @Nullable Object nextNormal() {
         Object entry = --untilTurn <= 0 || nudged != 0 ? fairTurnIfSafe() : null;
+        if (entry == null && !deque.isEmpty()) {
+            entry = takeOwn();
+        }
         if (entry == null) {
-            entry = deque.pop();
+            entry = takeBatched();
         }
         return entry != null ? entry : refill();
     }
 
+    private @Nullable Object takeOwn() {
+        depth = Math.max(depth, 1);
+        if (tiny.includes(deque.peek(0))) {
+            return deque.pop();
+        }
+        Object entry = deque.steal();
+        if (entry != null) {
+            tiny.willRun(entry);
+        }
+        return entry;
+    }
+
+    private @Nullable Object takeBatched() {
+        return fromOutside(batch.poll());
+    }
+
     /**
      * A task taken out of turn may be the root of a tree, which then grows on top of the deque. Doing that at every
-     * turn would walk trees breadth first and flood the lane; so once the deque deepens, turns wait until they are
+     * turn would walk trees breadth first and flood the lane; so once the deque lengthens, turns wait until they are
      * overdue.
      */
     private @Nullable Object fairTurnIfSafe() {
+        int picks = PICKS_A_TURN - untilTurn;
         untilTurn = PICKS_A_TURN;
         int nudge = nudged;
         if (nudge != 0) {
             nudged = 0;
         }
-        if (holdsOnlyABatch()) {
-            return stealNeglected();
+        Object entry = null;
+        int size = deque.size();
+        if (size > 0) {
+            tiny.endWindow(picks, System.nanoTime());
+            if (size <= Math.max(SHALLOW, sizeAtLastTurn) || nudge == NUDGE_OVERDUE) {
+                sizeAtLastTurn = size;
+                entry = fairTurn();
+            }
+        } else if (!batch.isEmpty()) {
+            entry = takeAwaitedAheadOf(queues.normal);
         }
-        int depth = deque.size();
-        if (depth == 0 || (depth > Math.max(SHALLOW, depthAtLastTurn) && nudge != NUDGE_OVERDUE)) {
-            return null;
-        }
-        depthAtLastTurn = depth;
-        Object entry = fairTurn();
         if (entry != null) {
-            leaveDequeToOthers();
+            leaveOwnToOthers();
         }
         return entry;
-    }
-
-    /** A batch is finite and older than all that is in the lane, so to leave it would only disturb the order. */
-    private boolean holdsOnlyABatch() {
-        return pushed() == pushedAtRefill;
     }
 
     private @Nullable Object fairTurn() {
         Object entry = null;
         for (int tries = 0; tries < 3 && entry == null; tries++) {
             turns = (turns + 1) % 3;
-            entry = turns == 1 ? queues.normal.poll() : turns == 2 ? deque.steal() : stealNeglected();
-        }
-        return entry;
-    }
-
-    /** A key's next task is pushed with no wake-up, on the promise that this worker takes it next. */
-    private void leaveDequeToOthers() {
-        if (!deque.isEmpty()) {
-            worker.engine.idle.signal();
-        }
-    }
-
-    private @Nullable Object refill() {
-        deque.renewIfEmpty(completed());
-        pushedAtRefill = pushed();
-        Object entry = stealNeglected();
-
-        if (entry == null && shortBatches >= 2) {
-            // Right behind a producer, it would take each cache line from it as soon as that was first written.
-            shortBatches = 1;
-            Spin.pause(LAG_NANOS);
-        }
-        if (entry == null && normalLane.looksReady()) {
-            entry = takeBatch();
-        }
-        return entry != null ? entry : stealFromAnyone();
-    }
-
-    private @Nullable Object takeBatch() {
-        int extra = worker.engine.limits.buffered ? nextBatchSize() - 1 : 0;
-        if (extra == 0) {
-            return queues.normal.poll();
-        }
-        Object entry;
-        transferring = true; // Published by the CAS that claims the batch.
-        try {
-            entry = normalLane.pollBatch(deque, extra);
-        } finally {
-            TRANSFERRING.setRelease(this, false); // Pairs with the read in awaitTransfer.
-        }
-        queues.normal.waiters.roomMayHaveOpened();
-        int moved = deque.size();
-        shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
-        leaveDequeToOthers();
-        // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
-        for (int i = 0; i < moved; i++) {
-            if (deque.peek(i) instanceof Job<?> job) {
-                job.leftLane();
+            if (turns == 1) {
+                entry = takeAwaitedAheadOf(queues.normal);
+                entry = entry != null ? entry : takeBatched();
+                entry = entry != null ? entry : fromOutside(queues.normal.pollOutside());
+            } else if (turns == 2) {
+                entry = deque.steal();
+            } else {
+                entry = stealNeglected();
+                entry = entry != null ? entry : takeFrom(outboxes.anyReady(queues.normal, true));
             }
         }
         return entry;
     }
 
-    /** Batches pay only for tiny tasks. Longer ones are taken singly, which keeps their order and spreads them. */
-    private int nextBatchSize() {
-        long now = System.nanoTime();
-        batch = now - lastRefillAt < QUICK_BATCH_NANOS ? Math.min(MAX_BATCH, 2 * batch) : Math.max(1, batch / 4);
-        lastRefillAt = now;
-        return batch;
+    /** A key's next task is pushed with no wake-up, on the promise that this worker takes it next. */
+    private void leaveOwnToOthers() {
+        if (RunQueues.waitWith(worker)) {
+            worker.engine.idle.signal();
+        }
+    }
+
+    private @Nullable Object refill() {
+        batch.end(completed());
+        deque.renewIfEmpty(completed());
+        Object entry = outboxes.any() ? takeInside(queues.normal) : null;
+        Worker neglected = queues.neglected;
+        if (entry == null && neglected != null) {
+            // A listed outbox has had its turn, and may be refilled for ever.
+            entry = neglected.outbox.listed ? stealBatched(neglected) : stealFrom(neglected);
+        }
+        if (entry == null) {
+            entry = fromOutside(batch.begin());
+        }
+        return entry != null ? entry : stealFromAnyone();
+    }
+
+    /** Takes a HIGH or a LOW task, or one that is to go before outside work of that priority. */
+    private @Nullable Object take(Backlog backlog) {
+        Object entry = takeDueInTurn(backlog);
+        if (entry != null || !backlog.looksReady()) {
+            return entry;
+        }
+        entry = outboxes.any() ? takeInside(backlog) : null;
+        if (entry == null) {
+            entry = fromOutside(backlog.pollOutside());
+            lastPriority = entry != null ? backlog.priority.ordinal() : lastPriority;
+        }
+        return entry != null ? entry : takeDue(backlog);
+    }
+
+    /** Takes what a worker has submitted. Null if there is nothing, or it is the turn of outside work. */
+    private @Nullable Object takeInside(Backlog backlog) {
+        Worker neglected = backlog == queues.normal ? queues.neglected : null;
+        boolean contested = backlog.lane.looksReady() || (neglected != null && !neglected.batch.isEmpty());
+        boolean outsideTurn = contested && ++sharedPicks % PICKS_AN_OUTSIDE_ONE == 0;
+        while (true) {
+            Outbox source = outboxes.awaited(backlog);
+            if (source == null && !outsideTurn) {
+                source = outboxes.anyReady(backlog, false);
+            }
+            if (source == null) {
+                return contested ? takeAwaitedAheadOf(backlog) : null;
+            }
+            Object entry = takeFrom(source);
+            if (entry != null) {
+                return entry;
+            }
+        }
+    }
+
+    private @Nullable Object takeAwaitedAheadOf(Backlog outside) {
+        while (outboxes.any()) {
+            Outbox source = outboxes.awaitedAheadOf(outside);
+            Object entry = takeFrom(source);
+            if (source == null || entry != null) {
+                return entry;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Object takeFrom(@Nullable Outbox source) {
+        Object entry = source == null ? null : source.poll();
+        if (source != null && entry != null) {
+            lastPriority = source.backlog.priority.ordinal();
+            depth = source == worker.outbox ? Math.max(depth, 1) : source.childDepth();
+            if (source != worker.outbox && source.hasDeque()) {
+                countSteal();
+            }
+        }
+        return entry;
+    }
+
+    /** The alert spares each pick a look at the due timers. It is cleared before the last look, so none is missed. */
+    private @Nullable Object takeDueNormal(long alerts) {
+        if ((alerts & RunQueues.TIMER_DUE) == 0) {
+            return null;
+        }
+        Object entry = takeDueInTurn(queues.normal);
+        if (entry == null && queues.normal.due.isEmpty()) {
+            queues.set(RunQueues.TIMER_DUE, false);
+            if (!queues.normal.due.isEmpty()) {
+                queues.set(RunQueues.TIMER_DUE, true);
+            }
+        }
+        return entry;
+    }
+
+    private @Nullable Object takeDueInTurn(Backlog backlog) {
+        int priority = backlog.priority.ordinal();
+        if (!backlog.due.looksReady()) {
+            timersInARow[priority] = 0;
+            return null;
+        }
+        if (timersInARow[priority] == TIMERS_IN_A_ROW) {
+            timersInARow[priority]--;
+            return null;
+        }
+        timersInARow[priority]++;
+        return takeDue(backlog);
+    }
+
+    private @Nullable Object takeDue(Backlog backlog) {
+        Object entry = fromOutside(backlog.pollDue());
+        lastPriority = entry != null ? backlog.priority.ordinal() : lastPriority;
+        return entry;
+    }
+
+    private @Nullable Object fromOutside(@Nullable Object entry) {
+        if (entry != null) {
+            depth = 0;
+            rescuing = false;
+        }
+        return entry;
     }
 
     private @Nullable Object stealNeglected() {
@@ -258,45 +369,57 @@ class Picker extends Tally {
                 return entry;
             }
         }
-        return null;
+        // It was the turn of outside work, and another worker took that.
+        return takeFrom(outboxes.anyReady(queues.normal, true));
     }
 
     private @Nullable Object stealFrom(Worker victim) {
         Object entry = victim.deque.steal();
+        if (entry == null) {
+            return stealBatched(victim);
+        }
+        depth = victim.picker.childDepth();
+        countSteal();
+        return entry;
+    }
+
+    private @Nullable Object stealBatched(Worker victim) {
+        Object entry = fromOutside(victim.batch.poll());
         if (entry != null) {
             countSteal();
         }
         return entry;
     }
 
-    private @Nullable Object take(Backlog backlog) {
-        Object entry = backlog.lane.looksReady() ? backlog.poll() : null;
-        if (entry != null) {
-            noteTakenFrom(backlog);
-        }
-        return entry;
-    }
-
-    final void noteTakenFrom(Backlog backlog) {
+    /** For a task that was handed to this worker: its priority, and its {@link #depth}. */
+    final void noteGiven(Backlog backlog, int taskDepth, boolean asRescuer) {
         lastPriority = backlog.priority.ordinal();
+        depth = taskDepth;
+        rescuing = asRescuer;
     }
 
     /** The priority of the last task taken, which a bare Runnable does not carry. */
     final Priority lastPriority() {
-        return Priority.values()[lastPriority];
+        return PRIORITIES[lastPriority];
+    }
+
+    /** Zero if its task came from outside or from a timer. Otherwise about how many tasks lie behind it. */
+    final int depth() {
+        return depth;
+    }
+
+    final int childDepth() {
+        return Math.min(depth + 1, MAX_DEPTH);
+    }
+
+    final boolean isRescuing() {
+        return rescuing;
     }
 
     /** Makes the next pick a fair turn. */
     final void nudge(int urgency) {
         if (nudged < urgency) {
             nudged = urgency;
-        }
-    }
-
-    /** Waits until a batch that has left the lane has reached the deque. */
-    final void awaitTransfer() {
-        for (int round = 0; (boolean) TRANSFERRING.getVolatile(this); round++) {
-            Spin.await(round);
         }
     }
 

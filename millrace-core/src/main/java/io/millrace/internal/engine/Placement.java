@@ -2,9 +2,9 @@ package io.millrace.internal.engine;
 
 import io.millrace.Resize;
 import io.millrace.TaskRejectedException.Reason;
-import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.Spin;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds an entry a place, counting exactly: in its lane, behind its key, or with a free worker. Any thread may call it.
@@ -45,7 +45,8 @@ final class Placement {
     boolean placeWithThread(View view, Object entry, boolean grow) {
         Stack.requireRoom();
         while (!place(view, entry, engine.limits.capacity)) {
-            if (view.backlog.lane.isEmpty() && view.key != null && engine.keys.isTaken(view.key)) {
+            KeyQueue key = view.key == null ? null : engine.keys.findTaken(view.key);
+            if (key != null && (view.backlog.isEmpty() || key.isSetAside())) {
                 return false;
             }
             Worker worker = idle.reserve(grow ? Resize.Reason.QUEUE_FULL : null);
@@ -59,6 +60,27 @@ final class Placement {
             }
         }
         return true;
+    }
+
+    /** Starts a long-lived task at once, ahead of the queue, if it can have a thread that the others will not miss. */
+    boolean handToNewThread(View view, Object entry) {
+        Limits limits = engine.limits;
+        if (limits.maxThreads == limits.minThreads || limits.maxThreads == 1 || !engine.lifecycle.accepts(false)) {
+            return false;
+        }
+        Stack.requireRoom();
+        Worker worker = idle.reserve(Resize.Reason.LONG_LIVED);
+        if (worker == null) {
+            return false;
+        }
+        boolean given = false;
+        try {
+            given = takeDirectly(view, entry);
+            return given;
+        } finally {
+            worker.deliver(given ? entry : null, view.backlog);
+            idle.signalIfWorkWaits();
+        }
     }
 
     /** Sees to it that a task just queued is noticed. */
@@ -84,34 +106,41 @@ final class Placement {
     }
 
     private Answer offer(View view, Object entry, long capacity) {
+        Outbox outbox = outboxFor(view);
         Answer answer;
-        if (view.key != null) {
-            answer = engine.keys.offer(view.key, (RichJob<?>) entry, capacity);
-        } else {
-            Lane lane = view.backlog.lane;
-            Job<?> job = entry instanceof Job<?> ticket ? ticket : null;
-            answer = lane.offer(entry, job, capacity) ? Answer.ACCEPTED : lane.offerExactly(entry, job, capacity);
-        }
+        do {
+            answer = view.key != null
+                    ? engine.keys.offer(view.key, (RichJob<?>) entry, outbox, capacity)
+                    : view.backlog.offer(outbox, entry, capacity);
+        } while (answer == Answer.FULL && engine.keys.setAsideStuck(view.backlog));
         if (answer == Answer.ACCEPTED) {
             queued(view, entry);
         }
         return answer;
     }
 
+    private @Nullable Outbox outboxFor(View view) {
+        Worker worker = Worker.current();
+        if (worker != null) {
+            worker.picker.noteSubmission();
+        }
+        return queues.outboxes.of(worker, view.backlog);
+    }
+
     private Answer forceWhileDraining(View view, Object entry) {
-        Lane lane = view.backlog.lane;
+        Outbox outbox = outboxFor(view);
         // The lifecycle's lock keeps the pool from finding itself drained, or being stopped, in between.
         synchronized (engine.lifecycle) {
             if (!engine.lifecycle.accepts(true)) {
                 return Answer.CLOSED;
             }
-            if (lane.size() >= engine.limits.ceiling) {
+            if (view.backlog.lane.size() >= engine.limits.ceiling) {
                 return Answer.FULL;
             }
             if (view.key != null) {
-                engine.keys.force(view.key, (RichJob<?>) entry);
+                engine.keys.force(view.key, (RichJob<?>) entry, outbox);
             } else {
-                lane.force(entry, entry instanceof Job<?> job ? job : null);
+                view.backlog.force(outbox, entry);
             }
         }
         queued(view, entry);
@@ -133,15 +162,24 @@ final class Placement {
         }
     }
 
+    /** Accepts an entry that is to run without being queued, unless the pool has shut down or its key is taken. */
+    private boolean takeDirectly(View view, Object entry) {
+        if (!engine.lifecycle.accepts(false) || !engine.keys.occupy(view.key, entry)) {
+            return false;
+        }
+        engine.counters.acceptedUnqueued.increment();
+        return true;
+    }
+
     /** Gives a reserved worker the task that it would have picked. Returns true if that is the new entry. */
     private boolean give(Worker worker, View view, Object entry) {
         Object given = null;
         Backlog source = view.backlog;
         try {
             for (Backlog backlog : queues.all) {
-                for (int round = 0; given == null && !backlog.lane.isEmpty(); round++) {
+                for (int round = 0; given == null && !backlog.isEmpty(); round++) {
                     source = backlog;
-                    given = backlog.poll();
+                    given = backlog.poll(worker::setMailDepth);
                     if (given == null) {
                         Spin.await(round);
                     }
@@ -153,10 +191,14 @@ final class Placement {
                     break;
                 }
             }
-            if (!engine.lifecycle.accepts(false) || !engine.keys.occupy(view.key, entry)) {
+            if (!takeDirectly(view, entry)) {
                 return false;
             }
-            engine.counters.acceptedUnqueued.increment();
+            Worker submitter = Worker.current();
+            if (submitter != null) {
+                submitter.picker.noteSubmission();
+                worker.setMailDepth(submitter.picker.childDepth());
+            }
             source = view.backlog;
             given = entry;
             return true;

@@ -3,32 +3,39 @@ package io.millrace.internal.engine;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
-import io.millrace.internal.queue.Lane;
 import io.millrace.internal.unowned.StandIn;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One submitter's wait for room. A worker of the pool waits only while tasks keep leaving the lane: the room that it
- * waits for may depend on its own task ending.
+ * One submitter's wait for room. It sleeps until it is woken or its time is up. A worker, of any pool, waits like
+ * anyone, unless {@link RoomDeadlocks} finds that nothing else could end its wait.
  */
 final class RoomWait {
-    private static final long STALL_NANOS = 10_000_000;
+    final View view;
+    final long began;
 
-    /** Waiters behind the first are not woken, yet one of them may fit where the first does not. */
-    private static final long RETRY_NANOS = 100_000_000;
+    /** The worker, of any pool, that waits. */
+    final @Nullable Worker worker = Worker.current();
 
     private final Engine engine;
     private final Placement placement;
-    private final View view;
     private final Object entry;
-    private final long began;
     private final long patience;
-    private final @Nullable Worker worker;
+    private final Thread thread = Thread.currentThread();
+    private final Runnable wake = this::wake;
 
-    private long lastHead;
-    private long lastHeld;
-    private long lastMovedAt;
+    /** Whether something has happened since it last began to try. */
+    private volatile boolean woken;
+
+    private volatile boolean toBeReplaced;
+    private boolean replaced;
+
+    /** Its key, if only that key's own tasks can make room for it. */
+    private volatile @Nullable KeyQueue onlyKey;
+
+    private WaitLine.@Nullable Place inPoolsLine;
+    private WaitLine.@Nullable Place inKeysLine;
 
     RoomWait(View view, Object entry, long began, long patience) {
         this.engine = view.engine;
@@ -37,10 +44,16 @@ final class RoomWait {
         this.entry = entry;
         this.began = began;
         this.patience = patience;
-        this.worker = Worker.current(engine);
-        lastHead = view.backlog.lane.headIndex();
-        lastHeld = view.backlog.lane.heldCount();
-        lastMovedAt = began;
+    }
+
+    /**
+     * Whether other work depends on this thread going on: a pool's helper, or the one thread on which the JDK keeps
+     * the time of every CompletableFuture. The JDK has no way to ask for that one but its name.
+     */
+    static boolean mustNeverWait(Thread thread) {
+        return Threads.isHelper(thread)
+                || thread.getName().equals("CompletableFutureDelayScheduler")
+                || thread.getClass().getName().equals("java.util.concurrent.DelayScheduler");
     }
 
     /**
@@ -50,23 +63,90 @@ final class RoomWait {
      * @return false if the pool has been given another policy
      */
     boolean await(@Nullable Overflow policy) {
+        if (mustNeverWait(thread)
+                || (worker != null
+                        && (RoomDeadlocks.passesUnchecked(worker) || engine.roomDeadlocks.hasCredit(worker)))) {
+            placement.placeBeyondCapacity(view, entry, false);
+            return true;
+        }
         if (tryPlace(growsWhenFull())) {
             return true;
         }
-        RoomWaiters waiters = view.backlog.waiters;
-        waiters.join();
-        excuse(true);
+        Stack.requireRoom();
+        RoomWait outer = worker == null ? null : worker.roomWait; // A listener or a thread factory may submit.
         try {
-            while (policy == null || policy.equals(engine.limits.config.whenFull())) {
-                waiters.askToBeWoken();
-                if (tryPlace(growsWhenFull()) || sleepOrEnd()) {
+            begin();
+            while (true) {
+                woken = false;
+                askAgain();
+                if (policy != null && !policy.equals(engine.limits.config.whenFull())) {
+                    return false;
+                }
+                joinLines();
+                // Its key may have been taken or freed while it tried, and then it stands in the wrong line.
+                if (tryPlace(growsWhenFull()) || (!joinLines() && sleepOrEnd())) {
                     return true;
                 }
             }
-            return false;
         } finally {
-            excuse(false);
-            waiters.leave();
+            end(outer);
+        }
+    }
+
+    private void begin() {
+        view.backlog.waiters.add(this);
+        if (worker != null) {
+            worker.roomWait = this;
+            engine.roomDeadlocks.add(this);
+        }
+    }
+
+    private void end(@Nullable RoomWait outer) {
+        inPoolsLine = move(inPoolsLine, null);
+        inKeysLine = move(inKeysLine, null);
+        view.backlog.waiters.remove(this);
+        if (worker != null) {
+            engine.roomDeadlocks.remove(this);
+            worker.roomWait = outer;
+            if (replaced) {
+                worker.engine.idle.endWait(worker);
+            }
+        }
+    }
+
+    /** Stands in the lines of whatever could make room for it. Returns whether that was a change. */
+    private boolean joinLines() {
+        KeyQueue key = view.key == null ? null : engine.keys.findTaken(view.key);
+        boolean ownRoom = key != null && key.isSetAside();
+        RoomWaiters waiters = view.backlog.waiters;
+        WaitLine.Place oldInPools = inPoolsLine;
+        WaitLine.Place oldInKeys = inKeysLine;
+        inPoolsLine = move(inPoolsLine, ownRoom ? null : key != null ? waiters.behindKeys : waiters.unhindered);
+        inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(view.backlog));
+        onlyKey = ownRoom ? key : null;
+        return inPoolsLine != oldInPools || inKeysLine != oldInKeys;
+    }
+
+    private WaitLine.@Nullable Place move(WaitLine.@Nullable Place place, @Nullable WaitLine line) {
+        if (place != null && place.line() == line) {
+            return place;
+        }
+        WaitLine.Place next = line == null ? null : line.join(wake);
+        if (next != null) {
+            next.askToBeWoken();
+        }
+        if (place != null) {
+            place.leave();
+        }
+        return next;
+    }
+
+    private void askAgain() {
+        if (inPoolsLine != null) {
+            inPoolsLine.askToBeWoken();
+        }
+        if (inKeysLine != null) {
+            inKeysLine.askToBeWoken();
         }
     }
 
@@ -83,9 +163,12 @@ final class RoomWait {
         if (entry instanceof Job<?> job && job.work instanceof StandIn lent) {
             lent.requireOpen();
         }
-        long now = System.nanoTime();
-        long left = patience - (now - began);
-        if (worker != null && wouldWaitInVain(worker, now, left <= 0)) {
+        if (worker != null && toBeReplaced && !replaced) {
+            worker.engine.idle.beginWait(worker);
+            replaced = true;
+            return false;
+        }
+        if (worker != null && (engine.roomDeadlocks.hasCredit(worker) || engine.roomDeadlocks.letsPass(this, worker))) {
             placement.placeBeyondCapacity(view, entry, false);
             return true;
         }
@@ -95,47 +178,41 @@ final class RoomWait {
             job.run(null); // Too late to start, it expires.
             return true;
         }
-        boolean interrupted = Thread.currentThread().isInterrupted();
+        long left = patience - (System.nanoTime() - began);
+        boolean interrupted = thread.isInterrupted();
         if (left <= 0 || interrupted) {
             if (!interrupted && tryPlace(true)) {
+                return true;
+            }
+            if (!interrupted && worker != null && engine.roomDeadlocks.hasCreditAtLast(worker)) {
+                placement.placeBeyondCapacity(view, entry, false);
                 return true;
             }
             throw engine.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
         engine.supervisor.watch();
-        long slice = worker != null ? STALL_NANOS / 4 : RETRY_NANOS;
-        LockSupport.parkNanos(view.backlog, Math.min(slice, Math.min(left, queueTimeLeft)));
+        Parking.park(view.backlog, Math.min(left, queueTimeLeft), () -> woken);
         return false;
     }
 
-    private boolean wouldWaitInVain(Worker self, long now, boolean outOfTime) {
-        Lane lane = view.backlog.lane;
-        long head = lane.headIndex();
-        long held = lane.heldCount();
-        if (head != lastHead || held < lastHeld) {
-            lastMovedAt = now;
-        }
-        lastHead = head;
-        lastHeld = held;
-        int priority = view.backlog.priority.ordinal();
-        // Having seen the lane stand still once, it does not wait again for each further task.
-        if (self.stalledAt[priority] == head
-                || now - lastMovedAt >= STALL_NANOS
-                || (outOfTime && lastMovedAt == began)) {
-            self.stalledAt[priority] = head;
-            return true;
-        }
-        for (Worker other : engine.workers.all()) {
-            if (other.state != Worker.PARKED && !other.excused && !other.replaced) {
-                return false;
-            }
-        }
-        return true;
+    void wake() {
+        woken = true;
+        LockSupport.unpark(thread);
     }
 
-    private void excuse(boolean excused) {
-        if (worker != null) {
-            worker.excused = excused;
-        }
+    /** Whether it has found no room, and has been told of none since. */
+    boolean isStuck() {
+        return !woken;
+    }
+
+    /** Has its worker count as blocked from now on, so that another may start in its place. */
+    void replace() {
+        toBeReplaced = true;
+        wake();
+    }
+
+    @Nullable
+    KeyQueue onlyKey() {
+        return onlyKey;
     }
 }

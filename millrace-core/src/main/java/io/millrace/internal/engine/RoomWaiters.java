@@ -1,50 +1,41 @@
 package io.millrace.internal.engine;
 
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The submitters that wait for room in one lane, in order of arrival. Only the first is woken, and it wakes the next
- * when it leaves.
- *
- * <p>A waiter sets {@code wanted} and then tries for room; a consumer makes room and then reads {@code wanted}. So one
- * of them sees the other. The consumer clears it, which makes one wake-up serve however many tasks leave meanwhile.
+ * The submitters that wait for room at one priority. Those whose key is taken stand in a line of their own: a free
+ * worker is no room for them, and at the front of the others they would keep it from those too.
  */
 final class RoomWaiters {
-    private final Queue<Thread> line = new ConcurrentLinkedQueue<>();
-    private volatile boolean wanted;
+    final WaitLine unhindered = new WaitLine();
+    final WaitLine behindKeys = new WaitLine();
 
-    void join() {
-        line.add(Thread.currentThread());
+    /** Also has those that stand in a key's line alone. */
+    private final Set<RoomWait> all = ConcurrentHashMap.newKeySet();
+
+    void add(RoomWait wait) {
+        all.add(wait);
     }
 
-    /** Call before each try for room. */
-    void askToBeWoken() {
-        wanted = true;
-    }
-
-    void leave() {
-        line.remove(Thread.currentThread());
-        LockSupport.unpark(line.peek());
+    void remove(RoomWait wait) {
+        all.remove(wait);
     }
 
     void roomMayHaveOpened() {
-        if (wanted) {
-            wanted = false;
-            LockSupport.unpark(line.peek());
-        }
+        unhindered.wakeFirst();
+        behindKeys.wakeFirst();
     }
 
     void wakeAll() {
-        line.forEach(LockSupport::unpark);
+        all.forEach(RoomWait::wake);
     }
 
     boolean any() {
-        return !line.isEmpty();
+        return !all.isEmpty();
     }
 
     int count() {
-        return line.size();
+        return all.size();
     }
 }

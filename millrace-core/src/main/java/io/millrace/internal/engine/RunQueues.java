@@ -1,15 +1,18 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Priority;
+import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.WorkDeque;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everywhere that tasks wait to start: a shared lane for each priority, and the workers' deques, which hold only
- * {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
+ * Everywhere that tasks wait to start: a {@link Backlog} for each priority, and the workers' deques and batches, which
+ * hold only {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
  *
  * <p>The alerts are one seldom-written word. While it is zero, a worker looks at nothing but its own deque and the
  * {@code NORMAL} lane, so what is not in use costs nothing.
@@ -33,12 +36,16 @@ final class RunQueues {
     /** The pool was stopped with an interrupt, which a task that slips through must get too. */
     static final long INTERRUPTING = 1 << 6;
 
+    /** A NORMAL timer may be due. */
+    static final long TIMER_DUE = 1 << 7;
+
     static final long HALTED = EXCESS | PAUSED | STOPPED;
 
     final PaddedLong alerts = PaddedLong.create();
-    final Backlog high = new Backlog(Priority.HIGH);
-    final Backlog normal = new Backlog(Priority.NORMAL);
-    final Backlog low = new Backlog(Priority.LOW);
+    final Backlog high = new Backlog(Priority.HIGH, this);
+    final Backlog normal = new Backlog(Priority.NORMAL, this);
+    final Backlog low = new Backlog(Priority.LOW, this);
+    final Outboxes outboxes;
 
     /** Highest priority first. */
     final Backlog[] all = {high, normal, low};
@@ -50,6 +57,7 @@ final class RunQueues {
 
     RunQueues(Engine engine) {
         this.engine = engine;
+        outboxes = new Outboxes(engine);
     }
 
     Backlog of(Priority priority) {
@@ -74,17 +82,17 @@ final class RunQueues {
 
     /** Never misses a task whose submitter has already looked for an idle worker. */
     boolean hasWork() {
-        return !normal.lane.isEmpty() || !high.lane.isEmpty() || !low.lane.isEmpty() || hasLocalWork();
+        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || hasLocalWork();
     }
 
     /** Cheaper for the producers than {@link #hasWork}, but blind to a task that is not yet published. */
     boolean looksReady() {
-        return normal.lane.looksReady() || high.lane.looksReady() || low.lane.looksReady() || hasLocalWork();
+        return normal.looksReady() || high.looksReady() || low.looksReady() || hasLocalWork();
     }
 
     private boolean hasLocalWork() {
         for (Worker worker : engine.workers.all()) {
-            if (!worker.deque.isEmpty()) {
+            if (waitWith(worker)) {
                 return true;
             }
         }
@@ -103,13 +111,14 @@ final class RunQueues {
             count += Math.max(0, backlog.lane.size() - backlog.countHeldByKeys()) + backlog.waiters.count();
         }
         for (Worker worker : engine.workers.all()) {
-            count += worker.deque.size();
+            count += worker.deque.size() + worker.batch.tasks.size();
         }
         return count;
     }
 
-    /** For a stopped pool: takes every entry of one priority. */
+    /** For a stopped pool: takes every entry of one priority, each submitter's oldest first. */
     void drain(Backlog backlog, Consumer<Object> action) {
+        drainWorkers(backlog, action);
         for (int round = 0; !backlog.isEmpty(); ) {
             Object entry = backlog.poll();
             if (entry == null) {
@@ -118,10 +127,17 @@ final class RunQueues {
                 action.accept(entry);
             }
         }
-        if (backlog == normal) {
-            for (Worker worker : engine.workers.all()) {
-                worker.picker.awaitTransfer();
-                for (Object entry = worker.deque.steal(); entry != null; entry = worker.deque.steal()) {
+        drainWorkers(backlog, action); // A worker that had not yet seen the stop may have taken a batch meanwhile.
+    }
+
+    private void drainWorkers(Backlog backlog, Consumer<Object> action) {
+        if (backlog != normal) {
+            return;
+        }
+        for (Worker worker : engine.workers.all()) {
+            worker.batch.awaitTransfer();
+            for (WorkDeque deque : List.of(worker.batch.tasks, worker.deque)) {
+                for (Object entry = deque.steal(); entry != null; entry = deque.steal()) {
                     action.accept(entry);
                 }
             }
@@ -140,6 +156,14 @@ final class RunQueues {
         for (Backlog backlog : all) {
             backlog.waiters.wakeAll();
         }
+    }
+
+    /** Whether one more thread would start a task, be it queued or in a submitter's hand. */
+    boolean couldUseAThread() {
+        return hasWork()
+                || !high.waiters.unhindered.isEmpty()
+                || !normal.waiters.unhindered.isEmpty()
+                || !low.waiters.unhindered.isEmpty();
     }
 
     boolean hasRoomWaiters() {
@@ -166,9 +190,11 @@ final class RunQueues {
     @Nullable
     Object find(Predicate<Object> test) {
         for (Backlog backlog : all) {
-            Object entry = backlog.lane.find(0, Long.MAX_VALUE, test);
-            if (entry != null) {
-                return entry;
+            for (Lane lane : backlog.lanes()) {
+                Object entry = lane.find(0, Long.MAX_VALUE, test);
+                if (entry != null) {
+                    return entry;
+                }
             }
         }
         return findLocal(test);
@@ -178,6 +204,7 @@ final class RunQueues {
     Object findLocal(Predicate<Object> test) {
         for (Worker worker : engine.workers.all()) {
             Object entry = worker.deque.find(test);
+            entry = entry != null ? entry : worker.batch.tasks.find(test);
             if (entry != null) {
                 return entry;
             }
@@ -187,12 +214,12 @@ final class RunQueues {
 
     /** Whether tasks wait with this worker, which therefore must not end. */
     static boolean waitWith(Worker worker) {
-        return !worker.deque.isEmpty();
+        return !worker.deque.isEmpty() || !worker.batch.isEmpty();
     }
 
     void removeLocal(Job<?> job) {
         for (Worker worker : engine.workers.all()) {
-            if (worker.deque.remove(job)) {
+            if (worker.deque.remove(job) || worker.batch.tasks.remove(job)) {
                 return;
             }
         }

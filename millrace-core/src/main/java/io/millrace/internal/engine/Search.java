@@ -93,20 +93,20 @@ final class Search {
     boolean letWorkGather() {
         RunQueues queues = engine.queues;
         Lane lane = queues.normal.lane;
-        if (!worker.deque.isEmpty() || lane.countSlots() >= Followers.MOST || !mayGather()) {
+        if (RunQueues.waitWith(worker) || lane.countSlots() >= Followers.MOST || !mayGather()) {
             return false;
         }
-        long held = lane.heldCount();
+        long held = lane.heldForTurn();
         engine.idle.beginLag();
         try {
             // No yield: on crowded CPUs that would last a time slice, with nobody woken for new tasks.
-            for (long left = GATHER_NANOS; left > 0 && !queues.high.lane.looksReady(); left -= GATHER_POLL_NANOS) {
+            for (long left = GATHER_NANOS; left > 0 && !queues.high.looksReady(); left -= GATHER_POLL_NANOS) {
                 Spin.pause(GATHER_POLL_NANOS);
             }
         } finally {
             engine.idle.endLag();
         }
-        gathersToSkip = lane.heldCount() == held ? SKIPS_AFTER_VAIN_GATHER : 0;
+        gathersToSkip = lane.heldForTurn() == held ? SKIPS_AFTER_VAIN_GATHER : 0;
         return queues.looksReady();
     }
 
@@ -176,6 +176,8 @@ final class Search {
     }
 
     private void sleep() {
+        worker.picker.tiny.forget();
+        worker.batch.forget();
         long start = System.nanoTime();
         while (worker.state == Worker.PARKED) {
             Thread.interrupted();

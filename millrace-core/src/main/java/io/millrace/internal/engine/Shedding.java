@@ -1,6 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolConfig;
+import io.millrace.internal.queue.Lane;
 import io.millrace.internal.sizing.OverloadDetector;
 import io.millrace.internal.unowned.StandIn;
 import java.time.Duration;
@@ -10,9 +11,6 @@ final class Shedding {
     private final Engine engine;
     private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
     };
-
-    /** How far each lane has been looked through; tasks that cannot be shed are not looked at twice. */
-    private final long[] sweptTo = new long[detectors.length];
 
     Shedding(Engine engine) {
         this.engine = engine;
@@ -33,25 +31,24 @@ final class Shedding {
             Backlog backlog = engine.queues.all[priority];
             boolean late = backlog.oldestWaitNanos(now) > targetNanos;
             if (detectors[priority].isOverloaded(late, interval, now) && late && !lowerWasShed) {
-                lowerWasShed = shed(backlog, backlog.ages.indexOlderThan(targetNanos, now), target);
+                lowerWasShed = shed(backlog, target, now);
             }
         }
         return Math.min(targetNanos, interval) / 8;
     }
 
-    private boolean shed(Backlog backlog, long endIndex, Duration target) {
-        int priority = backlog.priority.ordinal();
+    private boolean shed(Backlog backlog, Duration target, long now) {
         String why = "Shed by overloaded pool " + Log.quote(engine.name) + " after waiting more than "
                 + target.toMillis() + " ms";
         boolean[] any = {false};
-        backlog.lane.find(sweptTo[priority], endIndex, entry -> {
-            if (entry instanceof Job<?> job && job.isExpendable() && hasCallerToTell(job)) {
-                engine.expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
-                any[0] = true;
-            }
-            return false;
-        });
-        sweptTo[priority] = Math.max(sweptTo[priority], endIndex);
+        for (Lane lane : backlog.lanes()) {
+            lane.forEachNewlyOlderThan(Limits.nanos(target), now, entry -> {
+                if (entry instanceof Job<?> job && job.isExpendable() && hasCallerToTell(job)) {
+                    engine.expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
+                    any[0] = true;
+                }
+            });
+        }
         return any[0];
     }
 

@@ -41,7 +41,7 @@ final class StatsReader {
                 counters.get(Outcome.HANDED_BACK));
         long seen = total.pushed() + cancelledTimers + counters.acceptedUnqueued.sum();
         for (Backlog backlog : engine.queues.all) {
-            seen += backlog.lane.tailIndex();
+            seen += backlog.countPassing();
         }
         for (Backlog backlog : engine.queues.all) {
             seen += backlog.lane.heldCount();

@@ -19,6 +19,7 @@ class Tally extends Padded {
     private long otherRuns;
     private long pushed;
     private long steals;
+    private long lastSubmittedAfter = -1;
 
     final void countCompleted() {
         COMPLETED.setOpaque(this, completed + 1);
@@ -31,6 +32,15 @@ class Tally extends Padded {
 
     final void countPushed(int count) {
         PUSHED.setOpaque(this, pushed + count);
+    }
+
+    final void noteSubmission() {
+        lastSubmittedAfter = completed + otherRuns;
+    }
+
+    /** For another thread, while the worker waits. */
+    final boolean submittedInThisTask() {
+        return lastSubmittedAfter == finished();
     }
 
     final void countSteal() {

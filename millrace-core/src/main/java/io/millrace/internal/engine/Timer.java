@@ -46,7 +46,7 @@ abstract class Timer extends Alarm implements Delayed {
         job.timedBy(view.engine.observers.drawForTimer(this)).restartQueueTime();
         KeyQueue key = pinnedKey;
         if (key != null) {
-            key.force(job);
+            key.force(job, null);
         } else {
             view.backlog.forceDue(job);
         }

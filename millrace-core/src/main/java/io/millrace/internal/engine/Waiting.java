@@ -38,7 +38,7 @@ final class Waiting {
                 && joinFork(worker, fork)) {
             return true;
         }
-        return spin(future, SPIN_NANOS) || park(future, worker, own, interruptible, reads, Limits.FOREVER);
+        return spin(future, SPIN_NANOS) || park(future, worker, true, interruptible, reads, Limits.FOREVER);
     }
 
     /** Waits for at most a time, and runs nothing. Returns whether the future is done. */

@@ -8,6 +8,7 @@ import io.millrace.internal.queue.WorkDeque;
 import java.lang.System.Logger.Level;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +43,20 @@ final class Worker implements Runnable {
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
     private static final ThreadLocal<Worker> ON_USER_THREAD = new ThreadLocal<>();
 
+    /** Spares submitters the thread-local. Only a worker needs to see it true, and each sets it itself. */
+    private static boolean anyUserThread;
+
     final Engine engine;
     final WorkDeque deque = WorkDeque.create(WorkDeque.CAPACITY);
+    final Prefetch batch;
+
+    /** Its deque, and the lane that takes over when that is full. */
+    final Outbox outbox;
+
     final Picker picker;
     final TaskStack stack = new TaskStack(this);
+    final Stall stall = new Stall(this);
+    final RoomDeadlocks.Overdraft overdraft = new RoomDeadlocks.Overdraft();
 
     final Sighting sighting = new Sighting();
     final Resize.Reason startedFor;
@@ -81,7 +92,10 @@ final class Worker implements Runnable {
     /** Whether it waits for the pool's own progress, which more threads would not speed up. */
     volatile boolean excused;
 
-    /** The future of this pool that it waits for without a time limit. */
+    /** Its wait for room, in any pool. */
+    volatile @Nullable RoomWait roomWait;
+
+    /** The future, of any pool, that it waits for without a time limit. */
     volatile @Nullable PoolFuture<?> awaited;
 
     /** The task that it is told to run, to break a deadlock. */
@@ -100,16 +114,17 @@ final class Worker implements Runnable {
     /** How many tasks it is running on top of another. Its own thread only. */
     int nesting;
 
-    /** The lane position at which it last gave up waiting for room, by priority. Its own thread only. */
-    final long[] stalledAt = {-1, -1, -1};
-
     // Written before the store to state that ends RESERVED, and read after it.
     private @Nullable Object mail;
     private @Nullable Backlog mailSource;
+    private int mailDepth;
+    private boolean mailRescues;
 
     Worker(Engine engine, Resize.Reason startedFor) {
         this.engine = engine;
         this.startedFor = startedFor;
+        batch = new Prefetch(engine);
+        outbox = new Outbox(engine.queues.outboxes, engine.queues.normal, new WeakReference<>(this), deque);
         picker = Picker.create(this, engine.queues);
 
         search = new Search(this);
@@ -117,19 +132,15 @@ final class Worker implements Runnable {
 
     /** The worker, of any pool, that the current thread is. */
     static @Nullable Worker current() {
-        return Thread.currentThread() instanceof Threads.WorkerThread own ? own.worker : ON_USER_THREAD.get();
+        if (Thread.currentThread() instanceof Threads.WorkerThread own) {
+            return own.worker;
+        }
+        return anyUserThread ? ON_USER_THREAD.get() : null;
     }
 
     /** The worker of this pool that the current thread is. */
     static @Nullable Worker current(Engine engine) {
-        Worker worker;
-        if (Thread.currentThread() instanceof Threads.WorkerThread own) {
-            worker = own.worker;
-        } else if (engine.threads.hasUserFactory()) {
-            worker = ON_USER_THREAD.get();
-        } else {
-            return null;
-        }
+        Worker worker = current();
         return worker != null && worker.engine == engine ? worker : null;
     }
 
@@ -141,6 +152,7 @@ final class Worker implements Runnable {
     public void run() {
         Thread self = Thread.currentThread();
         if (!(self instanceof Threads.WorkerThread)) {
+            anyUserThread = true;
             ON_USER_THREAD.set(this);
         }
         thread = self;
@@ -251,18 +263,61 @@ final class Worker implements Runnable {
         LockSupport.unpark(thread);
     }
 
+    /** For whoever has reserved it: the {@link Picker#depth} of the task that it is about to get. */
+    void setMailDepth(int depth) {
+        mailDepth = depth;
+    }
+
+    /** Ends a reservation with the oldest task of an outbox, after which it goes on with others that are awaited. */
+    void deliverAsRescuer(Outbox source) {
+        Object entry = null;
+        try {
+            mailDepth = source.childDepth();
+            entry = source.poll();
+            mailRescues = entry != null;
+        } finally {
+            deliver(entry, source.backlog);
+        }
+    }
+
     @Nullable
     Object takeMail() {
         Object entry = mail;
         if (mailSource != null) {
-            picker.noteTakenFrom(mailSource);
+            picker.noteGiven(mailSource, mailDepth, mailRescues);
         }
         mail = null;
         mailSource = null;
+        mailDepth = 0;
+        mailRescues = false;
         return entry;
     }
 
     boolean holdsTask() {
         return state == BUSY;
+    }
+
+    /** Whether its task waits for something that the JVM knows of, or has said that it blocks. */
+    boolean isWaiting() {
+        Thread own = thread;
+        return own != null && (own.getState() != Thread.State.RUNNABLE || (replaced && !longLived)) && holdsTask();
+    }
+
+    /** Whether its task has submitted others, and now waits for something other than room. */
+    boolean isWaitingParent() {
+        return isWaiting() && roomWait == null && picker.submittedInThisTask();
+    }
+
+    /** The worker that is running the job, if one is. */
+    static @Nullable Worker running(Job<?> job) {
+        Thread runner = job.runningThread();
+        if (runner != null) {
+            for (Worker worker : job.view.engine.workers.all()) {
+                if (worker.thread == runner) {
+                    return worker;
+                }
+            }
+        }
+        return null;
     }
 }

@@ -50,7 +50,7 @@ public class Fifo {
     }
 
     Fifo(long firstIndex, int firstSegmentLength) {
-        Segment first = new Segment(firstIndex, firstSegmentLength);
+        Segment first = new Segment(this, firstIndex, firstSegmentLength);
         head = new SpacedCursor(first);
         tail = new SpacedCursor(first);
     }
@@ -142,23 +142,29 @@ public class Fifo {
 
     /** Takes the oldest element, or gives null if none is published. */
     public final @Nullable Object poll() {
-        return take(null, 0, null);
+        return take(null, 0, null, false);
     }
 
     /** Takes the oldest element if it passes the test. */
     public final @Nullable Object pollIf(Predicate<Object> test) {
-        return take(null, 0, test);
+        return take(null, 0, test, false);
+    }
+
+    /** Like {@link #pollIf}, but of this call and a racing {@link Lane#remove}, only one gets the element. */
+    public final @Nullable Object pollExclusivelyIf(Predicate<Object> test) {
+        return take(null, 0, test, true);
     }
 
     /**
-     * Takes the oldest element, and moves up to {@code extra} of those after it to the caller's own deque, where they
-     * will be popped oldest first.
+     * Takes the oldest element, and moves up to {@code extra} of those after it to the caller's own deque, oldest
+     * at the top.
      */
     public final @Nullable Object pollBatch(WorkDeque deque, int extra) {
-        return take(deque, extra, null);
+        return take(deque, extra, null, false);
     }
 
-    private @Nullable Object take(@Nullable WorkDeque deque, int extra, @Nullable Predicate<Object> test) {
+    private @Nullable Object take(
+            @Nullable WorkDeque deque, int extra, @Nullable Predicate<Object> test, boolean exclusively) {
         while (true) {
             Segment segment = head.segment;
             long index = head.get();
@@ -184,9 +190,13 @@ public class Fifo {
                 more = deque.room(countPublished(slots, first + 1, (int) Math.min(extra, segment.end - index - 1)));
             }
             if (head.compareAndSet(index, index + 1 + more) && oldest != Segment.REMOVED) {
-                slots[first] = null;
+                if (!exclusively) {
+                    slots[first] = null;
+                } else if (!SLOT.compareAndSet(slots, first, oldest, null)) {
+                    continue;
+                }
                 if (more > 0 && deque != null) {
-                    deque.moveInReversed(slots, first + 1, more);
+                    deque.moveIn(slots, first + 1, more);
                 }
                 return oldest;
             }
@@ -203,7 +213,7 @@ public class Fifo {
 
     /** Moves the head past removed slots, so that they neither hold memory nor look like waiting work. */
     final void skipRemoved() {
-        take(null, 0, element -> false);
+        take(null, 0, element -> false, false);
     }
 
     /** Finds the oldest element in a range of indices that passes the test; another thread may be taking it. */

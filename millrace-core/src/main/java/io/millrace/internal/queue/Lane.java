@@ -2,6 +2,8 @@ package io.millrace.internal.queue;
 
 import static io.millrace.internal.queue.Handles.SLOT;
 
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  * <p>The places in use are {@code tail - head - removed + held}: a removed element has left its slot behind, and a
  * held place is for an element that waits elsewhere. The fast {@link #offer} ignores removals, so it may say no too
  * soon; {@link #offerExactly} counts properly, under this object's lock.
+ *
+ * <p>A place is held either for an element that waits <em>for its turn</em>, and cannot be taken yet, or for one that
+ * waits <em>beside</em> this lane, in another. Places of the first kind can be <em>set aside</em>: they then count in the
+ * {@link #size}, but no longer against the bound.
  *
  * <p>A hold does not move the tail, so it can race with one fast offer for the last place. Up to
  * {@link #EXACT_CAPACITY}, the first hold therefore sets GUARDED, which sends every later offer through the lock.
@@ -20,6 +26,7 @@ public final class Lane extends Fifo {
 
     private static final long CLOSED = 1L << 62;
     private static final long GUARDED = 1L << 61;
+    private static final long ONE_BESIDE = 1L << 32;
 
     /** What became of a request for a place. */
     public enum Answer {
@@ -28,7 +35,15 @@ public final class Lane extends Fifo {
         CLOSED
     }
 
+    /** The ages of the elements, for whoever watches the lane to keep. */
+    public final AgeMarks ages = new AgeMarks();
+
+    /** Both kinds of held place in one word, so that one CAS can check their sum. */
     private final PaddedLong held = PaddedLong.create();
+
+    private long setAside;
+    private @Nullable Sweep sweep;
+    private long passedOver;
     private final Removals removals = new Removals();
 
     public Lane() {
@@ -42,14 +57,14 @@ public final class Lane extends Fifo {
 
     /** Appends if there is plainly room. On false, ask {@link #offerExactly}. */
     public boolean offer(Object element, @Nullable Ticket ticket, long capacity) {
-        return offerBelow(element, ticket, capacity - held.get());
+        return offerBelow(element, ticket, capacity - places(held.get()));
     }
 
     /** Appends elements from {@code from} on while there is plainly room, and returns the index of the first left. */
     public int offerAll(Object[] elements, int from, long capacity) {
         int next = from;
         while (next < elements.length) {
-            int count = offerRunBelow(elements, next, capacity - held.get());
+            int count = offerRunBelow(elements, next, capacity - places(held.get()));
             if (count == 0) {
                 break;
             }
@@ -70,21 +85,67 @@ public final class Lane extends Fifo {
         }
     }
 
-    /** Takes a place for an element that waits elsewhere. */
+    /** Takes a place for an element that waits for its turn. */
     public Answer hold(long capacity) {
         if (capacity > EXACT_CAPACITY) {
             long count = held.get();
-            while (tail.get() - tail.knownHead + count < capacity) {
+            while (tail.get() - tail.knownHead + places(count) < capacity) {
                 if (held.compareAndSet(count, count + 1)) {
                     return Answer.ACCEPTED;
                 }
                 count = held.get();
             }
         }
-        return holdExactly(capacity);
+        return holdExactly(capacity, 1);
     }
 
-    private synchronized Answer holdExactly(long capacity) {
+    /** Takes a place for an element that waits in another lane. Once {@link #close} has returned, none is given. */
+    public Answer holdBeside(long capacity) {
+        return holdExactly(capacity, ONE_BESIDE);
+    }
+
+    /** Like {@link #holdBeside}, whatever the capacity and even when closed. */
+    public void forceHoldBeside() {
+        held.addAndGet(ONE_BESIDE);
+    }
+
+    public void releaseBeside() {
+        held.addAndGet(-ONE_BESIDE);
+    }
+
+    /** Whether so many more places would leave at most {@code most} set aside. */
+    public synchronized boolean fitsAside(int places, long most) {
+        return setAside + places <= most;
+    }
+
+    /** Stops counting places that are held for a turn against the bound. */
+    public synchronized void setAside(int places) {
+        release(places);
+        setAside += places;
+    }
+
+    /** Takes one more place aside, if fewer than {@code most} are. */
+    public synchronized Answer holdAside(long most) {
+        if ((tail.get() & CLOSED) != 0) {
+            return Answer.CLOSED;
+        }
+        if (setAside >= most) {
+            return Answer.FULL;
+        }
+        setAside++;
+        return Answer.ACCEPTED;
+    }
+
+    /** Takes places aside whatever the limit, or gives them back if the number is negative. */
+    public synchronized void addAside(int places) {
+        setAside += places;
+    }
+
+    private static long places(long heldWord) {
+        return (heldWord >>> 32) + (int) heldWord;
+    }
+
+    private synchronized Answer holdExactly(long capacity, long unit) {
         if (capacity <= EXACT_CAPACITY) {
             tail.setBits(GUARDED);
         }
@@ -92,7 +153,7 @@ public final class Lane extends Fifo {
         while (true) {
             long count = held.get();
             Answer answer = check(tail.get(), count, capacity);
-            if (answer != Answer.ACCEPTED || held.compareAndSet(count, count + 1)) {
+            if (answer != Answer.ACCEPTED || held.compareAndSet(count, count + unit)) {
                 return answer;
             }
         }
@@ -108,18 +169,17 @@ public final class Lane extends Fifo {
         held.addAndGet(-places);
     }
 
-    /** Turns a held place into a slot, with no moment at which an exact offer could take it. */
-    public synchronized void appendHeld(Object element, @Nullable Ticket ticket) {
-        release(1);
-        force(element, ticket);
+    /** Runs an action that gives up one place and takes another, with no moment at which an exact offer could have it. */
+    public synchronized void exchangePlace(Runnable action) {
+        action.run();
     }
 
     /** The tail is read before the head, so a count that says full was true when the head was read. */
-    private Answer check(long tailWord, long heldCount, long capacity) {
+    private Answer check(long tailWord, long heldWord, long capacity) {
         if ((tailWord & CLOSED) != 0) {
             return Answer.CLOSED;
         }
-        return live(tailWord & INDEX_MASK) + heldCount < capacity ? Answer.ACCEPTED : Answer.FULL;
+        return live(tailWord & INDEX_MASK) + places(heldWord) < capacity ? Answer.ACCEPTED : Answer.FULL;
     }
 
     private long live(long tailIndex) {
@@ -144,17 +204,59 @@ public final class Lane extends Fifo {
     }
 
     /** Makes every later offer and hold fail. What is already here stays, and {@link #force} still works. */
-    public void close() {
+    public synchronized void close() {
         tail.setBits(CLOSED);
     }
 
-    /** The places in use, held ones included. */
-    public synchronized long size() {
-        return live(tailIndex()) + held.get();
+    /** Finds the oldest element that passes a test, which must always be the same. See {@link Sweep}. */
+    public @Nullable Object findOldest(Predicate<Object> test) {
+        return sweepFor(test).findOldest();
     }
 
-    /** The places held. */
-    public long heldCount() {
-        return held.get();
+    private synchronized Sweep sweepFor(Predicate<Object> test) {
+        if (sweep == null) {
+            sweep = new Sweep(this, test);
+        }
+        return sweep;
+    }
+
+    /** Shows the watcher each element that has come to be {@code age} old since it last asked. One thread only. */
+    public void forEachNewlyOlderThan(long age, long now, Consumer<Object> action) {
+        long end = ages.indexOlderThan(age, now);
+        find(passedOver, end, element -> {
+            action.accept(element);
+            return false;
+        });
+        passedOver = Math.max(passedOver, end);
+    }
+
+    /** How long the oldest element has waited, at least. */
+    public long oldestWaitNanos(long now) {
+        return ages.ageOf(headIndex(), now);
+    }
+
+    /** The places in use, of every kind. */
+    public synchronized long size() {
+        return bounded() + setAside;
+    }
+
+    /** The places in use that count against the bound. */
+    public synchronized long bounded() {
+        return live(tailIndex()) + places(held.get());
+    }
+
+    /** The places held, of every kind. */
+    public synchronized long heldCount() {
+        return places(held.get()) + setAside;
+    }
+
+    /** The places held for a turn and not set aside. It takes no lock. */
+    public long heldForTurn() {
+        return (int) held.get();
+    }
+
+    /** The places held for elements in other lanes. It takes no lock. */
+    public long heldBeside() {
+        return held.get() >>> 32;
     }
 }

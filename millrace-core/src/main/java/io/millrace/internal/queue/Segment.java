@@ -20,6 +20,8 @@ public final class Segment {
         Arrays.fill(ALL_REMOVED, REMOVED);
     }
 
+    final Fifo queue;
+
     /** The lane index of the first slot. */
     final long base;
 
@@ -32,7 +34,8 @@ public final class Segment {
 
     private volatile @Nullable Segment next;
 
-    Segment(long base, int length) {
+    Segment(Fifo queue, long base, int length) {
+        this.queue = queue;
         this.base = base;
         this.end = base + length;
         this.slots = new Object[length];
@@ -49,9 +52,14 @@ public final class Segment {
         if (existing != null) {
             return existing;
         }
-        Segment created = new Segment(end, Math.min(MAX_LENGTH, 2 * length()));
+        Segment created = new Segment(queue, end, Math.min(MAX_LENGTH, 2 * length()));
         Segment winner = (Segment) NEXT.compareAndExchange(this, null, created);
         return winner == null ? created : winner;
+    }
+
+    /** The lane that it is part of. */
+    public Lane lane() {
+        return (Lane) queue;
     }
 
     int length() {

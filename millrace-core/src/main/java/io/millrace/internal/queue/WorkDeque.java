@@ -139,10 +139,10 @@ public class WorkDeque extends Padded {
     }
 
     /** Owner only, after {@link #room}: moves a lane's claimed slots here, and publishes them all at once. */
-    final void moveInReversed(@Nullable Object[] source, int from, int count) {
+    final void moveIn(@Nullable Object[] source, int from, int count) {
         long index = (long) BOTTOM.get(this);
         @Nullable Object[] array = slots;
-        for (int i = from + count - 1; i >= from; i--) {
+        for (int i = from; i < from + count; i++) {
             Object element = source[i];
             if (element != Segment.REMOVED) {
                 array[(int) index++ & (array.length - 1)] = element;
@@ -205,6 +205,11 @@ public class WorkDeque extends Padded {
     /** Changes whenever the oldest element leaves. */
     public final long topIndex() {
         return top;
+    }
+
+    /** The top index at which all that is now here will have left, unless the owner pops. */
+    public final long bottomIndex() {
+        return bottom;
     }
 
     @SuppressWarnings("unused")

@@ -55,7 +55,7 @@ class QueueModelTest {
             } else {
                 assertThat(lane.pollBatch(deque, random.nextInt(12)))
                         .isSameAs(model.isEmpty() ? null : model.remove(0));
-                for (Object moved = deque.pop(); moved != null; moved = deque.pop()) {
+                for (Object moved = deque.steal(); moved != null; moved = deque.steal()) {
                     assertThat(moved).isSameAs(model.remove(0));
                 }
             }

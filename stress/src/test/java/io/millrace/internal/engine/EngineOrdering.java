@@ -145,8 +145,8 @@ public final class EngineOrdering {
             while (lane.poll() != null) {
                 taken++;
             }
-            worker.picker.awaitTransfer();
-            while (worker.deque.steal() != null) {
+            worker.batch.awaitTransfer();
+            while (worker.batch.poll() != null) {
                 taken++;
             }
             result.r2 = taken;
@@ -154,7 +154,7 @@ public final class EngineOrdering {
 
         @Arbiter
         public void rest(III_Result result) {
-            result.r3 = worker.deque.size();
+            result.r3 = worker.batch.tasks.size();
         }
     }
 
@@ -170,7 +170,7 @@ public final class EngineOrdering {
 
         @Actor
         public void timer() {
-            key.force(job);
+            key.force(job, null);
         }
 
         @Actor

@@ -67,7 +67,12 @@ public class LaneModelTest {
             Lane lane = new Lane(0, 1);
             offer(lane, 1, null);
             lane.hold(CAPACITY);
-            race(() -> lane.appendHeld(2, null), () -> expect("offer", Answer.FULL, offer(lane, 3, null)));
+            race(
+                    () -> lane.exchangePlace(() -> {
+                        lane.release(1);
+                        lane.force(2, null);
+                    }),
+                    () -> expect("offer", Answer.FULL, offer(lane, 3, null)));
             expect("places in use", CAPACITY, lane.size());
         });
     }
@@ -87,7 +92,7 @@ public class LaneModelTest {
                         addIfAny(byThief, deque.steal());
                     });
             while (!deque.isEmpty()) {
-                byOwner.add(deque.pop());
+                byOwner.add(deque.steal());
             }
             while (!lane.isEmpty()) {
                 byOwner.add(lane.poll());

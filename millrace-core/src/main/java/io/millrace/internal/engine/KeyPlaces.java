@@ -1,0 +1,126 @@
+package io.millrace.internal.engine;
+
+import io.millrace.Priority;
+import io.millrace.internal.queue.Lane.Answer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The places that one key's waiting tasks hold, and the submitters that wait for more. Guarded by the lock of the
+ * {@link KeyQueue} that extends it.
+ *
+ * <p>They count against the pool's capacity, until that is full and the key is found not to move. Its places are then
+ * <em>set aside</em> until they have all been given back, and the key has room of its own: one capacity at most. All
+ * such keys together have a few capacities, and none may hold more than is left of those, so there is always some
+ * room for the next.
+ */
+abstract class KeyPlaces {
+    static final int CAPACITIES_ASIDE = 4;
+
+    private static final long STILL_NANOS = 20_000_000;
+
+    /** By priority; null unless they are set aside. */
+    private volatile int @Nullable [] aside;
+
+    private volatile WaitLine @Nullable [] lines;
+
+    private boolean moved;
+    private int arrivalsSinceMove;
+    private long seenProgress = -1;
+    private long seenAt;
+
+    final Answer hold(Backlog backlog, long capacity) {
+        int[] own = aside;
+        Answer answer;
+        if (own == null) {
+            answer = backlog.lane.hold(capacity);
+        } else {
+            int held = own[backlog.priority.ordinal()];
+            answer = backlog.lane.holdAside(held < capacity ? CAPACITIES_ASIDE * capacity - held : 0);
+            own[backlog.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
+        }
+        arrivalsSinceMove += answer == Answer.ACCEPTED ? 1 : 0;
+        return answer;
+    }
+
+    final void forceHold(Backlog backlog, int places) {
+        int[] own = aside;
+        if (own == null) {
+            backlog.lane.forceHold(places);
+        } else {
+            backlog.lane.addAside(places);
+            own[backlog.priority.ordinal()] += places;
+        }
+    }
+
+    final void release(Backlog backlog, int places) {
+        forceHold(backlog, -places);
+        int[] own = aside;
+        if (own != null && (own[0] | own[1] | own[2]) == 0) {
+            aside = null;
+        }
+    }
+
+    /** Notes that one of its tasks has ended. */
+    final void moved() {
+        moved = true;
+        arrivalsSinceMove = 0;
+        seenProgress = -1;
+    }
+
+    /**
+     * Whether it does not move: it never has, or much of the queue has filled since it did, or it has been seen to
+     * stand still for a while.
+     *
+     * @param progress a count that changes when the worker that holds the key finishes a task
+     */
+    final boolean isStuck(long progress, long capacity, long now) {
+        if (seenProgress != progress) {
+            seenProgress = progress;
+            seenAt = now;
+        }
+        return !moved || arrivalsSinceMove >= Math.max(Followers.MOST, capacity / 2) || now - seenAt >= STILL_NANOS;
+    }
+
+    /** Whether so many more places may be set aside, whatever their priorities. */
+    static boolean mayFitAside(Backlog[] backlogs, int places, long capacity) {
+        return Arrays.stream(backlogs).allMatch(backlog -> backlog.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
+    }
+
+    /** Sets aside all its places, of which there are so many at each priority. False if there are none. */
+    final boolean setAside(Backlog[] backlogs, int[] places) {
+        if ((places[0] | places[1] | places[2]) == 0) {
+            return false;
+        }
+        aside = places;
+        for (Backlog backlog : backlogs) {
+            backlog.lane.setAside(places[backlog.priority.ordinal()]);
+        }
+        return true;
+    }
+
+    final boolean isSetAside() {
+        return aside != null;
+    }
+
+    /** The line of those that this key's progress may let in.  */
+    final synchronized WaitLine waitLine(Backlog backlog) {
+        WaitLine[] all = lines;
+        if (all == null) {
+            all = new WaitLine[Priority.values().length];
+            Arrays.setAll(all, priority -> new WaitLine());
+            lines = all;
+        }
+        return all[backlog.priority.ordinal()];
+    }
+
+    /** Needs no lock. */
+    final void wakeWaiters() {
+        WaitLine[] all = lines;
+        if (all != null) {
+            for (WaitLine line : all) {
+                line.wakeFirst();
+            }
+        }
+    }
+}

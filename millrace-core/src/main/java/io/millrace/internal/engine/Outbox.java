@@ -1,0 +1,151 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.WorkDeque;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one worker, of any pool, has submitted at one priority of this pool, oldest first. Only that worker adds to it;
+ * any thread takes from it.
+ *
+ * <p>A worker's {@code NORMAL} tasks for its own pool go to its deque, and once that is full, to a side lane; all
+ * others go to the lane alone. Order holds across the two by a pair of rules. The owner does not go back to the deque
+ * until the lane is empty, and nobody takes from the lane until what the deque held before it has left.
+ */
+final class Outbox {
+    final Backlog backlog;
+
+    /** Weak, so that one pool does not keep another alive. */
+    final WeakReference<Worker> owner;
+
+    /** Whether {@link Outboxes} lists it. Written under that object's lock. */
+    volatile boolean listed;
+
+    /** Whether the owner is adding to the lane, so that it must stay listed although it looks empty. */
+    volatile boolean appending;
+
+    /** Whether its tasks have kept others waiting for so long that they no longer go first. Set by the supervisor. */
+    volatile boolean yielding;
+
+    /** What the supervisor last saw of it. */
+    final OutboxTurns.Seen seen = new OutboxTurns.Seen();
+
+    private final Outboxes all;
+    private final @Nullable WorkDeque deque;
+
+    private volatile @Nullable Lane lane;
+
+    /** Where the deque ended when the lane last ceased to be empty. */
+    private volatile long dequeEnd;
+
+    Outbox(Outboxes all, Backlog backlog, WeakReference<Worker> owner, @Nullable WorkDeque deque) {
+        this.all = all;
+        this.backlog = backlog;
+        this.owner = owner;
+        this.deque = deque;
+    }
+
+    /** Owner only: whether a task that is pushed on the deque now would overtake one in the lane. */
+    boolean isSpilling() {
+        Lane side = lane;
+        return side != null && !side.isEmpty();
+    }
+
+    /** Owner only, after a push on the deque. */
+    void pushed() {
+        if (!listed) {
+            try {
+                all.list(this);
+            } catch (OutOfMemoryError exhausted) {
+                // The task is accepted, and is still found in its deque; it only loses its turn.
+            }
+        }
+    }
+
+    /** Owner only. The entry already has its place. Whatever can throw comes before it is queued. */
+    void append(Object entry, @Nullable Job<?> job) {
+        appending = true;
+        try {
+            Lane side = lane;
+            if (side == null) {
+                side = new Lane();
+                lane = side;
+            }
+            if (!listed) {
+                all.list(this);
+            }
+            if (deque != null && side.isEmpty()) {
+                dequeEnd = deque.bottomIndex();
+            }
+            side.force(entry, job);
+        } finally {
+            appending = false;
+        }
+    }
+
+    /** Takes the oldest entry. Null if there is none, or another thread was quicker. */
+    @Nullable
+    Object poll() {
+        Lane side = lane;
+        Object entry = side != null ? backlog.pollIf(side, oldest -> isDequePassed()) : null;
+        return entry != null || deque == null ? entry : deque.steal();
+    }
+
+    private boolean isDequePassed() {
+        return deque == null || deque.topIndex() >= dequeEnd || deque.isEmpty();
+    }
+
+    @Nullable
+    Lane lane() {
+        return lane;
+    }
+
+    boolean hasDeque() {
+        return deque != null;
+    }
+
+    boolean laneLooksReady() {
+        Lane side = lane;
+        return side != null && side.looksReady();
+    }
+
+    boolean looksReady() {
+        return (deque != null && !deque.isEmpty()) || laneLooksReady();
+    }
+
+    /** About how many entries it holds. */
+    long size() {
+        Lane side = lane;
+        return (deque == null ? 0 : deque.size()) + (side == null ? 0 : side.countSlots());
+    }
+
+    /** Grows by one whenever its oldest entry leaves. */
+    long departures() {
+        Lane side = lane;
+        return (deque == null ? 0 : deque.topIndex()) + (side == null ? 0 : side.headIndex());
+    }
+
+    /** The ordinal of its priority or of its owner's task, whichever is the more urgent. */
+    int rank() {
+        Worker worker = owner.get();
+        return Math.min(
+                backlog.priority.ordinal(),
+                worker == null
+                        ? Integer.MAX_VALUE
+                        : worker.picker.lastPriority().ordinal());
+    }
+
+    /** The {@link Picker#depth} of a task that is taken from it. */
+    int childDepth() {
+        Worker worker = owner.get();
+        return worker == null ? 1 : worker.picker.childDepth();
+    }
+
+    /** The owner, if it may be waiting for these tasks. One that waits for room is not: it has more to submit. */
+    @Nullable
+    Worker waitingOwner() {
+        Worker worker = owner.get();
+        return worker != null && worker.isWaiting() && worker.roomWait == null && looksReady() ? worker : null;
+    }
+}

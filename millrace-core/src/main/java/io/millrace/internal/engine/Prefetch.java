@@ -1,0 +1,115 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.queue.Handles;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.WorkDeque;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The outside {@code NORMAL} tasks that one worker has taken from the lane at once. Only that worker begins and ends a
+ * batch; any thread may take from it, oldest first.
+ *
+ * <p>A worker that steals from a batch may already have run later tasks, so batches are only for {@link TinyTasks}.
+ * The size doubles while tasks are that small, and is back at one as soon as they are not.
+ */
+final class Prefetch {
+    private static final VarHandle TRANSFERRING = Handles.field(MethodHandles.lookup(), "transferring", boolean.class);
+    private static final int MOST = 64;
+    private static final long LAG_NANOS = 2_000;
+
+    final WorkDeque tasks = WorkDeque.create(MOST);
+
+    private final Engine engine;
+    private final Backlog backlog;
+
+    @SuppressWarnings("UnusedVariable") // Read through TRANSFERRING.
+    private boolean transferring;
+
+    private int size = 1;
+    private int shortBatches;
+
+    /** How many tasks the batch that is being timed had; zero if there is none. */
+    private int taken;
+
+    private long takenAt;
+
+    Prefetch(Engine engine) {
+        this.engine = engine;
+        backlog = engine.queues.normal;
+    }
+
+    @Nullable
+    Object poll() {
+        return tasks.steal();
+    }
+
+    boolean isEmpty() {
+        return tasks.isEmpty();
+    }
+
+    /** For a worker that has run out of tasks of its own. */
+    void end(long completed) {
+        if (taken > 1 || (taken == 1 && (size > 1 || backlog.lane.looksReady()))) {
+            size = System.nanoTime() - takenAt < taken * TinyTasks.NANOS ? Math.min(MOST, 2 * size) : 1;
+        }
+        taken = 0;
+        tasks.renewIfEmpty(completed);
+    }
+
+    /** For a worker that has slept: what comes next may be nothing like what came before. */
+    void forget() {
+        size = 1;
+    }
+
+    /** Takes the next batch, and gives its first task. */
+    @Nullable
+    Object begin() {
+        if (shortBatches >= 2) {
+            // Right behind a producer, it would take each cache line from it as soon as that was first written.
+            shortBatches = 1;
+            Spin.pause(LAG_NANOS);
+        }
+        if (!backlog.lane.looksReady()) {
+            return null;
+        }
+        if (!engine.limits.buffered) {
+            return backlog.pollOutside();
+        }
+        Object first = size == 1 ? backlog.pollOutside() : takeSeveral(size - 1);
+        taken = first == null ? 0 : 1 + tasks.size();
+        takenAt = System.nanoTime();
+        return first;
+    }
+
+    private @Nullable Object takeSeveral(int extra) {
+        Object first;
+        transferring = true; // Published by the CAS that claims the batch.
+        try {
+            first = backlog.lane.pollBatch(tasks, extra);
+        } finally {
+            TRANSFERRING.setRelease(this, false); // Pairs with the read in awaitTransfer.
+        }
+        backlog.waiters.roomMayHaveOpened();
+        int moved = tasks.size();
+        shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
+        if (moved > 0) {
+            engine.idle.signal();
+        }
+        // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
+        for (int i = 0; i < moved; i++) {
+            if (tasks.peek(i) instanceof Job<?> job) {
+                job.leftLane();
+            }
+        }
+        return first;
+    }
+
+    /** Waits until tasks that have left the lane have arrived here. */
+    void awaitTransfer() {
+        for (int round = 0; (boolean) TRANSFERRING.getVolatile(this); round++) {
+            Spin.await(round);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package io.millrace.internal.engine;
+
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets a worker pass this pool's capacity when nothing else could end its wait for room, as {@link WaitGraph} finds.
+ * A thread that can still be started is tried first, unless several such have only come to wait as well. Then one waiter passes, a task at a time, and the same one for as
+ * long as its own task lasts, so the queue grows by no more than that task needs.
+ *
+ * <p>When that happens to task after task, the queue is feeding itself, as under a crawl or a tree of tasks. All those
+ * tasks must pass in the end, and passing in turn would leave one thread working. So for as long as it lasts, a task
+ * that a worker submitted gets credit: a limited number of places, with no wait.
+ *
+ * <p>A worker that is blocked on something else may come back and make room, however late, so a producer waits for
+ * it. Only a task that a worker submitted passes then, on credit, since its own kind fills the queue.
+ */
+final class RoomDeadlocks {
+    private static final int TASKS_BEFORE_CREDIT = 3;
+    private static final int CREDIT = 1024;
+    private static final int MOST_UNCHECKED = 64;
+    private static final int UNCHECKED_SHARE = 16;
+    private static final long CREDIT_LAPSES_NANOS = 1_000_000_000;
+
+    /** The one that is already passing, or else the one that has waited longest. */
+    private static final Comparator<RoomWait> FIRST_TO_PASS = Comparator.<RoomWait, Boolean>comparing(
+                    wait -> wait.worker == null || !wait.worker.overdraft.isPassing(wait.worker))
+            .thenComparing((a, b) -> Long.signum(a.began - b.began));
+
+    private final Set<RoomWait> waits = ConcurrentHashMap.newKeySet();
+    private volatile int tasksThatPassed;
+    private volatile long lastPassAt;
+
+    /** What one worker's task has put beyond a capacity. Only that worker writes it. */
+    static final class Overdraft {
+        private volatile long passingIn = -1;
+        private long creditIn = -1;
+        private int creditUsed;
+        private int passesInARow;
+        private int unchecked;
+
+        private boolean isPassing(Worker worker) {
+            return passingIn == worker.picker.finished();
+        }
+
+        private boolean hasCredit(Worker worker) {
+            return creditIn != worker.picker.finished() || creditUsed < CREDIT;
+        }
+
+        private boolean useCredit(Worker worker) {
+            if (creditIn != worker.picker.finished()) {
+                creditIn = worker.picker.finished();
+                creditUsed = 0;
+            }
+            if (creditUsed == CREDIT) {
+                return false;
+            }
+            creditUsed++;
+            return true;
+        }
+    }
+
+    void add(RoomWait wait) {
+        waits.add(wait);
+    }
+
+    void remove(RoomWait wait) {
+        waits.remove(wait);
+    }
+
+    /**
+     * Whether a worker that has passed many times in a row may do so again without another look at the deadlock. That look
+     * is most of the cost of such a submission, and the stretches without one are short beside what came before.
+     */
+    static boolean passesUnchecked(Worker worker) {
+        Overdraft overdraft = worker.overdraft;
+        return overdraft.isPassing(worker) && overdraft.unchecked-- > 0;
+    }
+
+    /** Whether the current thread's worker may queue one task beyond the capacity with no wait. */
+    boolean hasCredit(Worker worker) {
+        if (worker.picker.depth() == 0 || !hasCreditAtLast(worker)) {
+            return false;
+        }
+        lastPassAt = System.nanoTime();
+        return true;
+    }
+
+    /** For a worker whose time is up: while others pass on credit, the queue will have had no room for it. */
+    boolean hasCreditAtLast(Worker worker) {
+        return tasksThatPassed == TASKS_BEFORE_CREDIT
+                && System.nanoTime() - lastPassAt <= CREDIT_LAPSES_NANOS
+                && worker.overdraft.useCredit(worker);
+    }
+
+    /** For a worker that is about to sleep: whether it is to pass instead. If another is to, that one is woken. */
+    boolean letsPass(RoomWait wait, Worker worker) {
+        WaitGraph graph = WaitGraph.ifStuck(wait);
+        RoomWait chosen = choose(wait, graph);
+        Overdraft overdraft = worker.overdraft;
+        boolean certain = chosen == wait && graph != null && graph.isCertain();
+        overdraft.passesInARow = certain && overdraft.isPassing(worker)
+                ? Math.min(overdraft.passesInARow + 1, MOST_UNCHECKED * UNCHECKED_SHARE)
+                : 0;
+        overdraft.unchecked = overdraft.passesInARow / UNCHECKED_SHARE;
+        if (chosen == wait) {
+            overdraft.useCredit(worker);
+            notePass(worker);
+            return true;
+        }
+        if (chosen != null) {
+            chosen.wake();
+        }
+        return false;
+    }
+
+    /** For whoever may have completed a deadlock without waiting for room itself. The one to pass looks again. */
+    void review() {
+        if (waits.isEmpty()) {
+            return;
+        }
+        Set<@Nullable KeyQueue> followed = new HashSet<>();
+        for (RoomWait wait : waits) {
+            RoomWait chosen = followed.add(wait.onlyKey()) ? choose(wait, WaitGraph.ifStuck(wait)) : null;
+            if (chosen != null) {
+                chosen.wake();
+            }
+        }
+    }
+
+    private static @Nullable RoomWait choose(RoomWait wait, @Nullable WaitGraph graph) {
+        if (graph == null) {
+            return null;
+        }
+        long fruitless = graph.roomWaits.stream()
+                .filter(other -> other.worker != null && other.worker.replaced && other.worker.picker.depth() > 0)
+                .count();
+        if (graph.replaceable != null && fruitless < wait.view.engine.cores + 2) {
+            graph.replaceable.replace();
+            return null;
+        }
+        return graph.roomWaits.stream()
+                .filter(other -> graph.isCertain() || mayPassOnCredit(other.worker))
+                .min(FIRST_TO_PASS)
+                .orElse(null);
+    }
+
+    private static boolean mayPassOnCredit(@Nullable Worker worker) {
+        return worker != null && worker.picker.depth() > 0 && worker.overdraft.hasCredit(worker);
+    }
+
+    private void notePass(Worker worker) {
+        boolean creditBegins;
+        synchronized (this) {
+            long now = System.nanoTime();
+            int before = now - lastPassAt > CREDIT_LAPSES_NANOS ? 0 : tasksThatPassed;
+            int after = Math.min(TASKS_BEFORE_CREDIT, before + (worker.overdraft.isPassing(worker) ? 0 : 1));
+            creditBegins = after == TASKS_BEFORE_CREDIT && before < after;
+            lastPassAt = now;
+            tasksThatPassed = after;
+        }
+        worker.overdraft.passingIn = worker.picker.finished();
+        if (creditBegins) {
+            waits.forEach(RoomWait::wake);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.internal.engine;
+
+/**
+ * How long one worker has been in its task without waiting on its own pool, as the supervisor has seen. No thread can tell a
+ * wait that will never end from a long one; these are the times after which the pool stops counting on the worker.
+ */
+final class Stall {
+    private static final long PARKED_NANOS = 100_000_000;
+    private static final long BLOCKED_NANOS = 1_000_000_000;
+
+    private final Worker worker;
+
+    /** The task that is being timed, by the count of those finished before it; -1 for none. */
+    private volatile long task = -1;
+
+    private volatile long since;
+    private volatile long stackReadAt;
+    private volatile boolean inNativeCode;
+
+    Stall(Worker worker) {
+        this.worker = worker;
+    }
+
+    /** For the supervisor. */
+    void tick(long now) {
+        long current = worker.holdsTask() && !waitsOnOwnPool() ? worker.picker.finished() : -1;
+        if (current != task) {
+            since = now;
+            task = current;
+        }
+    }
+
+    private boolean waitsOnOwnPool() {
+        PoolFuture<?> awaited = worker.awaited;
+        RoomWait room = worker.roomWait;
+        return (awaited != null && awaited.view.engine == worker.engine)
+                || (room != null && room.view.engine == worker.engine);
+    }
+
+    /** Whether it has been in its task for a moment, and is now waiting with no time limit. */
+    boolean isParkedForLong() {
+        Thread thread = worker.thread;
+        return hasLasted(PARKED_NANOS) && thread != null && thread.getState() == Thread.State.WAITING;
+    }
+
+    /** The cheap half of {@link #isBlockedForLong}. */
+    boolean hasLasted() {
+        return hasLasted(BLOCKED_NANOS);
+    }
+
+    /** Whether it has been in its task for a good while, and is now blocked in any way, as on a socket. */
+    boolean isBlockedForLong() {
+        Thread thread = worker.thread;
+        return hasLasted() && thread != null && (thread.getState() != Thread.State.RUNNABLE || isInNativeCode(thread));
+    }
+
+    private boolean hasLasted(long nanos) {
+        return task == worker.picker.finished() && System.nanoTime() - since >= nanos;
+    }
+
+    private boolean isInNativeCode(Thread thread) {
+        long now = System.nanoTime();
+        if (stackReadAt == 0 || now - stackReadAt >= BLOCKED_NANOS) {
+            StackTraceElement[] stack = thread.getStackTrace();
+            inNativeCode = stack.length > 0 && stack[0].isNativeMethod();
+            stackReadAt = now;
+        }
+        return inNativeCode;
+    }
+}

@@ -1,0 +1,69 @@
+package io.millrace.internal.engine;
+
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The supervisor's part in keeping parents from filling the pool. Parents that started together can all be waiting
+ * before any child has a thread. If they wait on something of their own, such as a latch or {@code allOf}, the pool is
+ * not told, and cannot have them run their children.
+ *
+ * <p>So when nothing finishes, and a waiting worker's tasks are queued, one more worker is added for those tasks alone,
+ * whatever the sizing says. It may pass the default maximum, but never one that the user chose. Each further one needs a
+ * longer standstill, since the pool may only be waiting for something slow.
+ */
+final class StrandedChildren {
+    /** When every worker is parked, no thread of the pool is doing anything that could wake another. */
+    private static final long ALL_PARKED_NANOS = 10_000_000;
+
+    private static final long STANDSTILL_NANOS = 1_000_000_000;
+
+    private final Engine engine;
+    private boolean standing;
+    private long standingSince;
+
+    StrandedChildren(Engine engine) {
+        this.engine = engine;
+    }
+
+    void tick(long now, boolean anyFinished) {
+        Outbox stranded = anyFinished || engine.queues.has(RunQueues.PAUSED)
+                ? null
+                : engine.queues.outboxes.deepest(outbox -> true);
+        if (stranded == null || !standing) {
+            standing = stranded != null;
+            standingSince = now;
+        } else if (now - standingSince >= patience()) {
+            standing = false;
+            Worker rescuer = engine.idle.reserveRescuer();
+            if (rescuer != null) {
+                rescuer.deliverAsRescuer(stranded);
+            }
+        }
+    }
+
+    private long patience() {
+        boolean parents = false;
+        boolean allParked = true;
+        int rescuers = 0;
+        for (Worker worker : engine.workers.all()) {
+            Thread thread = worker.thread;
+            if (worker.state == Worker.PARKED) {
+                continue;
+            }
+            if (!worker.holdsTask() || thread == null) {
+                return Limits.FOREVER;
+            }
+            parents |= worker.isWaitingParent();
+            // A sleep has no blocker, and ends by itself.
+            allParked &= thread.getState() == Thread.State.WAITING
+                    || LockSupport.getBlocker(thread) != null
+                    || worker.longLived;
+            rescuers += worker.picker.isRescuing() ? 1 : 0;
+        }
+        return parents ? (1 + rescuers) * (allParked ? ALL_PARKED_NANOS : STANDSTILL_NANOS) : Limits.FOREVER;
+    }
+
+    void rest() {
+        standing = false;
+    }
+}

@@ -1,0 +1,110 @@
+package io.millrace.internal.engine;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows one wait for room to everything that could end it, through any number of pools. Room in a pool can come from
+ * any of its workers, and room behind a key from the worker that holds it. Those workers may be waiting in turn.
+ *
+ * <p>It takes no lock, so its answer may be out of date. At worst that lets one task too many into a queue.
+ */
+final class WaitGraph {
+    /** The waits for room that were reached. The first wait is among them only if it depends on itself. */
+    final List<RoomWait> roomWaits = new ArrayList<>();
+
+    /** One of those in whose place its pool could start a thread, which would take a waiting task. */
+    @Nullable
+    RoomWait replaceable;
+
+    private final Set<Object> reached = new HashSet<>();
+    private final ArrayDeque<Object> open = new ArrayDeque<>();
+    private final List<Worker> bystanders = new ArrayList<>();
+
+    private WaitGraph() {}
+
+    /** Null if the wait may end by itself. */
+    static @Nullable WaitGraph ifStuck(RoomWait wait) {
+        WaitGraph graph = new WaitGraph();
+        graph.follow(wait);
+        for (Object node = graph.open.poll(); node != null; node = graph.open.poll()) {
+            if (!(node instanceof Engine pool ? graph.isStuck(pool) : graph.isStuck((Worker) node))) {
+                return null;
+            }
+        }
+        return graph.bystanders.stream().allMatch(worker -> worker.stall.isBlockedForLong()) ? graph : null;
+    }
+
+    private void follow(RoomWait wait) {
+        KeyQueue key = wait.onlyKey();
+        Worker holder = key == null ? null : wait.view.engine.keys.holderOf(key);
+        reach(holder != null ? holder : wait.view.engine);
+    }
+
+    private void reach(Object node) {
+        if (reached.add(node)) {
+            open.add(node);
+        }
+    }
+
+    private boolean isStuck(Engine pool) {
+        if (pool.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+            return false;
+        }
+        int busy = 0;
+        RoomWait notReplaced = null;
+        for (Worker worker : pool.workers.all()) {
+            if (worker.state == Worker.PARKED) {
+                continue;
+            }
+            if (reached.add(worker) && !isStuck(worker)) {
+                return false;
+            }
+            busy++;
+            RoomWait wait = worker.roomWait;
+            notReplaced = wait != null && !worker.replaced ? wait : notReplaced;
+        }
+        boolean threadLeft =
+                busy < pool.limits.maxThreads && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
+        if (threadLeft && pool.queues.couldUseAThread()) {
+            replaceable = notReplaced;
+            return notReplaced != null;
+        }
+        return true;
+    }
+
+    private boolean isStuck(Worker worker) {
+        RoomWait room = worker.roomWait;
+        PoolFuture<?> awaited = worker.awaited;
+        if (room != null) {
+            roomWaits.add(room);
+            follow(room);
+            return room.isStuck();
+        }
+        if (awaited != null) {
+            Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
+            reach(runner != null ? runner : awaited.view.engine);
+            return !awaited.isDone();
+        }
+        if (!worker.holdsTask()) {
+            return false;
+        }
+        if (worker.longLived) {
+            return true;
+        }
+        if (worker.isWaitingParent() && worker.stall.isParkedForLong()) {
+            return true;
+        }
+        bystanders.add(worker);
+        return worker.stall.hasLasted();
+    }
+
+    /** False if it rests on a worker that has long been blocked on something else, and may yet come back. */
+    boolean isCertain() {
+        return bystanders.isEmpty();
+    }
+}
