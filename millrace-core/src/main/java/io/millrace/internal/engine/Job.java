@@ -80,6 +80,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return true;
     }
 
+    /** Whether running it is no more than a {@link #claim} and {@link #runClaimed}, with none of the user's code after. */
+    boolean isPlain() {
+        return true;
+    }
+
     @Override
     public void placedAt(Segment segment, int index) {
         place = segment;
@@ -117,8 +122,9 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         runClaimed(worker, worker.stack.top());
     }
 
-    private void runClaimed(@Nullable Worker worker, TaskStack.Frame frame) {
-        PLACE.setRelease(this, frame); // Pairs with the getAcquire in frame().
+    final void runClaimed(@Nullable Worker worker, TaskStack.Frame frame) {
+        // Opaque is enough: whoever needs the frame waits to see it, and it was made before the claim.
+        PLACE.setOpaque(this, frame);
         T result = null;
         Throwable failure = null;
         try {
@@ -129,7 +135,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         Object task = work;
         WORK.setOpaque(this, null); // The CAS that completes the future publishes it at the latest.
         try {
-            finish(worker, task, result, failure);
+            boolean unobserved = failure == null && isUnobserved();
+            if (unobserved && worker != null && isPlain()) {
+                frame.uncoverBelow();
+            }
+            finish(worker, task, decide(task, result, failure, unobserved), failure);
         } finally {
             place = null;
             left(worker); // Its key must move on even if its end could not be recorded.
@@ -147,21 +157,20 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
     @SuppressWarnings("NullAway") // A null result is the task's own.
-    private boolean decide(@Nullable Object task, @Nullable T result, @Nullable Throwable failure) {
+    private boolean decide(@Nullable Object task, @Nullable T result, @Nullable Throwable failure, boolean unobserved) {
         while (true) {
             try {
-                return failure == null
-                        ? settleAnnounced(result)
-                        : fail(Outcome.FAILED, asThrown(failure), failure, task);
+                if (failure != null) {
+                    return fail(Outcome.FAILED, asThrown(failure), failure, task);
+                }
+                return unobserved ? settleUnannounced(result) : settle(result);
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();
             }
         }
     }
 
-    private void finish(
-            @Nullable Worker worker, @Nullable Object task, @Nullable T result, @Nullable Throwable failure) {
-        boolean won = decide(task, result, failure);
+    private void finish(@Nullable Worker worker, @Nullable Object task, boolean won, @Nullable Throwable failure) {
         if (!won) {
             absorbInterrupt();
         }
@@ -185,6 +194,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     private void absorbInterrupt() {
+        VarHandle.fullFence(); // A CAS that is lost may be none, and the task stack counts on one.
         for (int round = 0; ; round++) {
             byte seen = state;
             if (seen == INTERRUPTED) {

@@ -214,18 +214,16 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
     final boolean settle(T value) {
         announce();
-        return store(value);
+        return settleUnannounced(value);
     }
 
-    /** For a caller that has made {@link #isCompleting} true already. In the plain case this saves a fence. */
-    final boolean settleAnnounced(T value) {
-        if (watch != null || getNumberOfDependents() > 0) {
-            announce();
-        }
-        return store(value);
+    /** Whether nobody waits for it and nothing depends on it. */
+    final boolean isUnobserved() {
+        return watch == null && getNumberOfDependents() == 0;
     }
 
-    private boolean store(T value) {
+    /** Saves a fence, for a caller that has made {@link #isCompleting} true and then found the future unobserved. */
+    final boolean settleUnannounced(T value) {
         boolean won;
         try {
             won = super.complete(value);

@@ -80,6 +80,11 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
+    boolean isPlain() {
+        return false;
+    }
+
+    @Override
     public void placedAt(Segment inLane, int index) {
         segment = inLane;
         slot = (short) index;

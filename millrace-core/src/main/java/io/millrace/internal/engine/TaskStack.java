@@ -1,5 +1,8 @@
 package io.millrace.internal.engine;
 
+import io.millrace.internal.queue.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +23,9 @@ final class TaskStack {
     final WaitList helpers = new WaitList();
 
     private final @Nullable Thread otherThread;
-    private volatile Frame[] frames = {new Frame()};
+    /** Written under the lock. */
+    private Frame[] frames = {new Frame(null)};
+
     private int depth;
     private int users;
 
@@ -33,16 +38,39 @@ final class TaskStack {
     /**
      * One level of the stack, which its tasks use in turn. The thread writes {@code covered} and then reads
      * {@code signalled}, and an interrupter does the reverse, so the thread takes the lock only after an interrupt.
+     * Two fences more would slow a fork by a third, so a plain job's own CASes stand between that write and that read.
      */
     final class Frame {
-        private volatile boolean covered;
+        private static final VarHandle COVERED = Handles.field(MethodHandles.lookup(), "covered", boolean.class);
+
+        private final @Nullable Frame below;
+        private boolean covered;
         private volatile boolean signalled;
 
-        /** Whether its task is another pool's, which this thread runs as the caller. */
-        private volatile boolean guest;
+        /** Whether its task is another pool's, which this thread runs as the caller. Written under the lock. */
+        private boolean guest;
 
         /** Guarded by the stack's lock. */
         private boolean deferred;
+
+        private Frame(@Nullable Frame below) {
+            this.below = below;
+        }
+
+        private boolean isCovered() {
+            return (boolean) COVERED.getVolatile(this);
+        }
+
+        private void setCovered(boolean value) {
+            COVERED.setOpaque(this, value);
+        }
+
+        /** For a plain job that has returned, and will run no more of the user's code. A fence must follow. */
+        void uncoverBelow() {
+            if (below != null) {
+                below.setCovered(false);
+            }
+        }
 
         @Nullable
         Worker worker() {
@@ -59,7 +87,7 @@ final class TaskStack {
             synchronized (TaskStack.this) {
                 signalled = true;
                 Thread thread = thread();
-                if (covered) {
+                if (isCovered()) {
                     deferred = true;
                 } else if (thread != null) {
                     sending = true;
@@ -72,11 +100,21 @@ final class TaskStack {
             }
         }
 
-        /** Waits for an interrupter that is at work, and returns whether an interrupt was kept for this frame. */
+        /** Once it is covered: waits for an interrupter that is at work, and says whether one was kept back. */
         private boolean takeDeferred() {
+            return signalled && clear();
+        }
+
+        /** Once it is uncovered: says whether an interrupt has come meanwhile, be it kept back or already cleared. */
+        private boolean takeSignal() {
             if (!signalled) {
                 return false;
             }
+            clear();
+            return true;
+        }
+
+        private boolean clear() {
             synchronized (TaskStack.this) {
                 boolean kept = deferred;
                 deferred = false;
@@ -136,33 +174,40 @@ final class TaskStack {
 
     private void runOnTop(Job<?> job, @Nullable Worker runner) {
         int below = depth;
-        Frame inner = frameAt(below + 1);
         Frame outer = frames[below];
-        if (inner.guest != (runner == null)) {
-            inner.guest = runner == null;
+        if (below + 1 == frames.length || frames[below + 1].guest != (runner == null)) {
+            prepareFrame(below + 1, runner == null);
         }
         boolean interrupted = false;
         boolean fromOutside = false;
-        outer.covered = true;
         try {
+            outer.setCovered(true);
+            boolean claimed = runner != null && job.isPlain() && job.claim(runner);
+            if (!claimed) {
+                VarHandle.fullFence();
+            }
             interrupted = outer.takeDeferred();
             fromOutside = takeInterruptedFromOutside();
             interrupted |= Thread.interrupted();
             depth = below + 1;
-            if (runner == null) {
-                job.runInFrame(inner);
-            } else {
+            if (interrupted) {
                 interruptIfStopping();
+            }
+            if (runner == null) {
+                job.runInFrame(top());
+            } else if (claimed) {
+                job.runClaimed(runner, top());
+            } else {
                 job.run(runner);
             }
         } finally {
             depth = below;
-            try {
-                interrupted |= Thread.interrupted() && mayBeMeantForThread();
-            } finally {
-                outer.covered = false;
+            if (outer.covered) {
+                outer.covered = false; // With no call, since the stack may have overflowed.
+                VarHandle.fullFence();
             }
-            if (outer.takeDeferred() || interrupted) {
+            interrupted |= Thread.interrupted() && mayBeMeantForThread();
+            if (outer.takeSignal() || interrupted) {
                 Thread.currentThread().interrupt();
             }
             if (fromOutside && interrupted) {
@@ -171,17 +216,15 @@ final class TaskStack {
         }
     }
 
-    private Frame frameAt(int level) {
-        Frame[] known = frames;
-        if (level < known.length) {
-            return known[level];
+    private synchronized void prepareFrame(int level, boolean guest) {
+        if (level == frames.length) {
+            Frame[] more = Arrays.copyOf(frames, 2 * level);
+            for (int i = level; i < more.length; i++) {
+                more[i] = new Frame(more[i - 1]);
+            }
+            frames = more;
         }
-        Frame[] more = Arrays.copyOf(known, 2 * level);
-        for (int i = level; i < more.length; i++) {
-            more[i] = new Frame();
-        }
-        frames = more;
-        return more[level];
+        frames[level].guest = guest;
     }
 
     private boolean takeInterruptedFromOutside() {
@@ -215,7 +258,7 @@ final class TaskStack {
             if (!frame.guest) {
                 frame.interrupt();
             }
-            if (!frame.covered) {
+            if (!frame.isCovered()) {
                 return;
             }
         }
