@@ -77,6 +77,21 @@ class Picker extends Tally {
         return entry != null ? entry : take(queues.low);
     }
 
+    /** What {@link #next} would take, if that is a tiny task that this worker already has. Otherwise null. */
+    final @Nullable Object nextIfPlain() {
+        if (queues.alerts.get() != 0 || untilTurn <= 1 || nudged != 0) {
+            return null;
+        }
+        Object newest = deque.peek(0);
+        Object entry = newest == null ? batch.poll() : tiny.includes(newest) ? deque.pop() : null;
+        if (entry != null) {
+            untilTurn--;
+            lastPriority = Priority.NORMAL.ordinal();
+            depth = newest == null ? 0 : Math.max(depth, 1);
+        }
+        return entry;
+    }
+
     /**
      * Whether a key's next task may be run with no pick: nothing else has a claim on this worker.
      *
@@ -160,7 +175,7 @@ class Picker extends Tally {
 
     private @Nullable Object nextNormal() {
         Object entry = --untilTurn <= 0 || nudged != 0 ? fairTurnIfSafe() : null;
-        if (entry == null && !deque.isEmpty()) {
+        if (entry == null) {
             entry = takeOwn();
         }
         if (entry == null) {
@@ -170,8 +185,12 @@ class Picker extends Tally {
     }
 
     private @Nullable Object takeOwn() {
+        Object newest = deque.peek(0);
+        if (newest == null) {
+            return null;
+        }
         depth = Math.max(depth, 1);
-        if (tiny.includes(deque.peek(0))) {
+        if (tiny.includes(newest)) {
             return deque.pop();
         }
         Object entry = deque.steal();
@@ -191,7 +210,7 @@ class Picker extends Tally {
      * overdue.
      */
     private @Nullable Object fairTurnIfSafe() {
-        int picks = PICKS_A_TURN - untilTurn;
+        tiny.endWindow(PICKS_A_TURN - untilTurn);
         untilTurn = PICKS_A_TURN;
         int nudge = nudged;
         if (nudge != 0) {
@@ -200,7 +219,7 @@ class Picker extends Tally {
         Object entry = null;
         int size = deque.size();
         if (size > 0) {
-            tiny.endWindow(picks, System.nanoTime());
+
             if (size <= Math.max(SHALLOW, sizeAtLastTurn) || nudge == NUDGE_OVERDUE) {
                 sizeAtLastTurn = size;
                 entry = fairTurn();
@@ -240,7 +259,7 @@ class Picker extends Tally {
     }
 
     private @Nullable Object refill() {
-        batch.end(completed());
+        batch.end(finished());
         deque.renewIfEmpty(completed());
         Object entry = outboxes.any() ? takeInside(queues.normal) : null;
         Worker neglected = queues.neglected;
@@ -304,6 +323,7 @@ class Picker extends Tally {
         if (source != null && entry != null) {
             lastPriority = source.backlog.priority.ordinal();
             depth = source == worker.outbox ? Math.max(depth, 1) : source.childDepth();
+            tiny.willRun(entry);
             if (source != worker.outbox && source.hasDeque()) {
                 countSteal();
             }

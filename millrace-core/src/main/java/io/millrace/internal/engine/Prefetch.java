@@ -11,12 +11,13 @@ import org.jspecify.annotations.Nullable;
  * The outside {@code NORMAL} tasks that one worker has taken from the lane at once. Only that worker begins and ends a
  * batch; any thread may take from it, oldest first.
  *
- * <p>A worker that steals from a batch may already have run later tasks, so batches are only for {@link TinyTasks}.
+ * <p>A worker that steals from a batch may already have run later tasks, so batches are only for tiny tasks.
  * The size doubles while tasks are that small, and is back at one as soon as they are not.
  */
 final class Prefetch {
     private static final VarHandle TRANSFERRING = Handles.field(MethodHandles.lookup(), "transferring", boolean.class);
     private static final int MOST = 64;
+    private static final long TINY_NANOS = 1_500;
     private static final long LAG_NANOS = 2_000;
 
     final WorkDeque tasks = WorkDeque.create(MOST);
@@ -34,6 +35,7 @@ final class Prefetch {
     private int taken;
 
     private long takenAt;
+    private long finishedBefore;
 
     Prefetch(Engine engine) {
         this.engine = engine;
@@ -50,12 +52,14 @@ final class Prefetch {
     }
 
     /** For a worker that has run out of tasks of its own. */
-    void end(long completed) {
+    void end(long finished) {
         if (taken > 1 || (taken == 1 && (size > 1 || backlog.lane.looksReady()))) {
-            size = System.nanoTime() - takenAt < taken * TinyTasks.NANOS ? Math.min(MOST, 2 * size) : 1;
+            long ran = finished - finishedBefore; // A key's first task brings its followers.
+            size = System.nanoTime() - takenAt < ran * TINY_NANOS ? Math.min(MOST, 2 * size) : 1;
         }
         taken = 0;
-        tasks.renewIfEmpty(completed);
+        finishedBefore = finished;
+        tasks.renewIfEmpty(finished);
     }
 
     /** For a worker that has slept: what comes next may be nothing like what came before. */

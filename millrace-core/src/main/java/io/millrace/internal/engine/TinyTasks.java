@@ -1,6 +1,5 @@
 package io.millrace.internal.engine;
 
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,21 +11,23 @@ import org.jspecify.annotations.Nullable;
  */
 final class TinyTasks {
     /** The mean time of a tiny task is below this, the pool's own work included. */
-    static final long NANOS = 1_500;
+    private static final long NANOS = 4_000;
 
-    private static final int KINDS = 4;
-
-    private final @Nullable Class<?>[] kinds = new Class<?>[KINDS];
-    private int oldestKind;
+    // Fields and not an array, since each pick compares with them. The latest comes first.
+    private @Nullable Class<?> first;
+    private @Nullable Class<?> second;
+    private @Nullable Class<?> third;
+    private @Nullable Class<?> fourth;
 
     /** A class that has run in this window, and is not known to be tiny. */
     private @Nullable Class<?> candidate;
 
     private long windowBegan;
+    private boolean lastWasSlow;
 
-    boolean includes(@Nullable Object entry) {
+    boolean includes(Object entry) {
         Class<?> kind = kindOf(entry);
-        return kind != null && (kind == kinds[0] || kind == kinds[1] || kind == kinds[2] || kind == kinds[3]);
+        return kind != null && (kind == first || kind == second || kind == third || kind == fourth);
     }
 
     void willRun(Object entry) {
@@ -36,25 +37,36 @@ final class TinyTasks {
     }
 
     /** Ends a window in which so many tasks ran, and begins the next. */
-    void endWindow(int tasks, long now) {
-        if (now - windowBegan >= tasks * NANOS) {
-            forget();
-        } else if (candidate != null) {
-            kinds[oldestKind] = candidate;
-            oldestKind = (oldestKind + 1) % KINDS;
-            candidate = null;
+    void endWindow(int tasks) {
+        if (first == null && candidate == null) {
+            return;
         }
+        long now = System.nanoTime();
+        boolean slow = now - windowBegan >= tasks * NANOS;
+        // One slow window may only mean that the worker lost its CPU.
+        if (slow && lastWasSlow) {
+            forget();
+        } else if (!slow && candidate != null) {
+            fourth = third;
+            third = second;
+            second = first;
+            first = candidate;
+        }
+        candidate = null;
+        lastWasSlow = slow;
         windowBegan = now;
     }
 
     /** Also lets go of the classes, and with them of their loaders. */
     void forget() {
-        Arrays.fill(kinds, null);
-        oldestKind = 0;
+        first = null;
+        second = null;
+        third = null;
+        fourth = null;
         candidate = null;
     }
 
-    private static @Nullable Class<?> kindOf(@Nullable Object entry) {
+    private static @Nullable Class<?> kindOf(Object entry) {
         Object work = entry instanceof Job<?> job ? job.work : entry;
         return work == null ? null : work.getClass();
     }

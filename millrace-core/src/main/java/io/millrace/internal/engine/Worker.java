@@ -195,10 +195,18 @@ final class Worker implements Runnable {
 
     /** A method of its own, so that no frame refers to a finished task while the worker is parked. */
     private boolean runNext() {
-        // Cleared before the pick reads the alerts: an interrupt from shutdownNow is then either kept or seen there.
-        Thread.interrupted();
+        runPlain();
         Object entry = picker.next();
         return perform(entry != null ? entry : search.begin());
+    }
+
+    /** The hottest loop has no rare case in it, so the JIT compiles it once, and not again for each that turns up. */
+    private void runPlain() {
+        do {
+            // Cleared before the pick reads the alerts: an interrupt from shutdownNow is then either kept or seen
+            // there.
+            Thread.interrupted();
+        } while (perform(picker.nextIfPlain()));
     }
 
     /** Runs a key's next task straight after the last. False if there is none, or other work comes first. */
