@@ -48,6 +48,7 @@ final class Actor implements Runnable {
             case REPEAT -> other = submissions.repeat();
             case FOR_EACH -> other = submissions.loop();
             case INVOKE -> submissions.invoke();
+            case BORROW -> new Borrower(round, submissions, dice).run();
             case BATCH -> submissions.flood(floodSize());
             case STAGE -> round.withShared(dice, task -> round.share(submissions.stageAfter(task), dice));
             case WAIT -> round.withShared(dice, submissions::await);

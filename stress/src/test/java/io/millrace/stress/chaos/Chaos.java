@@ -1,17 +1,21 @@
 package io.millrace.stress.chaos;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Plays {@link Round}s with one seed after another. A seed fixes the settings and what each thread tries to do, but not
+ * Plays a {@link Round} or, for one seed in eight, a {@link Scene}, with one seed after another. A seed fixes the settings and what each thread tries to do, but not
  * how the threads interleave, so a failure may need many repeats of its seed.
  */
 public final class Chaos {
+    /** Narrows a search to some {@link Shape}s, or to {@code ROUND}. Other seeds are passed over. */
+    private static final String ONLY = System.getProperty("chaos.only", "");
+
     private Chaos() {}
 
-    record Totals(long rounds, long tasks, long bulkTasks) {}
+    record Totals(long rounds, long scenes, long tasks, long bulkTasks) {}
 
     /** Takes the seconds to run and, to repeat one round and no other, its seed. */
     public static void main(String[] args) throws InterruptedException {
@@ -27,11 +31,12 @@ public final class Chaos {
             Totals totals = play(Duration.ofSeconds(Long.parseLong(args[0])), seed, repeat ? 0 : 1);
             System.out.printf(
                     Locale.ROOT,
-                    "passed: jdk=%d processors=%d seconds=%.1f rounds=%d tasks=%d in-bulk=%d first-seed=%d%n",
+                    "passed: jdk=%d processors=%d seconds=%.1f rounds=%d scenes=%d tasks=%d in-bulk=%d first-seed=%d%n",
                     Runtime.version().feature(),
                     Runtime.getRuntime().availableProcessors(),
                     (System.nanoTime() - began) / 1e9,
                     totals.rounds(),
+                    totals.scenes(),
                     totals.tasks(),
                     totals.bulkTasks(),
                     seed);
@@ -41,16 +46,32 @@ public final class Chaos {
         }
     }
 
+    private static boolean isWanted(String kind) {
+        return ONLY.isEmpty() || List.of(ONLY.split(",")).contains(kind);
+    }
+
     static Totals play(Duration time, long firstSeed, long step) throws InterruptedException {
         long end = System.nanoTime() + time.toNanos();
         long rounds = 0;
+        long scenes = 0;
         long tasks = 0;
         long bulkTasks = 0;
+        long seed = firstSeed;
         do {
-            Ledger ledger = new Round(firstSeed + step * rounds++).play();
-            tasks += ledger.accepted();
-            bulkTasks += ledger.acceptedInBulk();
+            if (seed % 8 == 7) {
+                Scene scene = new Scene(seed);
+                if (scene.shapes.stream().map(Shape::name).allMatch(Chaos::isWanted)) {
+                    bulkTasks += scene.play();
+                    scenes++;
+                }
+            } else if (isWanted("ROUND")) {
+                Ledger ledger = new Round(seed).play();
+                tasks += ledger.acceptances.sum();
+                bulkTasks += ledger.acceptedInBulk();
+                rounds++;
+            }
+            seed += step;
         } while (System.nanoTime() - end < 0);
-        return new Totals(rounds, tasks, bulkTasks);
+        return new Totals(rounds, scenes, tasks + bulkTasks, bulkTasks);
     }
 }

@@ -18,6 +18,7 @@ final class Ledger {
 
     final Queue<String> findings = new ConcurrentLinkedQueue<>();
     final Queue<Runnable> handedBack = new ConcurrentLinkedQueue<>();
+    final Queue<Runnable> handedBackByBorrowers = new ConcurrentLinkedQueue<>();
     final Queue<Future<?>> periodic = new ConcurrentLinkedQueue<>();
     final AtomicInteger mostThreads = new AtomicInteger();
     final LongAdder acceptances = new LongAdder();
@@ -113,6 +114,7 @@ final class Ledger {
     /** Call once the pool has terminated and every actor has ended. */
     void audit(PoolStats stats) throws InterruptedException {
         runHandBacks(handedBack);
+        runHandBacks(handedBackByBorrowers);
         long vanished = 0;
         for (Task task : tasks) {
             vanished += task.audit() ? 1 : 0;

@@ -12,6 +12,7 @@ enum Move {
     INVOKE(1),
     BATCH(1),
     FOR_EACH(1),
+    BORROW(1),
     CANCEL(6),
     WAIT(3),
     INTERRUPT(1),
@@ -25,6 +26,7 @@ enum Move {
     TIMEOUTS(0),
     THROWING(0),
     BLOCKING(0),
+    SCARCITY(0),
     NESTING(0);
 
     final int weight;

@@ -15,6 +15,12 @@ import java.util.concurrent.ThreadFactory;
 final class Settings {
     private Settings() {}
 
+    static TaskPool defaults(String name, Ledger ledger) {
+        TaskPool pool = TaskPool.builder(name).onFailure(ledger::reported).build();
+        ledger.mostThreads.set(pool.config().maxThreads());
+        return pool;
+    }
+
     static TaskPool build(String name, Dice dice, Ledger ledger) {
         PoolBuilder builder = TaskPool.builder(name);
         threads(builder, dice, ledger);

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -85,7 +86,7 @@ final class Submissions {
         (task.refused ? ledger.refusals : ledger.acceptances).increment();
     }
 
-    private Task newTask(Move move) {
+    Task newTask(Move move) {
         Task task = ledger.newTask(move);
         task.throwing = sometimes(Move.THROWING, 8);
         Dice own = dice.split();
@@ -93,6 +94,8 @@ final class Submissions {
             task.work = new Submissions(round, own, -1, depth + 1)::spawn;
         } else if (sometimes(Move.BLOCKING, 30)) {
             task.work = dice.oneIn(2) ? own::nap : () -> napDeclared(own);
+        } else if (sometimes(Move.SCARCITY, 12)) {
+            task.work = () -> napOnConnection(own);
         } else if (sometimes(Move.INTERRUPT, 20)) {
             task.work = () -> Thread.currentThread().interrupt();
         }
@@ -102,6 +105,15 @@ final class Submissions {
     private void napDeclared(Dice own) {
         try (Blocking unused = pool.blocking()) {
             own.nap();
+        }
+    }
+
+    private void napOnConnection(Dice own) {
+        round.connections.acquireUninterruptibly();
+        try {
+            own.nap();
+        } finally {
+            round.connections.release();
         }
     }
 
@@ -139,7 +151,9 @@ final class Submissions {
             Task child = children.get(i);
             if (child.future != null) {
                 round.share(child, dice);
-                if (waits) {
+                if (waits && dice.oneIn(3)) {
+                    awaitUnseen(child);
+                } else if (waits) {
                     await(child);
                 }
             }
@@ -152,6 +166,31 @@ final class Submissions {
             Object result =
                     dice.oneIn(4) ? task.future.get(dice.moment().toNanos(), TimeUnit.NANOSECONDS) : task.future.get();
             task.require(result == task, "gave its waiter another result");
+        } catch (InterruptedException | ExecutionException | CancellationException | TimeoutException expected) {
+            // The audit judges how the task ended.
+        }
+    }
+
+    /** Waits through a plain future or a latch, where the pool cannot tell what for. */
+    private void awaitUnseen(Task task) {
+        task.read = true;
+        CompletableFuture<?> future = (CompletableFuture<?>) task.future;
+        long nanos = round.hasThreadsToSpare() && ledger.isOnPoolThread()
+                ? Long.MAX_VALUE
+                : dice.moment().toNanos();
+        try {
+            if (dice.oneIn(2)) {
+                CompletableFuture.allOf(future).get(nanos, TimeUnit.NANOSECONDS);
+                task.require(future.isDone(), "was not done when allOf was");
+            } else {
+                CountDownLatch done = new CountDownLatch(1);
+                future.handle((value, failure) -> {
+                    done.countDown();
+                    return null;
+                });
+                task.require(
+                        !done.await(nanos, TimeUnit.NANOSECONDS) || future.isDone(), "called back before it was done");
+            }
         } catch (InterruptedException | ExecutionException | CancellationException | TimeoutException expected) {
             // The audit judges how the task ended.
         }

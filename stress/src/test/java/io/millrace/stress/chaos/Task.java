@@ -36,6 +36,8 @@ final class Task implements Runnable, Callable<Task> {
     volatile boolean refused;
     volatile boolean paused;
     volatile boolean read;
+    volatile boolean returned;
+    volatile boolean tooLateToStart;
     volatile boolean mayBeCancelled;
     volatile boolean mayBeInterrupted;
 
@@ -98,6 +100,7 @@ final class Task implements Runnable, Callable<Task> {
         } catch (RuntimeException | Error unexpected) {
             ledger.fail(this + " met an exception", unexpected);
         } finally {
+            returned = true;
             RUNNING.set(outer);
             if (ordered) {
                 sequence.leave();
@@ -110,6 +113,7 @@ final class Task implements Runnable, Callable<Task> {
 
     private void checkStart(boolean alone) {
         require(System.nanoTime() - notBefore >= 0, "started early");
+        require(!tooLateToStart, "started after its unowned executor had terminated");
         require(!paused || ledger.ending, "started while the pool was paused");
         require(!ledger.propagates || dependent || CONTEXT.get() == this, "ran without its submitter's context");
         require(
@@ -119,6 +123,10 @@ final class Task implements Runnable, Callable<Task> {
                         || hasTimeout
                         || ledger.mayInterrupt,
                 "started with another task's interrupt");
+    }
+
+    boolean hasStarted() {
+        return runs.get() > 0;
     }
 
     void cancel(boolean interrupt) {
