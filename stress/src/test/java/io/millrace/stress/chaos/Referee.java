@@ -39,8 +39,9 @@ final class Referee implements AutoCloseable {
 
     /** An error that is about neither a task nor the run's own mischief is a fault that the pool caught in itself. */
     private boolean judgeLog(LogRecord entry) {
-        boolean expected =
-                entry.getThrown() instanceof Mischief || entry.getMessage().contains(": task '");
+        boolean expected = entry.getThrown() instanceof Mischief
+                || entry.getMessage().contains(Mischief.class.getName())
+                || entry.getMessage().contains(": task '");
         if (Level.SEVERE.equals(entry.getLevel()) && !expected) {
             ledger.fail("the pool logged: " + entry.getMessage(), entry.getThrown());
         }

@@ -97,7 +97,7 @@ final class Submissions {
         } else if (sometimes(Move.SCARCITY, 12)) {
             task.work = () -> napOnConnection(own);
         } else if (sometimes(Move.INTERRUPT, 20)) {
-            task.work = () -> Thread.currentThread().interrupt();
+            task.interruptsItself = true;
         }
         return task;
     }
@@ -203,9 +203,14 @@ final class Submissions {
         if (source.future instanceof CompletableFuture<?> future) {
             ledger.uncountable = true;
             source.read = true;
-            task.future = dice.oneIn(2)
-                    ? future.thenApplyAsync(value -> task.call())
-                    : future.handleAsync((value, failure) -> task.call());
+            Task.CONTEXT.set(task);
+            try {
+                task.future = dice.oneIn(2)
+                        ? future.thenApplyAsync(value -> task.call())
+                        : future.handleAsync((value, failure) -> task.call());
+            } finally {
+                Task.CONTEXT.remove();
+            }
         }
         return task;
     }

@@ -21,6 +21,7 @@ final class Task implements Runnable, Callable<Task> {
     // Set before it is submitted.
     Runnable work = () -> {};
     boolean throwing;
+    boolean interruptsItself;
     boolean hasTimeout;
     Sequence key;
     Sequence priority;
@@ -88,7 +89,7 @@ final class Task implements Runnable, Callable<Task> {
         ranOnWorker = ledger.isOnPoolThread();
         boolean takenOver = isTakenOver();
         boolean alone = ranOnWorker && outer == null && !takenOver;
-        checkStart(alone);
+        checkStart(ranOnWorker && !takenOver);
         Sequence sequence = key != null ? key : alone && ledger.mostThreads.get() == 1 ? priority : null;
         boolean ordered = sequence != null && !takenOver;
         if (ordered) {
@@ -97,6 +98,15 @@ final class Task implements Runnable, Callable<Task> {
         RUNNING.set(this);
         try {
             work.run();
+            if (ranOnWorker && !takenOver) {
+                requireNoStrayInterrupt("ended with another task's interrupt");
+            }
+            if (interruptsItself) {
+                Thread.currentThread().interrupt();
+                if (takenOver && outer != null) {
+                    outer.mayBeInterrupted = true; // The pool has no say in what a handler runs.
+                }
+            }
         } catch (RuntimeException | Error unexpected) {
             ledger.fail(this + " met an exception", unexpected);
         } finally {
@@ -111,18 +121,20 @@ final class Task implements Runnable, Callable<Task> {
         }
     }
 
-    private void checkStart(boolean alone) {
+    private void checkStart(boolean runByPool) {
         require(System.nanoTime() - notBefore >= 0, "started early");
         require(!tooLateToStart, "started after its unowned executor had terminated");
         require(!paused || ledger.ending, "started while the pool was paused");
-        require(!ledger.propagates || dependent || CONTEXT.get() == this, "ran without its submitter's context");
-        require(
-                !alone
-                        || !Thread.currentThread().isInterrupted()
-                        || mayBeInterrupted
-                        || hasTimeout
-                        || ledger.mayInterrupt,
-                "started with another task's interrupt");
+        Task context = CONTEXT.get();
+        require(!ledger.propagates || context == this || (move == Move.INVOKE && context == null), "ran without its submitter's context");
+        if (runByPool) {
+            requireNoStrayInterrupt("started with another task's interrupt");
+        }
+    }
+
+    /** That holds for a task on top of another, too. */
+    private void requireNoStrayInterrupt(String otherwise) {
+        require(!Thread.currentThread().isInterrupted() || mayBeInterrupted || hasTimeout || ledger.mayInterrupt, otherwise);
     }
 
     boolean hasStarted() {
