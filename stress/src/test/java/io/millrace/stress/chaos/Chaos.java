@@ -15,7 +15,7 @@ public final class Chaos {
 
     private Chaos() {}
 
-    record Totals(long rounds, long scenes, long tasks, long bulkTasks) {}
+    record Totals(long rounds, long scenes, long tasks, long bulkTasks, long slowestSeed, long slowestNanos) {}
 
     /** Takes the seconds to run and, to repeat one round and no other, its seed. */
     public static void main(String[] args) throws InterruptedException {
@@ -31,7 +31,7 @@ public final class Chaos {
             Totals totals = play(Duration.ofSeconds(Long.parseLong(args[0])), seed, repeat ? 0 : 1);
             System.out.printf(
                     Locale.ROOT,
-                    "passed: jdk=%d processors=%d seconds=%.1f rounds=%d scenes=%d tasks=%d in-bulk=%d first-seed=%d%n",
+                    "passed: jdk=%d processors=%d seconds=%.1f rounds=%d scenes=%d tasks=%d in-bulk=%d first-seed=%d slowest-seed=%d (%.1f s)%n",
                     Runtime.version().feature(),
                     Runtime.getRuntime().availableProcessors(),
                     (System.nanoTime() - began) / 1e9,
@@ -39,7 +39,9 @@ public final class Chaos {
                     totals.scenes(),
                     totals.tasks(),
                     totals.bulkTasks(),
-                    seed);
+                    seed,
+                    totals.slowestSeed(),
+                    totals.slowestNanos() / 1e9);
         } catch (AssertionError failure) {
             System.out.println(failure.getMessage());
             System.exit(1); // A pool that hangs would keep the JVM alive.
@@ -57,7 +59,10 @@ public final class Chaos {
         long tasks = 0;
         long bulkTasks = 0;
         long seed = firstSeed;
+        long slowestSeed = seed;
+        long slowest = 0;
         do {
+            long began = System.nanoTime();
             if (seed % 8 == 7) {
                 Scene scene = new Scene(seed);
                 if (scene.shapes.stream().map(Shape::name).allMatch(Chaos::isWanted)) {
@@ -70,8 +75,13 @@ public final class Chaos {
                 bulkTasks += ledger.acceptedInBulk();
                 rounds++;
             }
+            long took = System.nanoTime() - began;
+            if (took > slowest) {
+                slowest = took;
+                slowestSeed = seed;
+            }
             seed += step;
         } while (System.nanoTime() - end < 0);
-        return new Totals(rounds, scenes, tasks + bulkTasks, bulkTasks);
+        return new Totals(rounds, scenes, tasks + bulkTasks, bulkTasks, slowestSeed, slowest);
     }
 }

@@ -33,10 +33,12 @@ final class Families {
     private final Scene scene;
     private final List<Generation> generations = new ArrayList<>();
     private final boolean leavesBlock;
+    private final boolean parentsBlockFirst;
 
     private Families(Scene scene, Dice dice, List<Wait> waits, List<? extends ExecutorService> pools) {
         this.scene = scene;
         leavesBlock = dice.oneIn(2);
+        parentsBlockFirst = dice.oneIn(4);
         for (int i = dice.of(1, 1, 2, 3); i > 0; i--) {
             generations.add(new Generation(dice.of(pools), dice.of(waits), dice.of(1, 2)));
         }
@@ -53,7 +55,8 @@ final class Families {
 
     private void raise(Dice dice, int parents) throws InterruptedException {
         ExecutorService first = dice.of(scene.executors());
-        scene.referee.note(parents + " parents on " + first + ": " + generations);
+        scene.referee.note(
+                parents + " parents on " + first + ": " + generations + (parentsBlockFirst ? ", blocking first" : ""));
         int leaves = generations.stream().mapToInt(Generation::children).reduce(1, Math::multiplyExact);
         CountDownLatch done = new CountDownLatch(parents);
         for (int i = 0; i < parents; i++) {
@@ -75,6 +78,7 @@ final class Families {
             LockSupport.parkNanos(leavesBlock ? 200_000 : 0);
             return 1;
         }
+        LockSupport.parkNanos(parentsBlockFirst && depth == 0 ? 3_000_000 : 0);
         Generation next = generations.get(depth);
         int sum = 0;
         for (Future<Integer> child : start(next, Collections.nCopies(next.children(), () -> countLeaves(depth + 1)))) {

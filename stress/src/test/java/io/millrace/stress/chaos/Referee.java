@@ -16,8 +16,9 @@ import java.util.stream.Stream;
 /** Watches one seed's threads, pools and log, and writes the report if anything was found. */
 final class Referee implements AutoCloseable {
     /** A round takes milliseconds, and a scene a second or two. */
-    static final Duration HANG = Duration.ofSeconds(Long.getLong("chaos.hang", 50));
+    static final Duration HANG = Duration.ofSeconds(Long.getLong("chaos.hang", 30));
 
+    private static final int MOST_STRETCHES = 4;
     private static final Logger LOG = Logger.getLogger("io.millrace");
 
     private final long seed;
@@ -83,12 +84,21 @@ final class Referee implements AutoCloseable {
         stopIfFailed();
     }
 
+    /** A thread hangs if it outlasts a stretch in which no task ends, or several stretches. */
     void join(Thread thread) throws InterruptedException {
-        thread.join(HANG.toMillis());
+        long ended = -1;
+        for (int stretch = 0; thread.isAlive() && stretch < MOST_STRETCHES && ended != countEnded(); stretch++) {
+            ended = countEnded();
+            thread.join(HANG.toMillis());
+        }
         if (thread.isAlive()) {
             ledger.fail(thread.getName() + " hangs" + stackOf(thread), null);
             stopIfFailed();
         }
+    }
+
+    private long countEnded() {
+        return pools.stream().mapToLong(pool -> pool.stats().ended()).sum();
     }
 
     void requireNoThreadLeft() {

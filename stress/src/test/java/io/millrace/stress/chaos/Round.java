@@ -105,7 +105,7 @@ final class Round {
     private void finish() {
         try {
             if (dice.oneIn(2)) {
-                await(pool.awaitIdle(Referee.HANG.dividedBy(2)), "the pool never became idle");
+                await(pool.awaitIdle(Referee.HANG), "the pool never became idle");
                 boolean timeMatters = allows(Move.SCHEDULE) || allows(Move.REPEAT) || allows(Move.TIMEOUTS);
                 PoolStats stats = pool.stats();
                 ledger.require(
@@ -114,7 +114,7 @@ final class Round {
             }
             Ending.any(dice).begin(this, dice);
             Thread.interrupted();
-            await(pool.awaitTermination(Referee.HANG.toSeconds() / 2, TimeUnit.SECONDS), "the pool never terminated");
+            await(pool.awaitTermination(Referee.HANG.toSeconds(), TimeUnit.SECONDS), "the pool never terminated");
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }

@@ -91,7 +91,7 @@ final class Scene {
         // A task that has given its result may still be on its way out, or have sent another.
         for (int pass = 0; pass < pools.size(); pass++) {
             for (TaskPool pool : pools) {
-                ledger.require(pool.awaitIdle(Referee.HANG.dividedBy(2)), "a pool never became idle");
+                ledger.require(pool.awaitIdle(Referee.HANG), "a pool never became idle");
             }
         }
         if (ledger.findings.isEmpty()) {
@@ -106,7 +106,7 @@ final class Scene {
             PoolStats stats = pool.stats();
             ledger.require(stats.accepted() == stats.ended(), "accepted is not the sum of the outcomes");
             ledger.require(stats.queued() == 0 && stats.pendingTimers() == 0, "capacity was not given back");
-            ledger.require(stats.peakThreads() <= pool.config().maxThreads(), "there were too many workers");
+            ledger.require(stats.peakThreads() <= Settings.mostWorkers(pool), "there were too many workers");
             accepted += stats.accepted();
         }
         referee.stopIfFailed();

@@ -17,8 +17,14 @@ final class Settings {
 
     static TaskPool defaults(String name, Ledger ledger) {
         TaskPool pool = TaskPool.builder(name).onFailure(ledger::reported).build();
-        ledger.mostThreads.set(pool.config().maxThreads());
+        ledger.mostThreads.set(mostWorkers(pool));
         return pool;
+    }
+
+    /** For stranded children, a pool may go to twice the default maximum, but never past one that was chosen. */
+    static int mostWorkers(TaskPool pool) {
+        int max = pool.config().maxThreads();
+        return max >= 256 ? 2 * max : max;
     }
 
     static TaskPool build(String name, Dice dice, Ledger ledger) {

@@ -126,7 +126,9 @@ final class Task implements Runnable, Callable<Task> {
         require(!tooLateToStart, "started after its unowned executor had terminated");
         require(!paused || ledger.ending, "started while the pool was paused");
         Task context = CONTEXT.get();
-        require(!ledger.propagates || context == this || (move == Move.INVOKE && context == null), "ran without its submitter's context");
+        require(
+                !ledger.propagates || context == this || (move == Move.INVOKE && context == null),
+                "ran without its submitter's context");
         if (runByPool) {
             requireNoStrayInterrupt("started with another task's interrupt");
         }
@@ -134,7 +136,9 @@ final class Task implements Runnable, Callable<Task> {
 
     /** That holds for a task on top of another, too. */
     private void requireNoStrayInterrupt(String otherwise) {
-        require(!Thread.currentThread().isInterrupted() || mayBeInterrupted || hasTimeout || ledger.mayInterrupt, otherwise);
+        require(
+                !Thread.currentThread().isInterrupted() || mayBeInterrupted || hasTimeout || ledger.mayInterrupt,
+                otherwise);
     }
 
     boolean hasStarted() {
