@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a submission does when its priority's queue is full and no thread can take it. A policy that does not wait is
- * used only once the pool is at its maximum of threads. After shutdown every policy refuses.
+ * used only once the pool is at its maximum of threads, or has found that more would not help. After shutdown every policy refuses.
  */
 public final class Overflow {
     /** The policies. */
@@ -53,8 +53,9 @@ public final class Overflow {
     }
 
     /**
-     * Waits for room, then refuses. The pool's own workers wait only while tasks keep leaving the queue; otherwise
-     * their tasks are accepted beyond the capacity, so that the pool cannot deadlock on itself.
+     * Waits for room, then refuses. A worker waits like anyone, unless nothing else could end its wait; its task is
+     * then accepted beyond the capacity, so that pools cannot deadlock on their queues. So is the task of a pool's
+     * helper thread or of the JDK's delay thread, which never wait.
      *
      * @param timeout how long to wait; more than zero
      * @return the policy

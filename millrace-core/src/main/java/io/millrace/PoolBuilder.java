@@ -89,7 +89,8 @@ public final class PoolBuilder {
     }
 
     /**
-     * Limits the number of workers. By default there are from 0 to the larger of 256 and 4 a core.
+     * Limits the number of workers. By default there are from 0 to the larger of 256 and 4 a core. A maximum that is set
+     * here is never passed; the default one is, when every worker waits for tasks that could otherwise never start.
      *
      * @param min the workers started at once and never retired; from 0 to {@code max}
      * @param max the most workers; from 1 to 32,767
