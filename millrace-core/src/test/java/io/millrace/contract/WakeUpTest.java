@@ -98,6 +98,7 @@ class WakeUpTest extends ContractTest {
                         stage("skipped elsewhere", task -> task.exceptionallyAsync(WakeUpTest::fail, NEW_THREAD)),
                         stage("thenCompose", task -> task.thenCompose(CompletableFuture::completedFuture)),
                         stage("thenComposeAsync", task -> task.thenComposeAsync(CompletableFuture::completedFuture)),
+                        stage("a compose of a done task", task -> task.thenComposeAsync(value -> task)),
                         route(
                                 "the result of a compose",
                                 (pool, gate) -> new Pending(
