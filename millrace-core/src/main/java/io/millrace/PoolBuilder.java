@@ -272,9 +272,12 @@ public final class PoolBuilder {
 
     /**
      * Sets who is told of failures that would otherwise go unseen. By default they are logged through the
-     * {@link System.Logger} named {@code io.millrace}. Fixed once the pool is built.
+     * {@link System.Logger} named {@code io.millrace}: the first of many like failures in full, and the rest as a count.
+     * What an {@code execute} task throws then also goes to the uncaught-exception handler of the thread factory or the
+     * JVM, if there is one. Fixed once the pool is built.
      *
-     * @param handler called from any of the pool's threads, or a submitter's; what it throws is logged
+     * @param handler called from any of the pool's threads, a submitter's, or one that fails a future; what it throws is
+     *     logged
      * @return this builder
      */
     public PoolBuilder onFailure(Consumer<TaskFailure> handler) {
@@ -294,8 +297,8 @@ public final class PoolBuilder {
     }
 
     /**
-     * Adds context that follows each task from its submitter. The first added is installed first. Fixed once the pool
-     * is built.
+     * Adds context that follows each task from its submitter, and each stage of a {@link TaskFuture} from the thread
+     * that adds it. The first added is installed first. Fixed once the pool is built.
      *
      * @param propagator captures at submission, and restores around the run
      * @return this builder

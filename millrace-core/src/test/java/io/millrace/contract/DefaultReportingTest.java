@@ -13,6 +13,7 @@ import io.millrace.TaskInfo;
 import io.millrace.TaskListener;
 import io.millrace.TaskPool;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
@@ -99,6 +100,19 @@ class DefaultReportingTest extends ContractTest {
                 .hasSize(2);
         assertThat(counted()).isEqualTo(499);
         assertThat(uncaught).hasSize(501);
+    }
+
+    @Test
+    void theCountIsLoggedWhileThePoolGoesOn() {
+        TaskPool pool = pool(b -> {});
+        Future<?> unread = pool.submit(throwing(boom));
+        awaitIdle(pool);
+        Pools.threadsOf(pool).stream()
+                .filter(thread -> thread.getName().endsWith("-failures"))
+                .forEach(Waits::untilWaiting); // So it must be woken to learn of the count.
+        repeat(3, () -> pool.execute(throwing(boom)));
+        Waits.until("the count is logged", () -> counted() == 2);
+        failure(unread);
     }
 
     private int counted() {
