@@ -1,13 +1,13 @@
 package io.millrace.contract;
 
 import static io.millrace.testing.Pools.CORES;
-import static io.millrace.testing.Pools.awaitIdle;
 import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.unchecked;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.TaskFuture;
@@ -26,9 +26,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.zip.Deflater;
 import org.junit.jupiter.api.Test;
 
@@ -132,47 +131,37 @@ class AdaptiveSizingTest extends ContractTest {
         pool.shutdownAfterRunning();
     }
 
-    /**
-     * A machine that stops the workers for a few milliseconds rightly makes the pool grow. A wrong rule grows it in
-     * every round, so one clean round is proof.
-     */
-    private void assertStaysWithin(int threads, Duration time, Runnable task) {
-        until("a round on at most " + threads + " threads", () -> {
-            try (TaskPool pool = load(time, task)) {
-                return pool.stats().peakThreads() <= threads;
-            }
-        });
-    }
-
-    /** Keeps a backlog of the task for a while, and gives the pool. */
-    private TaskPool load(Duration time, Runnable task) {
+    /** Has every core run a step of work again and again while more waits. Only the rule for stalls may add a worker. */
+    private void assertIsNotTakenForBlocking(Runnable step) {
         TaskPool pool = pools.create();
-        // Loading its classes would block the first workers.
-        task.run();
+        step.run(); // Loading its classes would block the first workers.
         Gate over = pools.gate();
-        repeat(
-                20_000,
-                () -> pool.execute(() -> {
-                    if (!over.isOpen()) {
-                        task.run();
-                    }
-                }));
-        sleeping(time.toMillis()).run();
-        over.open();
-        awaitIdle(pool);
-        return pool;
+        CountDownLatch started = new CountDownLatch(CORES);
+        Runnable task = () -> {
+            step.run();
+            started.countDown();
+            while (!over.isOpen()) {
+                step.run();
+            }
+        };
+        repeat(CORES, () -> pool.execute(task));
+        await(started);
+        repeat(MANY, () -> pool.execute(over::spin));
+        until("a worker is added", () -> pool.stats().threads() > CORES);
+        assertThat(resizeReasons(pool).stream().distinct().limit(2))
+                .containsExactly(Resize.Reason.DEMAND, Resize.Reason.STALLED);
     }
 
     @Test
-    void computationGetsOneThreadACore() {
-        assertStaysWithin(CORES + 1, Duration.ofMillis(400), () -> compute(Duration.ofMillis(2)));
+    void computationIsNotBlocking() {
+        assertIsNotTakenForBlocking(() -> compute(Duration.ofMillis(2)));
     }
 
     @Test
     void aCpuSharedWithOthersIsNotBlocking() {
         Gate rivals = pools.gate();
         repeat(2 * CORES, () -> pools.run(rivals::spin));
-        computationGetsOneThreadACore();
+        computationIsNotBlocking();
     }
 
     @Test
@@ -182,26 +171,42 @@ class AdaptiveSizingTest extends ContractTest {
         // With arrays, a collection would wait for the native calls and so really block the other workers.
         ByteBuffer input = ByteBuffer.allocateDirect(noise.length).put(noise).flip();
         ByteBuffer ignored = ByteBuffer.allocateDirect(2 * noise.length);
-        assertStaysWithin(CORES + 1, Duration.ofMillis(400), () -> {
-            Deflater deflater = new Deflater(Deflater.BEST_COMPRESSION);
+        ThreadLocal<Deflater> deflaters = ThreadLocal.withInitial(() -> new Deflater(Deflater.BEST_COMPRESSION));
+        assertIsNotTakenForBlocking(() -> {
+            Deflater deflater = deflaters.get();
+            deflater.reset();
             deflater.setInput(input.duplicate());
             deflater.finish();
             deflater.deflate(ignored.duplicate());
-            deflater.end();
         });
     }
 
     @Test
-    void aLineAtOneLockIsNotLengthenedToTheMaximum() {
-        ReentrantLock lock = new ReentrantLock();
-        assertStaysWithin(CORES + 48, Duration.ofSeconds(1), () -> {
-            lock.lock();
-            try {
-                LockSupport.parkNanos(300_000);
-            } finally {
-                lock.unlock();
-            }
-        });
+    void aLongLivedTaskGetsAThreadOfItsOwnAndLeavesTheCoresToOthers() {
+        TaskPool pool = pools.create();
+        Gate loops = pools.gate();
+        repeat(CORES + 2, () -> pool.asLongLived().execute(loops::spin));
+        loops.awaitArrivals(CORES + 2);
+        assertThat(pool.stats().blockedThreads()).isZero();
+        pools.occupy(pool, CORES);
+        assertThat(resizeReasons(pool)).doesNotContain(Resize.Reason.STALLED);
+    }
+
+    @Test
+    void aPeriodicTaskDoesNotHideThatNothingElseEnds() {
+        TaskPool pool = pools.create(b -> b.threads(0, 200));
+        pool.withPriority(Priority.HIGH).scheduleAtFixedRate(NOTHING, 0, 1, TimeUnit.MILLISECONDS);
+        Gate gate = pools.gate();
+        AtomicInteger started = new AtomicInteger();
+        repeat(
+                400,
+                () -> pool.execute(() -> {
+                    started.incrementAndGet();
+                    while (!gate.isOpen()) {
+                        sleeping(100).run();
+                    }
+                }));
+        until("all but a spare are in blocked tasks", () -> started.get() >= 199);
     }
 
     @Test

@@ -10,6 +10,7 @@ import static io.millrace.testing.Waits.until;
 import static io.millrace.testing.Waits.untilWaiting;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.millrace.Blocking;
 import io.millrace.Overflow;
@@ -24,6 +25,7 @@ import java.time.Instant;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The strategies other than the default, declared blocking, spare threads and the history, with real threads. */
 class SizingStrategiesTest extends ContractTest {
@@ -60,6 +62,34 @@ class SizingStrategiesTest extends ContractTest {
         gate.awaitArrivals(CORES + 1);
         stays(() -> assertThat(pool.stats().threads()).isEqualTo(CORES + 1));
         awaitResize(pool, Resize.Reason.QUEUE_FULL);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCoreSizeTakesThePlaceOfOneWorkerACore(boolean aboveTheCores) {
+        int core = aboveTheCores ? CORES + 3 : 1;
+        TaskPool pool = pools.create(b -> b.threads(0, MAX).queueCapacity(2).sizing(Sizing.whenQueueFull(core)));
+        assertThat(pool.stats().threads()).isZero();
+        Gate gate = pools.gate();
+        for (int i = 1; i <= core; i++) {
+            pool.execute(gate);
+            gate.awaitArrivals(i);
+        }
+        repeat(2, () -> pool.execute(gate));
+        stays(() -> assertThat(pool.stats().threads()).isEqualTo(core));
+        pool.execute(gate);
+        gate.awaitArrivals(core + 1);
+    }
+
+    @Test
+    void aCoreSizeIsPartOfTheSettingAndIsChecked() {
+        assertThat(Sizing.whenQueueFull(3))
+                .isEqualTo(Sizing.whenQueueFull(3))
+                .isNotEqualTo(Sizing.whenQueueFull())
+                .hasToString("whenQueueFull(3)");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Sizing.whenQueueFull(0))
+                .withMessageContaining("coreThreads");
     }
 
     @Test

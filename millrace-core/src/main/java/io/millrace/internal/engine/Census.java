@@ -10,7 +10,7 @@ final class Census {
     private static final long PLAINLY_BUSY_NANOS = 10_000;
 
     /** The system is asked about this many workers at a time, in turn. The rest are taken to be like them. */
-    private static final int MOST_PROBES = 24;
+    private static final int MOST_PROBES = 16;
 
     int active;
     int blocked;
@@ -33,10 +33,10 @@ final class Census {
      * Looks at every worker.
      *
      * @param askSystem whether to find out which of the threads that Java calls runnable are blocked
-     * @param readStacks whether to find out where workers wait
+     * @param queued the tasks for whose sake it is worth finding out where workers wait
      */
-    void take(Worker[] workers, boolean askSystem, boolean readStacks, long now) {
-        waiters.begin(readStacks, active);
+    void take(Worker[] workers, boolean askSystem, long queued, long now) {
+        waiters.begin(active, queued);
         active = 0;
         blocked = 0;
         longRunning = 0;
@@ -46,8 +46,9 @@ final class Census {
         long plainlyBusy = Math.max(1, (now - lastTakenAt) / PLAINLY_BUSY_NANOS);
         int start = first;
         for (int i = 0; i < workers.length; i++) {
-            int index = (start + i) % workers.length;
-            Worker worker = workers[index];
+            // The newest come first, since it is they that end up in a line.
+            int position = (start + i) % workers.length;
+            Worker worker = workers[workers.length - 1 - position];
             long ended = followTask(worker, now);
             if (worker.state != Worker.PARKED && !worker.replaced) {
                 active++;
@@ -55,9 +56,9 @@ final class Census {
                     examine(worker, askSystem, now);
                 }
             }
-            first = unprobed == 0 ? index + 1 : first;
+            first = unprobed == 0 ? position + 1 : first;
         }
-        first = unprobed == 0 ? (start + 1) & Short.MAX_VALUE : first;
+        first = unprobed == 0 ? 0 : first;
         blocked += unprobed * probedAndBlocked / MOST_PROBES;
         longRunning = Math.min(longRunning, active - blocked);
         waits = waiters.end(now);

@@ -6,7 +6,6 @@ import io.millrace.internal.sizing.AdaptiveSizing;
 import io.millrace.internal.sizing.Decision;
 import io.millrace.internal.sizing.LoadSample;
 import io.millrace.internal.sizing.SizingStrategy;
-import io.millrace.internal.sizing.Usage;
 import io.millrace.internal.sizing.WatermarkSizing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +20,14 @@ final class Sizer {
     /** The rest of a tick also takes longer with each worker. */
     private static final long TICK_NANOS_A_WORKER = 20_000;
 
+    /** For a pool that can only shrink: it is at its maximum, or still starting the threads of its last step. */
+    private static final long SLOW_SAMPLE_NANOS_A_WORKER = 100_000;
+
+    private static final long RAMP_NANOS = 20_000_000;
+
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
-    private @Nullable Gauges gauges;
+    private final Gauges gauges = new Gauges();
     private @Nullable Sizing sizing;
     private SizingStrategy strategy = SizingStrategy.PASSIVE;
 
@@ -36,6 +40,7 @@ final class Sizer {
     private long owedWorkers;
 
     private long sampledAt = System.nanoTime();
+    private long grewAt = sampledAt;
     private long lastCensusNanos;
     private long affordableNanos;
     private boolean turnedAway;
@@ -66,7 +71,7 @@ final class Sizer {
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = engine.idle.target();
         boolean cannotGrow = target >= limits.maxThreads || owedWorkers > 0;
-        if (adaptive && cannotGrow && now - sampledAt < affordableNanos) {
+        if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS_A_WORKER * census.active) {
             return Limits.FOREVER;
         }
         sampledAt = now;
@@ -76,19 +81,25 @@ final class Sizer {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
         LoadSample sample = sample(limits, adaptive, target, queued, now);
-        carryOut(strategy.decide(sample), queued, current, limits);
+        Decision decision = strategy.decide(sample);
+        grewAt = decision.target() > target ? now : grewAt;
+        carryOut(decision, queued, current, limits);
         if (current.kind() == Sizing.Kind.WATERMARKS) {
             return Limits.nanos(current.interval()) / 4;
         }
         if (!adaptive || census.blocked >= limits.maxThreads) {
             return Limits.FOREVER;
         }
-        return Math.max(affordableNanos, census.blocked > 0 && queued > 0 ? 0 : WATCHFUL_TICK_NANOS);
+        if (census.blocked == 0 || queued == 0) {
+            return Math.max(affordableNanos, WATCHFUL_TICK_NANOS);
+        }
+        // While the pool grows, cores stand idle and each tick counts.
+        return now - grewAt < RAMP_NANOS ? TICK_NANOS_A_WORKER * census.active : affordableNanos;
     }
 
     private LoadSample sample(Limits limits, boolean adaptive, int target, long queued, long now) {
         boolean grown = target > limits.baseThreads;
-        census.take(engine.workers.all(), adaptive && (queued > 0 || grown), adaptive && queued > 0, now);
+        census.take(engine.workers.all(), adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =
@@ -110,14 +121,7 @@ final class Sizer {
                 queued,
                 finished,
                 census.waits,
-                mayGrow ? readGauges(now) : List.of());
-    }
-
-    private List<Usage> readGauges(long now) {
-        if (gauges == null) {
-            gauges = new Gauges();
-        }
-        return gauges.read(census.active, engine.workers.count(), now);
+                mayGrow ? gauges.read(census.active, engine.workers.count(), now) : List.of());
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {
@@ -192,6 +196,11 @@ final class Sizer {
     /** Closes the gap between a tick that saw no urgent work and the pause that follows it. */
     boolean hasUnseenUrgentWork() {
         return urgentHead < 0 && urgentWorkCouldHaveAThread();
+    }
+
+    /** Whether a step of growth has workers left to start. */
+    boolean owesWorkers() {
+        return owedWorkers > 0;
     }
 
     /** Whether the strategy needs ticks although no work waits. */

@@ -68,7 +68,8 @@ final class StatsReader {
             if (worker.holdsTask()) {
                 busy++;
                 boolean waits = thread != null && thread.getState() != Thread.State.RUNNABLE;
-                blocked += waits || worker.replaced || worker.sighting.blockedAfter == worker.picker.finished() ? 1 : 0;
+                boolean declared = worker.replaced && !worker.longLived;
+                blocked += waits || declared || worker.sighting.blockedAfter == worker.picker.finished() ? 1 : 0;
             }
         }
         return new Stats.Threads(engine.workers.live(), busy, blocked, engine.workers.peak());

@@ -124,7 +124,7 @@ final class Supervisor {
                 pause = TICK_NANOS;
             }
             Thread.interrupted();
-            LockSupport.parkNanos(this, pause);
+            LockSupport.parkNanos(this, sizer.owesWorkers() ? 0 : pause);
             dozing = false;
         }
     }

@@ -19,14 +19,15 @@ final class WaitCensus {
     private static final int AT_MONITOR = -1;
     private static final int BORROWING = -2;
 
-    /** A sleep shorter than this is not worth a look at the stack, once the pool has some size. */
+    /** A younger task's stack is read only before a large backlog, which could make a long line at once. */
     private static final long BRIEF_NANOS = 20_000_000;
 
-    private static final int FEW_WORKERS = 16;
+    private static final int FEW = 16;
 
     private enum Sort {
         LOAN,
-        PERMIT,
+        LOCK,
+        SEMAPHORE,
         LATCH,
         BARRIER,
         UNKNOWN
@@ -43,16 +44,21 @@ final class WaitCensus {
     private final WaitSites sites = new WaitSites();
     private final Map<Integer, Group> groups = new HashMap<>();
     private long[] ages = new long[16];
-    private boolean readStacks;
+    private long queued;
+    private int mostWorkers;
     private int workers;
     private int blocked;
     private int alone;
     private long longestEnded;
 
-    /** Begins a census of a pool that had so many active workers at the last. */
-    void begin(boolean mayReadStacks, int active) {
-        readStacks = mayReadStacks;
+    /** Begins a census of a pool that had so many active workers at the last, and in which so many tasks wait. */
+    void begin(int active, long backlog) {
+        if (active > mostWorkers && active <= FEW && backlog > FEW) {
+            sites.lookAgain();
+        }
+        mostWorkers = Math.max(mostWorkers, active);
         workers = active;
+        queued = backlog;
     }
 
     /** The worker has ended the task in which it was last seen. */
@@ -75,14 +81,16 @@ final class WaitCensus {
     void waiting(Sighting sighting, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
         noteAge(sighting, now);
         if (state == Thread.State.BLOCKED) {
-            join(AT_MONITOR, Sort.PERMIT, sighting, state, now);
+            join(AT_MONITOR, Sort.LOCK, sighting, state, now);
             return;
         }
         Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
-        WaitSite site = sites.recall(sighting, blocker, now);
-        boolean worthReading = blocker != null || workers <= FEW_WORKERS || now - sighting.taskSeenAt > BRIEF_NANOS;
-        if (site == null && sort != Sort.BARRIER && worthReading && readStacks) {
-            site = sites.read(sighting, thread, blocker, now);
+        boolean hasWaited = now - sighting.taskSeenAt > BRIEF_NANOS;
+        boolean worthReading = hasWaited ? queued > 0 : queued > FEW && (blocker != null || workers <= FEW);
+        WaitSite site = sites.find(sighting, thread, blocker, worthReading && sort != Sort.BARRIER, now);
+        if (site == null && sites.resemblesALoan(blocker, now)) {
+            // There was no time to look. It is taken for a borrower once it has waited, and is suspect until then.
+            site = hasWaited ? WaitSite.LOAN : WaitSite.MONITOR_WAIT;
         }
         if (site == WaitSite.LOAN) {
             join(BORROWING, Sort.LOAN, sighting, state, now);
@@ -98,10 +106,10 @@ final class WaitCensus {
     private static Sort sortOf(Object blocker) {
         Class<?> host = blocker.getClass().getNestHost();
         return switch (host.getName()) {
-            case "java.util.concurrent.Semaphore",
-                    "java.util.concurrent.locks.ReentrantLock",
+            case "java.util.concurrent.Semaphore" -> Sort.SEMAPHORE;
+            case "java.util.concurrent.locks.ReentrantLock",
                     "java.util.concurrent.locks.ReentrantReadWriteLock",
-                    "java.util.concurrent.locks.StampedLock" -> Sort.PERMIT;
+                    "java.util.concurrent.locks.StampedLock" -> Sort.LOCK;
             case "java.util.concurrent.CountDownLatch", "java.util.concurrent.FutureTask" -> Sort.LATCH;
             case "java.util.concurrent.Phaser" -> Sort.BARRIER;
             default -> Sort.UNKNOWN;
@@ -139,7 +147,7 @@ final class WaitCensus {
         int meeting = 0;
         for (var each = groups.values().iterator(); each.hasNext(); ) {
             Group group = each.next();
-            boolean shared = group.length > 1 || group.sort == Sort.LOAN || group.sort == Sort.PERMIT;
+            boolean shared = group.length > 1 || (group.sort != Sort.LATCH && group.sort != Sort.UNKNOWN);
             if (group.sort == Sort.BARRIER || (group.sort == Sort.LATCH && shared)) {
                 meeting += group.length;
             } else if (!shared) {
@@ -166,10 +174,13 @@ final class WaitCensus {
         if (group.sort == Sort.LOAN) {
             return Line.Kind.LOAN;
         }
-        return group.sort == Sort.PERMIT || group.timed ? Line.Kind.PERMIT : Line.Kind.SIGNAL;
+        if (group.sort == Sort.LOCK || group.timed) {
+            return Line.Kind.PERMIT;
+        }
+        return group.sort == Sort.SEMAPHORE ? Line.Kind.SEMAPHORE : Line.Kind.SIGNAL;
     }
 
     void rest() {
-        sites.rest();
+        mostWorkers = 0;
     }
 }

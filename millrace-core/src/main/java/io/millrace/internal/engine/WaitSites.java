@@ -10,15 +10,16 @@ import org.jspecify.annotations.Nullable;
 final class WaitSites {
     private static final int TIME_TO_READING = 30;
     private static final int MOST_READS = 16;
-    private static final int MOST_VAIN_READS = 2;
     private static final long FIRST_PAUSE_NANOS = 500_000;
     private static final long LONGEST_PAUSE_NANOS = 250_000_000;
 
     /** Reading may run this far ahead of its share, so that a line is seen as it forms. */
-    private static final long ADVANCE_NANOS = 150_000_000;
+    private static final long ADVANCE_NANOS = 600_000_000;
 
     /** A wait with no blocker cannot be told from the next one. */
     private static final long UNNAMED_WAIT_NANOS = 50_000_000;
+
+    private static final long LOAN_MEMORY_NANOS = 2_000_000_000;
 
     private long paidUntil = System.nanoTime();
     private long pausedUntil = paidUntil;
@@ -26,21 +27,36 @@ final class WaitSites {
     private int reads;
     private int vainReads;
 
-    /** What is known of this wait, or null. */
+    /** What sort of object a borrower was last seen to park on, and when. */
+    private String loanBlocker = "";
+
+    private long loanSeenAt = paidUntil - LOAN_MEMORY_NANOS;
+
+    /** Where the worker waits, as far as that is known or can be afforded; otherwise null. */
     @Nullable
-    WaitSite recall(Sighting sighting, @Nullable Object blocker, long now) {
-        boolean same = sighting.siteBlocker == System.identityHashCode(blocker)
-                && (blocker != null || now - sighting.siteReadAt < UNNAMED_WAIT_NANOS);
-        return same ? sighting.site : null;
+    WaitSite find(Sighting sighting, Thread thread, @Nullable Object blocker, boolean mayRead, long now) {
+        WaitSite known = sighting.siteBlocker == System.identityHashCode(blocker) ? sighting.site : null;
+        boolean fresh = known != null && (blocker != null || now - sighting.siteReadAt < UNNAMED_WAIT_NANOS);
+        WaitSite site = fresh || !mayRead ? null : read(sighting, thread, blocker, now);
+        site = site == null ? known : site;
+        if (site == WaitSite.LOAN) {
+            loanBlocker = sortOf(blocker);
+            loanSeenAt = now;
+        }
+        return site;
     }
 
-    /** Null if that cannot be afforded now, or the wait has ended. */
-    @Nullable
-    WaitSite read(Sighting sighting, Thread thread, @Nullable Object blocker, long now) {
-        if (reads >= MOST_READS
-                || vainReads >= MOST_VAIN_READS
-                || now - pausedUntil < 0
-                || paidUntil - now > ADVANCE_NANOS) {
+    boolean resemblesALoan(@Nullable Object blocker, long now) {
+        return now - loanSeenAt < LOAN_MEMORY_NANOS && loanBlocker.equals(sortOf(blocker));
+    }
+
+    private static String sortOf(@Nullable Object blocker) {
+        return blocker == null ? "" : blocker.getClass().getName();
+    }
+
+    private @Nullable WaitSite read(Sighting sighting, Thread thread, @Nullable Object blocker, long now) {
+        boolean inVain = (vainReads > 0 || now - pausedUntil < 0) && !resemblesALoan(blocker, now);
+        if (inVain || reads >= MOST_READS || paidUntil - now > ADVANCE_NANOS) {
             return null;
         }
         long began = System.nanoTime();
@@ -68,8 +84,9 @@ final class WaitSites {
         vainReads = 0;
     }
 
-    /** The next backlog may be of another kind. */
-    void rest() {
+    /** Ends the pause, for workers that have just been added. */
+    void lookAgain() {
+        pausedUntil -= pause;
         pause = 0;
     }
 }

@@ -16,7 +16,7 @@ public final class AdaptiveSizing implements SizingStrategy {
     /** How long no task may start before a thread is added; also what makes a task long-running. */
     public static final long FIRST_STALL_NANOS = 500_000_000;
 
-    private static final long RAMP_NANOS = 10_000_000;
+    private static final long BRIEF_TASK_NANOS = 20_000_000;
 
     private final int cores;
     private final GrowthGate gate;
@@ -25,10 +25,13 @@ public final class AdaptiveSizing implements SizingStrategy {
     private final BusyCores busyCores;
     private final StallDetector stalls = new StallDetector();
 
+    /** About the longest that blocked tasks have lately taken. A pause of that length is no standstill. */
+    private long taskNanos;
+
+    private long lastAt;
+    private boolean wasBlocked;
     private int shortSamples;
     private int lastRunnable;
-    private long rampUntil;
-    private boolean hasGrown;
 
     /** Workers beyond this stand down. */
     private int ceiling;
@@ -51,26 +54,27 @@ public final class AdaptiveSizing implements SizingStrategy {
 
     @Override
     public Decision decide(LoadSample sample) {
+        followTaskTime(sample);
         applyLimits(sample);
         int needed = busyCores.observe(sample);
         if (busyCores.areSaturated()) {
             mostThatHelp = sample.base();
         }
         double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
-        lastRunnable = sample.runnable();
+        lastRunnable = Math.min(cores, sample.runnable());
         boolean wantsThreads = sample.queued() > 0 && sample.blocked() > 0 && sample.runnable() < cores;
         shortSamples = wantsThreads ? shortSamples + 1 : 0;
 
-        if (stalls.wantsAWorker(sample)) {
+        if (stalls.wantsAWorker(sample, sample.runnable() < cores ? 2 * taskNanos : 0)) {
             return new Decision(stalls.granted(), Cause.STALLED);
         }
         // One sample can catch a worker in a page fault or at a safepoint, so it takes two in a row to begin.
-        boolean sure = shortSamples >= (hasGrown && rampUntil - sample.now() > 0 ? 1 : 2);
-        if (sure && sample.active() >= sample.target() && sample.active() < reach) {
-            return grow(sample, meanRunnable);
+        boolean sure = shortSamples >= (sample.blocked() > sample.base() ? 1 : 2);
+        int wanted = sure ? Math.min(reach, sample.active() + step(sample, meanRunnable)) : 0;
+        if (wanted > Math.max(sample.target(), sample.active())) {
+            return new Decision(wanted, Cause.BLOCKED_WORKERS);
         }
-        int allowed = Math.min(Math.min(needed, ceiling), Math.max(reach, sample.active()));
-        allowed = Math.max(allowed, Math.max(sample.base(), stalls.granted()));
+        int allowed = Math.max(Math.min(needed, ceiling), Math.max(sample.base(), stalls.granted()));
         return allowed < sample.target() ? new Decision(allowed, Cause.SURPLUS) : Decision.keep(sample);
     }
 
@@ -79,11 +83,22 @@ public final class AdaptiveSizing implements SizingStrategy {
         return mostThatHelp;
     }
 
+    private void followTaskTime(LoadSample sample) {
+        // After a pause in the samples, nobody knows when a task ended, nor what kind of task comes next.
+        if (sample.now() - lastAt > FIRST_STALL_NANOS) {
+            taskNanos = 0;
+        } else if (sample.waits().moved() && wasBlocked) {
+            taskNanos = Math.max(sample.waits().longestEnded(), taskNanos - taskNanos / 8);
+        }
+        lastAt = sample.now();
+        wasBlocked = sample.blocked() > 0;
+    }
+
     private void applyLimits(LoadSample sample) {
-        int worthHaving = gate.ceiling(sample);
-        lines.observe(sample);
+        int worthHaving = gate.ceiling(sample, taskNanos);
+        lines.observe(sample, taskNanos);
         ceiling = Math.min(worthHaving, lines.ceiling());
-        reach = lines.forbidsGrowth() ? sample.active() : NO_LIMIT;
+        reach = NO_LIMIT;
         mostThatHelp = Math.min(gate.isProven() ? worthHaving : NO_LIMIT, lines.ceiling());
         if (lines.isCertain()) {
             mostThatHelp = Math.min(mostThatHelp, sample.base());
@@ -98,17 +113,18 @@ public final class AdaptiveSizing implements SizingStrategy {
             ceiling = guard.isOverdrawn() ? Math.min(ceiling, affordable) : ceiling;
             mostThatHelp = guard.isMeasured() ? Math.min(mostThatHelp, affordable) : mostThatHelp;
         }
-        reach = Math.min(reach, ceiling);
+        // Workers that were allowed, and have not been woken yet, no longer are.
+        ceiling = Math.min(ceiling, Math.max(sample.active(), lines.persists() ? 0 : reach));
+        reach = Math.min(Math.min(reach, lines.reach()), ceiling);
     }
 
     /** A step adds at most one worker for each that is blocked, which bounds the line that it can make. */
-    private Decision grow(LoadSample sample, double meanRunnable) {
-        hasGrown = true;
-        rampUntil = sample.now() + RAMP_NANOS;
+    private int step(LoadSample sample, double meanRunnable) {
         int idleCores = cores - sample.runnable();
         // Little's law: so many blocked workers keep so many running. Half a worker is added for the luck of the draw.
         double wanted = (cores - meanRunnable) * sample.blocked() / (meanRunnable + 0.5);
-        int step = Math.min(sample.blocked(), Math.max(idleCores, (int) wanted));
-        return new Decision(Math.min(reach, sample.active() + step), Cause.BLOCKED_WORKERS);
+        // Behind brief tasks, even a longer line is soon through.
+        int most = sample.blocked() * (taskNanos > 0 && taskNanos < BRIEF_TASK_NANOS ? 3 : 1);
+        return Math.min(most, Math.max(idleCores, (int) wanted));
     }
 }

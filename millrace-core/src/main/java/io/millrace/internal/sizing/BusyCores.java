@@ -3,6 +3,7 @@ package io.millrace.internal.sizing;
 /** Follows the spells in which at least one worker a core is able to run, when more threads cannot help. */
 final class BusyCores {
     private static final long SURPLUS_NANOS = 20_000_000;
+    private static final int SURPLUS_SAMPLES = 8;
 
     // A worker that has just been given a task can run too, until it blocks. So it takes finished tasks, or time.
     private static final long PROOF_WITH_FINISHED_NANOS = 2_000_000;
@@ -19,6 +20,7 @@ final class BusyCores {
 
     private boolean surplus;
     private long surplusSince;
+    private int surplusSamples;
     private int mostBlockedInSurplus;
 
     BusyCores(int cores) {
@@ -36,15 +38,18 @@ final class BusyCores {
             surplus = true;
             surplusSince = sample.now();
             mostBlockedInSurplus = 0;
+            surplusSamples = 0;
         }
         mostBlockedInSurplus = Math.max(mostBlockedInSurplus, sample.blocked());
-        if (sample.now() - surplusSince < SURPLUS_NANOS) {
+        // Workers that block wake in bunches, so a sample or two of those shows little.
+        int samplesNeeded = mostBlockedInSurplus > sample.runnable() ? SURPLUS_SAMPLES : 2;
+        if (++surplusSamples < samplesNeeded || sample.now() - surplusSince < SURPLUS_NANOS) {
             return SizingStrategy.NO_LIMIT;
         }
         surplus = false;
         // If long tasks hold every core, the one worker that serves the queue is no surplus.
         int running = Math.max(cores, sample.longRunning() + 1);
-        // Workers wake in bunches, so a pool that still blocks keeps some slack.
+        // For the same reason, a pool that still blocks keeps some slack.
         return running + mostBlockedInSurplus + mostBlockedInSurplus / 4;
     }
 

@@ -30,7 +30,6 @@ final class GrowthGate {
     private boolean hasMoved;
     private long doubledAt;
     private boolean wasSilent;
-    private int activeAtSilence;
 
     private long suspectUntil;
 
@@ -44,13 +43,13 @@ final class GrowthGate {
     }
 
     /** The most workers that should run. Must see every sample. */
-    int ceiling(LoadSample sample) {
+    int ceiling(LoadSample sample, long taskNanos) {
         long now = sample.now();
         followBacklog(sample);
         Waits waits = sample.waits();
         if (waits.meeting() > 0 && 2 * waits.meeting() >= sample.blocked()) {
             // Nobody leaves until enough have come, so the rate says nothing.
-            search.begin(sample);
+            search.begin(sample, hasMoved);
             ceiling = NO_LIMIT;
             return ceiling;
         }
@@ -60,19 +59,19 @@ final class GrowthGate {
         suspectUntil = suspect ? now + SUSPICION_NANOS : suspectUntil;
         boolean careful = suspectUntil - now > 0;
 
-        int slack = followSilence(sample, careful);
+        int slack = followSilence(sample, taskNanos, careful);
         search.observe(sample, careful);
         if (search.isBinding()) {
             ceiling = search.limit();
         } else {
-            search.raiseLimit(sample.active());
+            search.raiseLimit(sample.active() - cores);
             ceiling = Math.max(search.limit(), careful ? 2 * elsewhere + 2 : credit);
-            if (sample.queued() <= credit) {
+            if (sample.queued() <= credit && (!careful || waits.lines().isEmpty())) {
                 // Here the caller feels each delay, and the harm that can be done is small.
                 ceiling = Math.max(ceiling, sample.active() + credit);
             }
         }
-        return Math.max(ceiling, slack);
+        return ceiling + slack;
     }
 
     /** Whether the last ceiling rests on a measurement. */
@@ -92,8 +91,8 @@ final class GrowthGate {
         }
         lastAt = now;
         backlogSince = afresh || sample.queued() == 0 ? now : backlogSince;
-        if (afresh || now - pressedAt > Math.max(FORGET_NANOS, 2 * search.taskNanos())) {
-            search.begin(sample);
+        if (afresh || now - pressedAt > Math.max(FORGET_NANOS, 2 * search.expectedTaskNanos())) {
+            search.begin(sample, hasMoved);
             pressedAt = now;
         } else if (sample.queued() > 0
                 && sample.blocked() > 0
@@ -102,8 +101,8 @@ final class GrowthGate {
         }
     }
 
-    /** Returns the workers that may run because nothing moves, if any. */
-    private int followSilence(LoadSample sample, boolean careful) {
+    /** Returns how many workers may run beyond the ceiling because nothing moves. */
+    private int followSilence(LoadSample sample, long taskNanos, boolean careful) {
         long now = sample.now();
         if (sample.waits().moved() || sample.blocked() == 0) {
             if (wasSilent) {
@@ -113,9 +112,8 @@ final class GrowthGate {
             wasSilent = false;
             movedAt = now;
         }
-        long usual = 2 * search.taskNanos();
+        long usual = 2 * Math.max(taskNanos, search.expectedTaskNanos());
         if (now - movedAt <= Math.max(SHORT_SILENCE_NANOS, usual)) {
-            activeAtSilence = sample.active();
             doubledAt = movedAt;
             return 0;
         }
@@ -126,6 +124,6 @@ final class GrowthGate {
             search.raiseLimit(Math.min(sample.max(), 2 * sample.active()));
         }
         // The blocked may be waiting for tasks in the queue, which a few more workers can run.
-        return activeAtSilence + cores;
+        return cores;
     }
 }

@@ -13,13 +13,12 @@ final class LapTimer {
     private long lastAt;
     private long lastFinished;
     private Throughput lap = Throughput.NONE;
-    private boolean moved;
+    private long movedAt;
 
     void restart(LoadSample sample) {
         lastAt = sample.now();
         lastFinished = sample.finished();
         lap = Throughput.NONE;
-        moved = false;
     }
 
     /** Gives the lap that has ended since the last sample, if one has. */
@@ -29,7 +28,9 @@ final class LapTimer {
         double tasks = (double) (sample.finished() - lastFinished);
         lastAt = sample.now();
         lastFinished = sample.finished();
-        moved |= sample.waits().moved() || sample.blocked() == 0;
+        movedAt = sample.waits().moved() || sample.blocked() == 0 ? lastAt : movedAt;
+        // A lap that only a heartbeat has filled says nothing of the blocked tasks.
+        boolean moved = lastAt - movedAt <= lap.nanos() / 2;
         int workers = Math.max(1, sample.active());
         double goal = Math.floor((lap.tasks() + tasks) / workers) * workers;
         if (goal <= lap.tasks() || goal < FEWEST_TASKS || lap.nanos() + nanos < SHORTEST_NANOS || !moved) {
@@ -39,7 +40,6 @@ final class LapTimer {
         double inside = nanos * (goal - lap.tasks()) / tasks;
         Throughput ended = new Throughput(goal, lap.nanos() + inside, lap.workerNanos() + inside * workers);
         lap = new Throughput(lap.tasks() + tasks - goal, nanos - inside, (nanos - inside) * workers);
-        moved = false;
         return ended;
     }
 }

@@ -10,8 +10,10 @@ public record Line(Kind kind, int length, long stillNanos) {
     public enum Kind {
         /** Something that a pool lends, such as a connection. */
         LOAN,
-        /** A lock or a permit, or anything else for which they wait only so long. */
+        /** A lock, or anything else for which they wait only so long. */
         PERMIT,
+        /** A semaphore, with no time limit. That is mostly a permit, but it may be counting arrivals. */
+        SEMAPHORE,
         /** A condition or a queue, with no time limit. It may be a task that has yet to start that ends the wait. */
         SIGNAL
     }

@@ -17,14 +17,18 @@ final class LineGuard {
     private static final long WINDOW_NANOS = 50_000_000;
     private static final long LONGEST_WINDOW_NANOS = 1_000_000_000;
     private static final long FORGET_NANOS = 5_000_000_000L;
-    private static final double PATIENCE_SECONDS = 0.5;
-    private static final double DOUBLING_SECONDS = 0.25;
+    private static final long PATIENCE_NANOS = 500_000_000;
+    private static final long LONG_PATIENCE_NANOS = 3_000_000_000L;
+    private static final double QUICK_DOUBLING_NANOS = 250e6;
+    private static final double SLOW_DOUBLING_NANOS = 1e9;
 
     private int cap = NO_LIMIT;
     private long longAt;
     private long lastAt;
     private int excused;
+    private int reach;
     private boolean isLong;
+    private boolean wasLong;
     private boolean hasHolders;
 
     private long windowStart;
@@ -32,12 +36,14 @@ final class LineGuard {
     private long waitingSum;
     private long elsewhereSum;
 
-    void observe(LoadSample sample) {
+    void observe(LoadSample sample, long taskNanos) {
         long now = sample.now();
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
-        int waiting = countWaiting(sample);
+        int waiting = countWaiting(sample, taskNanos);
+        wasLong = isLong;
         isLong = waiting >= shortLine(elsewhere);
+        reach = elsewhere == sample.active() ? NO_LIMIT : sample.active() + Math.max(0, shortLine(elsewhere) - waiting);
         if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
             cap = NO_LIMIT;
         }
@@ -50,7 +56,9 @@ final class LineGuard {
         samples++;
         waitingSum += waiting;
         elsewhereSum += elsewhere;
-        if (now - windowStart >= WINDOW_NANOS) {
+        // Tasks may reach the line in waves, so it is judged over the time of a whole task.
+        long window = Math.max(taskNanos, 2 * sample.waits().medianAge());
+        if (now - windowStart >= Math.max(WINDOW_NANOS, Math.min(LONGEST_WINDOW_NANOS, window))) {
             judge(sample);
         }
     }
@@ -60,21 +68,27 @@ final class LineGuard {
         return cap == NO_LIMIT ? NO_LIMIT : cap + excused;
     }
 
-    boolean forbidsGrowth() {
-        return isLong;
+    /** The size up to which workers may be added now: if all of them join a line, it is still short. */
+    int reach() {
+        return reach;
+    }
+
+    /** Whether two samples in a row have shown a long line. */
+    boolean persists() {
+        return isLong && wasLong;
     }
 
     /** Whether there is a long line for something that other workers may be holding. */
     boolean isCertain() {
-        return isLong && hasHolders;
+        return persists() && hasHolders;
     }
 
     /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
-    private int countWaiting(LoadSample sample) {
+    private int countWaiting(LoadSample sample, long taskNanos) {
         excused = 0;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
-            int counted = (int) Math.max(0, line.length() - Math.floor(excusable(line)));
+            int counted = (int) Math.max(0, line.length() - Math.floor(excusable(line, taskNanos)));
             if (waiting > 0 && counted > 0) {
                 counted--;
             }
@@ -84,25 +98,32 @@ final class LineGuard {
         return waiting;
     }
 
-    private double excusable(Line line) {
-        double overdue = line.stillNanos() / 1e9 - PATIENCE_SECONDS;
-        if (overdue <= 0) {
-            return 0;
-        }
+    private double excusable(Line line, long taskNanos) {
+        long usual = Math.max(PATIENCE_NANOS, 2 * taskNanos);
         // A holder will give back what it holds, and a lender that has nothing to lend is not helped by a crowd.
-        boolean needsOthers = line.kind() == Line.Kind.SIGNAL || (line.kind() == Line.Kind.PERMIT && !hasHolders);
-        return needsOthers ? Math.pow(2, 1 + overdue / DOUBLING_SECONDS) : 3 * Math.sqrt(overdue);
+        double few = 3 * Math.sqrt(Math.max(0, line.stillNanos() - usual) / 1e9);
+        double many = doubling(line.stillNanos() - PATIENCE_NANOS, QUICK_DOUBLING_NANOS);
+        return switch (line.kind()) {
+            case LOAN -> few;
+            case PERMIT -> hasHolders ? few : many;
+            case SEMAPHORE ->
+                hasHolders
+                        ? few + doubling(line.stillNanos() - usual - LONG_PATIENCE_NANOS, SLOW_DOUBLING_NANOS)
+                        : many;
+            case SIGNAL -> many;
+        };
+    }
+
+    private static double doubling(long overdue, double period) {
+        return overdue <= 0 ? 0 : Math.pow(2, 1 + overdue / period);
     }
 
     private void judge(LoadSample sample) {
         double waiting = (double) waitingSum / samples;
         int elsewhere = (int) Math.round((double) elsewhereSum / samples);
         int allowed = shortLine(elsewhere);
-        long taskNanos = Math.min(LONGEST_WINDOW_NANOS, 2 * sample.waits().medianAge());
         if (waiting >= allowed) {
             cap = Math.min(cap, elsewhere + allowed);
-        } else if (sample.now() - windowStart < taskNanos) {
-            return;
         } else if (cap != NO_LIMIT && sample.active() >= cap) {
             cap = waiting < 0.25 ? 2 * sample.active() : Math.max(cap, elsewhere + allowed);
         }

@@ -3,29 +3,25 @@ package io.millrace.internal.sizing;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Seeks the smallest size that gives the best rate, by hill climbing. It measures the rate at the present size, tries a
- * larger or a smaller one, and keeps that if it is better. A larger size is better only if the rate rises by the fifth
- * root of the step, and a smaller one unless it falls by that.
+ * Seeks the smallest size that gives the best rate, by hill climbing. It measures the rate at the present size, and puts
+ * a larger or a smaller one on {@link Trial}.
  *
  * <p>After a success it goes on the same way with a longer step. After a miss it goes back and turns round, and after
  * misses both ways it holds the size, for longer each time.
  */
 final class RateSearch {
-    private static final double WORTHWHILE_ELASTICITY = 0.2;
     private static final double SHORTEST_STEP = 1.3;
+    private static final double LONG_STEP = 2;
     private static final double LONGEST_STEP_UP = 4;
-    private static final double LONGEST_STEP_DOWN = 2;
-    private static final double LEAST_CHANGE = 1.1;
     private static final double CHANGE_OF_LOAD = 1.5;
 
     /** If a step up only lengthens a queue elsewhere, tasks slow by as much. Time limits begin at about this. */
     private static final double HARMLESS_TASK_NANOS = 750e6;
 
-    private static final long SHORTEST_ROUND_NANOS = 50_000_000;
-    private static final long LONG_ROUND_NANOS = 1_000_000_000;
-    private static final int FEWEST_TASKS = 24;
-    private static final int AMPLE_TASKS = 400;
+    private static final int MOST_BASELINE_TASKS = 2_000;
+    private static final int MOST_SETTLING_LAPS = 4;
     private static final long FIRST_HOLD_NANOS = 250_000_000;
+    private static final int FIRST_HOLD_TASKS = 3;
     private static final int MOST_HOLD_DOUBLINGS = 4;
 
     private final LapTimer laps = new LapTimer();
@@ -33,18 +29,26 @@ final class RateSearch {
     private boolean found;
 
     private @Nullable Throughput baseline;
+    private @Nullable Trial trial;
     private Throughput round = Throughput.NONE;
     private double taskNanos;
+    private double crowding = 1;
 
-    /** The first lap after a change still shows the size before it. */
+    /** The first laps after a change still show the size before it. */
     private boolean settling;
 
-    private boolean trying;
+    private int settlingLaps;
+    private int mostActive;
+    private long changedAt;
+    private long longestInLap;
+
     private boolean upwards;
     private double step;
-    private int limitBeforeTrial;
+    private boolean shorterDown;
     private int misses;
-    private long heldSince;
+
+    /** Whether tasks were ending before the size grew with no rate to show for it, as it does in a freeze. */
+    private boolean suspect;
 
     /** The most workers that should run. */
     int limit() {
@@ -53,36 +57,40 @@ final class RateSearch {
 
     /** Whether a larger size has been tried in vain, or a smaller one is on trial. */
     boolean isBinding() {
-        return found || (trying && !upwards);
+        return found || isSteppingDown();
     }
 
-    /** The mean time of a task in the last lap, or zero. */
-    long taskNanos() {
-        return (long) taskNanos;
+    private boolean isSteppingDown() {
+        return trial != null && !trial.upwards;
     }
 
-    /** Forgets all, for a load of which nothing is known. */
-    void begin(LoadSample sample) {
+    /** How long a task may take, going by the last lap and by what a step up since may have done to it; or zero. */
+    long expectedTaskNanos() {
+        return (long) (taskNanos * crowding);
+    }
+
+    /** Forgets all, for a load of which nothing is known but whether its tasks have been ending. */
+    void begin(LoadSample sample, boolean wasMoving) {
         limit = sample.active();
         found = false;
         taskNanos = 0;
-        startOver(sample, true, LONGEST_STEP_UP);
-        settling = false;
+        startOver(sample, true, wasMoving);
     }
 
     /** Forgets the rates, after a time in which nothing moved and workers were added without proof. */
-    void resume(LoadSample sample, boolean suspectsFreeze) {
-        startOver(sample, !suspectsFreeze, suspectsFreeze ? LONGEST_STEP_DOWN : LONGEST_STEP_UP);
-        settling = suspectsFreeze;
+    void resume(LoadSample sample, boolean wasMoving) {
+        startOver(sample, !wasMoving, wasMoving);
     }
 
-    private void startOver(LoadSample sample, boolean up, double firstStep) {
+    private void startOver(LoadSample sample, boolean up, boolean wasMoving) {
         baseline = null;
-        trying = false;
+        trial = null;
+        suspect = wasMoving;
         upwards = up;
-        step = firstStep;
+        step = up ? LONGEST_STEP_UP : LONG_STEP;
         misses = 0;
         newRound(sample);
+        settling = !up;
     }
 
     void raiseLimit(int size) {
@@ -91,8 +99,8 @@ final class RateSearch {
 
     /** Takes a standstill as the answer to a step down. */
     void abandonStepDown(LoadSample sample) {
-        if (trying && !upwards) {
-            miss(sample);
+        if (trial != null && !trial.upwards) {
+            miss(sample, trial);
         }
     }
 
@@ -102,143 +110,146 @@ final class RateSearch {
             laps.restart(sample);
             return;
         }
+        longestInLap = Math.max(longestInLap, sample.waits().longestEnded());
         Throughput lap = laps.observe(sample);
         if (lap == null) {
             return;
         }
-        taskNanos = lap.taskNanos();
-        Throughput before = baseline;
-        if (trying && before != null) {
-            judge(sample, before, lap, careful);
-        } else if (settling) {
-            settling = false;
-        } else {
+        taskNanos = Math.max(lap.taskNanos(), taskNanos / 2);
+        crowding = 1;
+        // Starting threads takes CPU time from the tasks, so a step up is not judged until it has been made.
+        settling |= trial != null && trial.upwards && sample.active() > mostActive;
+        mostActive = Math.max(mostActive, sample.active());
+        boolean early = settling;
+        // A change shifts the mix of short and long tasks that are under way, until the long ones end.
+        settling &= ++settlingLaps < MOST_SETTLING_LAPS && sample.now() - changedAt < longestInLap / 2;
+        longestInLap = 0;
+        if (trial != null) {
+            carryOut(trial, trial.judge(lap, early), sample, careful);
+        } else if (!early) {
             hold(sample, lap, careful);
         }
     }
 
-    /** With no backlog, the rate is that of arrivals. A step up that took in the whole backlog is still judged. */
+    /**
+     * With no backlog, the rate is that of arrivals. A step up that took in the whole backlog is still judged, and so is
+     * the size that a freeze has left.
+     */
     private boolean showsCapacity(LoadSample sample) {
-        if (trying && !upwards && round.tasks() == 0 && settling && sample.active() > LEAST_CHANGE * limit + 1) {
+        if (isSteppingDown() && settlingLaps == 0 && sample.active() > Trial.LEAST_CHANGE * limit + 1) {
             return false;
         }
-        return sample.queued() > 0 || (trying && upwards && sample.active() > limitBeforeTrial);
+        if (trial != null && trial.upwards && sample.active() > trial.formerLimit) {
+            return true;
+        }
+        return sample.queued() > 0 || (baseline == null && !upwards);
     }
 
     private void hold(LoadSample sample, Throughput lap, boolean careful) {
         round = round.plus(lap);
         Throughput before = baseline;
-        boolean first = before == null && misses == 0;
-        if (!first && !isComplete(round)) {
+        if (before != null && !round.isComplete()) {
             return;
         }
-        baseline = round;
-        if (before != null && misses > 1 && hasChanged(before, round)) {
+        boolean changed = before != null && hasChanged(before, round);
+        Throughput measured =
+                before == null || changed || before.tasks() > MOST_BASELINE_TASKS ? round : before.plus(round);
+        baseline = measured;
+        round = Throughput.NONE;
+        if (changed && misses > 1) {
             misses = 0;
             upwards = true;
         }
-        if (sample.now() - heldSince >= holdNanos()) {
-            tryStep(sample, round, careful);
-        } else {
-            round = Throughput.NONE;
+        if (sample.now() - changedAt >= holdNanos()) {
+            tryStep(sample, measured, careful ? LONG_STEP : LONGEST_STEP_UP, SHORTEST_STEP);
         }
     }
 
     private static boolean hasChanged(Throughput before, Throughput after) {
         double change = Math.abs(Math.log(after.taskNanos() / before.taskNanos()));
-        return change > Math.log(CHANGE_OF_LOAD) + error(before, after);
+        return change > Math.log(CHANGE_OF_LOAD) + after.errorAgainst(before);
     }
 
     private double holdNanos() {
-        if (misses < 2) {
-            return 0;
-        }
-        return Math.max(FIRST_HOLD_NANOS, 3 * taskNanos) * (1 << Math.min(misses - 2, MOST_HOLD_DOUBLINGS));
+        return misses < 2 ? 0 : Math.max(FIRST_HOLD_NANOS, FIRST_HOLD_TASKS * taskNanos) * (1 << (misses - 2));
     }
 
-    private void tryStep(LoadSample sample, Throughput from, boolean careful) {
+    /** Takes the next step. One upwards is at most {@code longest}, and may be {@code safe} however slow tasks are. */
+    private void tryStep(LoadSample sample, Throughput from, double longest, double safe) {
         baseline = from;
         int size = (int) Math.round(from.size());
-        if (upwards ? size >= sample.max() : size <= sample.base()) {
-            turnAndHold(sample);
+        int present = Math.max(size, sample.active());
+        if (upwards && Trial.LEAST_CHANGE * present > sample.max()) {
+            limit = sample.max();
+            upwards = false;
+            if (!suspect) {
+                turn(sample, false, Math.max(1, misses) + 1);
+                return;
+            }
+        }
+        if (upwards) {
+            step = Math.min(step, Math.min(longest, Math.max(safe, HARMLESS_TASK_NANOS / from.taskNanos())));
+            trial = new Trial(from, true, Math.min(Math.max(limit, size), present));
+            limit = Math.min(sample.max(), Math.max(limit, (int) Math.ceil(size * step)));
+            crowding = step * step;
+        } else if (size > sample.base()) {
+            step = Math.min(step, LONG_STEP);
+            trial = new Trial(from, false, Math.max(limit, size));
+            limit = Math.max(sample.base(), Math.min(size - 1, (int) Math.round(size / step)));
+        } else {
+            turn(sample, true, Math.max(1, misses) + 1);
             return;
         }
-        limitBeforeTrial = Math.min(Math.max(limit, size), Math.max(size, sample.active()));
-        if (upwards) {
-            double harmless = Math.max(misses < 0 ? 2 : SHORTEST_STEP, HARMLESS_TASK_NANOS / from.taskNanos());
-            step = Math.min(step, Math.min(harmless, careful ? 2 : LONGEST_STEP_UP));
-            limit = Math.min(sample.max(), Math.max(limit, (int) Math.ceil(size * step)));
-        } else {
-            step = Math.min(step, LONGEST_STEP_DOWN);
-            limitBeforeTrial = Math.max(limit, size);
-            limit = Math.max(sample.base(), Math.min(size - 1, (int) Math.round(size / step)));
-        }
-        trying = true;
         newRound(sample);
     }
 
-    private void judge(LoadSample sample, Throughput before, Throughput lap, boolean careful) {
-        boolean early = settling;
-        settling = false;
-        Throughput seen = early ? lap : round.plus(lap);
-        round = early ? Throughput.NONE : seen;
-        double change = Math.log(seen.size() / before.size());
-        double merit = Math.log(seen.rate() / before.rate()) - WORTHWHILE_ELASTICITY * change;
-        boolean tried = (upwards ? change : -change) >= Math.log(LEAST_CHANGE);
-        boolean clear = tried && Math.abs(merit) > 2 * error(before, seen);
-        // An early lap understates a step up, so a clear gain needs no more proof.
-        boolean quickGain = upwards && clear && merit > 0;
-        if (!quickGain && (early || !(isComplete(seen) || (clear && seen.nanos() >= SHORTEST_ROUND_NANOS)))) {
-            return;
-        }
-        if (!tried) {
-            // Something else holds the size: the cores, a line, a shortage or the minimum.
-            limit = upwards && !found ? limit : limitBeforeTrial;
-            turnAndHold(sample);
-        } else if (merit > 0) {
-            found |= !upwards;
-            trying = false;
-            misses = -1;
-            step *= step;
-            tryStep(sample, seen, careful);
-        } else {
-            found |= upwards;
-            miss(sample);
+    private void carryOut(Trial ended, Trial.Verdict verdict, LoadSample sample, boolean careful) {
+        switch (verdict) {
+            case OPEN -> {}
+            case BETTER -> {
+                found |= !upwards;
+                suspect &= !upwards;
+                trial = null;
+                misses = 0;
+                step *= step;
+                tryStep(sample, ended.seen(), careful ? LONG_STEP : LONGEST_STEP_UP, LONG_STEP);
+            }
+            case WORSE -> {
+                found |= upwards;
+                miss(sample, ended);
+            }
+            case UNTRIED -> {
+                limit = upwards && !found ? limit : ended.formerLimit;
+                turn(sample, !upwards, Math.max(1, misses) + 1);
+            }
         }
     }
 
-    private void miss(LoadSample sample) {
-        limit = limitBeforeTrial;
-        turn(sample, Math.max(0, misses) + 1);
+    private void miss(LoadSample sample, Trial ended) {
+        limit = ended.formerLimit;
+        // The rates after a freeze mislead, so the first step down from there gets a second chance.
+        boolean again = suspect && !upwards && !found;
+        turn(sample, !upwards && !again, misses + 1);
+        step = again ? LONG_STEP : step;
+        suspect = false;
     }
 
-    private void turnAndHold(LoadSample sample) {
-        turn(sample, Math.max(1, misses) + 1);
-    }
-
-    private void turn(LoadSample sample, int missesInARow) {
-        trying = false;
-        upwards = !upwards;
-        step = SHORTEST_STEP;
+    private void turn(LoadSample sample, boolean up, int missesInARow) {
+        trial = null;
+        upwards = up;
+        // Noise can hide the effect of a short step, so every other step down is longer.
+        shorterDown ^= !up;
+        step = !up && !shorterDown ? SHORTEST_STEP * SHORTEST_STEP : SHORTEST_STEP;
         misses = Math.min(missesInARow, 2 + MOST_HOLD_DOUBLINGS);
-        heldSince = sample.now();
         newRound(sample);
     }
 
     private void newRound(LoadSample sample) {
         round = Throughput.NONE;
         settling = true;
+        settlingLaps = 0;
+        mostActive = 0;
+        changedAt = sample.now();
         laps.restart(sample);
-    }
-
-    private static boolean isComplete(Throughput seen) {
-        return seen.tasks() >= AMPLE_TASKS
-                ? seen.nanos() >= SHORTEST_ROUND_NANOS
-                : seen.tasks() >= FEWEST_TASKS && seen.nanos() >= LONG_ROUND_NANOS;
-    }
-
-    /** Counts of random events stray by about their square root. */
-    private static double error(Throughput one, Throughput other) {
-        return Math.sqrt(1 / one.tasks() + 1 / other.tasks());
     }
 }

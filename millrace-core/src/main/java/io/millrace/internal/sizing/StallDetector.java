@@ -9,7 +9,8 @@ final class StallDetector {
     private int mostActive;
     private int granted;
 
-    boolean wantsAWorker(LoadSample sample) {
+    /** Takes a sample, and the longest pause that is usual for this load. */
+    boolean wantsAWorker(LoadSample sample, long usualNanos) {
         // What a spare thread finishes is no progress for the work that waits behind long computations.
         boolean allInLongTasks = sample.longRunning() >= sample.target();
         boolean progress = sample.queued() == 0 || (sample.finished() != lastFinished && !allInLongTasks);
@@ -25,7 +26,7 @@ final class StallDetector {
             stalled = true;
             mostActive = sample.active();
         }
-        if (sample.now() - stalledSince < patience) {
+        if (sample.now() - stalledSince < Math.max(patience, usualNanos)) {
             return false;
         }
         stalledSince = sample.now();

@@ -32,15 +32,21 @@ class AdaptiveRuleTest {
         pool.play(Load.sleeping(20, 5), 50);
         assertThat(pool.target).isGreaterThanOrEqualTo(CORES * 20);
         for (int i = 0; i < 100; i++) {
-            assertThat(pool.play(Load.sleeping(20, 5), 50).target).isBetween(CORES * 14, CORES * 30);
+            assertThat(pool.play(Load.sleeping(20, 5), 50).target).isBetween(CORES * 11, CORES * 30);
         }
     }
 
     @Test
     void theFewerCanRunTheLargerTheStep() {
-        assertThat(pool.play(Load.sleeping(50, 5), 2).target).isEqualTo(2 * CORES);
+        assertThat(pool.play(Load.sleeping(50, 5), 2).target).isEqualTo(4 * CORES);
         assertThat(new Simulation(new AdaptiveSizing(CORES)).play(Load.sleeping(2, 5), 2).target)
                 .isLessThan(2 * CORES);
+    }
+
+    @Test
+    void butUntilBlockedTasksAreKnownToBeBriefItOnlyDoubles() {
+        pool.play(Load.computing(), 100).play(Load.bottleneck(0, null), 2);
+        assertThat(pool.target).isEqualTo(2 * CORES);
     }
 
     @Test
@@ -96,7 +102,7 @@ class AdaptiveRuleTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"PERMIT", "SIGNAL"})
+    @EnumSource(names = {"PERMIT", "SEMAPHORE", "SIGNAL"})
     void aLineThatStandsWithNoHolderMayBeWaitingForTheQueue(Line.Kind kind) {
         assertThat(pool.play(Load.bottleneck(0, kind), 450).target).isEqualTo(CORES);
         assertThat(pool.play(Load.bottleneck(0, kind), 3_000).target).isEqualTo(MAX);
@@ -151,6 +157,27 @@ class AdaptiveRuleTest {
             }
         }
         assertThat(addedAt).containsExactly(5, 15, 35, 75);
+    }
+
+    @Test
+    void aWorkerForShortTasksBesideLongOnesIsAddedAtOnceAndStays() {
+        assertThat(sizing.decide(sample(1_000, CORES + 2, 0, CORES + 2, 1, 0)).target())
+                .isEqualTo(CORES + 3);
+        for (int millis = 1_001; millis < 2_000; millis++) {
+            var idle = new LoadSample(
+                    millis * 1_000_000L, CORES, MAX, CORES + 3, CORES + 2, 0, CORES + 2, 0, 1, Waits.NONE, List.of());
+            assertThat(sizing.decide(idle).target()).isEqualTo(CORES + 3);
+        }
+    }
+
+    @Test
+    void whatASpareFinishesDoesNotHideAStall() {
+        var causes = new ArrayList<Decision.Cause>();
+        for (int millis = 0; millis < 1_200; millis++) {
+            causes.add(sizing.decide(sample(millis, CORES, 0, millis < 500 ? 0 : CORES, 1, millis / 10))
+                    .cause());
+        }
+        assertThat(causes).containsOnlyOnce(Decision.Cause.STALLED);
     }
 
     @Test
