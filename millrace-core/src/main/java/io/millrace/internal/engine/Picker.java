@@ -83,7 +83,7 @@ class Picker extends Tally {
             return null;
         }
         Object newest = deque.peek(0);
-        Object entry = newest == null ? batch.poll() : tiny.includes(newest) ? deque.pop() : null;
+        Object entry = newest == null ? batch.next() : tiny.includes(newest) ? deque.pop() : null;
         if (entry != null) {
             untilTurn--;
             lastPriority = Priority.NORMAL.ordinal();
@@ -193,15 +193,13 @@ class Picker extends Tally {
         if (tiny.includes(newest)) {
             return deque.pop();
         }
-        Object entry = deque.steal();
-        if (entry != null) {
-            tiny.willRun(entry);
+        Object entry = deque.takeOldest(); if (entry != null) { tiny.willRun(entry);
         }
         return entry;
     }
 
     private @Nullable Object takeBatched() {
-        return fromOutside(batch.poll());
+        return fromOutside(batch.next());
     }
 
     /**
@@ -242,8 +240,7 @@ class Picker extends Tally {
                 entry = entry != null ? entry : takeBatched();
                 entry = entry != null ? entry : fromOutside(queues.normal.pollOutside());
             } else if (turns == 2) {
-                entry = deque.steal();
-            } else {
+                entry = deque.takeOldest(); } else {
                 entry = stealNeglected();
                 entry = entry != null ? entry : takeFrom(outboxes.anyReady(queues.normal, true));
             }

@@ -42,10 +42,11 @@ final class Prefetch {
         backlog = engine.queues.normal;
     }
 
-    @Nullable
-    Object poll() {
-        return tasks.steal();
-    }
+    /** For any thread. */
+@Nullable Object poll() { return tasks.steal(); }
+
+/** For its own worker. */
+@Nullable Object next() { return tasks.takeOldest(); }
 
     boolean isEmpty() {
         return tasks.isEmpty();
@@ -102,7 +103,7 @@ final class Prefetch {
             engine.idle.signal();
         }
         // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
-        for (int i = 0; i < moved; i++) {
+        for (int i = moved - 1; i >= 0; i--) {
             if (tasks.peek(i) instanceof Job<?> job) {
                 job.leftLane();
             }
