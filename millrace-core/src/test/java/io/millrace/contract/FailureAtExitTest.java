@@ -102,7 +102,7 @@ class FailureAtExitTest {
     @Test
     void failuresArePrintedAfterTheLogHasClosed() throws Exception {
         assertThat(run("inHook"))
-                .contains("IllegalStateException: lost write", "nobody read its future", "more failure");
+                .contains("IllegalStateException: lost write", "nobody read its future", "'lost write'");
     }
 
     @Test

@@ -67,11 +67,16 @@ final class FailureLog {
     /** The message is the subject and then the predicate. Only the second has a say in what is alike. */
     void write(Level level, String subject, String predicate, Throwable cause) {
         String message = subject + predicate;
-        Repeats repeats = countIfRepeat(sortOf(predicate, cause), level, message + ": " + FailureCopy.summary(cause));
+        String summary = message + ": " + FailureCopy.summary(cause);
+        Repeats repeats = countIfRepeat(sortOf(predicate, cause), level, summary);
         if (repeats == null) {
             Log.write(level, poolName, message, cause);
-        } else if (!countLater.getAsBoolean() && deservesLine(repeats)) {
-            writeCounts();
+        } else if (!countLater.getAsBoolean()) {
+            if (takeOwnLine(repeats)) {
+                Log.write(level, poolName, summary, null);
+            } else if (isBatchFull(repeats)) {
+                writeCounts();
+            }
         }
     }
 
@@ -106,11 +111,17 @@ final class FailureLog {
         }
     }
 
-    private synchronized boolean deservesLine(Repeats repeats) {
-        if (repeats.lastLines < LAST_LINES) {
-            repeats.lastLines++;
-            return true;
+    /** Takes one failure back out of the count, unless that has been written meanwhile. */
+    private synchronized boolean takeOwnLine(Repeats repeats) {
+        if (repeats.lastLines == LAST_LINES || repeats.unwritten == 0) {
+            return false;
         }
+        repeats.lastLines++;
+        repeats.unwritten--;
+        return true;
+    }
+
+    private synchronized boolean isBatchFull(Repeats repeats) {
         return repeats.unwritten >= LAST_BATCH;
     }
 

@@ -68,5 +68,6 @@ class FailureLogTest {
         canCountLater = false;
         fail(1 + 100 + 2_000);
         assertThat(lines()).hasSize(1 + 100 + 2).last().asString().contains("1000 more");
+        assertThat(lines().get(100)).startsWith("Pool 'p': task 100 failed: java.lang.IllegalStateException");
     }
 }
