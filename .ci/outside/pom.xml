@@ -11,6 +11,7 @@
   <modules>
     <module>core</module>
     <module>starter</module>
+    <module>service</module>
   </modules>
 
   <properties>

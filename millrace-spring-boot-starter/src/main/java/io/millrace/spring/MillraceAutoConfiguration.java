@@ -1,17 +1,16 @@
 package io.millrace.spring;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.millrace.TaskPool;
-import io.millrace.micrometer.TaskPoolMetrics;
-import java.util.List;
-import java.util.Objects;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -24,7 +23,11 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
+import org.springframework.context.aot.AbstractAotProcessor;
+import org.springframework.core.SpringProperties;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -32,46 +35,90 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 /** Configures Millrace in a Spring Boot application, unless {@code millrace.enabled} is {@code false}. */
 @AutoConfiguration
 @Conditional(MillraceAutoConfiguration.Enabled.class)
+@ImportRuntimeHints(MillraceRuntimeHints.class)
 public final class MillraceAutoConfiguration {
     MillraceAutoConfiguration() {}
 
+    /** Ahead-of-time processing is passed over, so that the pools follow the properties that the application runs with. */
     @Bean
     static BeanDefinitionRegistryPostProcessor millracePoolBeans(Environment environment) {
-        return registry -> new PoolBeans(
-                        (DefaultListableBeanFactory) registry,
-                        PropertyReader.read(environment),
-                        new ReplacedSettings(environment))
-                .register();
+        return registry -> {
+            if (!SpringProperties.getFlag(AbstractAotProcessor.AOT_PROCESSING)) {
+                new PoolBeans((DefaultListableBeanFactory) registry, environment).register();
+            }
+        };
     }
 
     @Bean
-    TaskContext millraceTaskContext(Environment environment, ObjectProvider<TaskDecorator> decorators) {
-        return new TaskContext(PropertyReader.read(environment).propagateContext(), decorators);
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static PoolRegistry millracePoolRegistry(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new PoolRegistry(
+                beans,
+                PropertyReader.bootsGrace(environment),
+                PropertyReader.read(environment).shutdownGrace());
     }
 
-    @Bean(PoolBeans.POOLS_BEAN)
-    Pools millracePools(Environment environment, TaskContext context, ObjectProvider<TaskPoolCustomizer> customizers) {
-        return new Pools(PropertyReader.read(environment), context, customizers);
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AsyncMethods millraceAsyncMethods(ListableBeanFactory beans) {
+        return new AsyncMethods(beans);
     }
 
-    @Bean(PoolBeans.EXECUTORS_BEAN)
-    DefaultExecutors millraceDefaultExecutors(Pools pools, TaskContext context) {
-        return new DefaultExecutors(pools, context);
+    @Bean
+    QualifiedJobs millraceQualifiedJobs(BeanFactory beans) {
+        return new QualifiedJobs(beans);
     }
 
-    @Bean(PoolBeans.LIFECYCLE_BEAN)
-    PoolLifecycle millraceLifecycle(ApplicationContext context, Pools pools) {
-        return new PoolLifecycle(
-                context, pools, Objects.requireNonNull(pools.properties().shutdownGrace()));
+    @Bean
+    Pools millracePools(
+            Environment environment,
+            PoolRegistry registry,
+            ObjectProvider<TaskDecorator> decorators,
+            ObjectProvider<TaskPoolCustomizer> customizers) {
+        return new Pools(PropertyReader.read(environment), registry, decorators, customizers);
+    }
+
+    @Bean
+    PoolLifecycle millraceLifecycle(ApplicationContext context, PoolRegistry registry, Pools pools) {
+        return new PoolLifecycle(context, registry, pools.recurringJobs());
+    }
+
+    @Bean
+    PoolUse millracePoolUse(
+            ConfigurableListableBeanFactory beans, PoolRegistry registry, Pools pools, Environment environment) {
+        return new PoolUse(
+                beans, registry, pools.properties(), isOn(environment, "spring.main.lazy-initialization", false));
+    }
+
+    @Bean
+    @Conditional(HealthEnabled.class)
+    HealthIndicatorFactory millraceHealthIndicator(ConfigurableListableBeanFactory beans, PoolRegistry registry) {
+        return new HealthIndicatorFactory(
+                HealthIndicatorFactory.indicatorType(beans.getBeanClassLoader()).orElseThrow(),
+                () -> PoolHealth.of(registry.byName()));
     }
 
     /** {@code ConditionalOnProperty} would take any mistyped value for "off". */
+    private static boolean isOn(Environment environment, String property, boolean byDefault) {
+        return Binder.get(environment).bind(property, Boolean.class).orElseGet(() -> byDefault);
+    }
+
     static class Enabled implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return Binder.get(context.getEnvironment())
-                    .bind("millrace.enabled", Boolean.class)
-                    .orElseGet(() -> true);
+            return isOn(context.getEnvironment(), "millrace.enabled", true);
+        }
+    }
+
+    /** Boot's own condition for this is in a different package in each version. */
+    static class HealthEnabled implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            Environment environment = context.getEnvironment();
+            boolean byDefault = isOn(environment, "management.health.defaults.enabled", true);
+            return HealthIndicatorFactory.indicatorType(context.getClassLoader())
+                            .isPresent()
+                    && isOn(environment, "management.health.millrace.enabled", byDefault);
         }
     }
 
@@ -99,17 +146,9 @@ public final class MillraceAutoConfiguration {
         /** Not a {@code MeterBinder}: a registry would then need the pools, whose decorators may need the registry. */
         @Bean
         @Lazy(false)
-        SmartInitializingSingleton millraceMeters(ListableBeanFactory beans, ObjectProvider<MeterRegistry> registry) {
-            return () -> registry.ifUnique(meters -> beans.getBeansOfType(TaskPool.class, false, false)
-                    .forEach((beanName, pool) ->
-                            new TaskPoolMetrics(pool, tag(beanName, pool), List.of()).bindTo(meters)));
-        }
-
-        /** Dashboards know Boot's executor by its bean's name. */
-        private static String tag(String beanName, TaskPool pool) {
-            return beanName.equals(PoolBeans.beanName(MillraceProperties.DEFAULT_POOL))
-                    ? PoolBeans.APPLICATION_EXECUTOR
-                    : pool.config().name();
+        SmartInitializingSingleton millraceMeters(
+                PoolRegistry pools, PoolUse use, ObjectProvider<MeterRegistry> meters) {
+            return () -> meters.ifUnique(registry -> pools.forEach(new PoolMeters(registry, use)::add));
         }
     }
 
@@ -118,8 +157,33 @@ public final class MillraceAutoConfiguration {
     static class Actuator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        MillraceEndpoint millraceEndpoint(ListableBeanFactory beans) {
-            return new MillraceEndpoint(beans);
+        @Conditional(WritesClosed.class)
+        MillraceEndpoint millraceEndpoint(PoolRegistry registry) {
+            return new MillraceEndpoint(registry);
+        }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        @Conditional(WritesOpen.class)
+        WritableEndpoint millraceWritableEndpoint(PoolRegistry registry) {
+            return new WritableEndpoint(registry);
+        }
+
+        static class WritesOpen implements Condition {
+            @Override
+            public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+                return Binder.get(context.getEnvironment())
+                                .bind("management.endpoint.millrace.access", Access.class)
+                                .orElseGet(() -> Access.READ_ONLY)
+                        == Access.UNRESTRICTED;
+            }
+        }
+
+        static class WritesClosed extends WritesOpen {
+            @Override
+            public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+                return !super.matches(context, metadata);
+            }
         }
     }
 }

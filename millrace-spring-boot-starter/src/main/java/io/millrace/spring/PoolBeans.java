@@ -1,49 +1,49 @@
 package io.millrace.spring;
 
 import static io.millrace.spring.MillraceProperties.DEFAULT_POOL;
+import static io.millrace.spring.MillraceProperties.SCHEDULING_POOL;
 
 import io.millrace.TaskPool;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.beans.factory.config.RuntimeBeanReference;
-import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.core.env.Environment;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
-import org.springframework.core.type.MethodMetadata;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.scheduling.config.TaskManagementConfigUtils;
 
 /**
- * Registers the pools' beans, and puts the default pool behind Spring's executor and scheduler.
+ * Registers the pools' beans, and puts pools behind the executor and the scheduler that Spring would use.
  *
  * <p>This runs after every configuration class. A pool is an {@code Executor}, so one declared earlier would turn off
  * Boot's executor and all that Boot wires to it; here Boot has already decided, and only its beans are replaced.
  */
 final class PoolBeans {
-    static final String POOLS_BEAN = "millracePools";
-    static final String EXECUTORS_BEAN = "millraceDefaultExecutors";
-    static final String LIFECYCLE_BEAN = "millraceLifecycle";
     static final String APPLICATION_EXECUTOR = "applicationTaskExecutor";
+    static final String SCHEDULER = "taskScheduler";
 
-    private static final String ASYNC_EXECUTOR = "taskExecutor";
-    private static final String SCHEDULER = "taskScheduler";
-    private static final String BOOTS_PACKAGE = "org.springframework.boot.autoconfigure.task.";
+    /** Exists if {@code @Async} is to run on a pool where Spring's own search would end elsewhere. */
+    static final String ASYNC_EXECUTOR = "millraceAsyncExecutor";
+
+    private static final String SPRINGS_EXECUTOR = "taskExecutor";
 
     private final DefaultListableBeanFactory beans;
     private final MillraceProperties properties;
-    private final ReplacedSettings replaced;
+    private final BootExecutors replacements;
+    private final BeanSurvey survey;
 
-    PoolBeans(DefaultListableBeanFactory beans, MillraceProperties properties, ReplacedSettings replaced) {
+    PoolBeans(DefaultListableBeanFactory beans, Environment environment) {
         this.beans = beans;
-        this.properties = properties;
-        this.replaced = replaced;
+        properties = PropertyReader.read(environment);
+        replacements = new BootExecutors(beans, environment);
+        survey = new BeanSurvey(beans);
     }
 
     static String beanName(String pool) {
@@ -51,106 +51,154 @@ final class PoolBeans {
     }
 
     void register() {
-        String usersPool = properties.pools().containsKey(DEFAULT_POOL) ? null : theOne(TaskPool.class);
-        boolean usersOwnTimers = !candidates(TaskPool.class).containsAll(candidates(ScheduledExecutorService.class));
-        if (usersPool == null) {
-            registerPool(DEFAULT_POOL);
+        String usersPool = survey.theOne(TaskPool.class);
+        String asyncChoice = survey.theOne(TaskExecutor.class);
+
+        boolean scheduling = registerScheduler(usersPool);
+        String executor = registerExecutor(usersPool, asyncChoice);
+        if (usersPool == null || executor != null || isConfigured(DEFAULT_POOL)) {
+            registerPool(DEFAULT_POOL, executor);
         }
-        String defaultPool = usersPool != null ? usersPool : beanName(DEFAULT_POOL);
-        registerScheduler(defaultPool, usersOwnTimers);
-        registerExecutor(defaultPool);
-        properties.pools().keySet().stream()
-                .filter(name -> !name.equals(DEFAULT_POOL))
-                .forEach(this::registerPool);
+        if (scheduling || isConfigured(SCHEDULING_POOL)) {
+            registerPool(SCHEDULING_POOL, scheduling ? SCHEDULER : null);
+        }
+        for (String name : properties.pools().keySet()) {
+            if (!name.equals(DEFAULT_POOL) && !name.equals(SCHEDULING_POOL)) {
+                registerPool(name, null);
+            }
+        }
     }
 
-    private void registerPool(String name) {
-        RootBeanDefinition pool = madeBy(POOLS_BEAN, "build", TaskPool.class, name);
+    private boolean isConfigured(String pool) {
+        return properties.pools().containsKey(pool);
+    }
+
+    /** {@code owner} is the executor or scheduler that builds the pool, from its own settings. */
+    private void registerPool(String name, @Nullable String owner) {
+        RootBeanDefinition pool = new RootBeanDefinition(TaskPool.class, () -> {
+            if (owner != null) {
+                beans.getBean(owner);
+            }
+            return pools().get(name);
+        });
         pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
         // Whoever injects an Executor by type keeps getting the one that they got before.
         pool.setFallback(true);
         pool.setDefaultCandidate(name.equals(DEFAULT_POOL));
-        pool.setLazyInit(false);
-        // The lifecycle ends the pool, even if start-up fails. Spring would call close(), which has no time limit.
+        pool.setLazyInit(!isConfigured(name));
         pool.setDestroyMethodName("");
-        pool.setDependsOn(LIFECYCLE_BEAN);
         beans.registerBeanDefinition(beanName(name), pool);
         if (!beans.isBeanNameInUse(name)) {
             beans.registerAlias(beanName(name), name);
         }
     }
 
-    private void registerScheduler(String pool, boolean usersOwnTimers) {
-        boolean unscheduled =
-                !candidates(ScheduledAnnotationBeanPostProcessor.class).isEmpty()
-                        && !beans.containsBean(SCHEDULER)
-                        && candidates(TaskScheduler.class).isEmpty()
-                        && !usersOwnTimers;
-        if (removeBoots(SCHEDULER) || unscheduled) {
-            beans.registerBeanDefinition(
-                    SCHEDULER,
-                    madeBy(EXECUTORS_BEAN, "scheduler", TaskScheduler.class, new RuntimeBeanReference(pool)));
-            replaced.warnOfScheduling();
-        }
-    }
-
-    private void registerExecutor(String pool) {
-        boolean wasBoots = removeBoots(APPLICATION_EXECUTOR);
-        // Spring looks for the one TaskExecutor, then for this name, and then starts a thread for each call.
-        boolean asyncHasAnExecutor = theOne(TaskExecutor.class) != null || beans.containsBean(ASYNC_EXECUTOR);
-        if (wasBoots || (!asyncHasAnExecutor && !beans.containsBean(APPLICATION_EXECUTOR))) {
-            RootBeanDefinition executor =
-                    madeBy(EXECUTORS_BEAN, "executor", AsyncTaskExecutor.class, new RuntimeBeanReference(pool));
-            executor.setFallback(!wasBoots);
-            beans.registerBeanDefinition(APPLICATION_EXECUTOR, executor);
-            replaced.warnOfExecution();
-        }
-        if (!asyncHasAnExecutor) {
-            beans.registerAlias(APPLICATION_EXECUTOR, ASYNC_EXECUTOR);
-        }
-    }
-
-    /** Leaves the bean alone if it is the user's, or if the user asked Boot for virtual threads. */
-    private boolean removeBoots(String name) {
-        MethodMetadata method = beans.containsBeanDefinition(name)
-                        && beans.getBeanDefinition(name) instanceof AnnotatedBeanDefinition annotated
-                ? annotated.getFactoryMethodMetadata()
-                : null;
-        if (method == null
-                || !method.getDeclaringClassName().startsWith(BOOTS_PACKAGE)
-                || method.getMethodName().contains("VirtualThreads")) {
+    /** Returns whether the scheduler now runs on the pool {@code scheduling}. */
+    private boolean registerScheduler(@Nullable String usersPool) {
+        BeanSurvey.Origin origin = survey.origin(SCHEDULER);
+        boolean configured = isConfigured(SCHEDULING_POOL);
+        if (origin == BeanSurvey.Origin.BOOT) {
+            replace(SCHEDULER, PoolScheduler.class, replacements::scheduler);
+            return true;
+        } else if (origin == BeanSurvey.Origin.BOOT_VIRTUAL && configured) {
+            replace(SCHEDULER, PoolScheduler.class, replacements::virtualScheduler);
+            return true;
+        } else if (origin != BeanSurvey.Origin.NONE || !onlyPoolsDisplacedTheScheduler()) {
+            return false;
+        } else if (usersPool != null && !configured) {
+            replace(SCHEDULER, TaskScheduler.class, () -> pools().schedulerOn(usersPool(usersPool)));
             return false;
         }
-        beans.removeBeanDefinition(name);
+        replace(SCHEDULER, PoolScheduler.class, replacements::scheduler).setFallback(true);
         return true;
     }
 
-    /** The user's bean that a look-up by this type would find, if it would find one. */
-    private @Nullable String theOne(Class<?> type) {
-        List<String> all = candidates(type);
-        List<String> preferred = all.size() == 1
-                ? all
-                : all.stream()
-                        .filter(name -> beans.containsBeanDefinition(name)
-                                && beans.getBeanDefinition(name).isPrimary())
-                        .toList();
-        return preferred.size() == 1 ? preferred.get(0) : null;
+    private boolean onlyPoolsDisplacedTheScheduler() {
+        return !survey.candidates(ScheduledAnnotationBeanPostProcessor.class).isEmpty()
+                && survey.candidates(TaskScheduler.class).isEmpty()
+                && survey.candidates(TaskPool.class).containsAll(survey.candidates(ScheduledExecutorService.class));
     }
 
-    private List<String> candidates(Class<?> type) {
-        return Arrays.stream(beans.getBeanNamesForType(type, true, false))
-                .filter(name -> !beans.containsBeanDefinition(name)
-                        || !(beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition)
-                        || (definition.isAutowireCandidate() && definition.isDefaultCandidate()))
-                .toList();
+    /**
+     * Returns the bean that runs on the pool {@code application}, if one does.
+     *
+     * @param asyncChoice the {@code TaskExecutor} that Spring would have found for {@code @Async}
+     */
+    private @Nullable String registerExecutor(@Nullable String usersPool, @Nullable String asyncChoice) {
+        BeanSurvey.Origin origin = survey.origin(APPLICATION_EXECUTOR);
+        boolean configured = isConfigured(DEFAULT_POOL);
+        boolean choseBootsScheduler = SCHEDULER.equals(asyncChoice) && survey.wasBoots(SCHEDULER);
+        boolean choseUsers = asyncChoice == null
+                ? beans.containsBean(SPRINGS_EXECUTOR)
+                : !choseBootsScheduler && !survey.wasBoots(asyncChoice);
+
+        if (origin == BeanSurvey.Origin.BOOT || (origin == BeanSurvey.Origin.BOOT_VIRTUAL && configured)) {
+            replace(
+                    APPLICATION_EXECUTOR,
+                    PoolExecutor.class,
+                    origin == BeanSurvey.Origin.BOOT
+                            ? () -> replacements.executor(APPLICATION_EXECUTOR)
+                            : replacements::virtualExecutor);
+            if (configured && !choseUsers) {
+                beans.registerAlias(APPLICATION_EXECUTOR, ASYNC_EXECUTOR);
+            }
+            return APPLICATION_EXECUTOR;
+        } else if (origin == BeanSurvey.Origin.BOOT_VIRTUAL || choseUsers) {
+            return null;
+        }
+
+        // Boot has backed off, and Spring would use the scheduler or a thread for each call.
+        boolean nameIsFree = origin == BeanSurvey.Origin.NONE;
+        String name = nameIsFree ? APPLICATION_EXECUTOR : ASYNC_EXECUTOR;
+        String meterName = nameIsFree ? APPLICATION_EXECUTOR : DEFAULT_POOL;
+        if (configured) {
+            standIn(
+                    name,
+                    () -> choseBootsScheduler
+                            ? replacements.executor(meterName)
+                            : replacements.unlimitedExecutor(meterName));
+            return name;
+        } else if (usersPool != null) {
+            standIn(name, () -> new SubmitterExecutor(usersPool(usersPool), pools().sharedContext()));
+        } else if (!choseBootsScheduler
+                && beans.containsBean(TaskManagementConfigUtils.ASYNC_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+            // Under a name that nothing else looks for, so that only @Async moves.
+            standIn(ASYNC_EXECUTOR, replacements::unchosenExecutor).setLazyInit(true);
+            return ASYNC_EXECUTOR;
+        }
+        return null;
     }
 
-    private static RootBeanDefinition madeBy(String factory, String method, Class<?> type, Object argument) {
-        RootBeanDefinition definition = new RootBeanDefinition();
-        definition.setTargetType(type);
-        definition.setFactoryBeanName(factory);
-        definition.setFactoryMethodName(method);
-        definition.getConstructorArgumentValues().addIndexedArgumentValue(0, argument);
+    /** Registers an executor for {@code @Async} that changes no injection by type. */
+    private RootBeanDefinition standIn(String name, Supplier<AsyncTaskExecutor> executor) {
+        RootBeanDefinition definition = replace(name, AsyncTaskExecutor.class, executor);
+        definition.setFallback(true);
+        definition.setAutowireCandidate(name.equals(APPLICATION_EXECUTOR));
+        if (name.equals(APPLICATION_EXECUTOR)) {
+            for (String alias : List.of(ASYNC_EXECUTOR, SPRINGS_EXECUTOR)) {
+                if (!beans.isBeanNameInUse(alias)) {
+                    beans.registerAlias(name, alias);
+                }
+            }
+        }
         return definition;
+    }
+
+    private <T> RootBeanDefinition replace(String name, Class<T> type, Supplier<T> supplier) {
+        if (beans.containsBeanDefinition(name)) {
+            beans.removeBeanDefinition(name);
+        }
+        RootBeanDefinition definition = new RootBeanDefinition(type, supplier);
+        definition.setLazyInit(false);
+        beans.registerBeanDefinition(name, definition);
+        return definition;
+    }
+
+    private TaskPool usersPool(String beanName) {
+        return beans.getBean(beanName, TaskPool.class);
+    }
+
+    private Pools pools() {
+        return beans.getBean(Pools.class);
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.spring;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -10,15 +11,17 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 
 /**
- * The settings under {@code millrace.pools.<name>}. One that is not set keeps the pool's default.
+ * The settings under {@code millrace.pools.<name>}. One that is not set keeps the pool's default. The pools
+ * {@code application} and {@code scheduling} take their defaults from {@code spring.task}.
  *
  * @param minThreads Workers that are started at once and never retired. Defaults to 0.
- * @param maxThreads Most workers. Defaults to the larger of 256 and 4 a core.
+ * @param maxThreads Most workers. Defaults to Boot's limit, or for a named pool to the larger of 256 and 4 a core.
  * @param keepAlive How long a worker above the minimum stays idle before it ends. Defaults to 60s.
- * @param queueCapacity How many tasks of each priority may wait, or "unbounded". Defaults to 65536.
- * @param whenFull What a submission does when the queue is full. Defaults to block.
- * @param blockTimeout How long a submission waits for room under when-full=block. Defaults to 60s.
- * @param sizing When the pool grows. Defaults to adaptive.
+ * @param queueCapacity How many tasks of each priority may wait, or "unbounded". Defaults to Boot's capacity,
+ *     or for a named pool to 65536.
+ * @param whenFull What a submission does when the queue is full. Defaults to reject.
+ * @param blockTimeout How long a submission waits for room under when-full=block, which it implies. Defaults to 60s.
+ * @param sizing When the pool grows. Setting it lifts Boot's core size as a limit. A named pool's default is adaptive.
  * @param watermarkLow Under sizing=watermarks, idle threads are retired while fewer tasks than this wait.
  * @param watermarkHigh Under sizing=watermarks, the pool grows while more tasks than this wait.
  * @param watermarkInterval Under sizing=watermarks, the time between decisions. Defaults to 100ms.
@@ -70,6 +73,7 @@ public record PoolProperties(
 
     /** Reads settings by their names in a properties file, such as {@code max-threads}. */
     static PoolProperties of(Map<String, String> settings) {
-        return new Binder(new MapConfigurationPropertySource(settings)).bindOrCreate("", PoolProperties.class);
+        return new Binder(List.of(new MapConfigurationPropertySource(settings)), null, Durations.CONVERSIONS)
+                .bindOrCreate("", PoolProperties.class);
     }
 }

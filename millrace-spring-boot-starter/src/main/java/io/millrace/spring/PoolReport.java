@@ -77,12 +77,18 @@ final class PoolReport {
         return figures;
     }
 
-    private static Map<String, Object> finding(Finding finding) {
+    /** Without stacks. */
+    static Map<String, Object> brief(Finding finding) {
         Map<String, Object> report = new LinkedHashMap<>();
         report.put("kind", word(finding.kind()));
         report.put("severity", word(finding.severity()));
         report.put("subject", finding.subject());
         report.put("summary", finding.summary());
+        return report;
+    }
+
+    private static Map<String, Object> finding(Finding finding) {
+        Map<String, Object> report = brief(finding);
         report.put("remedy", finding.remedy());
         report.put("evidence", finding.evidence());
         report.put(
@@ -95,7 +101,7 @@ final class PoolReport {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    private static String time(Duration duration) {
+    static String time(Duration duration) {
         if (duration.toNanosPart() == 0) {
             return duration.toSeconds() + "s";
         }

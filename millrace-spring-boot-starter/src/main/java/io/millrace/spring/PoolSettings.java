@@ -42,7 +42,7 @@ final class PoolSettings {
         settings.set("daemon", given.daemon(), builder::daemon);
         if (Boolean.TRUE.equals(given.virtualThreads())) {
             settings.require(Runtime.version().feature() >= 21, "virtual-threads", true, "needs Java 21 or later");
-            String prefix = settings.before.name() + "-worker-";
+            String prefix = Pools.threadPrefix(settings.before.name());
             builder.threadFactory(new VirtualThreadTaskExecutor(prefix).getVirtualThreadFactory());
         }
     }
@@ -71,7 +71,7 @@ final class PoolSettings {
 
     private void applyChangeable() {
         int max = requireNonNullElse(given.maxThreads(), before.maxThreads());
-        int floor = given.minThreads() == null ? before.minThreads() : 0;
+        int floor = given.minThreads() == null ? Math.max(0, Math.min(before.minThreads(), max)) : 0;
         set("max-threads", given.maxThreads(), value -> builder.threads(floor, max));
         set("min-threads", given.minThreads(), min -> builder.threads(min, max));
         set("keep-alive", given.keepAlive(), builder::keepAlive);
@@ -101,7 +101,7 @@ final class PoolSettings {
     private void applyOverflow() {
         set("when-full", given.whenFull(), policy -> builder.whenFull(overflow(policy)));
         set("block-timeout", given.blockTimeout(), timeout -> {
-            boolean blocks = builder.toConfig().whenFull().kind() == Overflow.Kind.BLOCK;
+            boolean blocks = given.whenFull() == null || given.whenFull() == WhenFull.BLOCK;
             require(blocks, "block-timeout", timeout, "applies only under when-full=block");
             builder.whenFull(Overflow.block(timeout));
         });
@@ -122,7 +122,8 @@ final class PoolSettings {
         switch (kind) {
             case ADAPTIVE -> builder.sizing(Sizing.adaptive());
             case EAGER -> builder.sizing(Sizing.eager());
-            case WHEN_QUEUE_FULL -> builder.sizing(Sizing.whenQueueFull());
+            case WHEN_QUEUE_FULL ->
+                builder.sizing(before.sizing().kind() == kind ? before.sizing() : Sizing.whenQueueFull());
             case WATERMARKS -> applyWatermarks();
         }
         if (kind != Sizing.Kind.WATERMARKS) {

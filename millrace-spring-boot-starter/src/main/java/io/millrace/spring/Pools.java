@@ -1,20 +1,27 @@
 package io.millrace.spring;
 
+import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
 import io.millrace.Sizing;
 import io.millrace.TaskPool;
+import io.millrace.spring.PoolRegistry.Member;
+import io.millrace.spring.PoolRegistry.Role;
+import java.time.Clock;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
+import org.springframework.scheduling.TaskScheduler;
 
 /** Builds the pools that the properties declare, and keeps them in step with the environment. */
 final class Pools {
@@ -23,48 +30,134 @@ final class Pools {
 
     private static final Log LOG = LogFactory.getLog(Pools.class);
 
-    /** {@code base} holds the defaults and what customizers set: all that a refresh lays the properties over. */
-    private record Built(TaskPool pool, PoolConfig base, PoolProperties applied) {}
+    private static final int USUAL_MAX_THREADS =
+            TaskPool.builder("usual").toConfig().maxThreads();
+
+    /**
+     * A pool, and how its settings came about.
+     *
+     * @param base the defaults, what Boot's settings gave and what customizers set: all that properties are laid over
+     * @param inherited the limits of the executor or scheduler of Boot's that the pool replaces
+     */
+    private record Built(
+            TaskPool pool, PoolConfig base, @Nullable BootLimits inherited, PoolProperties applied) {}
 
     private final MillraceProperties atStart;
-    private final TaskContext context;
+    private final PoolRegistry registry;
+    private final ObjectProvider<TaskDecorator> decorators;
     private final ObjectProvider<TaskPoolCustomizer> customizers;
+    private final RecurringJobs recurringJobs = new RecurringJobs();
     private final Map<String, Built> built = new ConcurrentHashMap<>();
 
-    Pools(MillraceProperties atStart, TaskContext context, ObjectProvider<TaskPoolCustomizer> customizers) {
+    Pools(
+            MillraceProperties atStart,
+            PoolRegistry registry,
+            ObjectProvider<TaskDecorator> decorators,
+            ObjectProvider<TaskPoolCustomizer> customizers) {
         this.atStart = atStart;
-        this.context = context;
+        this.registry = registry;
+        this.decorators = decorators;
         this.customizers = customizers;
     }
 
-    /** The factory method of each pool's bean. */
-    TaskPool build(String name) {
-        PoolBuilder builder = TaskPool.builder(name);
-        if (atStart.isServerPool(name)) {
-            // As the servers' own pools do: a request should not wait until blocked workers are noticed.
-            builder.sizing(Sizing.eager()).queueCapacity(SERVER_QUEUE_CAPACITY);
-        } else {
-            context.decorators().forEach(decorator -> builder.propagate(decorator::decorate));
-        }
-        customizers.orderedStream().forEach(customizer -> customizer.customize(name, builder));
-        PoolConfig base = builder.toConfig();
-        PoolProperties properties = atStart.pool(name);
-        PoolSettings.applyFixed(properties, builder);
-        TaskPool pool = PoolSettings.apply(properties, builder).build();
-        built.put(name, new Built(pool, base, properties));
-        return pool;
+    static String threadPrefix(String pool) {
+        return pool + "-worker-";
     }
 
     MillraceProperties properties() {
         return atStart;
     }
 
-    List<TaskPool> all() {
-        return built.values().stream().map(Built::pool).toList();
+    RecurringJobs recurringJobs() {
+        return recurringJobs;
     }
 
-    boolean servesRequests(TaskPool pool) {
-        return atStart.isServerPool(pool.config().name());
+    /** The last in order is the outermost, as in Boot's own executors. */
+    TaskDecorator decoratorBeans() {
+        return new CompositeTaskDecorator(decorators.orderedStream().toList());
+    }
+
+    TaskContext context(@Nullable TaskDecorator decorator) {
+        return new TaskContext(atStart.propagateContext(), decorator);
+    }
+
+    /** For every pool but the two for which Boot chooses the decorator. */
+    TaskContext sharedContext() {
+        return context(decoratorBeans());
+    }
+
+    TaskScheduler schedulerOn(TaskPool pool) {
+        return new JobScheduler(pool, sharedContext(), recurringJobs, Clock::systemDefaultZone);
+    }
+
+    /** The pool of a bean. Spring makes each bean once, so no two threads build the same pool. */
+    TaskPool get(String name) {
+        Built known = built.get(name);
+        if (known != null) {
+            return known.pool();
+        }
+        PoolBuilder builder = TaskPool.builder(name).whenFull(Overflow.reject());
+        if (atStart.isServerPool(name)) {
+            // As the servers' own pools do: a request should not wait until blocked workers are noticed.
+            return build(builder.sizing(Sizing.eager()).queueCapacity(SERVER_QUEUE_CAPACITY), Role.SERVER, null);
+        }
+        return build(builder.propagate(sharedContext()), Role.NAMED, null);
+    }
+
+    /** Builds the pool behind Boot's executor or scheduler. */
+    TaskPool inherit(String name, BootSettings boots) {
+        PoolBuilder builder = TaskPool.builder(name).propagate(context(boots.decorator()));
+        boots.applyTo(builder);
+        return build(builder, name.equals(MillraceProperties.DEFAULT_POOL) ? Role.EXECUTOR : Role.SCHEDULER, boots);
+    }
+
+    private TaskPool build(PoolBuilder builder, Role role, @Nullable BootSettings boots) {
+        String name = builder.toConfig().name();
+        customizers.orderedStream().forEach(customizer -> customizer.customize(name, builder));
+        PoolConfig base = builder.toConfig();
+        PoolProperties properties = atStart.pool(name);
+        BootLimits inherited = boots == null ? null : boots.limits();
+        PoolBuilder settings = layOver(base, inherited, properties);
+        PoolSettings.applyFixed(properties, settings);
+        if (boots != null) {
+            boots.nameThreads(settings, threadPrefix(name));
+        }
+        TaskPool pool = settings.build();
+        built.put(name, new Built(pool, base, inherited, properties));
+        registry.add(new Member(
+                pool,
+                PoolBeans.beanName(name),
+                boots == null ? name : boots.meterName(),
+                role,
+                boots == null ? Patience.USUAL : boots.patience()));
+        return pool;
+    }
+
+    /** Boot's core size is a limit only for as long as the properties do not ask for a size or a way to find one. */
+    private static PoolBuilder layOver(PoolConfig base, @Nullable BootLimits inherited, PoolProperties given) {
+        PoolBuilder builder = base.toBuilder();
+        if (inherited != null && base.maxThreads() == inherited.threads() && given.maxThreads() == null) {
+            int max = given.sizing() == null ? base.maxThreads() : inherited.threadsWhenSelfSized(USUAL_MAX_THREADS);
+            int min = Math.min(Objects.requireNonNullElse(given.minThreads(), 0), BootLimits.MOST_THREADS);
+            builder.threads(Math.min(base.minThreads(), max), Math.max(max, min));
+        }
+        return PoolSettings.apply(given, builder);
+    }
+
+    /** Follows a change that the application makes to Boot's executor or scheduler. Properties still win. */
+    synchronized void rebase(String name, BootLimits limits, Consumer<PoolBuilder> change) {
+        Built old = Objects.requireNonNull(built.get(name));
+        PoolBuilder changed = old.base().toBuilder();
+        change.accept(changed);
+        PoolConfig base = changed.toConfig();
+        PoolConfig config = layOver(base, limits, old.applied()).toConfig();
+        old.pool().reconfigure(builder -> PoolSettings.copy(config, builder));
+        built.put(name, new Built(old.pool(), base, limits, old.applied()));
+    }
+
+    void finish(TaskPool pool) {
+        recurringJobs.cancelAll();
+        registry.finish(pool);
     }
 
     /** Applies the environment's current settings to every pool whose settings have changed, or to none. */
@@ -83,7 +176,7 @@ final class Pools {
         changes.forEach((name, config) -> {
             Built old = Objects.requireNonNull(built.get(name));
             old.pool().reconfigure(builder -> PoolSettings.copy(config, builder));
-            built.put(name, new Built(old.pool(), old.base(), latest.pool(name)));
+            built.put(name, new Built(old.pool(), old.base(), old.inherited(), latest.pool(name)));
             LOG.info("Refreshed " + old.pool().config());
         });
         warnOfWhatNeedsARestart(latest);
@@ -96,15 +189,14 @@ final class Pools {
             if (!next.equals(old.applied()) && !isWithdrawn(name, latest)) {
                 requireSame(name, "daemon", old.applied().daemon(), next.daemon());
                 requireSame(name, "virtual-threads", old.applied().virtualThreads(), next.virtualThreads());
-                changes.put(
-                        name, PoolSettings.apply(next, old.base().toBuilder()).toConfig());
+                changes.put(name, layOver(old.base(), old.inherited(), next).toConfig());
             }
         });
         return changes;
     }
 
     private static boolean isWithdrawn(String name, MillraceProperties latest) {
-        return !latest.pools().containsKey(name) && !name.equals(MillraceProperties.DEFAULT_POOL);
+        return !latest.pools().containsKey(name) && !MillraceProperties.isDefaultPool(name);
     }
 
     private static void requireSame(String pool, String setting, @Nullable Boolean before, @Nullable Boolean after) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -34,6 +35,10 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 final class PropertyReader {
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of(MillraceProperties.PREFIX);
     private static final ConfigurationPropertyName POOLS = ConfigurationPropertyName.of(MillraceProperties.POOLS);
+
+    /** Read and checked by millrace-cluster. */
+    private static final ConfigurationPropertyName CLUSTER = ROOT.append("cluster");
+
     private static final int POOL_DEPTH = POOLS.getNumberOfElements() + 1;
     private static final Duration BOOTS_GRACE = Duration.ofSeconds(30);
 
@@ -54,10 +59,13 @@ final class PropertyReader {
 
     private PropertyReader(Environment environment) {
         this.environment = environment;
-        binder = Binder.get(environment);
+        binder = new Binder(
+                ConfigurationPropertySources.get(environment),
+                new PropertySourcesPlaceholdersResolver(environment),
+                Durations.CONVERSIONS);
     }
 
-    /** The result has a grace, and an entry for the server's pool. The values of pools are not yet checked. */
+    /** The result has an entry for the server's pool. The values of pools are not yet checked. */
     static MillraceProperties read(Environment environment) {
         return new PropertyReader(environment).read();
     }
@@ -82,7 +90,7 @@ final class PropertyReader {
     private void examine(ConfigurationPropertyName name, ConfigurationPropertySource source) {
         if (!POOLS.isAncestorOf(name)) {
             // Other things, such as a launcher's MILLRACE_OPTS, share the prefix there.
-            if (!isSystemWide(source)) {
+            if (!isSystemWide(source) && !CLUSTER.isAncestorOf(name)) {
                 requireKnown(name, 1, ROOT_SETTINGS, source);
             }
             return;
@@ -92,7 +100,7 @@ final class PropertyReader {
         if (source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource) {
             names.putIfAbsent(key, written.toLowerCase(Locale.ROOT));
         } else {
-            names.put(key, key.equals(MillraceProperties.DEFAULT_POOL) ? key : written);
+            names.put(key, MillraceProperties.isDefaultPool(key) ? key : written);
         }
         if (name.getNumberOfElements() > POOL_DEPTH) {
             requireKnown(name, POOL_DEPTH, POOL_SETTINGS, source);
@@ -114,7 +122,7 @@ final class PropertyReader {
         if (written.isEmpty()) {
             return null;
         }
-        if (uniform(written).equals(MillraceProperties.DEFAULT_POOL)) {
+        if (MillraceProperties.isDefaultPool(uniform(written))) {
             throw new InvalidConfigurationPropertyValueException(
                     MillraceProperties.SERVER_POOL,
                     written,
@@ -123,12 +131,17 @@ final class PropertyReader {
         return names.computeIfAbsent(uniform(written), key -> written);
     }
 
-    private Duration readGrace() {
+    /** How long Spring waits for its own executors. */
+    static Duration bootsGrace(Environment environment) {
+        return Binder.get(environment)
+                .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
+                .orElseGet(() -> BOOTS_GRACE);
+    }
+
+    private @Nullable Duration readGrace() {
         String property = "millrace.shutdown-grace";
-        Duration grace = binder.bind(property, Duration.class)
-                .orElseGet(() -> binder.bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
-                        .orElseGet(() -> BOOTS_GRACE));
-        if (grace.isNegative()) {
+        Duration grace = binder.bind(property, Duration.class).orElse(null);
+        if (grace != null && grace.isNegative()) {
             throw new InvalidConfigurationPropertyValueException(property, grace, "it must be zero or more");
         }
         return grace;

@@ -7,22 +7,12 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 
-/** Warns of Boot's settings for a pool that Millrace has replaced, since a limit that lapses unseen is a hazard. */
+/** Warns of the settings for a server's pool that Millrace has replaced, since a limit that lapses unseen is a hazard. */
 final class ReplacedSettings {
-    private static final String DEFAULT_POOL = MillraceProperties.DEFAULT_POOL;
-
     private final Environment environment;
 
     ReplacedSettings(Environment environment) {
         this.environment = environment;
-    }
-
-    void warnOfExecution() {
-        warn(DEFAULT_POOL, "spring.task.execution.pool", "spring.task.execution.shutdown");
-    }
-
-    void warnOfScheduling() {
-        warn(DEFAULT_POOL, "spring.task.scheduling.pool", "spring.task.scheduling.shutdown");
     }
 
     void warnOfServer(String pool) {
@@ -44,7 +34,7 @@ final class ReplacedSettings {
                         .filter(name -> lapsed.stream().anyMatch(old -> old.equals(name) || old.isAncestorOf(name)))
                         .forEach(name -> LogFactory.getLog(ReplacedSettings.class)
                                 .warn(name + " does not apply to the Millrace pool that has taken over; see "
-                                        + MillraceProperties.POOLS + "." + pool + ".* and millrace.shutdown-grace"));
+                                        + MillraceProperties.POOLS + "." + pool + ".*"));
             }
         }
     }

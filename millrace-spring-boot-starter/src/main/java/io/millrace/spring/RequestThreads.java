@@ -3,12 +3,9 @@ package io.millrace.spring;
 import io.millrace.TaskPool;
 import io.millrace.servers.JettyAdapter;
 import io.millrace.servers.TomcatAdapter;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandleProxies;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import org.eclipse.jetty.server.Server;
 import org.jspecify.annotations.Nullable;
@@ -92,16 +89,16 @@ final class RequestThreads implements WebServerFactoryCustomizer<WebServerFactor
         static void install(WebServerFactory factory, Method setThreadPool, Method addCustomizers, TaskPool pool) {
             JettyAdapter adapter = new JettyAdapter(pool);
             ReflectionUtils.invokeMethod(setThreadPool, factory, adapter);
-            Object customizer = MethodHandleProxies.asInterfaceInstance(elementType(addCustomizers), guardOf(adapter));
+            Class<?> type = elementType(addCustomizers);
+            Object customizer =
+                    Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                        if (method.getDeclaringClass() == Object.class) {
+                            return method.invoke(adapter, arguments);
+                        }
+                        adapter.guard((Server) arguments[0]);
+                        return null;
+                    });
             callWithOne(factory, addCustomizers, customizer);
-        }
-
-        private static MethodHandle guardOf(JettyAdapter adapter) {
-            try {
-                return MethodHandles.lookup().bind(adapter, "guard", MethodType.methodType(void.class, Server.class));
-            } catch (ReflectiveOperationException missing) {
-                throw new LinkageError("millrace-servers does not match the starter", missing);
-            }
         }
     }
 }

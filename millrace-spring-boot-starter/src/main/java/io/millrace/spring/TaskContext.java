@@ -1,52 +1,95 @@
 package io.millrace.spring;
 
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
 import io.millrace.ContextPropagator;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.task.TaskDecorator;
-import org.springframework.core.task.support.CompositeTaskDecorator;
-import org.springframework.core.task.support.ContextPropagatingTaskDecorator;
 import org.springframework.util.ClassUtils;
 
-/** What follows a task from its submitter: the MDC, Micrometer's context, and whatever the user's decorators carry. */
-final class TaskContext {
+/**
+ * What follows a task from its submitter: the MDC, the current observation, the OpenTelemetry agent's trace, and
+ * whatever the application's decorator carries. Micrometer's other context is left out on purpose. It includes Spring
+ * Security's, a mutable object that the task would then share with its submitter's session.
+ *
+ * <p>As a pool's propagator it covers direct submissions. Spring's executors and schedulers decorate for themselves,
+ * since only they know which jobs recur, and then {@linkplain #submitDecorated submit} past the propagator.
+ */
+final class TaskContext implements ContextPropagator {
+    private static final boolean HAS_MDC = ClassUtils.isPresent("org.slf4j.MDC", TaskContext.class.getClassLoader());
+
+    /** All registries keep the current observation in the same thread-local. */
+    private static final ObservationRegistry OBSERVATIONS = ObservationRegistry.create();
+
+    private static final ThreadLocal<Boolean> DECORATED = new ThreadLocal<>();
+
     private final boolean propagate;
-    private final ObjectProvider<TaskDecorator> beans;
+    private final @Nullable TaskDecorator decorator;
 
-    TaskContext(boolean propagate, ObjectProvider<TaskDecorator> beans) {
+    TaskContext(boolean propagate, @Nullable TaskDecorator decorator) {
         this.propagate = propagate;
-        this.beans = beans;
+        this.decorator = decorator;
     }
 
-    /** The outermost first. Among the beans, that is the last in order, as in Boot's own executors. */
-    List<TaskDecorator> decorators() {
-        List<TaskDecorator> decorators = new ArrayList<>(beans.orderedStream().toList());
-        if (propagate
-                && isPresent("io.micrometer.context.ContextSnapshotFactory")
-                && decorators.stream().noneMatch(ContextPropagatingTaskDecorator.class::isInstance)) {
-            decorators.add(new ContextPropagatingTaskDecorator());
+    /** Makes one submission, of a task that already has its context. */
+    static <T extends @Nullable Object> T submitDecorated(Supplier<T> submission) {
+        DECORATED.set(true);
+        try {
+            return submission.get();
+        } finally {
+            endSubmission();
         }
-        // Micrometer carries the MDC only for those who register an accessor for it.
-        if (propagate && isPresent("org.slf4j.MDC")) {
-            decorators.add(Slf4j.MDC_PROPAGATOR::wrap);
+    }
+
+    /** For a task that may be running inside its own submission, as under caller-runs. */
+    static void endSubmission() {
+        DECORATED.set(false);
+    }
+
+    Runnable forOneRun(Runnable task) {
+        Runnable decorated = forRecurringJob(task);
+        if (propagate) {
+            decorated = inCurrentObservation(decorated);
+            decorated = HAS_MDC ? Slf4j.MDC_PROPAGATOR.wrap(decorated) : decorated;
         }
-        Collections.reverse(decorators);
-        return decorators;
+        return AgentTrace.wrap(decorated);
     }
 
-    TaskDecorator asOneDecorator() {
-        List<TaskDecorator> innermostFirst = decorators();
-        Collections.reverse(innermostFirst);
-        return new CompositeTaskDecorator(innermostFirst);
+    /** A job outlives the request that scheduled it, so it gets only what the application's decorator gives it. */
+    Runnable forRecurringJob(Runnable task) {
+        return decorator == null ? task : decorator.decorate(task);
     }
 
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, TaskContext.class.getClassLoader());
+    @Override
+    public Runnable wrap(Runnable task) {
+        return isDecorated() ? task : forOneRun(task);
+    }
+
+    @Override
+    public Runnable wrapPeriodic(Runnable task) {
+        return isDecorated() ? task : forRecurringJob(task);
+    }
+
+    private static boolean isDecorated() {
+        boolean decorated = Boolean.TRUE.equals(DECORATED.get());
+        endSubmission();
+        return decorated;
+    }
+
+    private static Runnable inCurrentObservation(Runnable task) {
+        Observation observation = OBSERVATIONS.getCurrentObservation();
+        if (observation == null) {
+            return task;
+        }
+        // Not Observation.scoped, which would mark the submitter's observation with the task's failure.
+        return () -> {
+            try (Observation.Scope scope = observation.openScope()) {
+                task.run();
+            }
+        };
     }
 
     /** Loaded only if SLF4J is there. */

@@ -4,6 +4,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.TaskPool;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -12,6 +14,7 @@ import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguratio
 import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -22,14 +25,17 @@ final class Apps {
     private Apps() {}
 
     static ApplicationContextRunner app(String... properties) {
+        return withoutScheduling().withUserConfiguration(Scheduling.class).withPropertyValues(properties);
+    }
+
+    static ApplicationContextRunner withoutScheduling() {
         return new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(
                         MillraceAutoConfiguration.class,
                         TaskExecutionAutoConfiguration.class,
                         TaskSchedulingAutoConfiguration.class))
                 .withUserConfiguration(Enabled.class)
-                .withBean(Work.class)
-                .withPropertyValues(properties);
+                .withBean(Work.class);
     }
 
     static TaskPool pool(ApplicationContext context, String name) {
@@ -38,6 +44,19 @@ final class Apps {
 
     static String asyncThread(ApplicationContext context) {
         return context.getBean(Work.class).async(Apps::thread).join();
+    }
+
+    /** Submits calls that wait for {@code release}, until one is refused or all are in. Returns their futures. */
+    static List<CompletableFuture<?>> hold(ApplicationContext context, int calls, CompletableFuture<?> release) {
+        List<CompletableFuture<?>> accepted = new ArrayList<>();
+        try {
+            while (accepted.size() < calls) {
+                accepted.add(context.getBean(Work.class).async(release::join));
+            }
+        } catch (TaskRejectedException full) {
+            // The caller counts what got in.
+        }
+        return accepted;
     }
 
     static String thread() {
@@ -52,8 +71,10 @@ final class Apps {
     }
 
     @EnableAsync
-    @EnableScheduling
     static class Enabled {}
+
+    @EnableScheduling
+    static class Scheduling {}
 
     static class Work {
         @Async

@@ -9,17 +9,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Job;
 import io.millrace.spring.Apps.Work;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ApplicationContext;
 import org.springframework.scheduling.annotation.AsyncConfigurer;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -30,18 +37,20 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 @ExtendWith(OutputCaptureExtension.class)
 class ExecutorsTest {
     private static final String OURS = "application-worker-";
+    private static final String JOBS = "scheduling-worker-";
 
-    record Injected(TaskPool pool, @Qualifier("reports") TaskPool named, Executor executor) {}
+    record Injected(TaskPool pool, @Qualifier("reports") TaskPool named, Executor applicationTaskExecutor) {}
+
+    record WantsAPool(@Qualifier("injected") TaskPool pool) {}
 
     record WantsAnExecutor(Executor executor) {}
 
     @Test
-    void withNoConfigurationAsyncAndScheduledRunOnTheDefaultPool() {
+    void withNoConfigurationAsyncAndScheduledRunOnAPoolEach() {
         app().withBean(Job.class).run(context -> {
             assertThat(asyncThread(context)).startsWith(OURS);
-            assertThat(context.getBean(Job.class).thread.get()).startsWith(OURS);
+            assertThat(context.getBean(Job.class).thread.get()).startsWith(JOBS);
             assertThat(context.getBean(TaskPool.class).config().name()).isEqualTo("application");
-            assertThat(context.getBean("taskExecutor")).isSameAs(context.getBean("applicationTaskExecutor"));
         });
     }
 
@@ -55,7 +64,7 @@ class ExecutorsTest {
                     assertThat(injected.pool()).isSameAs(context.getBean(TaskPool.class));
                     assertThat(injected.pool().config().name()).isEqualTo("application");
                     assertThat(injected.named()).isSameAs(context.getBean("reports"));
-                    assertThat(injected.executor()).isSameAs(context.getBean("applicationTaskExecutor"));
+                    assertThat(injected.applicationTaskExecutor()).isSameAs(context.getBean("applicationTaskExecutor"));
                     assertThat(context.getBean(Work.class).report(Apps::thread).get())
                             .startsWith("reports-worker-");
                     assertThat(context.getBean(ReportJob.class).thread.get()).startsWith("reports-worker-");
@@ -75,13 +84,13 @@ class ExecutorsTest {
     void aJobThatThrowsRunsAgain() {
         app().withBean(FailingJob.class).run(context -> {
             until(() -> context.getBean(FailingJob.class).runs.get() >= 3);
-            assertThat(pool(context, "application").stats().failed()).isZero();
+            assertThat(pool(context, "scheduling").stats().failed()).isEqualTo(2);
         });
     }
 
     @Test
     void itBacksOffForTheUsersTaskExecutor() {
-        app().withBean("mine", ThreadPoolTaskExecutor.class)
+        app().withBean("mine", ThreadPoolTaskExecutor.class, ThreadPoolTaskExecutor::new, bean -> bean.setPrimary(true))
                 .withBean(WantsAnExecutor.class)
                 .withBean(Job.class)
                 .run(context -> {
@@ -89,7 +98,7 @@ class ExecutorsTest {
                     assertThat(asyncThread(context)).startsWith("mine-");
                     assertThat(context.getBean(WantsAnExecutor.class).executor())
                             .isSameAs(context.getBean("mine"));
-                    assertThat(context.getBean(Job.class).thread.get()).startsWith(OURS);
+                    assertThat(context.getBean(Job.class).thread.get()).startsWith(JOBS);
                 });
     }
 
@@ -116,26 +125,64 @@ class ExecutorsTest {
                 .run(context -> assertThat(asyncThread(context)).isEqualTo("configured"));
     }
 
-    @Test
-    void aPlainExecutorUnderOneOfSpringsNamesRunsAsync() {
-        for (String name : new String[] {"taskExecutor", "applicationTaskExecutor"}) {
-            app().withBean(name, ExecutorService.class, ExecutorsTest::plain)
-                    .run(context -> assertThat(asyncThread(context)).startsWith("plain-"));
+    /** Spring's choice is often not the one that the application meant, but it is the one that it has run with. */
+    @ParameterizedTest
+    @CsvSource({"mine", "taskExecutor", "applicationTaskExecutor"})
+    void asyncStaysWhereSpringPutsItAmongTheUsersExecutors(String name) {
+        for (ApplicationContextRunner base : List.of(app(), Apps.withoutScheduling())) {
+            for (ApplicationContextRunner app : List.of(
+                    base.withBean(name, ThreadPoolTaskExecutor.class),
+                    base.withBean(name, ExecutorService.class, ExecutorsTest::plain))) {
+                app.withPropertyValues("millrace.enabled=false").run(without -> {
+                    String expected =
+                            asyncThread(without).replaceAll("\\d+$", "").replace("SimpleAsyncTaskExecutor-", OURS);
+                    app.run(with -> assertThat(asyncThread(with)).startsWith(expected));
+                });
+            }
         }
     }
 
     @Test
-    void executorsThatSpringWouldNotUseDoNotLeaveAsyncOnAThreadPerCall() {
-        app().withBean("mine", ExecutorService.class, ExecutorsTest::plain)
+    void whereSpringWouldStartAThreadPerCallThePoolHasNoLimitEither() {
+        app().withBean("mine", ScheduledExecutorService.class, ExecutorsTest::plain)
                 .withBean(WantsAnExecutor.class)
                 .run(context -> {
                     assertThat(asyncThread(context)).startsWith(OURS);
+                    assertThat(context).doesNotHaveBean("applicationTaskExecutor");
                     assertThat(context.getBean(WantsAnExecutor.class).executor())
                             .isSameAs(context.getBean("mine"));
+                    assertAllRunAtOnce(context);
                 });
         app().withBean("one", ThreadPoolTaskExecutor.class)
                 .withBean("other", ThreadPoolTaskExecutor.class)
                 .run(context -> assertThat(asyncThread(context)).startsWith(OURS));
+    }
+
+    @Test
+    void whereSpringWouldUseTheSchedulerAConfiguredPoolTakesOver() {
+        app("millrace.pools.application.max-threads=3")
+                .withBean("mine", ExecutorService.class, ExecutorsTest::plain)
+                .run(context -> assertThat(asyncThread(context)).startsWith(OURS));
+    }
+
+    /** Boot 3.5 then gives each call a thread, and Boot 4 uses its executor. */
+    @Test
+    void anAsyncConfigurerWithNoExecutorKeepsItsMeaningUntilThePoolIsConfigured() {
+        ApplicationContextRunner app = app().withBean(AsyncConfigurer.class, () -> new AsyncConfigurer() {});
+        app.withPropertyValues("millrace.enabled=false").run(without -> {
+            String expected = asyncThread(without).startsWith("task-") ? OURS : "SimpleAsyncTaskExecutor-";
+            app.run(with -> assertThat(asyncThread(with)).startsWith(expected));
+        });
+        app.withPropertyValues("millrace.pools.application.max-threads=3")
+                .run(context -> assertThat(asyncThread(context)).startsWith(OURS));
+    }
+
+    private static void assertAllRunAtOnce(ApplicationContext context) {
+        Phaser all = new Phaser(20);
+        IntStream.range(0, 20)
+                .mapToObj(i -> context.getBean(Work.class).async(all::arriveAndAwaitAdvance))
+                .toList()
+                .forEach(CompletableFuture::join);
     }
 
     @Test
@@ -165,9 +212,29 @@ class ExecutorsTest {
     }
 
     @Test
-    void bootsSettingsThatNoLongerApplyAreNamed(CapturedOutput output) {
-        app("spring.task.execution.pool.max-size=4")
-                .run(context -> assertThat(output).contains("spring.task.execution.pool.max-size does not apply"));
+    void aConfiguredPoolThatNothingUsesIsNamed(CapturedOutput output) {
+        app("millrace.pools.reprots.max-threads=4", "millrace.pools.reports.max-threads=4")
+                .withPropertyValues("millrace.pools.injected.max-threads=1", "millrace.pools.application.aging=1s")
+                .withBean(WantsAPool.class)
+                .run(context -> assertThat(output.getAll())
+                        .contains("millrace.pools.reprots is set, but nothing uses")
+                        .containsOnlyOnce("nothing uses"));
+    }
+
+    @Test
+    void soAreSettingsForAnExecutorOrSchedulerThatIsTheApplicationsOwn(CapturedOutput output) {
+        app("millrace.pools.application.max-threads=4", "millrace.pools.scheduling.max-threads=4")
+                .withBean("mine", ThreadPoolTaskScheduler.class)
+                .run(context -> assertThat(output)
+                        .contains("millrace.pools.application is set, but", "millrace.pools.scheduling is set, but"));
+    }
+
+    @Test
+    void soIsACustomizerThatReachesNoPool(CapturedOutput output) {
+        ApplicationContextRunner app = app().withBean("idle", TaskPoolCustomizer.class, () -> (name, builder) -> {});
+        app.run(context -> assertThat(output).doesNotContain("no effect"));
+        app.withBean(TaskPool.class, () -> TaskPool.builder("own").build())
+                .run(context -> assertThat(output).contains("TaskPoolCustomizer 'idle' has no effect"));
     }
 
     private static ScheduledExecutorService plain() {

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.Resource;
@@ -66,6 +67,19 @@ class PropertiesTest {
                 });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"1500ms", "1.5s", "1.5 S", "1500", "1500ms ", "PT1.5S", "0.025m", "+1.50s"})
+    void aTimeMayBeWrittenAsPeopleDo(String time) {
+        withVariables(app(), Map.of("MILLRACE_POOLS_MAIL_KEEPALIVE", time))
+                .run(context ->
+                        assertThat(pool(context, "mail").config().keepAlive()).hasMillis(1500));
+    }
+
+    @Test
+    void theClustersSettingsAreLeftToIt() {
+        app("millrace.cluster.name=orders").run(context -> assertThat(context).hasNotFailed());
+    }
+
     @Test
     void environmentVariablesSetTheSamePool() {
         withVariables(
@@ -75,7 +89,7 @@ class PropertiesTest {
                                 "MILLRACE_POOLS_MAIL_QUEUE_CAPACITY", "9",
                                 "MILLRACE_OPTS", "not ours"))
                 .run(context -> {
-                    assertThat(context.getBeansOfType(TaskPool.class)).hasSize(3);
+                    assertThat(context.getBeansOfType(TaskPool.class)).hasSize(4);
                     assertThat(pool(context, "bigReports").config().maxThreads())
                             .isEqualTo(7);
                     assertThat(pool(context, "mail").config().queueCapacity()).hasValue(9);
@@ -90,7 +104,8 @@ class PropertiesTest {
             min-threads=5; max-threads=4             | min-threads
             queue-capacity=-1                        | queue-capacity
             queue-capacity=1k                        | queue-capacity
-            keep-alive=1.5s                          | keep-alive
+            keep-alive=1,5s                          | keep-alive
+            keep-alive=5 minutes                     | keep-alive
             when-full=explode                        | when-full
             when-full=reject; block-timeout=1s       | block-timeout
             sizing=watermarks                        | watermark-high
@@ -110,6 +125,7 @@ class PropertiesTest {
         "millrace.pools.max-threads, 4",
         "millrace.shutdown-grace, -1s",
         "millrace.server.pool, application",
+        "millrace.server.pool, Scheduling",
         "millrace.enabled, maybe"
     })
     void soDoesOneOutsideAPool(String property, String value) {

@@ -33,7 +33,7 @@ class RefreshTest {
     @BeforeEach
     void start(@TempDir Path directory) throws IOException {
         file = directory.resolve("pools.properties");
-        write("mail.max-threads=2", "mail.when-full=reject", "reports.max-threads=3");
+        write("application.aging=2s", "mail.max-threads=2", "mail.when-full=caller-runs", "reports.max-threads=3");
         context = new SpringApplicationBuilder(App.class)
                 .web(WebApplicationType.NONE)
                 .run("--spring.config.location=" + file.toUri(), "--spring.main.banner-mode=off");
@@ -49,7 +49,7 @@ class RefreshTest {
         pool(context, "reports").reconfigure(settings -> settings.queueCapacity(5));
         refresh("mail.min-threads=4", "mail.max-threads=8", "reports.max-threads=3", "application.aging=1s");
 
-        assertThat(settings("mail")).contains("threads 4..8", "block(60s)");
+        assertThat(settings("mail")).contains("threads 4..8", "reject()");
         assertThat(pool(context, "mail").stats().threads()).isEqualTo(4);
         assertThat(settings("application")).contains("aging 1s");
         assertThat(settings("reports"))
@@ -63,7 +63,7 @@ class RefreshTest {
             int logged = output.length();
             refresh("mail.max-threads=8", "reports." + bad);
 
-            assertThat(settings("mail")).contains("threads 0..2", "reject()");
+            assertThat(settings("mail")).contains("threads 0..2", "callerRuns()");
             assertThat(settings("reports")).contains("threads 0..3");
             assertThat(output.toString().substring(logged))
                     .contains("No pool was changed", "millrace.pools.reports." + bad.substring(0, bad.indexOf('=')));

@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Work;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -14,15 +17,22 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 @ExtendWith(OutputCaptureExtension.class)
 class ShutdownTest {
@@ -54,7 +64,7 @@ class ShutdownTest {
         app(LONG_GRACE).withBean(Yearly.class).run(context -> {
             TaskPool pool = pool(context, "application");
             Future<?> tomorrow = pool.schedule(() -> {}, 1, TimeUnit.DAYS);
-            until(() -> pool.stats().pendingTimers() == 2);
+            assertThat(pool(context, "scheduling").stats().pendingTimers()).isOne();
 
             context.close();
 
@@ -74,13 +84,15 @@ class ShutdownTest {
                         return new CountDownLatch(1).await(1, TimeUnit.DAYS);
                     });
                     Future<?> behind = pool.submit(() -> {});
+                    List<CompletableFuture<?>> methods = Apps.hold(context, 2, new CompletableFuture<>());
                     started.await();
 
                     context.close();
 
                     until(endless::isDone);
                     assertThat(behind).isCancelled();
-                    assertThat(output).contains("application did not drain", "1 tasks never started");
+                    assertThat(methods).allMatch(CompletableFuture::isCancelled);
+                    assertThat(output).contains("application did not drain", "never started", "Work.async (2)");
                 });
     }
 
@@ -109,6 +121,87 @@ class ShutdownTest {
             assertThat(last.get()).isEqualTo("ran");
             assertThat(pool.isTerminated()).isTrue();
         });
+    }
+
+    @Test
+    void stoppingWaitsForTheTasksThatRun() {
+        app(LONG_GRACE).run(context -> {
+            CompletableFuture<Void> release = new CompletableFuture<>();
+            context.getBean(Work.class).async(() -> {
+                events.add("started");
+                release.join();
+                return events.add("ended");
+            });
+            until(() -> !events.isEmpty());
+            Thread stopping = new Thread(() -> {
+                context.stop();
+                events.add("stopped");
+            });
+            stopping.start();
+            until(() -> stopping.getState() == Thread.State.TIMED_WAITING || !stopping.isAlive());
+            release.complete(null);
+            stopping.join();
+
+            assertThat(events).containsExactly("started", "ended", "stopped");
+        });
+    }
+
+    @Test
+    void aBeanThatIsBeingDestroyedCanStillCallAnAsyncMethod() {
+        for (boolean starter : new boolean[] {false, true}) {
+            events.clear();
+            app(LONG_GRACE, "millrace.enabled=" + starter)
+                    .withBean(Farewell.class, events)
+                    .run(context -> Apps.asyncThread(context));
+            assertThat(events).containsExactly("said");
+        }
+    }
+
+    @Test
+    void bootsAwaitTerminationPeriodIsTheGrace(CapturedOutput output) {
+        app(
+                        "spring.lifecycle.timeout-per-shutdown-phase=1h",
+                        "spring.task.execution.shutdown.await-termination=true",
+                        "spring.task.execution.shutdown.await-termination-period=20ms")
+                .run(context ->
+                        pool(context, "application").submit(() -> new CountDownLatch(1).await(1, TimeUnit.DAYS)));
+        assertThat(output).contains("application did not drain within its grace of 20ms");
+    }
+
+    @Test
+    void aUsersPoolObeysTheGraceThoughItsTaskIgnoresInterrupts(CapturedOutput output) {
+        CompletableFuture<Void> release = new CompletableFuture<>();
+        try {
+            app("millrace.shutdown-grace=20ms")
+                    .withUserConfiguration(OwnPool.class)
+                    .run(context -> {
+                        context.getBean(Work.class).async(() -> events.add("started") && release.join() == null);
+                        until(() -> !events.isEmpty());
+                    });
+            assertThat(output).contains("own did not drain", "interrupted: task 'Work.async'");
+        } finally {
+            release.complete(null);
+        }
+    }
+
+    @Test
+    void aFailureWhileTheJvmExitsReachesTheApplicationsLog(@TempDir Path directory) throws Exception {
+        Path log = directory.resolve("application.log");
+        Process jvm = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Exiting.class.getName(),
+                        "--logging.config=classpath:logback-file.xml",
+                        "--logging.file.name=" + log)
+                .redirectErrorStream(true)
+                .start();
+        String said = new String(jvm.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+
+        assertThat(jvm.waitFor()).as(said).isZero();
+        assertThat(Files.readString(log)).as(said).containsOnlyOnce("IllegalStateException: during the drain");
+        assertThat(said).containsOnlyOnce("IllegalStateException: during the drain");
     }
 
     @Test
@@ -155,6 +248,38 @@ class ShutdownTest {
         closing.start();
         until(() -> closing.getState() == Thread.State.TIMED_WAITING);
         return closing;
+    }
+
+    /** Its task fails once java.util.logging has removed its handlers, which it does as the JVM exits. */
+    @ImportAutoConfiguration(MillraceAutoConfiguration.class)
+    static class Exiting {
+        public static void main(String[] args) {
+            new SpringApplicationBuilder(Exiting.class)
+                    .web(WebApplicationType.NONE)
+                    .run(args)
+                    .getBean(TaskPool.class)
+                    .execute(() -> {
+                        while (Logger.getLogger("").getHandlers().length > 0) {
+                            Thread.yield();
+                        }
+                        throw new IllegalStateException("during the drain");
+                    });
+            System.exit(0);
+        }
+    }
+
+    static class OwnPool {
+        @Bean
+        TaskPool own() {
+            return TaskPool.builder("own").build();
+        }
+    }
+
+    record Farewell(List<String> events, Work work, ThreadPoolTaskExecutor executor) implements DisposableBean {
+        @Override
+        public void destroy() {
+            work.async(() -> events.add("said")).join();
+        }
     }
 
     static class Yearly {

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
@@ -37,7 +38,10 @@ class WebTest {
     class OnTomcat extends OnAServer {
         @BeforeAll
         void start() {
-            start(new FilteredClassLoader("org.eclipse.jetty"), "--server.tomcat.mbeanregistry.enabled=true");
+            start(
+                    "org.eclipse.jetty",
+                    "--server.tomcat.mbeanregistry.enabled=true",
+                    "--management.endpoint.millrace.enabled=true");
         }
 
         @Override
@@ -54,12 +58,17 @@ class WebTest {
 
             assertThat(get("/actuator/millrace").join().body())
                     .contains("\"application\":", "\"web\":", "\"maxThreads\":3", "\"queued\":1", "\"remedy\":");
+            assertThat(get("/actuator/millrace/applicationTaskExecutor").join().body())
+                    .contains("\"maxThreads\":8");
+            HttpResponse<String> health = get("/actuator/health").join();
+            assertThat(health.statusCode()).isEqualTo(200);
+            assertThat(health.body()).contains("\"millrace\":", "\"kind\":\"paused-with-work\"");
             assertThat(get("/actuator/millrace/nothing").join().statusCode()).isEqualTo(404);
             reports.resume();
         }
 
         @Test
-        void theEndpointChangesNothingByDefault() {
+        void beingEnabledDoesNotLetTheEndpointChangeAnything() {
             assertThat(post("reports", "{\"maxThreads\": 9}").statusCode()).isEqualTo(405);
             assertThat(pool(context, "reports").config().maxThreads()).isEqualTo(3);
         }
@@ -69,7 +78,7 @@ class WebTest {
     class OnJetty extends OnAServer {
         @BeforeAll
         void start() {
-            start(new FilteredClassLoader("org.apache.catalina"), "--management.endpoint.millrace.access=unrestricted");
+            start("org.apache.catalina", "--management.endpoint.millrace.access=unrestricted");
         }
 
         @Override
@@ -89,7 +98,11 @@ class WebTest {
             }
             assertThat(post("nothing", "{\"maxThreads\": 9}").statusCode()).isEqualTo(400);
             assertThat(reports.config().toString()).contains("threads 0..9", "callerRuns()", "aging 100ms");
-            assertThat(output).contains("threads min is 10", "'aging'", "No setting was given", "no such pool");
+            assertThat(post("reports", "{\"aging\": \"soon\"}").body()).contains("aging: 'soon' is not a time");
+            assertThat(post("reports", "{\"minThreads\": 10}").body()).contains("threads min is 10");
+            assertThat(post("applicationTaskExecutor", "{\"maxThreads\": 9}").statusCode())
+                    .isEqualTo(200);
+            assertThat(output).contains("threads min is 10", "aging: ", "No setting was given", "no such pool");
         }
     }
 
@@ -102,17 +115,21 @@ class WebTest {
 
         abstract String busyGauge();
 
-        void start(ClassLoader withoutTheOtherServer, String argument) {
-            context = new SpringApplicationBuilder(new DefaultResourceLoader(withoutTheOtherServer), Service.class)
+        void start(String otherServer, String... arguments) {
+            ClassLoader hiding = new FilteredClassLoader(
+                    otherServer, "org.springframework.security", "org.springframework.jdbc", "brave");
+            context = new SpringApplicationBuilder(new DefaultResourceLoader(hiding), Service.class)
                     .properties(
                             "spring.main.banner-mode=off",
                             "server.address=127.0.0.1",
                             "server.port=0",
-                            "management.endpoints.web.exposure.include=millrace",
+                            "management.endpoints.web.exposure.include=millrace,health",
+                            "management.endpoint.health.show-details=always",
+                            "millrace.pools.unused.max-threads=1",
                             "millrace.server.pool=web",
                             "millrace.pools.reports.max-threads=3",
                             "millrace.pools.reports.diagnosis-window=100ms")
-                    .run(argument);
+                    .run(arguments);
             base = "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port");
         }
 
@@ -164,11 +181,18 @@ class WebTest {
         }
 
         @Test
-        void everyPoolHasItsMeters() {
+        void everyPoolInUseHasItsMeters() {
             MeterRegistry meters = context.getBean(MeterRegistry.class);
             assertThat(meters.get("executor.pool.max").gauges())
                     .extracting(gauge -> gauge.getId().getTag("name"))
                     .containsExactlyInAnyOrder("applicationTaskExecutor", "reports", "web");
+            pool(context, "unused").execute(() -> {});
+            until(() -> meters.find("executor.pool.max").tag("name", "unused").gauge() != null);
+            assertThat(meters.get("executor.pool.max")
+                            .tag("name", "applicationTaskExecutor")
+                            .gauge()
+                            .value())
+                    .isEqualTo(pool(context, "application").config().maxThreads());
             get("/async").join();
             until(() -> meters.get("executor")
                             .tag("name", "applicationTaskExecutor")
@@ -195,11 +219,12 @@ class WebTest {
 
     @EnableAutoConfiguration
     @RestController
+    @SuppressWarnings("UnusedVariable") // Injecting a pool is what makes it one in use.
     static class Service {
         final Semaphore release = new Semaphore(0);
         private final TaskPool pool;
 
-        Service(TaskPool pool) {
+        Service(TaskPool pool, @Qualifier("reports") TaskPool reports) {
             this.pool = pool;
         }
 

@@ -1,0 +1,123 @@
+package io.millrace.spring;
+
+import io.millrace.spring.PoolRegistry.Member;
+import io.millrace.spring.PoolRegistry.Role;
+import java.lang.reflect.AnnotatedElement;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.Schedules;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Tells which pools the application uses, and warns at start-up of settings and customizers that reach none. */
+final class PoolUse implements SmartInitializingSingleton {
+    private static final Log LOG = LogFactory.getLog(PoolUse.class);
+
+    private final ConfigurableListableBeanFactory beans;
+    private final PoolRegistry registry;
+    private final MillraceProperties properties;
+    private final boolean lazyBeans;
+    private @Nullable Set<String> qualifiers;
+
+    PoolUse(
+            ConfigurableListableBeanFactory beans,
+            PoolRegistry registry,
+            MillraceProperties properties,
+            boolean lazyBeans) {
+        this.beans = beans;
+        this.registry = registry;
+        this.properties = properties;
+        this.lazyBeans = lazyBeans;
+    }
+
+    /** A pool that is not configured is built only when something asks for it. */
+    boolean isUsed(Member member) {
+        return member.role() != Role.NAMED
+                || !properties.pools().containsKey(member.name())
+                || beans.getDependentBeans(member.beanName()).length > 0
+                || member.pool().stats().accepted() > 0
+                || qualifiers().contains(member.name())
+                || qualifiers().contains(member.beanName());
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        if (lazyBeans) {
+            return; // The beans that inject a pool may not exist yet.
+        }
+        List<Member> members = registry.members();
+        members.stream().filter(member -> !isUsed(member)).forEach(member -> LOG.warn(unused(member.name())));
+        boolean anyBuilt = members.stream().anyMatch(member -> member.role() != Role.USERS)
+                || beans.containsBeanDefinition(PoolBeans.ASYNC_EXECUTOR);
+        if (!anyBuilt) {
+            for (String name : beans.getBeanNamesForType(TaskPoolCustomizer.class, true, false)) {
+                LOG.warn("The TaskPoolCustomizer '" + name + "' has no effect, because the starter has built no pool."
+                        + " It applies neither to the application's own beans nor to Boot's virtual threads");
+            }
+        }
+    }
+
+    private static String unused(String pool) {
+        String why = switch (pool) {
+            case MillraceProperties.DEFAULT_POOL -> "@Async runs on an executor of the application's own";
+            case MillraceProperties.SCHEDULING_POOL ->
+                "there is no @EnableScheduling, or the application has a scheduler of its own";
+            default ->
+                "no @Async, @Scheduled or @Qualifier names it. Is the name mistyped? The default pools are "
+                        + MillraceProperties.DEFAULT_POOL + " and " + MillraceProperties.SCHEDULING_POOL;
+        };
+        return MillraceProperties.POOLS + "." + pool + " is set, but nothing uses that pool: " + why;
+    }
+
+    private synchronized Set<String> qualifiers() {
+        if (qualifiers == null) {
+            Set<String> found = new HashSet<>();
+            for (String name : beans.getBeanDefinitionNames()) {
+                Class<?> type = beans.getType(name, false);
+                if (type != null && !type.getName().startsWith("org.springframework.")) {
+                    collectFromClass(typeBehindProxy(name, type), found);
+                }
+            }
+            qualifiers = found;
+        }
+        return qualifiers;
+    }
+
+    private Class<?> typeBehindProxy(String name, Class<?> type) {
+        Object bean = beans.getSingleton(name);
+        return bean != null && AopUtils.isAopProxy(bean)
+                ? AopProxyUtils.ultimateTargetClass(bean)
+                : ClassUtils.getUserClass(type);
+    }
+
+    private void collectFromClass(Class<?> type, Set<String> found) {
+        if (AnnotationUtils.isCandidateClass(type, List.of(Async.class, Scheduled.class))) {
+            collect(type, found);
+            ReflectionUtils.doWithMethods(
+                    type, method -> collect(method, found), ReflectionUtils.USER_DECLARED_METHODS);
+        }
+    }
+
+    private void collect(AnnotatedElement element, Set<String> found) {
+        Async async = AnnotatedElementUtils.findMergedAnnotation(element, Async.class);
+        if (async != null) {
+            found.add(String.valueOf(beans.resolveEmbeddedValue(async.value())));
+        }
+        for (Scheduled job :
+                AnnotatedElementUtils.getMergedRepeatableAnnotations(element, Scheduled.class, Schedules.class)) {
+            found.add(String.valueOf(beans.resolveEmbeddedValue(job.scheduler())));
+        }
+    }
+}
