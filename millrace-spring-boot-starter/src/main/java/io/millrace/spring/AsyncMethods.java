@@ -1,6 +1,5 @@
 package io.millrace.spring;
 
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.aop.Advice;
@@ -12,13 +11,15 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcessor;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
 
 /**
  * Puts {@link AsyncInterceptor} in the place of Spring's, in each proxy that {@code @EnableAsync} has made. It has no
  * order, and so runs after Spring's post-processor.
  */
 final class AsyncMethods implements BeanPostProcessor {
+    /** The package at the start of this bean's name differs between Spring 6 and 7. */
+    private static final String SPRINGS_PROCESSOR = ".internalAsyncAnnotationProcessor";
+
     private final ListableBeanFactory beans;
     private final boolean standardSetUp;
     private final Map<Advisor, Advisor> replacements = new ConcurrentHashMap<>();
@@ -26,8 +27,8 @@ final class AsyncMethods implements BeanPostProcessor {
     AsyncMethods(ListableBeanFactory beans) {
         this.beans = beans;
         // A post-processor of the application's own has an executor and a handler that cannot be read.
-        standardSetUp = List.of(beans.getBeanNamesForType(AsyncAnnotationBeanPostProcessor.class, true, false))
-                .equals(List.of(TaskManagementConfigUtils.ASYNC_ANNOTATION_PROCESSOR_BEAN_NAME));
+        String[] processors = beans.getBeanNamesForType(AsyncAnnotationBeanPostProcessor.class, true, false);
+        standardSetUp = processors.length == 1 && processors[0].endsWith(SPRINGS_PROCESSOR);
     }
 
     @Override

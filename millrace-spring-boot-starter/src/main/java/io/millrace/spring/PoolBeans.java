@@ -16,8 +16,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.AsyncAnnotationBeanPostProcessor;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
 
 /**
  * Registers the pools' beans, and puts pools behind the executor and the scheduler that Spring would use.
@@ -161,7 +161,7 @@ final class PoolBeans {
         } else if (usersPool != null) {
             standIn(name, () -> new SubmitterExecutor(usersPool(usersPool), pools().sharedContext()));
         } else if (!choseBootsScheduler
-                && beans.containsBean(TaskManagementConfigUtils.ASYNC_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+                && !survey.candidates(AsyncAnnotationBeanPostProcessor.class).isEmpty()) {
             // Under a name that nothing else looks for, so that only @Async moves.
             standIn(ASYNC_EXECUTOR, replacements::unchosenExecutor).setLazyInit(true);
             return ASYNC_EXECUTOR;
