@@ -13,12 +13,14 @@ import io.millrace.TaskRejectedException;
 import io.millrace.testing.Actor;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ScheduledExecutorService;
@@ -98,6 +100,22 @@ class UnownedEndingTest {
         assertThat(caller.failure()).isInstanceOf(TaskRejectedException.class);
         // The task that had a place is handed back, unless the refused call cancels it first.
         assertThat(runs).hasValueLessThanOrEqualTo(1);
+    }
+
+    @Test
+    void shutdownNowSparesAForkThatRunsOnTopOfItsTask() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        ScheduledExecutorService lent = pool.unowned();
+        Gate fork = pools.gate();
+        Future<Boolean> interrupted = lent.submit(() -> {
+            pool.fork(Executors.callable(fork)).join();
+            return Thread.interrupted();
+        });
+        fork.awaitArrivals(1);
+        lent.shutdownNow();
+        Waits.stays(() -> assertThat(fork.interrupts()).isZero());
+        fork.open();
+        assertThat(Waits.result(interrupted)).isTrue();
     }
 
     @Test

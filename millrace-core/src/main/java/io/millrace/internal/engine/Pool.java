@@ -188,6 +188,16 @@ public final class Pool extends View implements TaskPool {
             }
 
             @Override
+            public Runnable interrupterOfCurrentTask() {
+                TaskStack stack = TaskStack.acquire();
+                try {
+                    return stack.top()::interrupt;
+                } finally {
+                    stack.release();
+                }
+            }
+
+            @Override
             public boolean isHeldUpByExit(boolean presume) {
                 return engine.lifecycle.awaiting.exit.look().endsWait(presume);
             }

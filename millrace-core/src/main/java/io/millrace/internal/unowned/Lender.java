@@ -6,6 +6,12 @@ public interface Lender {
     void wakeRoomWaiters();
 
     /**
+     * Gives a way to interrupt the task that the current thread is running, and no task that later runs on top of it.
+     * It must not be used once that task has returned.
+     */
+    Runnable interrupterOfCurrentTask();
+
+    /**
      * Whether all that is left in the pool is held up by a task that called {@code System.exit}. To be asked again and
      * again while the JVM exits.
      *

@@ -22,8 +22,9 @@ import java.util.concurrent.TimeoutException;
  */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are compared by identity.
 final class Roster {
+    final Lender lender;
+
     private final TaskPool pool;
-    private final Lender lender;
     private final Set<Ticket> tickets = new LinkedHashSet<>();
     private final List<CompletableFuture<?>> waiters = new ArrayList<>();
     private boolean closed;

@@ -36,6 +36,7 @@ final class Ticket {
     private final boolean callable;
     private @Nullable Future<?> future;
     private @Nullable Thread runner;
+    private @Nullable Runnable interrupter;
     private boolean accepted;
     private boolean withdrawn;
     private boolean cancelled;
@@ -191,9 +192,9 @@ final class Ticket {
     }
 
     synchronized void interrupt() {
-        if (runner != null && !runner.isInterrupted()) {
-            interrupted = true;
-            runner.interrupt();
+        if (runner != null && interrupter != null) {
+            interrupted |= !runner.isInterrupted();
+            interrupter.run();
         }
     }
 
@@ -261,12 +262,14 @@ final class Ticket {
             return null;
         }
         accepted = true;
+        interrupter = roster.lender.interrupterOfCurrentTask();
         runner = Thread.currentThread();
         return task;
     }
 
     private synchronized void end(boolean threw) {
         runner = null;
+        interrupter = null;
         if (interrupted) {
             // Under caller-runs the thread goes on to other work, for which the interrupt was not meant.
             Thread.interrupted();
