@@ -193,7 +193,9 @@ class Picker extends Tally {
         if (tiny.includes(newest)) {
             return deque.pop();
         }
-        Object entry = deque.takeOldest(); if (entry != null) { tiny.willRun(entry);
+        Object entry = deque.takeOldest();
+        if (entry != null) {
+            tiny.willRun(entry);
         }
         return entry;
     }
@@ -240,7 +242,8 @@ class Picker extends Tally {
                 entry = entry != null ? entry : takeBatched();
                 entry = entry != null ? entry : fromOutside(queues.normal.pollOutside());
             } else if (turns == 2) {
-                entry = deque.takeOldest(); } else {
+                entry = deque.takeOldest();
+            } else {
                 entry = stealNeglected();
                 entry = entry != null ? entry : takeFrom(outboxes.anyReady(queues.normal, true));
             }

@@ -43,10 +43,16 @@ final class Prefetch {
     }
 
     /** For any thread. */
-@Nullable Object poll() { return tasks.steal(); }
+    @Nullable
+    Object poll() {
+        return tasks.steal();
+    }
 
-/** For its own worker. */
-@Nullable Object next() { return tasks.takeOldest(); }
+    /** For its own worker. */
+    @Nullable
+    Object next() {
+        return tasks.takeOldest();
+    }
 
     boolean isEmpty() {
         return tasks.isEmpty();

@@ -1,6 +1,5 @@
 package io.millrace.internal.engine;
 
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,11 +23,6 @@ final class RoomDeadlocks {
     private static final int MOST_UNCHECKED = 64;
     private static final int UNCHECKED_SHARE = 16;
     private static final long CREDIT_LAPSES_NANOS = 1_000_000_000;
-
-    /** The one that is already passing, or else the one that has waited longest. */
-    private static final Comparator<RoomWait> FIRST_TO_PASS = Comparator.<RoomWait, Boolean>comparing(
-                    wait -> wait.worker == null || !wait.worker.overdraft.isPassing(wait.worker))
-            .thenComparing((a, b) -> Long.signum(a.began - b.began));
 
     private final Set<RoomWait> waits = ConcurrentHashMap.newKeySet();
     private volatile int tasksThatPassed;
@@ -144,8 +138,24 @@ final class RoomDeadlocks {
         }
         return graph.roomWaits.stream()
                 .filter(other -> graph.isCertain() || mayPassOnCredit(other.worker))
-                .min(FIRST_TO_PASS)
+                .min(RoomDeadlocks::compareTurns)
                 .orElse(null);
+    }
+
+    /**
+     * The one that is already passing goes first, or else the one that has waited longest. There must be no tie, as a
+     * coarse clock can give: each of the two would wake the other to go first, for ever.
+     */
+    private static int compareTurns(RoomWait a, RoomWait b) {
+        int passingFirst = Boolean.compare(isPassing(b.worker), isPassing(a.worker));
+        if (passingFirst != 0) {
+            return passingFirst;
+        }
+        return a.began != b.began ? Long.signum(a.began - b.began) : Long.compare(a.threadId(), b.threadId());
+    }
+
+    private static boolean isPassing(@Nullable Worker worker) {
+        return worker != null && worker.overdraft.isPassing(worker);
     }
 
     private static boolean mayPassOnCredit(@Nullable Worker worker) {

@@ -191,13 +191,26 @@ final class RoomWait {
             throw engine.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
         engine.supervisor.watch();
-        Parking.park(view.backlog, Math.min(left, queueTimeLeft), () -> woken);
+        sleep(Math.min(left, queueTimeLeft));
         return false;
+    }
+
+    /** A park that returns for no reason is no cause to try again, which could hide a lost wake-up. */
+    private void sleep(long nanos) {
+        long until = System.nanoTime() + nanos;
+        for (long left = nanos; left > 0 && !woken && !thread.isInterrupted(); left = until - System.nanoTime()) {
+            Parking.park(view.backlog, left, () -> woken);
+        }
     }
 
     void wake() {
         woken = true;
         LockSupport.unpark(thread);
+    }
+
+    @SuppressWarnings("deprecation") // threadId() needs JDK 19.
+    long threadId() {
+        return thread.getId();
     }
 
     /** Whether it has found no room, and has been told of none since. */

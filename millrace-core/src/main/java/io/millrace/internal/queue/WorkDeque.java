@@ -96,20 +96,22 @@ public class WorkDeque extends Padded {
     }
 
     /** Owner only: like {@link #steal}, but clears the slot with no fence, since only the owner waits to see that. */
-public final @Nullable Object takeOldest() {
-  @Nullable Object[] array = slots;
-  for (long index = top; index < (long) BOTTOM.get(this); index = top) {
-    if (TOP.compareAndSet(this, index, index + 1)) {
-      int slot = (int) index & (array.length - 1);
-      Object element = array[slot];
-      array[slot] = null;
-      if (element != Segment.REMOVED) { return element; }
+    public final @Nullable Object takeOldest() {
+        @Nullable Object[] array = slots;
+        for (long index = top; index < (long) BOTTOM.get(this); index = top) {
+            if (TOP.compareAndSet(this, index, index + 1)) {
+                int slot = (int) index & (array.length - 1);
+                Object element = array[slot];
+                array[slot] = null;
+                if (element != Segment.REMOVED) {
+                    return element;
+                }
+            }
+        }
+        return null;
     }
-  }
-  return null;
-}
 
-/** Takes the oldest element, or gives null if there is none. */
+    /** Takes the oldest element, or gives null if there is none. */
     public final @Nullable Object steal() {
         return stealIf(null);
     }
