@@ -119,7 +119,7 @@ public final class EngineOrdering {
     @Outcome(
             id = {"0, 6, 0", "1, 5, 0", "2, 4, 0"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "A task was lost, taken twice, or left behind in the deque")
+    @Outcome(expect = FORBIDDEN, desc = "A task was lost, taken twice, or left behind in the batch")
     public static class BatchAgainstStop {
         private final Engine engine = new Engine(CONFIG);
         private final Lane lane = engine.queues.normal.lane;
@@ -128,15 +128,17 @@ public final class EngineOrdering {
         public BatchAgainstStop() {
             // While one searches, no signal starts a thread.
             engine.idle.beginSearch(worker);
-            for (int i = 0; i < 6; i++) {
+            for (int i = 0; i < 7; i++) {
                 lane.force("task", null);
             }
+            // One task is taken singly. Told that very many ran meanwhile, it then takes two at once.
+            worker.batch.begin();
+            worker.batch.end(Integer.MAX_VALUE);
         }
 
-        /** The first pick is single; the second, soon after, is a batch. */
         @Actor
         public void picker(III_Result result) {
-            result.r1 = (worker.picker.next() == null ? 0 : 1) + (worker.picker.next() == null ? 0 : 1);
+            result.r1 = (worker.batch.begin() == null ? 0 : 1) + (worker.batch.poll() == null ? 0 : 1);
         }
 
         @Actor
