@@ -172,7 +172,7 @@ class WorkerAdmissionTest extends ContractTest {
         Gate deep = pools.gate();
         AtomicInteger pages = new AtomicInteger();
 
-        pool.execute(() -> crawl(pool, pages, deep));
+        pool.execute(() -> pool.execute(() -> crawl(pool, pages, deep))); // A task from outside gets no credit.
 
         // Had they to pass in turn, two would still be waiting for room.
         deep.awaitArrivals(3);
