@@ -90,6 +90,35 @@ class StuckKeyTest extends ContractTest {
     }
 
     @Test
+    void oneWhoWaitsForTheRoomThatStuckKeysShareGetsInWhenAnotherKeyMoves() {
+        TaskPool pool = pools.create(b -> b.threads(4).queueCapacity(4).whenFull(Overflow.block()));
+        Submitter small = pool.withKey("small");
+        pools.occupy(small, 1);
+        List<Submitter> others = range(3).stream().map(pool::withKey).toList();
+        List<Gate> gates = others.stream().map(key -> pools.occupy(key, 1)).toList();
+        small.execute(NOTHING);
+        others.forEach(key -> fill(key, NOTHING));
+        assertThat(1 + fill(small, NOTHING)).isLessThan(4);
+        Actor<Void> waiter = pools.run(() -> small.execute(NOTHING)).awaitWaiting();
+
+        gates.get(0).open();
+
+        waiter.result();
+    }
+
+    @Test
+    void withNoQueueATaskThatSubmitsToItsOwnKeyDoesNotWaitForOtherWorkers() {
+        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(0).whenFull(Overflow.block()));
+        Submitter key = pool.withKey("k");
+        pools.occupy(pool, 1);
+        Gate second = pools.gate();
+
+        key.execute(() -> key.execute(second));
+
+        second.awaitArrivals(1);
+    }
+
+    @Test
     void aStuckKeyEvictsOnlyItsOwnTasks() {
         TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(2).whenFull(Overflow.discardOldest()));
         Submitter key = pool.withKey("k");

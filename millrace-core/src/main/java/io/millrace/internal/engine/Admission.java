@@ -85,7 +85,7 @@ final class Admission {
         Limits limits = engine.limits;
         Backlog backlog = view.backlog;
         Worker worker = Worker.current();
-        if (worker != null && limits.maxThreads > 1) {
+        if (worker != null && (limits.maxThreads > 1 || worker.engine != engine)) {
             return worker.outbox.backlog == backlog && limits.buffered && push(worker, view, entry);
         }
         if (!backlog.lane.offer(entry, job, limits.capacity)) {

@@ -3,10 +3,10 @@ package io.millrace.internal.engine;
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Lane.Answer;
+import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Segment;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,8 @@ final class Backlog {
     volatile boolean agedElsewhere;
 
     private final RunQueues queues;
-    private final LongAdder leftSideLanes = new LongAdder();
+    /** Not a LongAdder, which may allocate, and so throw while a task is in hand. */
+    private final PaddedLong leftSideLanes = PaddedLong.create();
 
     Backlog(Priority priority, RunQueues queues) {
         this.priority = priority;
@@ -145,7 +146,7 @@ final class Backlog {
     private void left(Lane from) {
         if (from != lane) {
             lane.releaseBeside();
-            leftSideLanes.increment();
+            leftSideLanes.addAndGet(1);
         }
         waiters.roomMayHaveOpened();
     }
@@ -174,12 +175,12 @@ final class Backlog {
 
     /** Grows whenever a task leaves one of its lanes. */
     long departures() {
-        return lane.headIndex() + leftSideLanes.sum();
+        return lane.headIndex() + leftSideLanes.get();
     }
 
     /** How many tasks have entered the main lane, or have left a side lane. */
     long countPassing() {
-        return leftSideLanes.sum() + lane.tailIndex();
+        return leftSideLanes.get() + lane.tailIndex();
     }
 
     /** The tasks that wait for their key. */

@@ -36,7 +36,13 @@ abstract class KeyPlaces {
             answer = backlog.lane.hold(capacity);
         } else {
             int held = own[backlog.priority.ordinal()];
-            answer = backlog.lane.holdAside(held < capacity ? CAPACITIES_ASIDE * capacity - held : 0);
+            long most = held < capacity ? CAPACITIES_ASIDE * capacity - held : 0;
+            answer = backlog.lane.holdAside(most);
+            if (answer == Answer.FULL && most > 0 && lines != null) {
+                // It asks and then tries again; another key gives a place back and then looks for who has asked.
+                backlog.waiters.askForRoomAside(this);
+                answer = backlog.lane.holdAside(most);
+            }
             own[backlog.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
         }
         arrivalsSinceMove += answer == Answer.ACCEPTED ? 1 : 0;
@@ -56,8 +62,9 @@ abstract class KeyPlaces {
     final void release(Backlog backlog, int places) {
         forceHold(backlog, -places);
         int[] own = aside;
-        if (own != null && (own[0] | own[1] | own[2]) == 0) {
-            aside = null;
+        if (own != null) {
+            aside = (own[0] | own[1] | own[2]) == 0 ? null : own;
+            backlog.waiters.roomAsideOpened();
         }
     }
 

@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.WorkDeque;
 import java.lang.ref.WeakReference;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ final class Outbox {
 
     private final Outboxes all;
     private final @Nullable WorkDeque deque;
+
+    /** Made once, since a full heap must not keep a queue from draining. */
+    private final Predicate<Object> dequePassed = this::isDequePassed;
 
     private volatile @Nullable Lane lane;
 
@@ -88,17 +92,21 @@ final class Outbox {
     @Nullable
     Object poll() {
         Lane side = lane;
-        Object entry = side != null ? backlog.pollIf(side, oldest -> isDequePassed()) : null;
+        Object entry = side != null ? backlog.pollIf(side, dequePassed) : null;
         return entry != null || deque == null ? entry : deque.steal();
     }
 
-    private boolean isDequePassed() {
+    private boolean isDequePassed(Object unusedOldest) {
         return deque == null || deque.topIndex() >= dequeEnd || deque.isEmpty();
     }
 
     @Nullable
     Lane lane() {
         return lane;
+    }
+
+    boolean leads() {
+        return !yielding;
     }
 
     boolean hasDeque() {

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Outboxes {
     private static final int FIRST_PRUNE = 8;
+    private static final int ANY_RANK = Integer.MAX_VALUE;
+    private static final Predicate<Outbox> LEADS = Outbox::leads;
 
     private final Engine engine;
 
@@ -107,7 +109,7 @@ final class Outboxes {
     /** The awaited outbox of this priority that goes first. */
     @Nullable
     Outbox awaited(Backlog backlog) {
-        return deepest(outbox -> outbox.backlog == backlog && !outbox.yielding);
+        return deepest(LEADS, backlog, ANY_RANK);
     }
 
     /**
@@ -117,8 +119,7 @@ final class Outboxes {
      */
     @Nullable
     Outbox awaitedAheadOf(Backlog outside) {
-        boolean lastWorker = isDownToOneWorker();
-        return deepest(outbox -> !outbox.yielding && (lastWorker || outbox.rank() <= outside.priority.ordinal()));
+        return deepest(LEADS, null, isDownToOneWorker() ? ANY_RANK : outside.priority.ordinal());
     }
 
     private boolean isDownToOneWorker() {
@@ -134,11 +135,20 @@ final class Outboxes {
     /** Of the awaited outboxes that pass the test, the one whose owner is nested deepest. */
     @Nullable
     Outbox deepest(Predicate<Outbox> test) {
+        return deepest(test, null, ANY_RANK);
+    }
+
+    /** Takes values and not a closure over them, since a full heap must not keep a queue from draining. */
+    private @Nullable Outbox deepest(Predicate<Outbox> test, @Nullable Backlog only, int worstRank) {
         Outbox best = null;
         int deepest = -1;
         for (Outbox outbox : listed) {
             Worker owner = outbox.waitingOwner();
-            if (owner != null && owner.picker.depth() > deepest && test.test(outbox)) {
+            if (owner != null
+                    && owner.picker.depth() > deepest
+                    && (only == null || outbox.backlog == only)
+                    && outbox.rank() <= worstRank
+                    && test.test(outbox)) {
                 best = outbox;
                 deepest = owner.picker.depth();
             }

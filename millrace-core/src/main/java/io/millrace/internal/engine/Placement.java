@@ -122,9 +122,17 @@ final class Placement {
     private @Nullable Outbox outboxFor(View view) {
         Worker worker = Worker.current();
         if (worker != null) {
-            worker.picker.noteSubmission();
+            noteSubmission(worker);
         }
         return queues.outboxes.of(worker, view.backlog);
+    }
+
+    private void noteSubmission(Worker submitter) {
+        if (submitter.engine == engine) {
+            submitter.picker.noteSubmission();
+        } else {
+            submitter.otherPools.noteSubmission(engine);
+        }
     }
 
     private Answer forceWhileDraining(View view, Object entry) {
@@ -196,7 +204,6 @@ final class Placement {
             }
             Worker submitter = Worker.current();
             if (submitter != null) {
-                submitter.picker.noteSubmission();
                 worker.setMailDepth(submitter.picker.childDepth());
             }
             source = view.backlog;

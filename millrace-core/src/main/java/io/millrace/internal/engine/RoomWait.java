@@ -123,7 +123,7 @@ final class RoomWait {
         WaitLine.Place oldInKeys = inKeysLine;
         inPoolsLine = move(inPoolsLine, ownRoom ? null : key != null ? waiters.behindKeys : waiters.unhindered);
         inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(view.backlog));
-        onlyKey = ownRoom ? key : null;
+        onlyKey = ownRoom || engine.limits.capacity == 0 ? key : null;
         return inPoolsLine != oldInPools || inKeysLine != oldInKeys;
     }
 

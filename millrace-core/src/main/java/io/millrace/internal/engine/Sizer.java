@@ -183,7 +183,12 @@ final class Sizer {
         } else if (now - urgentSince >= Supervisor.TICK_NANOS) {
             Worker spare = engine.idle.reserve(Resize.Reason.URGENT_WORK);
             if (spare != null) {
-                spare.deliver(high.poll(), high);
+                Object entry = null;
+                try {
+                    entry = high.poll(spare::setMailDepth);
+                } finally {
+                    spare.deliver(entry, high); // One that stayed reserved would keep the pool from terminating.
+                }
             }
         }
         return true;

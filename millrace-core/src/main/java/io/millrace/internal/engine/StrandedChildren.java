@@ -53,7 +53,9 @@ final class StrandedChildren {
             if (!worker.holdsTask() || thread == null) {
                 return Limits.FOREVER;
             }
-            parents |= worker.isWaitingParent();
+            parents = parents
+                    || worker.isWaitingParent()
+                    || !worker.otherPools.awaited().isEmpty();
             // A sleep has no blocker, and ends by itself.
             allParked &= thread.getState() == Thread.State.WAITING
                     || LockSupport.getBlocker(thread) != null

@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -87,7 +88,11 @@ final class WaitGraph {
         }
         if (awaited != null) {
             Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
-            reach(runner != null ? runner : awaited.view.engine);
+            Engine pool = awaited.view.engine;
+            if (runner == null && pool != worker.engine && isQuiet(pool)) {
+                return !awaited.isDone() && isLastingBystander(worker);
+            }
+            reach(runner != null ? runner : pool);
             return !awaited.isDone();
         }
         if (!worker.holdsTask()) {
@@ -96,9 +101,33 @@ final class WaitGraph {
         if (worker.longLived) {
             return true;
         }
-        if (worker.isWaitingParent() && worker.stall.isParkedForLong()) {
-            return true;
+        return (worker.stall.isParkedForLong() && followChildren(worker)) || isLastingBystander(worker);
+    }
+
+    /** For a worker that waits on something of its own. Returns whether that may be tasks which it has submitted. */
+    private boolean followChildren(Worker parent) {
+        boolean childrenHere = parent.isWaitingParent();
+        List<Engine> others = parent.otherPools.awaited();
+        List<Engine> needed = others.stream().filter(WaitGraph::waitsForRoom).toList();
+        if (needed.isEmpty() && !childrenHere) {
+            needed = others.stream().filter(pool -> !isQuiet(pool)).toList();
         }
+        needed.forEach(this::reach);
+        return childrenHere || !needed.isEmpty();
+    }
+
+    private static boolean waitsForRoom(Engine pool) {
+        return Arrays.stream(pool.workers.all()).anyMatch(worker -> worker.roomWait != null);
+    }
+
+    /** Whether the pool has no task that anyone could be waiting for. */
+    private static boolean isQuiet(Engine pool) {
+        return !pool.queues.hasWork()
+                && Arrays.stream(pool.workers.all())
+                        .noneMatch(worker -> worker.holdsTask() && (!worker.longLived || worker.roomWait != null));
+    }
+
+    private boolean isLastingBystander(Worker worker) {
         bystanders.add(worker);
         return worker.stall.hasLasted();
     }

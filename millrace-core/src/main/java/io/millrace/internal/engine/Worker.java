@@ -56,6 +56,7 @@ final class Worker implements Runnable {
     final Picker picker;
     final TaskStack stack = new TaskStack(this);
     final Stall stall = new Stall(this);
+    final OtherPools otherPools = new OtherPools(this);
     final RoomDeadlocks.Overdraft overdraft = new RoomDeadlocks.Overdraft();
 
     final Sighting sighting = new Sighting();
@@ -311,7 +312,7 @@ final class Worker implements Runnable {
         return own != null && (own.getState() != Thread.State.RUNNABLE || (replaced && !longLived)) && holdsTask();
     }
 
-    /** Whether its task has submitted others, and now waits for something other than room. */
+    /** Whether its task has submitted others to this pool, and now waits for something other than room. */
     boolean isWaitingParent() {
         return isWaiting() && roomWait == null && picker.submittedInThisTask();
     }
