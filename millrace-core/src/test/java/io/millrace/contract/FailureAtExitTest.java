@@ -8,7 +8,10 @@ import io.millrace.TaskPool;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.logging.ConsoleHandler;
+import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,6 +39,10 @@ class FailureAtExitTest {
                 case "unread", "exitingHandler" -> held = pool.submit(Program::fail);
                 case "counted" -> repeat(5, () -> pool.execute(Program::fail));
                 case "inHook" -> Runtime.getRuntime().addShutdownHook(new Thread(() -> failInHook(pool)));
+                case "closingAfterWrite", "closingBeforeWrite" -> {
+                    failAsTheLogCloses(pool, args[0].equals("closingAfterWrite"));
+                    return;
+                }
                 default -> throw new IllegalArgumentException(args[0]);
             }
             pool.awaitIdle(Duration.ofDays(1));
@@ -51,10 +58,33 @@ class FailureAtExitTest {
             throw new IllegalStateException("lost write");
         }
 
-        private static void failInHook(TaskPool pool) {
+        private static void failAsTheLogCloses(TaskPool pool, boolean written) throws InterruptedException {
+            CountDownLatch logging = new CountDownLatch(1);
+            Logger root = Logger.getLogger("");
+            root.removeHandler(root.getHandlers()[0]);
+            root.addHandler(new ConsoleHandler() {
+                @Override
+                public synchronized void publish(LogRecord record) {
+                    if (written) {
+                        super.publish(record);
+                    }
+                    logging.countDown();
+                    awaitClosedLog();
+                }
+            });
+            Runtime.getRuntime().addShutdownHook(new Thread(pool::close));
+            pool.execute(Program::fail);
+            logging.await();
+        }
+
+        private static void awaitClosedLog() {
             while (Logger.getLogger("").getHandlers().length > 0) {
                 Thread.onSpinWait();
             }
+        }
+
+        private static void failInHook(TaskPool pool) {
+            awaitClosedLog();
             repeat(3, () -> pool.execute(Program::fail));
             held = pool.submit(Program::fail);
             try {
@@ -103,6 +133,12 @@ class FailureAtExitTest {
     void failuresArePrintedAfterTheLogHasClosed() throws Exception {
         assertThat(run("inHook"))
                 .contains("IllegalStateException: lost write", "nobody read its future", "'lost write'");
+    }
+
+    @Test
+    void aFailureThatIsBeingLoggedAsTheLogClosesIsPrintedOnce() throws Exception {
+        assertThat(run("closingAfterWrite")).containsOnlyOnce("IllegalStateException: lost write");
+        assertThat(run("closingBeforeWrite")).containsOnlyOnce("IllegalStateException: lost write");
     }
 
     @Test

@@ -4,6 +4,9 @@ import io.millrace.internal.exit.JvmExit;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.System.Logger.Level;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.ResourceBundle;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -21,16 +24,41 @@ final class Log {
     static void write(Level level, String poolName, String message, @Nullable Throwable cause) {
         try {
             String line = "Pool " + quote(poolName) + ": " + message;
-            System.getLogger(NAME).log(level, line, cause);
-            // Asked afterwards, so that a line is at worst given twice.
-            if (level.getSeverity() >= Level.WARNING.getSeverity()
-                    && JvmExit.isUnderWay()
-                    && HAS_JAVA_LOGGING
-                    && JavaLogging.hasNoListener()) {
+            if (level.getSeverity() < Level.WARNING.getSeverity()) {
+                System.getLogger(NAME).log(level, line, cause);
+                return;
+            }
+            boolean closedBefore = hasClosed();
+            Delivery delivery = new Delivery();
+            System.getLogger(NAME).log(level, delivery, line, cause);
+            if (closedBefore || (!delivery.formatted && hasClosed())) {
                 print(level + ": " + line, cause);
             }
         } catch (Throwable brokenLogger) {
             // There is nowhere left to report to, and the thread that called must live on.
+        }
+    }
+
+    private static boolean hasClosed() {
+        return JvmExit.isUnderWay() && HAS_JAVA_LOGGING && JavaLogging.hasNoListener();
+    }
+
+    /**
+     * Tells whether a log that closed during a call took the line first. A handler looks a line up in its bundle as it
+     * writes it, and this one gives the line back unchanged.
+     */
+    private static final class Delivery extends ResourceBundle {
+        volatile boolean formatted;
+
+        @Override
+        protected Object handleGetObject(String line) {
+            formatted = true;
+            return line;
+        }
+
+        @Override
+        public Enumeration<String> getKeys() {
+            return Collections.emptyEnumeration();
         }
     }
 
