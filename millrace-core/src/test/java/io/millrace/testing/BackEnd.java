@@ -171,6 +171,11 @@ public final class BackEnd {
         return line.size();
     }
 
+    /** For how long the first of those has waited. */
+    public long longestWait() {
+        return line.isEmpty() ? 0 : now - line.peek().since();
+    }
+
     /** The calls that have one. */
     public int inside() {
         return inside.size();

@@ -153,7 +153,8 @@ final class WaitCensus {
             } else if (!shared) {
                 alone += group.length;
             } else if (group.length > 0) {
-                lines.add(new Line(kindOf(group), group.length, Math.min(group.oldest, now - group.movedAt)));
+                lines.add(new Line(
+                        kindOf(group), group.length, group.oldest, Math.min(group.oldest, now - group.movedAt)));
             }
             if (group.length == 0) {
                 each.remove();
@@ -175,7 +176,7 @@ final class WaitCensus {
             return Line.Kind.LOAN;
         }
         if (group.sort == Sort.LOCK || group.timed) {
-            return Line.Kind.PERMIT;
+            return group.timed ? Line.Kind.TIMED : Line.Kind.LOCK;
         }
         return group.sort == Sort.SEMAPHORE ? Line.Kind.SEMAPHORE : Line.Kind.SIGNAL;
     }

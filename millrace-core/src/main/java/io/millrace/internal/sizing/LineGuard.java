@@ -6,7 +6,8 @@ import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
  * Keeps lines at locks, semaphores and connection pools short. A task waits in the pool's queue at no cost, but in such
  * a line it holds a thread and its memory, and may time out.
  *
- * <p>A line is long if it has two waiters, and half as many as there are workers elsewhere. One sample of a long line
+ * <p>A line is long if it has two waiters, and half as many as there are workers elsewhere. Those need not be
+ * holders, so where waiters can time out, two are also many once they have waited a while. One sample of a long line
  * stops growth. If it lasts, the pool is capped at the workers elsewhere plus a short line. The cap rises only once in
  * a task's time, since a new worker may need that long to reach the line.
  *
@@ -16,6 +17,7 @@ final class LineGuard {
     private static final int SHORTEST_LINE = 2;
     private static final long WINDOW_NANOS = 50_000_000;
     private static final long LONGEST_WINDOW_NANOS = 1_000_000_000;
+    private static final long SLOW_NANOS = 100_000_000;
     private static final long FORGET_NANOS = 5_000_000_000L;
     private static final long PATIENCE_NANOS = 500_000_000;
     private static final long LONG_PATIENCE_NANOS = 3_000_000_000L;
@@ -27,8 +29,14 @@ final class LineGuard {
     private long lastAt;
     private int excused;
     private int reach;
+    private int brake;
     private boolean isLong;
     private boolean wasLong;
+
+    /** Whether two or more wait where they can time out, and whether that is taking long. */
+    private boolean risky;
+
+    private boolean slow;
     private boolean hasHolders;
 
     private long windowStart;
@@ -41,13 +49,18 @@ final class LineGuard {
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
         int waiting = countWaiting(sample, taskNanos);
+        // Each worker that takes another task may join it, so a slow line cannot wait for the verdict.
+        brake = slow && waiting > 2 * SHORTEST_LINE ? elsewhere + SHORTEST_LINE : NO_LIMIT;
         wasLong = isLong;
         isLong = waiting >= shortLine(elsewhere);
         reach = elsewhere == sample.active() ? NO_LIMIT : sample.active() + Math.max(0, shortLine(elsewhere) - waiting);
         if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
             cap = NO_LIMIT;
         }
-        longAt = isLong ? now : longAt;
+        longAt = isLong || risky ? now : longAt;
+        if (risky && cap == NO_LIMIT) {
+            cap = Math.max(sample.active(), elsewhere + shortLine(elsewhere));
+        }
         boolean matters = cap == NO_LIMIT ? isLong : isLong || sample.queued() > 0;
         if (samples == 0 || !matters || now - lastAt > LONGEST_WINDOW_NANOS) {
             startWindow(now);
@@ -65,7 +78,7 @@ final class LineGuard {
 
     /** The most workers that should run. */
     int ceiling() {
-        return cap == NO_LIMIT ? NO_LIMIT : cap + excused;
+        return cap == NO_LIMIT ? NO_LIMIT : Math.min(cap, brake) + excused;
     }
 
     /** The size up to which workers may be added now: if all of them join a line, it is still short. */
@@ -86,9 +99,14 @@ final class LineGuard {
     /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
     private int countWaiting(LoadSample sample, long taskNanos) {
         excused = 0;
+        risky = false;
+        slow = false;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
             int counted = (int) Math.max(0, line.length() - Math.floor(excusable(line, taskNanos)));
+            boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
+            risky |= atRisk;
+            slow |= atRisk && line.longestWait() > SLOW_NANOS;
             if (waiting > 0 && counted > 0) {
                 counted--;
             }
@@ -105,7 +123,7 @@ final class LineGuard {
         double many = doubling(line.stillNanos() - PATIENCE_NANOS, QUICK_DOUBLING_NANOS);
         return switch (line.kind()) {
             case LOAN -> few;
-            case PERMIT -> hasHolders ? few : many;
+            case TIMED, LOCK -> hasHolders ? few : many;
             case SEMAPHORE ->
                 hasHolders
                         ? few + doubling(line.stillNanos() - usual - LONG_PATIENCE_NANOS, SLOW_DOUBLING_NANOS)
@@ -130,8 +148,8 @@ final class LineGuard {
         startWindow(sample.now());
     }
 
-    private static int shortLine(int elsewhere) {
-        return Math.max(SHORTEST_LINE, elsewhere / 2);
+    private int shortLine(int elsewhere) {
+        return slow ? SHORTEST_LINE : Math.max(SHORTEST_LINE, elsewhere / 2);
     }
 
     private void startWindow(long now) {

@@ -74,7 +74,7 @@ class AdaptiveRuleTest {
 
     @Test
     void aLineAtOneLockStaysShort() {
-        assertThat(pool.play(Load.bottleneck(1, Line.Kind.PERMIT), 60_000).peak).isEqualTo(CORES);
+        assertThat(pool.play(Load.bottleneck(1, Line.Kind.LOCK), 60_000).peak).isEqualTo(CORES);
     }
 
     @Test
@@ -85,7 +85,7 @@ class AdaptiveRuleTest {
 
     @Test
     void aLineThatWasBriefDoesNotHoldGrowthBack() {
-        pool.play(Load.bottleneck(0, Line.Kind.PERMIT), 200).play(Load.sleeping(50, 5), 500);
+        pool.play(Load.bottleneck(0, Line.Kind.LOCK), 200).play(Load.sleeping(50, 5), 500);
         assertThat(pool.peak).isGreaterThanOrEqualTo(CORES * 50);
     }
 
@@ -102,7 +102,7 @@ class AdaptiveRuleTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"PERMIT", "SEMAPHORE", "SIGNAL"})
+    @EnumSource(names = {"TIMED", "LOCK", "SEMAPHORE", "SIGNAL"})
     void aLineThatStandsWithNoHolderMayBeWaitingForTheQueue(Line.Kind kind) {
         assertThat(pool.play(Load.bottleneck(0, kind), 450).target).isEqualTo(CORES);
         assertThat(pool.play(Load.bottleneck(0, kind), 3_000).target).isEqualTo(MAX);

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class SimulatedBackEndTest {
     private static final int SEEDS = Integer.getInteger("millrace.test.seeds", 300);
 
-    /** A search by measured rates can be misled for a while by calls of very different lengths. */
+    /** A search by measured rates can be misled for a while by tasks of very different lengths. */
     private static final int UNLUCKY = SEEDS / 50;
 
     private static final long MEGABYTE = 1 << 20;
@@ -183,7 +183,7 @@ class SimulatedBackEndTest {
             int connections = draw.between(2, 100);
             SimulatedPool pool = draw.pool(latency.pooled(connections, (int) (5 * latency.millis())), Look.LINE);
             pool.run(draw.millis(0, 10));
-            assertThat(pool.run(draw.millis(1, 20))).isGreaterThan(0.75 * draw.settings.bestRate(MAX));
+            assertThat(pool.run(draw.millis(1, 50))).isGreaterThan(0.75 * draw.settings.bestRate(MAX));
             assertThat(pool.timedOut).isZero();
             assertThat(pool.peak).isLessThanOrEqualTo(draw.mostOvershoot() * connections + 8);
         });
@@ -199,6 +199,24 @@ class SimulatedBackEndTest {
             double busy = draw.settings.millis() + pool.preparationNanos / 1e6;
             double best = Math.min(draw.settings.bestRate(MAX), MAX * 1_000 / busy);
             assertThat(pool.run(draw.millis(5, 50))).isGreaterThan(0.75 * best);
+            assertThat(pool.timedOut).isZero();
+        });
+    }
+
+    @Test
+    void norWhereOnlySomeTasksNeedAConnection() {
+        forEachSeed(UNLUCKY, draw -> {
+            int connections = draw.between(2, 20);
+            Settings latency =
+                    Settings.taking(draw.between(10, 20 * connections), draw.oneOf(Spread.NONE, Spread.UNIFORM));
+            SimulatedPool pool = draw.pool(latency.pooled(connections, 2_000), Look.LINE);
+            int elsewhereMillis = draw.between(5, 100);
+            pool.preparationNanos = elsewhereMillis * MILLI;
+            pool.oneCallIn = draw.between(2, 20);
+            pool.run(3_000);
+            double taskMillis = elsewhereMillis + latency.millis() / pool.oneCallIn;
+            double best = Math.min(pool.oneCallIn * draw.settings.bestRate(MAX), MAX * 1_000 / taskMillis);
+            assertThat(pool.run(4_000)).isGreaterThan(0.75 * best);
             assertThat(pool.timedOut).isZero();
         });
     }

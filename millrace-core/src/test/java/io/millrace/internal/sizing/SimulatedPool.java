@@ -50,6 +50,9 @@ final class SimulatedPool {
     /** How long a task blocks elsewhere before it calls. */
     long preparationNanos;
 
+    /** One task in this many goes on to call. The others end after their preparation. */
+    int oneCallIn = 1;
+
     long heapLimit = Long.MAX_VALUE / 2;
 
     /** What the rest of the program keeps in the heap. */
@@ -58,6 +61,7 @@ final class SimulatedPool {
     /** What each task leaves behind, until the heap is four fifths full and is collected. */
     long garbageATask;
 
+    private long prepared;
     private long garbage;
     private double queued;
     int target;
@@ -86,7 +90,12 @@ final class SimulatedPool {
             long tick = Math.max(Math.max(MILLI, 40_000L * running.size()), quietNanos > 50 * MILLI ? 16 * MILLI : 0);
             backEnd.advanceTo(backEnd.now() + tick);
             while (!preparing.isEmpty() && backEnd.now() - preparing.peek().startedAt >= preparationNanos) {
-                call(preparing.remove());
+                Task task = preparing.remove();
+                if (prepared++ % oneCallIn == 0) {
+                    call(task);
+                } else {
+                    end(task, false);
+                }
             }
             queued += arrivalRate * (backEnd.now() - lastArrivalAt) / 1e9;
             lastArrivalAt = backEnd.now();
@@ -121,14 +130,18 @@ final class SimulatedPool {
             lineMovedAt = backEnd.now();
         }
         backEnd.call((failed, hadToWait) -> {
-            running.remove(task);
-            succeeded += failed ? 0 : 1;
-            timedOut += failed ? 1 : 0;
-            garbage += garbageATask;
-            longestEnded = Math.max(longestEnded, backEnd.now() - task.startedAt + 1);
             lineMovedAt = hadToWait ? backEnd.now() : lineMovedAt;
-            startTask();
+            end(task, failed);
         });
+    }
+
+    private void end(Task task, boolean failed) {
+        running.remove(task);
+        succeeded += failed ? 0 : 1;
+        timedOut += failed ? 1 : 0;
+        garbage += garbageATask;
+        longestEnded = Math.max(longestEnded, backEnd.now() - task.startedAt + 1);
+        startTask();
     }
 
     private LoadSample sample() {
@@ -136,7 +149,7 @@ final class SimulatedPool {
         int active = running.size();
         int waiting = backEnd.waiting();
         List<Line> lines = look == Look.LINE && waiting > 0
-                ? List.of(new Line(Line.Kind.LOAN, waiting, now - lineMovedAt))
+                ? List.of(new Line(Line.Kind.LOAN, waiting, backEnd.longestWait(), now - lineMovedAt))
                 : List.of();
         int alone = look == Look.ASYNCHRONOUS ? active : look == Look.ALONE ? waiting : 0;
         long medianAge = active == 0 ? 0 : now - running.get((active - 1) / 2).startedAt;

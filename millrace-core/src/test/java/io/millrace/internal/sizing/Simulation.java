@@ -70,7 +70,9 @@ final class Simulation {
             long before = (long) finished;
             finished += load.rate().applyAsDouble(active);
             movedAt = (long) finished > before && load.blockedTasksEnd() ? now : movedAt;
-            List<Line> lines = load.line() == null ? List.of() : List.of(new Line(load.line(), blocked, now - movedAt));
+            List<Line> lines = load.line() == null
+                    ? List.of()
+                    : List.of(new Line(load.line(), blocked, now - movedAt, now - movedAt));
             Waits waits = new Waits(lines, 0, 0, now - movedAt, (long) finished > before ? MILLI : 0);
             Decision decision = strategy.decide(new LoadSample(
                     now, CORES, MAX, target, active, blocked, 0, load.queued(), (long) finished, waits, List.of()));
