@@ -1,6 +1,7 @@
 package io.millrace.contract;
 
 import static io.millrace.Priority.HIGH;
+import static io.millrace.testing.Pools.awaitIdle;
 import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
@@ -129,6 +130,28 @@ class ChildrenFirstTest extends ContractTest {
     void aChildWithAKeyGoesFirstToo() {
         TaskPool pool = pools.create(b -> b.threads(2).aging(FOREVER));
         assertChildGoesFirst(pool, pool, pool.withKey("k"), pool, Wait.LATCH);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"64, LATCH", "65536, LATCH", "65536, ALL_OF"})
+    void soDoTheOutsideTasksThatAreAheadOfItInItsKey(int capacity, Wait wait) {
+        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(capacity).aging(FOREVER));
+        Gate worker = pools.occupy(pool, 1);
+        Gate before = pools.gate();
+        pool.execute(() -> {
+            before.run();
+            wait.forChild(pool.withKey("k"), () -> order.add("child"));
+        });
+        Thread parent = before.awaitArrivals(1).threads().get(0);
+        repeat(20, () -> pool.execute(() -> order.add("outside")));
+        repeat(2, () -> pool.withKey("k").submit(() -> order.add("earlier")));
+        before.open();
+        until("the child waits", () -> pool.stats().queued() > 22 && Waits.isWaiting(parent));
+
+        worker.open();
+        awaitIdle(pool);
+
+        assertThat(List.copyOf(order).subList(0, 3)).containsExactly("earlier", "earlier", "child");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane.Answer;
+import io.millrace.internal.queue.Segment;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -272,9 +273,44 @@ final class KeyQueue extends KeyPlaces {
         }
     }
 
-    /** A worker's task stays ahead of outside work, although it is another worker that now queues it. */
+    /**
+     * For a worker whose task has joined this key. If the key's first task is still in the main lane, it moves to that
+     * worker's outbox, or the new task would wait behind all the outside work after all.
+     */
+    synchronized void pullForward(Worker worker) {
+        RichJob<?> job = first;
+        Segment segment = job == null || job.fromWorker || job.held ? null : job.segment();
+        if (job == null
+                || segment == null
+                || segment.lane() != job.view.backlog.lane
+                || engine.limits.maxThreads == 1) {
+            return;
+        }
+        Stack.requireRoom();
+        Backlog backlog = job.view.backlog;
+        job.fromWorker = true;
+        boolean[] owed = {false};
+        try {
+            backlog.lane.exchangePlace(() -> {
+                if (backlog.remove(job, segment, job.slot)) {
+                    owed[0] = true;
+                    engine.counters.requeued.increment();
+                    enqueue(job, outboxFor(job, worker));
+                }
+            });
+        } catch (OutOfMemoryError exhausted) {
+            if (owed[0]) {
+                append(job, worker);
+            }
+        }
+    }
+
+    /** A worker's task, and those before it, stay ahead of outside work when another worker comes to queue them. */
     private @Nullable Outbox outboxFor(RichJob<?> job, @Nullable Worker worker) {
-        return job.fromWorker ? engine.queues.outboxes.of(worker, job.view.backlog) : null;
+        RichJob<?> latest = last;
+        return job.fromWorker || (latest != null && latest.fromWorker)
+                ? engine.queues.outboxes.of(worker, job.view.backlog)
+                : null;
     }
 
     private static void enqueue(RichJob<?> job, @Nullable Outbox outbox) {

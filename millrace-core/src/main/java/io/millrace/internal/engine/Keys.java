@@ -133,6 +133,7 @@ final class Keys {
         if (queue == null || !queue.follow(view, task, limits.capacity)) {
             return false;
         }
+        engine.placement.heldBehind(queue);
         // The submitter of the key's first task may have overflowed its stack between queueing it and signalling.
         engine.idle.signalIfWorkWaits();
         return true;

@@ -98,6 +98,15 @@ final class Placement {
         }
     }
 
+    /** Call when the current thread's task has been accepted behind others of its key, and before signalling. */
+    void heldBehind(KeyQueue key) {
+        Worker submitter = Worker.current();
+        if (submitter != null) {
+            noteSubmission(submitter);
+            key.pullForward(submitter);
+        }
+    }
+
     private boolean isAccepted(View view, Object entry, Answer answer) {
         if (answer == Answer.CLOSED) {
             throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
@@ -162,6 +171,10 @@ final class Placement {
         } else {
             if (view.backlog == queues.high) {
                 queues.set(RunQueues.HIGH_IN_USE, true);
+            }
+            KeyQueue key = job.keyQueue;
+            if (key != null) {
+                heldBehind(key);
             }
             idle.signalIfWorkWaits(); // As in Keys.follow.
         }
