@@ -24,6 +24,7 @@ final class GrowthGate {
     private long lastAt;
     private long backlogSince;
     private long pressedAt;
+    private long blockedAt;
     private int ceiling;
 
     private long movedAt;
@@ -91,7 +92,10 @@ final class GrowthGate {
         }
         lastAt = now;
         backlogSince = afresh || sample.queued() == 0 ? now : backlogSince;
-        if (afresh || now - pressedAt > Math.max(FORGET_NANOS, 2 * search.expectedTaskNanos())) {
+        blockedAt = afresh || sample.blocked() > 0 ? now : blockedAt;
+        // The rate of tasks that only compute is no measure for the blocking ones that come after them.
+        boolean computes = sample.active() > 0 && now - blockedAt > SHORT_SILENCE_NANOS;
+        if (afresh || computes || now - pressedAt > Math.max(FORGET_NANOS, 2 * search.expectedTaskNanos())) {
             search.begin(sample, hasMoved);
             pressedAt = now;
         } else if (sample.queued() > 0

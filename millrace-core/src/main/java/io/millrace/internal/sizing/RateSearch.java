@@ -220,7 +220,8 @@ final class RateSearch {
             }
             case UNTRIED -> {
                 limit = upwards && !found ? limit : ended.formerLimit;
-                turn(sample, !upwards, Math.max(1, misses) + 1);
+                // If the cores hold the size, there is no sign of crowding, and a step down can wait.
+                turn(sample, !upwards, Math.max(upwards && !found ? 3 : 1, misses) + 1);
             }
         }
     }

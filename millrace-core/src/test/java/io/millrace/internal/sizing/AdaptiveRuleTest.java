@@ -73,6 +73,15 @@ class AdaptiveRuleTest {
     }
 
     @Test
+    void blockingTasksAreNotJudgedByTheRateOfTheComputationsBeforeThem() {
+        for (int millis = 600; millis < 1_200; millis += 25) {
+            Simulation switching = new Simulation(new AdaptiveSizing(CORES));
+            switching.play(Load.computing(), millis).play(Load.sleeping(50, 40), 400);
+            assertThat(switching.target).as("after %d ms", millis).isGreaterThanOrEqualTo(CORES * 40);
+        }
+    }
+
+    @Test
     void aLineAtOneLockStaysShort() {
         assertThat(pool.play(Load.bottleneck(1, Line.Kind.LOCK), 60_000).peak).isEqualTo(CORES);
     }
