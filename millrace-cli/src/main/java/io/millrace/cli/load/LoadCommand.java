@@ -1,6 +1,5 @@
 package io.millrace.cli.load;
 
-import io.millrace.cli.report.HtmlReport;
 import io.millrace.cli.report.JsonReport;
 import io.millrace.cli.report.Report;
 import io.millrace.cli.report.TextReport;
@@ -15,8 +14,6 @@ import io.millrace.cli.trial.JvmOptions;
 import io.millrace.cli.trial.PoolKind;
 import io.millrace.cli.trial.Result;
 import io.millrace.cli.trial.Trials;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -43,6 +40,8 @@ import picocli.CommandLine.Spec;
             "  millrace load --code com.example.Task --class-path app.jar --pools millrace"
         })
 public final class LoadCommand implements Callable<Integer> {
+    private static final int OVER_THRESHOLD = 3;
+
     @Mixin
     private WorkloadOptions workloadOptions = new WorkloadOptions();
 
@@ -59,6 +58,12 @@ public final class LoadCommand implements Callable<Integer> {
     @Mixin
     private JvmOptions jvmOptions = new JvmOptions();
 
+    @Mixin
+    private Thresholds thresholds = new Thresholds();
+
+    @Option(names = "--dry-run", description = "Print how the scenario and flags were understood, and run nothing.")
+    private boolean dryRun;
+
     @Option(names = "--json", description = "Print JSON instead of a table.")
     private boolean json;
 
@@ -72,10 +77,19 @@ public final class LoadCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Scenario scenario = workloadOptions.scenario();
-        PoolSettings settings = poolOptions.over(scenario.pool());
         List<PoolKind> pools = pools();
+        PoolSettings settings = poolOptions.over(scenario.pool(), pools);
+        List<Thresholds.Check> checks = thresholds.checks();
         if (html != null) {
-            checkWritable(html);
+            new ReportFile(html).check();
+        }
+        if (dryRun) {
+            if (json) {
+                throw CommandException.badInput("--dry-run prints text; leave out --json");
+            }
+            DryRun.lines(scenario, settings, pools)
+                    .forEach(line -> spec.commandLine().getOut().println(Text.printable(line)));
+            return ExitCode.OK;
         }
 
         StatusLine status = StatusLine.on(spec.commandLine().getErr());
@@ -98,7 +112,11 @@ public final class LoadCommand implements Callable<Integer> {
         if (!results.isEmpty()) {
             publish(new Report(scenario, results));
         }
-        return results.size() == pools.size() ? ExitCode.OK : ExitCode.SOFTWARE;
+        boolean passed = passes(results, checks, status);
+        if (results.size() < pools.size()) {
+            return ExitCode.SOFTWARE;
+        }
+        return passed ? ExitCode.OK : OVER_THRESHOLD;
     }
 
     private List<PoolKind> pools() {
@@ -118,16 +136,14 @@ public final class LoadCommand implements Callable<Integer> {
         return pools;
     }
 
-    /** Found out now, rather than after a long run. */
-    private static void checkWritable(Path file) {
-        Path folder = file.toAbsolutePath().getParent();
-        boolean writable = Files.exists(file)
-                ? Files.isWritable(file) && !Files.isDirectory(file)
-                : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
-        if (!writable) {
-            throw CommandException.badInput(
-                    "--html: cannot write " + file + "; expected a file in a folder that exists and is writable");
-        }
+    private static boolean passes(List<Result> results, List<Thresholds.Check> checks, StatusLine status) {
+        List<String> breaches = results.stream()
+                .flatMap(result -> checks.stream()
+                        .flatMap(check -> check.apply(result.all()).stream())
+                        .map(breach -> "millrace: the pool " + result.pool() + " is over a threshold: " + breach))
+                .toList();
+        breaches.forEach(breach -> status.println(Text.printable(breach)));
+        return breaches.isEmpty();
     }
 
     private void publish(Report report) {
@@ -137,11 +153,7 @@ public final class LoadCommand implements Callable<Integer> {
             TextReport.print(report, spec.commandLine().getOut());
         }
         if (html != null) {
-            try {
-                Files.writeString(html, HtmlReport.render(report));
-            } catch (IOException e) {
-                throw CommandException.failed("--html: " + html + ": " + Text.reason(e));
-            }
+            new ReportFile(html).write(report);
         }
     }
 }

@@ -4,6 +4,11 @@ import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.WorkloadOptions;
+import io.millrace.cli.terminal.CommandException;
+import io.millrace.cli.trial.PoolKind;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -45,23 +50,37 @@ final class PoolOptions {
     @Option(names = "--aging", paramLabel = "TIME", description = "When a waiting task overtakes higher priorities.")
     private @Nullable String aging;
 
-    /** Lays the flags over a scenario's settings. */
-    PoolSettings over(PoolSettings base) {
+    /** Lays the flags over a scenario's settings. A flag that none of these pools would use is refused. */
+    PoolSettings over(PoolSettings base, List<PoolKind> pools) {
         PoolSettings settings = base;
-        settings = with(settings, Setting.THREADS, threads);
-        settings = with(settings, Setting.MIN_THREADS, minThreads);
-        settings = with(settings, Setting.MAX_THREADS, maxThreads);
-        settings = with(settings, Setting.FIXED_THREADS, fixedThreads);
-        settings = with(settings, Setting.QUEUE_CAPACITY, queueCapacity);
-        settings = with(settings, Setting.WHEN_FULL, whenFull);
-        settings = with(settings, Setting.SIZING, sizing);
-        settings = with(settings, Setting.KEEP_ALIVE, keepAlive);
-        settings = with(settings, Setting.AGING, aging);
+        settings = with(settings, Setting.THREADS, threads, pools);
+        settings = with(settings, Setting.MIN_THREADS, minThreads, pools);
+        settings = with(settings, Setting.MAX_THREADS, maxThreads, pools);
+        settings = with(settings, Setting.FIXED_THREADS, fixedThreads, pools);
+        settings = with(settings, Setting.QUEUE_CAPACITY, queueCapacity, pools);
+        settings = with(settings, Setting.WHEN_FULL, whenFull, pools);
+        settings = with(settings, Setting.SIZING, sizing, pools);
+        settings = with(settings, Setting.KEEP_ALIVE, keepAlive, pools);
+        settings = with(settings, Setting.AGING, aging, pools);
         return WorkloadOptions.blaming("--min-threads and --max-threads", settings::checked);
     }
 
-    private static PoolSettings with(PoolSettings settings, Setting setting, @Nullable String value) {
+    private static PoolSettings with(
+            PoolSettings settings, Setting setting, @Nullable String value, List<PoolKind> pools) {
+        if (value != null && Collections.disjoint(usersOf(setting), pools)) {
+            throw CommandException.badInput("--" + Values.word(setting) + " applies to none of --pools; it is for "
+                    + usersOf(setting).stream().map(Values::word).collect(Collectors.joining(", ")));
+        }
         return WorkloadOptions.flag("--" + Values.word(setting), value, text -> settings.with(setting, text))
                 .orElse(settings);
+    }
+
+    private static List<PoolKind> usersOf(Setting setting) {
+        return switch (setting) {
+            case THREADS -> List.of(PoolKind.MILLRACE, PoolKind.FIXED, PoolKind.FORKJOIN);
+            case QUEUE_CAPACITY, WHEN_FULL -> List.of(PoolKind.MILLRACE, PoolKind.FIXED);
+            case FIXED_THREADS -> List.of(PoolKind.FIXED);
+            case MIN_THREADS, MAX_THREADS, SIZING, KEEP_ALIVE, AGING -> List.of(PoolKind.MILLRACE);
+        };
     }
 }

@@ -7,6 +7,8 @@ import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -15,6 +17,7 @@ import java.util.regex.Pattern;
 /** A report as one web page that needs no network. The user's text reaches it only as JSON data, never as markup. */
 public final class HtmlReport {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/";
+    private static final int HEAD_BYTES = 512;
     private static final Pattern SLOT = Pattern.compile("/\\*\\{(\\w+)}\\*/");
 
     private HtmlReport() {}
@@ -35,6 +38,14 @@ public final class HtmlReport {
         // In one pass, so that a name that looks like a slot is left alone.
         return SLOT.matcher(resource("report.html"))
                 .replaceAll(slot -> Matcher.quoteReplacement(Objects.requireNonNull(parts.get(slot.group(1)))));
+    }
+
+    /** Returns true if the file begins as these pages do. */
+    public static boolean isReport(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            String head = new String(in.readNBytes(HEAD_BYTES), UTF_8);
+            return head.startsWith("<!DOCTYPE html>") && head.contains("<title>millrace load</title>");
+        }
     }
 
     private static String resource(String name) {

@@ -6,6 +6,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.Workload;
+import io.millrace.cli.terminal.Text;
 import io.millrace.cli.trial.Result;
 import java.io.PrintWriter;
 
@@ -23,7 +24,8 @@ public final class JsonReport {
             result.getAsJsonArray("classes")
                     .forEach(type -> type.getAsJsonObject().remove("latencyByPercentile"));
         });
-        out.println(RESULTS.newBuilder().setPrettyPrinting().create().toJson(json));
+        out.println(Text.printableJson(
+                RESULTS.newBuilder().setPrettyPrinting().create().toJson(json)));
     }
 
     static JsonObject toJson(Report report) {

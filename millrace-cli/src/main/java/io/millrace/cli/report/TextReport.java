@@ -38,6 +38,10 @@ public final class TextReport {
         if (!report.scenario().description().isEmpty()) {
             lines.add(report.scenario().description());
         }
+        if (!report.notes().isEmpty()) {
+            lines.add("");
+            lines.addAll(report.notes());
+        }
         Table table = new Table();
         table.add(COLUMNS);
         rows(report).forEach(table::add);
@@ -45,10 +49,6 @@ public final class TextReport {
         lines.addAll(table.lines());
         lines.addAll(List.of("", LEGEND));
         report.results().forEach(result -> lines.add("  " + result.pool() + " = " + result.description()));
-        if (!report.notes().isEmpty()) {
-            lines.add("");
-            lines.addAll(report.notes());
-        }
         lines.forEach(line -> out.println(Text.printable(line)));
     }
 

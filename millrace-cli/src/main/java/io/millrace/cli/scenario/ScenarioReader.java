@@ -124,9 +124,6 @@ final class ScenarioReader {
         if (section.has("steady") && section.has("ramp")) {
             throw section.problem("ramp", "this phase is already steady; expected one of the two");
         }
-        if (Stream.of("steady", "ramp", "burst").noneMatch(section::has)) {
-            throw section.problem("this phase has no arrivals; expected steady, ramp or burst");
-        }
         requireBeside(section, "from", "ramp");
         requireBeside(section, "class", "burst");
 

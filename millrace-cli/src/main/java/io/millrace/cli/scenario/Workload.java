@@ -93,6 +93,11 @@ public record Workload(
                 : this;
     }
 
+    /** Returns this many of the same tasks, all due at once. */
+    public Workload asBurst(int tasks) {
+        return withPhases(List.of(new Phase(Values.SECOND, 0, 0, tasks, Phase.MIXED)));
+    }
+
     /** Returns the same kind of load with other random draws. */
     public Workload withSeed(long newSeed) {
         return new Workload(classes, phases, arrivals, newSeed, warmup, drain);

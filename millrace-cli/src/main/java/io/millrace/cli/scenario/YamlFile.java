@@ -8,6 +8,8 @@ import java.io.Reader;
 import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -27,6 +29,8 @@ record YamlFile(String name) {
     static final int MAX_BYTES = 64 * 1024;
     static final int MAX_DEPTH = 8;
 
+    private static final Pattern ESCAPE_PAST_UNICODE = Pattern.compile("\\\\U(?!000|0010)\\p{XDigit}{8}");
+
     Node parse(InputStream in) throws IOException {
         String text = decode(in);
         LoadSettings settings = LoadSettings.builder().build();
@@ -40,15 +44,27 @@ record YamlFile(String name) {
             String context = e.getContext() == null || e.getContext().isEmpty() ? "" : " " + e.getContext();
             throw problem(e.getProblemMark(), "not valid YAML" + context + ": " + e.getProblem());
         } catch (ReaderException e) {
-            int line = 1
-                    + (int) text.codePoints()
-                            .limit(e.getPosition())
-                            .filter(c -> c == '\n')
-                            .count();
-            throw problem(line, "a control character is not allowed; expected text");
+            int at = text.indexOf(e.getCodePoint());
+            throw problem(lineAt(text, at), "a control character is not allowed; expected text");
+        } catch (IllegalArgumentException e) {
+            // The parser lets this out, with no position, for an escape that names no character.
+            Matcher escape = ESCAPE_PAST_UNICODE.matcher(text);
+            if (!escape.find()) {
+                throw CommandException.badInput(name + ": not valid YAML: " + e.getMessage());
+            }
+            throw problem(
+                    lineAt(text, escape.start()), escape.group() + " is not a character; expected at most \\U0010FFFF");
         } catch (YamlEngineException e) {
             throw CommandException.badInput(name + ": not valid YAML: " + e.getMessage());
         }
+    }
+
+    private static int lineAt(String text, int index) {
+        return 1
+                + (int) text.chars()
+                        .limit(Math.max(0, index))
+                        .filter(c -> c == '\n')
+                        .count();
     }
 
     private String decode(InputStream in) throws IOException {

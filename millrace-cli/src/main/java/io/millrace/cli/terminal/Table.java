@@ -21,13 +21,13 @@ public final class Table {
         StringBuilder line = new StringBuilder();
         for (int column = 0; column < row.size(); column++) {
             String cell = row.get(column);
-            String padding = " ".repeat(width(column) - cell.length());
+            String padding = " ".repeat(width(column) - Text.width(cell));
             line.append(column == 0 ? cell + padding : "  " + padding + cell);
         }
         return line.toString().stripTrailing();
     }
 
     private int width(int column) {
-        return rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0);
+        return rows.stream().mapToInt(row -> Text.width(row.get(column))).max().orElse(0);
     }
 }

@@ -11,6 +11,7 @@ record Attempt(Stage stage, Limits limits, double rate, double millis, boolean m
     enum Stage {
         DEFAULTS,
         THREADS,
+        CROWD,
         RANGE,
         CAPACITY,
         CONFIRM,
@@ -20,6 +21,20 @@ record Attempt(Stage stage, Limits limits, double rate, double millis, boolean m
     /** For a run that passed only because it was too short for its backlog to show. */
     Attempt asMissed() {
         return new Attempt(stage, limits, rate, millis, false, result);
+    }
+
+    /** For limits that this run speaks for, though it did not use them. */
+    Attempt with(Limits others) {
+        return new Attempt(stage, others, rate, millis, met, result);
+    }
+
+    boolean hadFailures() {
+        return result.all().failed() > 0;
+    }
+
+    /** The most tasks that ran at once. */
+    int concurrency() {
+        return Math.min(limits.maxThreads(), result.all().peakRunning());
     }
 
     boolean isAsGoodAs(Attempt other) {

@@ -39,9 +39,9 @@ record Goal(Measure measure, long limit, OptionalInt onlyClass) {
         return (double) limit / Values.MILLISECOND;
     }
 
-    /** Of any class, since turning tasks away is the easy way to any latency. A task that throws is not the pool's loss. */
+    /** Of any class, since failing tasks or turning them away is the easy way to any latency. */
     static long lost(Result result) {
-        return result.all().lost() - result.all().failed();
+        return result.all().lost();
     }
 
     boolean isMetBy(Result result) {

@@ -8,6 +8,7 @@ import io.millrace.cli.trial.Trials;
 import io.millrace.cli.tune.Attempt.Stage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.LongSupplier;
 
 /** Makes the runs, and keeps their record and the time budget. */
@@ -44,10 +45,18 @@ final class Lab {
         PoolSettings settings =
                 stage == Stage.CAPACITY ? limits.toSettings().with(Setting.WHEN_FULL, "reject") : limits.toSettings();
         Result result = bench.measure(workload, settings, stage);
-        Attempt attempt =
-                new Attempt(stage, limits, workload.meanRate(), goal.millis(result), goal.isMetBy(result), result);
+        boolean met = stage == Stage.CROWD ? result.all().failed() == 0 : goal.isMetBy(result);
+        Attempt attempt = new Attempt(stage, limits, workload.meanRate(), goal.millis(result), met, result);
         attempts.add(attempt);
         return attempt;
+    }
+
+    /** The fewest tasks at once with which some have failed. */
+    OptionalInt failingConcurrency() {
+        return attempts.stream()
+                .filter(Attempt::hadFailures)
+                .mapToInt(Attempt::concurrency)
+                .min();
     }
 
     List<Attempt> attempts() {

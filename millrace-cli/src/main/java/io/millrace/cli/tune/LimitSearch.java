@@ -1,26 +1,29 @@
 package io.millrace.cli.tune;
 
+import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingDouble;
 import static java.util.Comparator.comparingInt;
-import static java.util.Comparator.comparingLong;
 
-import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.Workload;
 import io.millrace.cli.trial.Demand;
+import io.millrace.cli.trial.Figures;
 import io.millrace.cli.tune.Attempt.Stage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /** Finds the fewest threads that are as quick as any number, then room to grow, then a queue that never fills. */
 final class LimitSearch {
     private static final int LEAST_CAPACITY = 16;
+    private static final int CROWD_TASKS_PER_THREAD = 3;
 
     private final Lab lab;
     private final Workload probe;
     private final long reserve;
+    private final int mostThreads;
     private final int textbookThreads;
 
     /** By Little's law, the threads that the mean load keeps busy. No more than that cannot keep up. */
@@ -29,11 +32,12 @@ final class LimitSearch {
     private final List<Attempt> sizes = new ArrayList<>();
 
     /** The search leaves {@code reserve} of the budget unspent. */
-    LimitSearch(Lab lab, Workload probe, Demand demand, int cores, long reserve) {
+    LimitSearch(Lab lab, Workload probe, Demand demand, int cores, int mostThreads, long reserve) {
         this.lab = lab;
         this.probe = probe;
         this.reserve = reserve;
-        textbookThreads = demand.textbookThreads(cores);
+        this.mostThreads = mostThreads;
+        textbookThreads = Math.min(mostThreads, demand.textbookThreads(cores));
         busyThreads = probe.meanRate() * (demand.cpu() + demand.waiting()) / Values.SECOND;
     }
 
@@ -44,18 +48,56 @@ final class LimitSearch {
     }
 
     private Attempt size() throws InterruptedException {
-        OptionalInt next = OptionalInt.of(textbookThreads);
+        OptionalInt next = OptionalInt.of(belowFailures().orElse(textbookThreads));
         do {
             sizes.add(lab.run(Stage.THREADS, probe, Limits.threads(next.getAsInt(), next.getAsInt())));
-            next = nextSize(bestSize());
+            next = belowFailures();
+            if (next.isEmpty()) {
+                next = nextSize(bestSize());
+            }
             // A size that works is worth more than the two later steps, which only refine it.
         } while (next.isPresent() && lab.affords(probe, reserve + (bestSize().met() ? 2 * Lab.cost(probe) : 0)));
         return bestSize();
     }
 
+    /** Once tasks have failed, the next step towards the most threads with which none does. */
+    private OptionalInt belowFailures() {
+        Optional<Attempt> failing =
+                lab.attempts().stream().filter(Attempt::hadFailures).min(comparingInt(Attempt::concurrency));
+        if (failing.isEmpty()) {
+            return OptionalInt.empty();
+        }
+        int tooMany = failing.get().concurrency();
+        int safe = safeThreads();
+        Figures figures = failing.get().result().all();
+        // What a back end served at once while it turned the rest away is close to its limit.
+        int served = (int) Math.ceil(figures.throughput() * figures.meanRunMillis() / 1000);
+        int next = safe == 0
+                ? Math.max(1, Math.min(served, tooMany * 3 / 4))
+                : Math.min((safe + tooMany) / 2, safe + safe / 4 + 1);
+        return next > safe && next < tooMany && isUntried(next) ? OptionalInt.of(next) : OptionalInt.empty();
+    }
+
+    /** The most tasks that have run at once with no failure, short of any number that has had one. */
+    private int safeThreads() {
+        int tooMany = lab.failingConcurrency().orElse(Integer.MAX_VALUE);
+        return lab.attempts().stream()
+                .filter(attempt -> !attempt.hadFailures())
+                .mapToInt(attempt ->
+                        attempt.stage() == Stage.CROWD ? attempt.limits().maxThreads() : attempt.concurrency())
+                .filter(threads -> threads < tooMany)
+                .max()
+                .orElse(0);
+    }
+
+    private boolean isUntried(int threads) {
+        return sizes.stream().noneMatch(tried -> tried.limits().maxThreads() == threads);
+    }
+
     private Attempt bestSize() {
         Attempt quickest = sizes.stream()
-                .min(comparingLong((Attempt attempt) -> Goal.lost(attempt.result()))
+                .min(comparing(Attempt::hadFailures)
+                        .thenComparingLong(attempt -> Goal.lost(attempt.result()))
                         .thenComparing(comparingDouble(Attempt::millis)))
                 .orElseThrow();
         return sizes.stream()
@@ -70,26 +112,39 @@ final class LimitSearch {
         int used = best.result().all().peakRunning();
         int fewer = Math.min(size / 2, used);
         // More threads cannot help a pool that never used all it had.
-        int more = used < size ? size : Math.min(2 * size, PoolSettings.MAX_THREADS);
+        int more = used < size ? size : Math.min(2 * size, mostThreads);
         IntStream neighbours = best.met()
                 ? IntStream.of(fewer, more, size * 3 / 4)
                 : IntStream.of(more, fewer, size * 3 / 4, (size + more) / 2);
         return neighbours
                 .filter(threads -> threads >= 1 && threads > busyThreads)
-                .filter(threads ->
-                        sizes.stream().noneMatch(tried -> tried.limits().maxThreads() == threads))
+                .filter(threads -> threads < lab.failingConcurrency().orElse(Integer.MAX_VALUE))
+                .filter(this::isUntried)
                 .findFirst();
     }
 
-    /** Keeps that size ready and may grow to what the cores can feed; or, if it is past that, holds fewer when idle. */
+    /** Keeps that size ready, with room for half as many again, or twice as many if the cores can feed them. */
     private Attempt range(Attempt fixed) throws InterruptedException {
-        if (!lab.affords(probe, reserve)) {
-            return fixed;
-        }
         int size = fixed.limits().maxThreads();
-        Limits range = size < textbookThreads ? Limits.threads(size, textbookThreads) : Limits.threads(size / 2, size);
+        int roomy = Math.min(mostThreads, Math.max(size + (size + 1) / 2, Math.min(2 * size, textbookThreads)));
+        int max = probe.hasCode() ? borne(roomy) : roomy;
+        Limits range = max > size ? Limits.threads(size, max) : Limits.threads(max / 2, max);
+        if (!lab.affords(probe, reserve)) {
+            return fixed.with(range); // The confirming run will try it.
+        }
         Attempt elastic = lab.run(Stage.RANGE, probe, range);
-        return elastic.isAsGoodAs(fixed) ? elastic : fixed;
+        return elastic.met() ? elastic : fixed.with(fixed.limits().atMost(max));
+    }
+
+    /** The user's code may call something that takes only so many at once, so no maximum is advised untried. */
+    private int borne(int wanted) throws InterruptedException {
+        int threads = Math.min(wanted, lab.failingConcurrency().orElse(Integer.MAX_VALUE) - 1);
+        while (threads > safeThreads() && lab.affords(probe, reserve)) {
+            lab.run(Stage.CROWD, probe.asBurst(CROWD_TASKS_PER_THREAD * threads), Limits.threads(threads, threads));
+            int tooMany = lab.failingConcurrency().orElse(Integer.MAX_VALUE);
+            threads = tooMany > wanted ? threads : (safeThreads() + tooMany) / 2;
+        }
+        return Math.max(1, Math.min(wanted, safeThreads()));
     }
 
     /** Starts from twice the longest queue seen, or what arrives within the goal's time if that is more. */

@@ -20,6 +20,10 @@ record Limits(int minThreads, int maxThreads, int queueCapacity) {
         return new Limits(min, max, DEFAULTS.queueCapacity);
     }
 
+    Limits atMost(int threads) {
+        return new Limits(Math.min(minThreads, threads), Math.min(maxThreads, threads), queueCapacity);
+    }
+
     Limits withCapacity(int capacity) {
         return new Limits(minThreads, maxThreads, capacity);
     }

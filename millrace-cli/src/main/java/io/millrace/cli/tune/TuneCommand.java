@@ -3,6 +3,7 @@ package io.millrace.cli.tune;
 import static io.millrace.cli.scenario.WorkloadOptions.flag;
 
 import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.PoolSettings.Setting;
 import io.millrace.cli.scenario.Scenario;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Values;
@@ -65,6 +66,12 @@ public final class TuneCommand implements Callable<Integer> {
             description = "How long to search. Default: 60s, or the time of 12 runs if that is more.")
     private @Nullable String budget;
 
+    @Option(
+            names = "--max-threads",
+            paramLabel = "N",
+            description = "Never try or advise more threads. Default: the scenario's maximum, or 2000.")
+    private @Nullable String maxThreads;
+
     @Option(names = "--name", paramLabel = "NAME", description = "The pool's name in the output. Default: app.")
     private String poolName = "app";
 
@@ -91,16 +98,20 @@ public final class TuneCommand implements Callable<Integer> {
                     + "' is not allowed; expected letters, digits and hyphens, as in a Spring property's key");
         }
         StatusLine status = StatusLine.on(spec.commandLine().getErr());
-        if (!scenario.pool().equals(PoolSettings.DEFAULTS)) {
-            status.println("The scenario's pool settings are not used: tune looks for its own.");
+        int mostThreads = flag("--max-threads", maxThreads, text -> Values.count(text, 1, PoolSettings.MAX_THREADS))
+                .or(() -> scenario.pool().number(Setting.MAX_THREADS))
+                .or(() -> scenario.pool().number(Setting.THREADS))
+                .orElse(PoolSettings.MAX_THREADS);
+        if (!scenario.pool().without(Setting.MAX_THREADS).values().isEmpty()) {
+            status.println("Of the scenario's pool settings only the most threads are kept: tune looks for the rest.");
         }
 
-        Advice advice = search(scenario.workload(), goal, time, status);
+        Advice advice = search(scenario.workload(), goal, time, mostThreads, status);
 
         AdvicePrinter printer = new AdvicePrinter(advice, goal, poolName);
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
-            out.println(printer.json());
+            out.println(Text.printableJson(printer.json()));
         } else {
             out.println(Text.printable(scenario.name() + ": " + goal + (forClass == null ? "" : " for " + forClass)));
             out.println();
@@ -109,7 +120,8 @@ public final class TuneCommand implements Callable<Integer> {
         return advice.limits() == null ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 
-    private Advice search(Workload workload, Goal goal, long time, StatusLine status) throws InterruptedException {
+    private Advice search(Workload workload, Goal goal, long time, int mostThreads, StatusLine status)
+            throws InterruptedException {
         long start = System.nanoTime();
         LongSupplier elapsed = () -> System.nanoTime() - start;
         Trials trials = new Trials(workload, jvmOptions, status);
@@ -122,7 +134,8 @@ public final class TuneCommand implements Callable<Integer> {
             return new Tuner(
                             new Lab(goal, time, bench, elapsed),
                             workload,
-                            Runtime.getRuntime().availableProcessors())
+                            Runtime.getRuntime().availableProcessors(),
+                            mostThreads)
                     .tune();
         } finally {
             status.clear();

@@ -5,6 +5,7 @@ import static io.millrace.cli.scenario.Values.SECOND;
 import static io.millrace.cli.scenario.Values.threeFigures;
 import static java.util.Comparator.comparingDouble;
 
+import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.Workload;
 import io.millrace.cli.terminal.Text;
@@ -20,6 +21,9 @@ final class Tuner {
     private static final int RUNS_WANTED = 18;
     private static final double BUDGET_SHARE_FOR_RATE = 0.3;
 
+    /** Settings that miss the goal at less than this many times the rate are too tight to rely on. */
+    private static final double HEADROOM = 1.25;
+
     /** A percentile needs at least this many tasks beyond it to mean anything. */
     static final int TAIL_TASKS = 3;
 
@@ -28,13 +32,15 @@ final class Tuner {
     private final Workload workload;
     private final Workload probe;
     private final int cores;
+    private final int mostThreads;
 
-    Tuner(Lab lab, Workload workload, int cores) {
+    Tuner(Lab lab, Workload workload, int cores, int mostThreads) {
         this.lab = lab;
         this.goal = lab.goal;
         this.workload = workload;
         this.probe = probe(workload, goal, lab.budget);
         this.cores = cores;
+        this.mostThreads = mostThreads;
     }
 
     /** The workload of the search's runs: a steady one is cut short, so that more of them fit the budget. */
@@ -53,7 +59,7 @@ final class Tuner {
     }
 
     Advice tune() throws InterruptedException {
-        Attempt defaults = lab.run(Stage.DEFAULTS, probe, Limits.DEFAULTS);
+        Attempt defaults = lab.run(Stage.DEFAULTS, probe, Limits.DEFAULTS.atMost(mostThreads));
         Result first = defaults.result();
         if (first.all().completed() == 0 && first.firstFailure() != null) {
             return hopeless("no task completed; the first threw " + first.firstFailure());
@@ -74,10 +80,17 @@ final class Tuner {
         }
 
         long reserve = Lab.cost(workload) + (long) (BUDGET_SHARE_FOR_RATE * lab.budget);
-        Attempt found = new LimitSearch(lab, probe, demand, cores, reserve).run();
-        Attempt winner = defaults.met() && !found.isAsGoodAs(defaults) ? defaults : found;
+        Attempt found = new LimitSearch(lab, probe, demand, cores, mostThreads, reserve).run();
+        if (found.hadFailures()) {
+            return hopeless("tasks failed with every number of threads that was tried, even "
+                    + lab.failingConcurrency().orElseThrow() + " at once; the first threw "
+                    + found.result().firstFailure());
+        }
+        boolean defaultsAreSafe = lab.failingConcurrency().isEmpty();
+        Attempt winner = defaultsAreSafe && defaults.met() && !found.isAsGoodAs(defaults) ? defaults : found;
         if (!winner.met()) {
-            Attempt closest = Goal.lost(first) == 0 && defaults.millis() < found.millis() ? defaults : found;
+            Attempt closest =
+                    defaultsAreSafe && Goal.lost(first) == 0 && defaults.millis() < found.millis() ? defaults : found;
             return unreachable(whyMissed(closest), closest, demand);
         }
         return confirm(winner, defaults, demand);
@@ -97,6 +110,9 @@ final class Tuner {
         Workload fresh = workload.withSeed(workload.seed() + 1);
         Optional<Attempt> runnerUp = lab.attempts().stream()
                 .filter(attempt -> attempt.met() && !attempt.limits().equals(winner.limits()))
+                .filter(attempt -> attempt.stage() != Stage.CROWD)
+                .filter(attempt -> !workload.hasCode()
+                        || attempt.limits().maxThreads() <= winner.limits().maxThreads())
                 .min(comparingDouble(Attempt::millis));
         Attempt chosen = winner;
         Attempt check = lab.run(Stage.CONFIRM, fresh, winner.limits());
@@ -113,21 +129,47 @@ final class Tuner {
                             : ". The goal is at the edge of what this machine can do at this rate.");
             return new Advice(Verdict.UNCONFIRMED, text, null, rates, lab.attempts());
         }
-        boolean keepDefaults = defaults.isAsGoodAs(chosen);
+        boolean capped = !defaults.limits().equals(Limits.DEFAULTS);
+        // Failures at a higher rate count too: the defaults would grow into them.
+        boolean keepDefaults = !capped && lab.failingConcurrency().isEmpty() && defaults.isAsGoodAs(chosen);
         String text = keepDefaults
                 ? "The defaults are as good as anything found (" + outcome(defaults) + "), so you need set nothing."
                         + " If you want explicit limits, these gave " + outcome(check) + " in a fresh run."
-                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. The defaults gave "
-                        + outcome(defaults) + (defaults.met() ? ", which also meets it." : ".");
+                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. The defaults"
+                        + (capped ? ", held to " + mostThreads + " threads," : "") + " gave " + outcome(defaults)
+                        + (defaults.met() ? ", which also meets it." : ".");
         return new Advice(
-                keepDefaults ? Verdict.DEFAULTS_AS_GOOD : Verdict.TUNED, text, check.limits(), rates, lab.attempts());
+                keepDefaults ? Verdict.DEFAULTS_AS_GOOD : Verdict.TUNED,
+                text + cautions(rates),
+                check.limits(),
+                rates,
+                lab.attempts());
+    }
+
+    private String cautions(RateSearch.Bracket rates) {
+        String text = "";
+        if (lab.failingConcurrency().isPresent()) {
+            text += " Tasks failed when " + lab.failingConcurrency().getAsInt()
+                    + " ran at once, so keep the maximum below that.";
+        }
+        double limit = Double.isNaN(rates.missed()) ? rates.ceiling() : rates.missed();
+        if (limit < HEADROOM * workload.meanRate()) {
+            text += " There is little headroom: a quarter more load would miss the goal.";
+        }
+        return text;
     }
 
     private String whyMissed(Attempt closest) {
         Result result = closest.result();
         Figures figures = goal.figures(result);
         String cause;
-        if (result.wasDisturbed()) {
+        if (lab.failingConcurrency().isPresent()) {
+            cause = "More threads are no cure, since tasks failed when "
+                    + lab.failingConcurrency().getAsInt()
+                    + " ran at once. Lower the rate, or raise the limit of what they call";
+        } else if (closest.concurrency() == mostThreads && mostThreads < PoolSettings.MAX_THREADS) {
+            cause = "All the threads that the stated maximum allows were in use";
+        } else if (result.wasDisturbed()) {
             cause = "That run was disturbed from outside; try again";
         } else if (!result.generator().keptUp() && !result.generator().heldUpByPool()) {
             cause = "The machine was too busy even to submit tasks on time";
@@ -145,7 +187,7 @@ final class Tuner {
         long lost = Goal.lost(attempt.result());
         String latency = Double.isNaN(attempt.millis()) ? "none" : threeFigures(attempt.millis()) + " ms";
         return goal.measure().label + " " + latency
-                + (lost == 0 ? "" : Text.format(" with %,d tasks refused, expired or unfinished", lost));
+                + (lost == 0 ? "" : Text.format(" with %,d tasks failed, refused, expired or unfinished", lost));
     }
 
     private Advice unreachable(String why, Attempt closest, Demand demand) throws InterruptedException {

@@ -4,7 +4,8 @@ const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 
 // Colours that colour-blind readers can tell apart.
-const COLOURS = { millrace: "#0072b2", fixed: "#e69f00", cached: "#009e73", forkjoin: "#d55e00", virtual: "#cc79a7" };
+const COLOURS = { fixed: "#e69f00", cached: "#009e73", forkjoin: "#d55e00", virtual: "#cc79a7" };
+const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const HEIGHT = 270;
 const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const show = (value) => (value == null ? "" : number.format(value));
@@ -39,7 +40,7 @@ function writeText() {
 }
 
 function poolLine(result, points) {
-  return { label: result.pool, stroke: COLOURS[result.pool], width: result.pool === "millrace" ? 3 : 1.5, points };
+  return { label: result.pool, stroke: COLOURS[result.pool] ?? themed("millrace"), width: result.pool === "millrace" ? 3 : 1.5, points };
 }
 
 // Each line is a list of [x, y]. They share their x values, but some end sooner than others.
@@ -49,7 +50,7 @@ function draw(id, x, y, lines) {
     longest.map((point) => point[0]),
     ...lines.map((line) => longest.map((_, i) => line.points[i]?.[1] ?? null)),
   ];
-  const axis = { stroke: "#566070", grid: { stroke: "#e8ebef", width: 1 }, labelFont: "12px system-ui, sans-serif", labelSize: 18 };
+  const axis = { stroke: themed("quiet"), grid: { stroke: themed("grid"), width: 1 }, labelFont: "12px system-ui, sans-serif", labelSize: 18 };
   const options = {
     width: byId(id).clientWidth,
     height: HEIGHT,
@@ -98,6 +99,15 @@ function drawOverTime(field, label, extraLines = []) {
   draw(field, x, y, [...lines, ...extraLines]);
 }
 
+function drawCharts() {
+  drawLatency();
+  drawOverTime("throughput", "tasks completed a second", [
+    { label: "offered", stroke: themed("quiet"), width: 1, dash: [4, 4], points: over(report.results[0], "offered") },
+  ]);
+  drawOverTime("queued", "tasks due, not started");
+  drawOverTime("threads", "threads");
+}
+
 const over = (result, field) => result.timeline.map((moment) => [moment.seconds, moment[field]]);
 
 writeText();
@@ -107,11 +117,7 @@ const classes = report.results[0].classes;
 byId("class").selectedIndex = 1 + classes.findIndex((type) => `#${encodeURIComponent(type.name)}` === location.hash);
 byId("class").hidden = classes.length < 2;
 byId("class").addEventListener("change", drawLatency);
-drawLatency();
-drawOverTime("throughput", "tasks completed a second", [
-  { label: "offered", stroke: "#566070", width: 1, dash: [4, 4], points: over(report.results[0], "offered") },
-]);
-drawOverTime("queued", "tasks due, not started");
-drawOverTime("threads", "threads");
+drawCharts();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
 addEventListener("resize", () =>
   charts.forEach((chart, id) => chart.setSize({ width: byId(id).clientWidth, height: HEIGHT })));

@@ -63,7 +63,8 @@ class LoadCommandTest {
                 .containsPattern("(?m)^millrace .* 15 +0 +5 +0 +2 ")
                 .containsPattern("(?m)^  stuck\\\\u001b\\[31m .* 15 +0 +5 +0 ")
                 .containsPattern("(?m)^  idle +0.00 +- ")
-                .contains("75% of tasks were refused", "5 tasks were unfinished")
+                .contains("75% of tasks were refused")
+                .containsSubsequence("5 tasks were unfinished", "tasks/s")
                 .doesNotContain("\u001b");
     }
 
@@ -132,6 +133,9 @@ class LoadCommandTest {
             --pools millrace,tomcat              | expected one of millrace, fixed, cached, forkjoin, virtual
             --threads 0                          | --threads: '0' is not allowed
             --min-threads 9 --max-threads 3      | at most max-threads
+            --pools fixed --max-threads 3        | --max-threads applies to none of --pools; it is for millrace
+            --pools cached --threads 3           | it is for millrace, fixed, forkjoin
+            --max-p99 50                         | --max-p99: '50' is not allowed
             --html missing/out.html              | cannot write
             --code java.lang.Thread              | is not on --class-path
             --code a.B -cp missing.jar           | missing.jar: No such file or directory
@@ -141,6 +145,43 @@ class LoadCommandTest {
         assertThat(run.err()).contains(message);
         assertThat(run.out()).isEmpty();
         assertThat(run.status()).isEqualTo(2);
+    }
+
+    @Test
+    void aFileThatIsNoReportIsNeverOverwritten() throws Exception {
+        Path scenario = Files.writeString(folder.resolve("shop.yaml"), "version: 1");
+        Cli run = load("--wait 1ms --duration 100ms --pools millrace --html", scenario.toString());
+
+        assertThat(run.status()).isEqualTo(2);
+        assertThat(run.err()).contains("is not a report");
+        assertThat(scenario).hasContent("version: 1");
+    }
+
+    @Test
+    void aDryRunShowsWhatWasUnderstoodAndRunsNothing() throws Exception {
+        Path scenario = Files.writeString(folder.resolve("s.yaml"), """
+                version: 1
+                classes: [{name: page, wait: exp 1.5 s, share: 3}, {name: mail, cpu: 1ms, priority: LOW}]
+                phases: [{ramp: 0.2k, duration: 10m}, {burst: 7, class: mail, duration: 1s}]
+                """);
+        Cli run = load("--dry-run --pools fixed --threads 3", scenario.toString());
+
+        assertThat(run.status()).isZero();
+        assertThat(run.out().replaceAll(" +", " "))
+                .contains("60,207 tasks", "page 75% normal", "exponential 1.5s", "mail 25% low")
+                .contains("2 1s 200 200 7 mail 207", "pools: fixed", "settings: threads 3");
+    }
+
+    @Test
+    void aRunOverAThresholdHasTheStatusThreeAndLostTasksCount() {
+        Cli over = loadCode(FailsEveryOtherTime.class, "--drain 60s --max-p50 1ns --max-p99 1h");
+        assertThat(over.status()).isEqualTo(3);
+        assertThat(over.err())
+                .contains("--max-p50 is 1ns", "5 tasks did not complete")
+                .doesNotContain("--max-p99");
+        assertThat(loadCode(FailsEveryOtherTime.class, "--drain 60s --max-p99 1h --max-lost 5")
+                        .status())
+                .isZero();
     }
 
     @Test

@@ -47,6 +47,19 @@ class HtmlReportTest {
     }
 
     @Test
+    void warningsComeBeforeTheChartsAndColoursFollowTheReadersTheme() {
+        assertThat(page).containsSubsequence("prefers-color-scheme: dark", "id=\"notes\"", "id=\"charts\"");
+    }
+
+    @Test
+    void aPageIsKnownAgain(@TempDir Path folder) throws Exception {
+        assertThat(HtmlReport.isReport(Files.writeString(folder.resolve("ours.html"), page)))
+                .isTrue();
+        assertThat(HtmlReport.isReport(Files.writeString(folder.resolve("theirs.html"), "<!DOCTYPE html><p>Mine")))
+                .isFalse();
+    }
+
+    @Test
     void aBrowserDrawsAllFourChartsAndShowsNamesAsText(@TempDir Path folder) throws Exception {
         Optional<Path> browser = Stream.of(System.getenv("PATH").split(File.pathSeparator))
                 .map(directory -> Path.of(directory, "chromium"))
@@ -82,7 +95,7 @@ class HtmlReportTest {
                 .contains("<li>forkjoin: ");
         BufferedImage image = ImageIO.read(picture.toFile());
         for (int left : new int[] {0, 600}) {
-            for (int top : new int[] {130, 470}) {
+            for (int top : new int[] {170, 510}) {
                 int[] chart = image.getRGB(left, top, 600, 260, null, 0, 600);
                 assertThat(Arrays.stream(chart)
                                 .filter(pixel -> pixel == MILLRACE_BLUE)

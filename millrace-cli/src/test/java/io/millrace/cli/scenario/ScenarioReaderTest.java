@@ -174,4 +174,26 @@ class ScenarioReaderTest {
                 .allSatisfy(block ->
                         assertThat(read(block.group(1)).workload().tasks()).isPositive());
     }
+
+    @ParameterizedTest
+    @CsvSource({"FFFFFFFF", "80000000", "00110000"})
+    void anEscapeThatNamesNoCharacterIsReportedWithItsLine(String digits) {
+        assertThatThrownBy(() -> read("version: 1\nname: \"\\U" + digits + "\"\n"))
+                .isInstanceOf(CommandException.class)
+                .hasMessageStartingWith("s.yaml:2: ");
+    }
+
+    @Test
+    void wideCharactersDoNotMoveTheLineOfAMistake() {
+        assertThatThrownBy(() -> read(("# " + "😀注".repeat(100) + "\n").repeat(20) + "name: \u0001\n"))
+                .hasMessageStartingWith("s.yaml:21: a control character");
+    }
+
+    @Test
+    void aPhaseWithOnlyADurationKeepsTheRate() {
+        assertThat(Scenarios.workload("wait: 1ms", "duration: 1s", "ramp: 100, duration: 1s", "duration: 2s")
+                        .phases())
+                .extracting(Phase::flow)
+                .containsExactly(0L, 50L, 200L);
+    }
 }

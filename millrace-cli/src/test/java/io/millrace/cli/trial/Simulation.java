@@ -22,6 +22,13 @@ public final class Simulation {
 
     /** The stolen share is only reported; it slows nothing. */
     public static Result run(String name, Workload workload, int threads, PoolSettings settings, double stolenShare) {
+        return run(name, workload, threads, settings, stolenShare, Integer.MAX_VALUE);
+    }
+
+    /** A task fails at once if it starts while all the connections are in use. */
+    public static Result run(
+            String name, Workload workload, int threads, PoolSettings settings, double stolenShare, int connections) {
+        PriorityQueue<Long> inUseUntil = new PriorityQueue<>();
         int capacity = settings.whenFull() == WhenFull.REJECT
                 ? settings.number(Setting.QUEUE_CAPACITY).orElseThrow()
                 : Integer.MAX_VALUE;
@@ -39,11 +46,18 @@ public final class Simulation {
                 continue;
             }
             long start = Math.max(due, freeAt.remove());
-            long end = start + (long) (plan.cpu[task] + plan.waiting[task]);
+            while (!inUseUntil.isEmpty() && inUseUntil.element() <= start) {
+                inUseUntil.remove();
+            }
+            boolean fails = inUseUntil.size() >= connections;
+            long end = start + (fails ? 1_000 : (long) (plan.cpu[task] + plan.waiting[task]));
+            if (!fails) {
+                inUseUntil.add(end);
+            }
             laterStarts.add(start);
             freeAt.add(end);
             ledger.start(task, start);
-            ledger.settle(task, Outcome.COMPLETED, end, plan.cpu[task]);
+            ledger.settle(task, fails ? Outcome.FAILED : Outcome.COMPLETED, end, plan.cpu[task]);
         }
         ledger.close(workload.duration() + workload.drain());
         Analysis analysis = new Analysis(plan, ledger);
@@ -59,7 +73,7 @@ public final class Simulation {
                 Double.NaN,
                 stolenShare,
                 new Result.Generator(true, false, 0, 0),
-                null,
+                all.failed() > 0 ? "too many connections" : null,
                 false,
                 analysis.timeline(List.of(new ThreadCount(0, threads))));
     }

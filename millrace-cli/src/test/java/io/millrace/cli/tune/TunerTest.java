@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Searches a simulated pool, whose right answers are known. */
@@ -26,6 +27,8 @@ class TunerTest {
     private final List<Workload> runs = new ArrayList<>();
     private long clock;
     private long budget = 60 * SECOND;
+    private int mostThreads = 2_000;
+    private int connections = Integer.MAX_VALUE;
     private double stolenShare;
     private boolean unluckyConfirmation;
 
@@ -36,10 +39,11 @@ class TunerTest {
         assertThat(advice.attempts().get(1).limits()).isEqualTo(Limits.threads(20, 20));
         assertThat(advice.verdict()).isEqualTo(Verdict.DEFAULTS_AS_GOOD);
         assertThat(advice.limits().minThreads()).isBetween(6, 15);
-        assertThat(advice.limits().maxThreads()).isEqualTo(20);
+        assertThat(advice.limits().maxThreads()).isBetween(advice.limits().minThreads() * 3 / 2, 23);
         assertThat(advice.limits().queueCapacity()).isEqualTo(32);
-        // Twenty threads that take 10 ms a task serve 2,000 a second.
-        assertThat(advice.rates().met()).isBetween(1700.0, 2000.0);
+        // A thread serves 100 tasks a second, and the cores 2,000.
+        double most = Math.min(2000, 100 * advice.limits().maxThreads());
+        assertThat(advice.rates().met()).isBetween(0.85 * most, most);
     }
 
     @Test
@@ -139,6 +143,51 @@ class TunerTest {
         assertThat(clock).isLessThanOrEqualTo(budget);
     }
 
+    @Test
+    void aRateThatTheConnectionsCannotServeIsNotMetByFailingTasks() throws Exception {
+        connections = 8;
+        Advice advice = tune(queries(800), 100);
+
+        assertThat(advice.verdict()).isEqualTo(Verdict.UNREACHABLE);
+        assertThat(advice.explanation()).contains("up to 8 threads", "tasks failed when 9 ran at once");
+        assertThat(advice.rates().met()).isBetween(250.0, 400.0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 60, 120, 200, 300})
+    void noMoreThreadsAreAdvisedThanThereAreConnections(int rate) throws Exception {
+        connections = 8;
+        assertThat(tune(queries(rate), 100).limits().maxThreads()).isBetween(rate / 50 + 1, 8);
+    }
+
+    @Test
+    void tasksThatAllFailMeetNoGoal() throws Exception {
+        connections = 0;
+        assertThat(tune(queries(100), 100).explanation()).contains("Nothing meets", "too many connections");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4, UNREACHABLE, stated maximum", "6, TUNED, little headroom", "12, TUNED, held to 12 threads"})
+    void aStatedMaximumIsNeverPassed(int most, Verdict verdict, String words) throws Exception {
+        mostThreads = most;
+        Advice advice = tune(LIGHT, 50);
+
+        assertThat(advice.attempts()).allMatch(attempt -> attempt.limits().maxThreads() <= most);
+        assertThat(advice.verdict()).isEqualTo(verdict);
+        assertThat(advice.explanation()).contains(words);
+    }
+
+    @Test
+    void theMaximumLeavesRoomForMoreLoad() throws Exception {
+        Advice advice = tune(workload("cpu: 100us, wait: 100ms", "steady: 4000, duration: 2s"), 120);
+        assertThat(advice.limits().maxThreads()).isBetween(600, 1_200);
+        assertThat(advice.explanation()).doesNotContain("headroom");
+    }
+
+    private static Workload queries(int rate) {
+        return workload("cpu: 50us, wait: 20ms, code: Query", "steady: " + rate + ", duration: 5s");
+    }
+
     private static Goal goal(int p99Millis) {
         return new Goal(Goal.Measure.P99, p99Millis * MILLISECOND, OptionalInt.empty());
     }
@@ -149,10 +198,10 @@ class TunerTest {
             int threads = unluckyConfirmation && stage == Stage.CONFIRM
                     ? 1
                     : settings.number(Setting.MAX_THREADS).orElseThrow();
-            Result result = Simulation.run("millrace", load, threads, settings, stolenShare);
+            Result result = Simulation.run("millrace", load, threads, settings, stolenShare, connections);
             clock += Lab.cost(load) + (result.all().unfinished() > 0 ? load.drain() : 0);
             return result;
         };
-        return new Tuner(new Lab(goal(p99Millis), budget, bench, () -> clock), workload, CORES).tune();
+        return new Tuner(new Lab(goal(p99Millis), budget, bench, () -> clock), workload, CORES, mostThreads).tune();
     }
 }
