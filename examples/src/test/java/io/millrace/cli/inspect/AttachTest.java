@@ -8,16 +8,26 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.millrace.cli.Millrace;
 import io.millrace.examples.ChildJvm;
+import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,9 +37,9 @@ class AttachTest {
     private static ChildJvm troubled;
     private static ChildJvm unmonitored;
 
-    private record Result(int status, String out, String err) {}
+    record Result(int status, String out, String err) {}
 
-    private static Result run(String... args) {
+    static Result run(String... args) {
         return run(new StringWriter(), args);
     }
 
@@ -44,7 +54,11 @@ class AttachTest {
 
     @BeforeAll
     static void start() throws IOException {
-        troubled = ChildJvm.start(false);
+        // Without the command's classes, so that the agent must come from its own jar.
+        String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.contains("millrace-cli"))
+                .collect(Collectors.joining(File.pathSeparator));
+        troubled = ChildJvm.start(false, "-cp", classPath, "-XX:+PerfDisableSharedMem");
         unmonitored = ChildJvm.start(true, "-Dmillrace.monitor=false");
         await().atMost(Duration.ofSeconds(60))
                 .pollInterval(Duration.ofMillis(500))
@@ -124,27 +138,57 @@ class AttachTest {
         assertThat(run("top", troubled.pid(), "--pool", "typo").err()).contains("no pool named 'typo'", "reports");
     }
 
-    /** Only this test's own JVMs are asked. */
+    /** Only this test's own JVMs are looked at. */
     @Test
-    void theListHasOnlyJvmsWithPools() {
-        List<Jvm> own = Jvm.all().stream()
-                .filter(jvm -> jvm.pid() == troubled.process().pid()
-                        || jvm.pid() == unmonitored.process().pid())
-                .toList();
-        assertThat(own).hasSize(2);
+    void theListNamesEachProgramWithoutItsArguments() {
         StringWriter text = new StringWriter();
-        PrintWriter out = new PrintWriter(text);
-        JvmList.print(JvmList.withPools(own, out), out);
+        JvmList.print(
+                Jvm.among(Stream.of(
+                        troubled.process().toHandle(), unmonitored.process().toHandle())),
+                new PrintWriter(text));
         assertThat(text.toString())
-                .hasLineCount(2)
-                .contains(troubled.pid(), "MonitoredService", "orders, reports, mail");
+                .hasLineCount(3)
+                .contains(troubled.pid(), unmonitored.pid(), "MonitoredService")
+                .doesNotContain("--healthy");
     }
 
     @Test
     void aJvmWithoutTheMonitorGetsAdvice() {
-        Result result = run("diagnose", unmonitored.pid());
-        assertThat(result.status()).isEqualTo(2);
-        assertThat(result.err()).contains("millrace-monitor on its class path");
+        assertThat(run("diagnose", "--for", "1s", unmonitored.pid()).out())
+                .contains("millrace-monitor on its class path");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void lookingLeavesNoPortAndNoThreadBehind() throws IOException {
+        assertThat(run("diagnose", troubled.pid()).out()).contains("Pool 'orders'");
+        Path process = Path.of("/proc", troubled.pid());
+        Set<String> open = new HashSet<>();
+        for (Path descriptor : list(process.resolve("fd"))) {
+            try {
+                open.add(Files.readSymbolicLink(descriptor).toString());
+            } catch (NoSuchFileException closed) {
+                // It was not left behind.
+            }
+        }
+        List<Integer> ports = new ArrayList<>();
+        for (Path table : List.of(process.resolve("net/tcp"), process.resolve("net/tcp6"))) {
+            for (String line : Files.exists(table) ? Files.readAllLines(table) : List.<String>of()) {
+                String[] fields = line.strip().split(" +", -1);
+                if (fields[3].equals("0A") && open.contains("socket:[" + fields[9] + "]")) {
+                    ports.add(Integer.parseInt(fields[1].replaceAll(".*:", ""), 16));
+                }
+            }
+        }
+        assertThat(ports).containsExactly(troubled.port());
+        await().atMost(Duration.ofSeconds(60))
+                .until(() -> !Jvm.withPid(troubled.pid()).threadDump().contains("millrace-inspect"));
+    }
+
+    private static List<Path> list(Path folder) throws IOException {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.toList();
+        }
     }
 
     @Test
@@ -165,6 +209,7 @@ class AttachTest {
     @CsvSource({
         "diagnose orders, is not a process id",
         "diagnose 9999999999, There is no process 9999999999",
+        "diagnose 9999999999 --for 10ms, at least 1s",
         "top 9999999999 -i 5, --interval '5' is not allowed",
         "top 9999999999 -i 1ms, at least 100ms",
         "top 9999999999 -n 0, at least 1"

@@ -1,131 +1,149 @@
 package io.millrace.cli.inspect;
 
-import com.google.gson.JsonArray;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.gson.JsonElement;
-import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
-import com.google.gson.JsonPrimitive;
-import io.millrace.cli.terminal.CommandException;
+import com.google.gson.JsonParseException;
+import com.google.gson.JsonParser;
+import io.millrace.cli.terminal.Text;
+import java.io.BufferedReader;
+import java.io.EOFException;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.TreeSet;
-import javax.management.Attribute;
-import javax.management.InstanceNotFoundException;
-import javax.management.JMException;
-import javax.management.MBeanServerConnection;
-import javax.management.ObjectName;
-import javax.management.RuntimeMBeanException;
-import javax.management.openmbean.CompositeData;
-import javax.management.openmbean.TabularData;
-import javax.management.remote.JMXConnector;
-import javax.management.remote.JMXConnectorFactory;
-import javax.management.remote.JMXServiceURL;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.jar.Attributes;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 
-/** A JMX connection to the pools of one JVM. Every failure has the exit status 2, since 1 means findings. */
+/** A connection to the {@link BeanAgent} in a monitored JVM. It goes through a socket file, and uses no network. */
 final class Connection implements AutoCloseable {
-    static final String HOW_TO_MONITOR = "Put io.millrace:millrace-monitor on its class path.";
-
     private final Jvm jvm;
-    private final JMXConnector connector;
-    private boolean broken;
+    private final SocketChannel channel;
+    private final BufferedReader in;
+    private final Writer out;
 
-    private Connection(Jvm jvm, JMXConnector connector) {
+    private Connection(Jvm jvm, SocketChannel channel) {
         this.jvm = jvm;
-        this.connector = connector;
+        this.channel = channel;
+        in = new BufferedReader(Channels.newReader(channel, UTF_8));
+        out = Channels.newWriter(channel, UTF_8);
     }
 
-    @SuppressWarnings("BanJNDI") // The address comes from the user's own JVM, which attaching has already checked.
-    static Connection open(Jvm jvm) {
+    /** Empty if the JVM has no monitored pool, or takes no agent, so that only its threads can be looked at. */
+    static Optional<Connection> open(Jvm jvm, boolean threadsOnly, PrintWriter err) {
+        Optional<String> pools = jvm.monitoredPools();
+        if (threadsOnly || pools.isEmpty()) {
+            return Optional.empty();
+        }
         try {
-            if (new Patience<>(jvm::pools).result().pools() == 0) {
-                throw CommandException.badInput("JVM " + jvm.pid() + " (" + jvm.command() + ") has no monitored pool. "
-                        + HOW_TO_MONITOR + " If it is there, no pool is open at present.");
-            }
-            return new Connection(
-                    jvm,
-                    new Patience<>(() -> JMXConnectorFactory.connect(new JMXServiceURL(jvm.startLocalAgent())))
-                            .result());
+            return Optional.of(new Connection(jvm, connect(jvm)));
         } catch (IOException failure) {
-            throw CommandException.badInput("Cannot attach to JVM " + jvm.pid() + ": " + failure.getMessage()
-                    + ". It must be running, under this user, and without -XX:+DisableAttachMechanism.");
+            err.println(Text.printable("millrace: cannot read the monitored pools (" + pools.get() + "): "
+                    + failure.getMessage() + ". Sampling threads instead."));
+            return Optional.empty();
+        }
+    }
+
+    private static SocketChannel connect(Jvm jvm) throws IOException {
+        LinuxProcess process = new LinuxProcess(jvm.pid());
+        Path inside = Path.of(LinuxProcess.IS_LINUX ? "/tmp" : System.getProperty("java.io.tmpdir"));
+        Path tmp = LinuxProcess.IS_LINUX ? process.tmp() : inside;
+        // Always the same name, since a JVM keeps each jar that it is given on its class path.
+        String jar = ".millrace-agent-" + System.getProperty("user.name").replaceAll("\\W", "_") + ".jar";
+        writeAgent(tmp, jar);
+        String name = ".millrace-" + UUID.randomUUID();
+        Path socket = tmp.resolve(name);
+        try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+            server.bind(UnixDomainSocketAddress.of(socket));
+            if (LinuxProcess.IS_LINUX) {
+                // Root may look at another user's JVM, which must be able to connect.
+                Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
+                Files.setAttribute(
+                        socket,
+                        "unix:uid",
+                        Files.getAttribute(process.directory(), "unix:uid"),
+                        LinkOption.NOFOLLOW_LINKS);
+            }
+            return jvm.attach(vm -> {
+                vm.loadAgent(
+                        inside.resolve(jar).toString(), inside.resolve(name).toString());
+                return server.accept();
+            });
+        } finally {
+            Files.deleteIfExists(socket);
+        }
+    }
+
+    /** Moves a new file into place, so that no JVM reads half of it, or one that another user put there. */
+    private static void writeAgent(Path folder, String name) throws IOException {
+        Manifest manifest = new Manifest();
+        manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+        manifest.getMainAttributes().putValue("Agent-Class", BeanAgent.class.getName());
+        String entry = BeanAgent.class.getName().replace('.', '/') + ".class";
+        Path staged = Files.createTempFile(folder, ".millrace-", ".jar");
+        try {
+            try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(staged), manifest);
+                    InputStream code = Objects.requireNonNull(BeanAgent.class.getResourceAsStream("/" + entry))) {
+                jar.putNextEntry(new JarEntry(entry));
+                code.transferTo(jar);
+            }
+            if (LinuxProcess.IS_LINUX) {
+                Files.setPosixFilePermissions(staged, PosixFilePermissions.fromString("rw-r--r--"));
+            }
+            Files.move(staged, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(staged);
         }
     }
 
     /** For each pool, its {@code id}, its {@code diagnosis}, and these attributes with a small first letter. */
     List<JsonObject> read(String... attributes) {
         try {
-            return new Patience<>(() -> readAll(connector.getMBeanServerConnection(), attributes)).result();
+            JsonElement answer = JsonParser.parseString(new Patience<>(() -> ask(attributes)).result());
+            if (!answer.isJsonArray()) {
+                throw new IOException(answer.getAsString());
+            }
+            return answer.getAsJsonArray().asList().stream()
+                    .map(JsonElement::getAsJsonObject)
+                    .toList();
         } catch (IOException failure) {
-            broken = true;
-            String why = failure.getCause() != null && failure.getCause().getCause() instanceof IOException
-                    ? "it has probably exited"
-                    : failure.getMessage();
-            throw CommandException.badInput("Lost JVM " + jvm.pid() + ": " + why + ".");
+            throw jvm.lost(failure);
+        } catch (JsonParseException cutShort) {
+            throw jvm.lost(new IOException("it has probably exited", cutShort));
         }
     }
 
-    private static List<JsonObject> readAll(MBeanServerConnection server, String[] attributes)
-            throws IOException, JMException {
-        List<JsonObject> pools = new ArrayList<>();
-        for (ObjectName name : new TreeSet<>(server.queryNames(new ObjectName("io.millrace:type=TaskPool,*"), null))) {
-            try {
-                JsonObject pool = new JsonObject();
-                pool.addProperty("id", name.toString());
-                for (Attribute attribute :
-                        server.getAttributes(name, attributes).asList()) {
-                    String key = attribute.getName();
-                    pool.add(Character.toLowerCase(key.charAt(0)) + key.substring(1), json(attribute.getValue()));
-                }
-                pool.add("diagnosis", json(server.invoke(name, "diagnose", null, null)));
-                pools.add(pool);
-            } catch (InstanceNotFoundException closed) {
-                // It terminated since it was listed.
-            } catch (RuntimeMBeanException failure) {
-                // That one is how the bean of a pool that was dropped and collected answers.
-                if (!(failure.getCause() instanceof IllegalStateException)) {
-                    throw failure;
-                }
-            }
+    private String ask(String[] attributes) throws IOException {
+        try {
+            out.write(String.join(",", attributes) + "\n");
+            out.flush();
+            return Optional.ofNullable(in.readLine()).orElseThrow(EOFException::new);
+        } catch (IOException closed) {
+            throw new IOException("it has probably exited", closed);
         }
-        return pools;
-    }
-
-    private static JsonElement json(@Nullable Object value) {
-        JsonObject object = new JsonObject();
-        if (value instanceof CompositeData data) {
-            data.getCompositeType().keySet().forEach(key -> object.add(key, json(data.get(key))));
-            return object;
-        } else if (value instanceof TabularData map) {
-            map.values().stream()
-                    .map(CompositeData.class::cast)
-                    .forEach(row -> object.add(String.valueOf(row.get("key")), json(row.get("value"))));
-            return object;
-        } else if (value instanceof Object[] elements) {
-            JsonArray array = new JsonArray();
-            for (Object element : elements) {
-                array.add(json(element));
-            }
-            return array;
-        } else if (value instanceof Number number) {
-            return new JsonPrimitive(number);
-        } else if (value instanceof Boolean flag) {
-            return new JsonPrimitive(flag);
-        }
-        return value == null ? JsonNull.INSTANCE : new JsonPrimitive(value.toString());
     }
 
     @Override
     public void close() {
         try {
-            if (!broken) {
-                new Patience<>(() -> {
-                            connector.close();
-                            return true;
-                        })
-                        .result();
-            }
+            channel.close();
         } catch (IOException gone) {
             // All that was asked for has been read.
         }

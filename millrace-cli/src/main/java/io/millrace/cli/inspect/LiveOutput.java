@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,15 +21,13 @@ final class LiveOutput implements Output {
     private static final long KEY_POLL_MILLIS = 100;
     private static final int CONTROL_C = 3;
 
-    private final Jvm jvm;
     private final Terminal terminal;
     private final Attributes original;
     private final AtomicBoolean resized = new AtomicBoolean();
-    private Collection<Track> shown = List.of();
+    private Optional<View> shown = Optional.empty();
     private boolean closed;
 
-    private LiveOutput(Jvm jvm, Terminal terminal) {
-        this.jvm = jvm;
+    private LiveOutput(Terminal terminal) {
         this.terminal = terminal;
         original = terminal.enterRawMode();
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
@@ -42,7 +38,7 @@ final class LiveOutput implements Output {
 
     /** Empty unless standard input and output are a terminal that can move its cursor. */
     @SuppressWarnings("SystemConsoleNull") // JLine looks again, where a console does not prove a terminal.
-    static Optional<Output> open(Jvm jvm) {
+    static Optional<Output> open() {
         if (System.console() == null) {
             return Optional.empty();
         }
@@ -57,7 +53,7 @@ final class LiveOutput implements Output {
                     .dumb(true)
                     .build();
             if (terminal.getStringCapability(Capability.cursor_address) != null) {
-                return Optional.of(new LiveOutput(jvm, terminal));
+                return Optional.of(new LiveOutput(terminal));
             }
             terminal.close();
             return Optional.empty();
@@ -67,18 +63,18 @@ final class LiveOutput implements Output {
     }
 
     @Override
-    public synchronized boolean show(Collection<Track> tracks) {
+    public synchronized boolean show(View view) {
         if (closed) {
             return true;
         }
-        shown = tracks;
+        shown = Optional.of(view);
         Size size = terminal.getSize();
         // The last column stays empty, since terminals differ in what writing there does.
         Screen screen = size.getColumns() > 1 && size.getRows() > 0
                 ? new Screen(size.getColumns() - 1, size.getRows())
                 : new Screen(79, 24);
         int row = 0;
-        for (AttributedString line : screen.draw(jvm, Instant.now(), tracks)) {
+        for (AttributedString line : view.draw(screen, Instant.now())) {
             terminal.puts(Capability.cursor_address, row++, 0);
             line.print(terminal);
             terminal.puts(Capability.clr_eol);
@@ -98,7 +94,7 @@ final class LiveOutput implements Output {
                     return false;
                 }
                 if (resized.getAndSet(false)) {
-                    show(shown);
+                    shown.ifPresent(this::show);
                 }
             }
             return true;

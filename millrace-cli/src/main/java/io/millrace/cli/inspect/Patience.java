@@ -7,7 +7,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** A call to another JVM with a time limit, which neither attaching nor JMX has: a stopped process never answers. */
+/** A call to another JVM with a time limit, which attaching lacks: a stopped process never answers. */
 final class Patience<T> {
     private static final long SECONDS = 20;
 

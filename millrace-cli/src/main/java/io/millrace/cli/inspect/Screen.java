@@ -32,13 +32,13 @@ record Screen(int columns, int rows) {
     private static final int LABEL_WIDTH = 12;
     private static final int FIGURES_WIDTH = 46;
     private static final int FINDINGS_SHOWN = 4;
+    private static final int SUMMARY_LINES = 5;
     private static final int RESIZES_SHOWN = 3;
 
     /** Pools in trouble come first. Those for which there is no room in full get a line each. */
     List<AttributedString> draw(Jvm jvm, Instant now, Collection<Track> tracks) {
         List<AttributedString> lines = new ArrayList<>();
-        String title = format(" JVM %d  %s  q quits  %s", jvm.pid(), CLOCK.format(now), Text.printable(jvm.command()));
-        lines.add(new AttributedString(title + " ".repeat(columns), DEFAULT.inverse()));
+        lines.add(title(jvm, now));
         List<Track> sorted =
                 tracks.stream().sorted(Comparator.comparingInt(Screen::rank)).toList();
         for (int i = 0; i < sorted.size(); i++) {
@@ -60,6 +60,15 @@ record Screen(int columns, int rows) {
         if (sorted.isEmpty()) {
             lines.add(new AttributedString("No pool is open."));
         }
+        return fit(lines);
+    }
+
+    AttributedString title(Jvm jvm, Instant now) {
+        String title = format(" JVM %d  %s  q quits  %s", jvm.pid(), CLOCK.format(now), Text.printable(jvm.command()));
+        return new AttributedString(Text.padded(title, columns), DEFAULT.inverse());
+    }
+
+    List<AttributedString> fit(List<AttributedString> lines) {
         return lines.stream().limit(rows).map(this::cut).toList();
     }
 
@@ -181,18 +190,18 @@ record Screen(int columns, int rows) {
         return all.isEmpty() ? line.append("none") : line;
     }
 
-    /** Wraps the summary over at most two lines. */
-    private void addFinding(Reading.Finding finding, List<AttributedStringBuilder> lines) {
-        String summary = Text.printable(finding.summary());
-        int room = Math.max(1, columns - LABEL_WIDTH - 2);
-        int end = summary.length() <= room ? -1 : summary.lastIndexOf(' ', room);
+    /** A summary that is too long loses its middle, since it often ends with a file and a line number. */
+    void addFinding(Reading.Finding finding, List<AttributedStringBuilder> lines) {
+        int room = Math.max(2, columns - LABEL_WIDTH - 2);
+        List<String> summary = new ArrayList<>(Text.wrap(Text.printable(finding.summary()), room));
+        if (summary.size() > SUMMARY_LINES) {
+            summary.subList(2, summary.size() - 2).clear();
+            summary.add(2, "…");
+        }
         lines.add(new AttributedStringBuilder()
                 .styled(colour(finding), format("  %-" + LABEL_WIDTH + "s", finding.severity()))
-                .append(end < 0 ? summary : summary.substring(0, end)));
-        if (end >= 0) {
-            String rest = summary.substring(end + 1);
-            lines.add(row("").append(rest.length() > room ? rest.substring(0, room - 1) + "…" : rest));
-        }
+                .append(summary.get(0)));
+        summary.stream().skip(1).forEach(line -> lines.add(row("").append(line)));
     }
 
     private static AttributedStyle colour(Reading.Finding finding) {

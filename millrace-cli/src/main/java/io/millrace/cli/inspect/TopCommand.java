@@ -5,12 +5,9 @@ import io.millrace.cli.scenario.Values;
 import io.millrace.cli.terminal.CommandException;
 import java.io.PrintWriter;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,10 +27,7 @@ public final class TopCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init")
     private CommandSpec spec;
 
-    @Parameters(
-            arity = "0..1",
-            paramLabel = "PID",
-            description = "A JVM that has millrace-monitor on its class path. Without it, list such JVMs.")
+    @Parameters(arity = "0..1", paramLabel = "PID", description = "Any JVM. Without it, list the JVMs.")
     private @Nullable String pid;
 
     @Option(
@@ -54,6 +48,9 @@ public final class TopCommand implements Callable<Integer> {
     @Option(names = "--plain", description = "Print a line for each pool and interval, as when not on a terminal.")
     private boolean plain;
 
+    @Option(names = "--threads", description = "Sample threads even if the JVM has monitored pools, to see its others.")
+    private boolean threads;
+
     @Override
     public Integer call() throws InterruptedException {
         Duration pause = interval();
@@ -62,28 +59,49 @@ public final class TopCommand implements Callable<Integer> {
         }
         PrintWriter out = spec.commandLine().getOut();
         if (pid == null) {
-            JvmList.print(JvmList.withPools(Jvm.all(), spec.commandLine().getErr()), out);
+            JvmList.print(Jvm.among(ProcessHandle.allProcesses()), out);
             return 0;
         }
         Jvm jvm = Jvm.withPid(pid);
-        try (Connection connection = Connection.open(jvm)) {
-            List<Reading> first = Reading.ofEachPool(connection);
-            Map<String, Track> tracks = follow(Map.of(), first);
-            if (tracks.isEmpty() && poolName != null) {
-                throw CommandException.badInput("JVM " + jvm.pid() + " has no pool named '" + poolName + "'. It has: "
-                        + first.stream().map(pool -> pool.diagnosis().pool()).collect(Collectors.joining(", ")) + ".");
-            }
-            Optional<Output> live = plain ? Optional.empty() : LiveOutput.open(jvm);
-            try (Output output = live.orElseGet(() -> new PlainOutput(out))) {
-                long updates = output.show(tracks.values()) ? 1 : 0;
-                // The last update too is followed by a pause, in which it can be read on a terminal.
-                while ((updates < count || live.isPresent()) && output.pause(pause) && updates < count) {
-                    tracks = follow(tracks, Reading.ofEachPool(connection));
-                    updates += output.show(tracks.values()) ? 1 : 0;
-                }
-            }
+        Optional<Connection> monitor =
+                Connection.open(jvm, threads, spec.commandLine().getErr());
+        if (monitor.isEmpty()) {
+            watch(jvm, new ThreadView(jvm, ThreadView.WINDOW, this::isShown), pause);
+            return 0;
+        }
+        try (Connection connection = monitor.get()) {
+            watch(jvm, new MonitorView(jvm, connection, this::isShown), pause);
         }
         return 0;
+    }
+
+    private void watch(Jvm jvm, View view, Duration pause) throws InterruptedException {
+        view.refresh();
+        List<String> names = view.poolNames();
+        if (poolName != null && names.stream().noneMatch(this::isShown)) {
+            throw CommandException.badInput("JVM " + jvm.pid() + " has no pool named '" + poolName + "'. It has: "
+                    + (names.isEmpty() ? "none" : String.join(", ", names)) + ".");
+        }
+        Optional<Output> live = plain ? Optional.empty() : LiveOutput.open();
+        if (live.isEmpty() && names.isEmpty()) {
+            spec.commandLine().getErr().println("millrace: no pool of JVM " + jvm.pid() + " has a thread yet.");
+        }
+        try (Output output =
+                live.orElseGet(() -> new PlainOutput(spec.commandLine().getOut()))) {
+            long updates = output.show(view) ? 1 : 0;
+            // The last update too is followed by a pause, in which it can be read on a terminal.
+            while ((updates < count || live.isPresent()) && output.pause(pause) && updates < count) {
+                view.refresh();
+                updates += output.show(view) ? 1 : 0;
+            }
+        }
+    }
+
+    /** A sampled pool's name ends in {@code -*}, which need not be typed. */
+    private boolean isShown(String name) {
+        return poolName == null
+                || poolName.strip().equalsIgnoreCase(name.strip())
+                || (poolName.strip() + "-*").equalsIgnoreCase(name.strip());
     }
 
     private Duration interval() {
@@ -96,22 +114,5 @@ public final class TopCommand implements Callable<Integer> {
         } catch (BadValue bad) {
             throw CommandException.badInput("--interval " + bad.getMessage());
         }
-    }
-
-    /** Drops the pools that have terminated. */
-    private Map<String, Track> follow(Map<String, Track> known, List<Reading> readings) {
-        Map<String, Track> tracks = new LinkedHashMap<>();
-        for (Reading reading : readings) {
-            if (poolName == null
-                    || poolName.strip()
-                            .equalsIgnoreCase(reading.diagnosis().pool().strip())) {
-                Track track = known.get(reading.id());
-                if (track != null) {
-                    track.add(reading);
-                }
-                tracks.put(reading.id(), track != null ? track : new Track(reading));
-            }
-        }
-        return tracks;
     }
 }

@@ -1,5 +1,5 @@
 /**
- * {@code diagnose} and {@code top}, which look at the pools of another JVM. They read the monitor's beans as open data:
+ * {@code diagnose} and {@code top}, which look at the pools of another JVM. They read the monitor's beans as open data, and do not depend on it:
  * with {@code millrace-monitor} on this command's class path, it would watch the pools that {@code load} measures.
  */
 @NullMarked

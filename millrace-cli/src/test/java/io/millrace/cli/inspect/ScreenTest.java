@@ -73,4 +73,12 @@ class ScreenTest {
         List<Track> tracks = List.of(new Track(reading("calm", 0, 1)), new Track(reading("stuck", 0, 1, STUCK)));
         assertThat(String.join("\n", draw(79, 24, tracks))).containsSubsequence("stuck", "CRITICAL", "calm");
     }
+
+    @ParameterizedTest
+    @CsvSource({"1", "12", "30", "200"})
+    void aFindingWithWideCharactersKeepsItsLineNumber(int repeats) {
+        String summary = "Task '" + "注文".repeat(repeats) + "' is blocked at 倉庫.予約(倉庫.java:1234).";
+        Track track = new Track(reading("orders", 0, 1, new Reading.Finding("SLOW_TASK", "WARNING", summary)));
+        assertThat(String.join("\n", draw(79, 24, List.of(track)))).contains("(倉庫.java:1234).");
+    }
 }
