@@ -71,7 +71,9 @@ public final class MonitoredService {
                 .whenFull(Overflow.discardOldest())
                 .onFailure(bounce -> {})
                 .build();
-        var unused = pool.withName("flush").scheduleWithFixedDelay(() -> {}, Duration.ofSeconds(2), BEAT);
+        // The mistake: each run takes longer than the period, so the job falls ever further behind.
+        var unused = pool.withName("flush")
+                .scheduleAtFixedRate(() -> callServer(Duration.ofMillis(80)), Duration.ZERO, Duration.ofMillis(50));
         return pool;
     }
 

@@ -125,8 +125,9 @@ public final class MillraceAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(WebServerFactoryCustomizer.class)
     static class WebServer {
-        @Bean
-        RequestThreads millraceRequestThreads(BeanFactory beans, Pools pools, Environment environment) {
+        @Bean(RequestThreads.BEAN_NAME)
+        RequestThreads millraceRequestThreads(
+                ConfigurableListableBeanFactory beans, Pools pools, Environment environment) {
             return new RequestThreads(beans, pools.properties().server().pool(), new ReplacedSettings(environment));
         }
     }

@@ -44,7 +44,7 @@ final class PoolUse implements SmartInitializingSingleton {
 
     /** A pool that is not configured is built only when something asks for it. */
     boolean isUsed(Member member) {
-        return member.role() != Role.NAMED
+        return (member.role() != Role.NAMED && member.role() != Role.SERVER)
                 || !properties.pools().containsKey(member.name())
                 || beans.getDependentBeans(member.beanName()).length > 0
                 || member.pool().stats().accepted() > 0
@@ -58,7 +58,8 @@ final class PoolUse implements SmartInitializingSingleton {
             return; // The beans that inject a pool may not exist yet.
         }
         List<Member> members = registry.members();
-        members.stream().filter(member -> !isUsed(member)).forEach(member -> LOG.warn(unused(member.name())));
+        members.stream().filter(member -> !isUsed(member)).forEach(member -> LOG.warn(unused(member)));
+        members.forEach(this::warnOfQueueSettings);
         boolean anyBuilt = members.stream().anyMatch(member -> member.role() != Role.USERS)
                 || beans.containsBeanDefinition(PoolBeans.ASYNC_EXECUTOR);
         if (!anyBuilt) {
@@ -69,7 +70,24 @@ final class PoolUse implements SmartInitializingSingleton {
         }
     }
 
-    private static String unused(String pool) {
+    /** A timer that comes due is never refused or shed, and a request that finds no room is always answered. */
+    private void warnOfQueueSettings(Member member) {
+        PoolProperties given = properties.pool(member.name());
+        boolean hasPolicy = given.whenFull() != null || given.blockTimeout() != null;
+        String prefix = MillraceProperties.POOLS + "." + member.name() + ": ";
+        if (member.role() == Role.SCHEDULER
+                && (hasPolicy || given.queueCapacity() != null || given.sheddingTarget() != null)) {
+            LOG.warn(prefix + "queue-capacity, when-full and shedding do not apply to scheduled jobs");
+        } else if (member.role() == Role.SERVER && hasPolicy) {
+            LOG.warn(prefix + "when-full does not apply to requests, which get 503 when the pool is full");
+        }
+    }
+
+    private static String unused(Member member) {
+        if (member.role() == Role.SERVER) {
+            return MillraceProperties.SERVER_POOL + " is set, but the application starts no web server of its own";
+        }
+        String pool = member.name();
         String why = switch (pool) {
             case MillraceProperties.DEFAULT_POOL -> "@Async runs on an executor of the application's own";
             case MillraceProperties.SCHEDULING_POOL ->

@@ -9,7 +9,7 @@ import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import org.eclipse.jetty.server.Server;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.web.server.WebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
@@ -21,11 +21,13 @@ import org.springframework.util.ReflectionUtils;
  * server factories in different packages, with the same methods, so those are found by name.
  */
 final class RequestThreads implements WebServerFactoryCustomizer<WebServerFactory>, Ordered {
-    private final BeanFactory beans;
+    static final String BEAN_NAME = "millraceRequestThreads";
+
+    private final ConfigurableBeanFactory beans;
     private final @Nullable String poolName;
     private final ReplacedSettings replaced;
 
-    RequestThreads(BeanFactory beans, @Nullable String poolName, ReplacedSettings replaced) {
+    RequestThreads(ConfigurableBeanFactory beans, @Nullable String poolName, ReplacedSettings replaced) {
         this.beans = beans;
         this.poolName = poolName;
         this.replaced = replaced;
@@ -43,6 +45,7 @@ final class RequestThreads implements WebServerFactoryCustomizer<WebServerFactor
             return;
         }
         TaskPool pool = beans.getBean(PoolBeans.beanName(poolName), TaskPool.class);
+        beans.registerDependentBean(PoolBeans.beanName(poolName), BEAN_NAME);
         Method addValves = find(factory, "addEngineValves");
         Method setThreadPool = find(factory, "setThreadPool");
         Method addCustomizers = find(factory, "addServerCustomizers");

@@ -230,6 +230,17 @@ class ExecutorsTest {
     }
 
     @Test
+    void soAreSettingsThatJobsAndRequestsDoNotObey(CapturedOutput output) {
+        app(
+                        "millrace.pools.scheduling.queue-capacity=5",
+                        "millrace.server.pool=web",
+                        "millrace.pools.web.when-full=block")
+                .run(context -> assertThat(output)
+                        .contains("do not apply to scheduled jobs", "does not apply to requests")
+                        .contains("millrace.server.pool is set, but the application starts no web server"));
+    }
+
+    @Test
     void soIsACustomizerThatReachesNoPool(CapturedOutput output) {
         ApplicationContextRunner app = app().withBean("idle", TaskPoolCustomizer.class, () -> (name, builder) -> {});
         app.run(context -> assertThat(output).doesNotContain("no effect"));
