@@ -103,9 +103,9 @@ final class Task implements Runnable, Callable<Task> {
             }
             if (interruptsItself) {
                 Thread.currentThread().interrupt();
-                if (takenOver && outer != null) {
-                    outer.mayBeInterrupted = true; // The pool has no say in what a handler runs.
-                }
+            }
+            if (takenOver && outer != null && Thread.currentThread().isInterrupted()) {
+                outer.mayBeInterrupted = true; // The pool has no say in what a handler runs.
             }
         } catch (RuntimeException | Error unexpected) {
             ledger.fail(this + " met an exception", unexpected);
