@@ -8,6 +8,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.millrace.TaskPool;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
@@ -86,7 +87,7 @@ class ConnectionPoolsTest {
 
     @Test
     void apacheHttpClient() throws Exception {
-        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         var connections = PoolingHttpClientConnectionManagerBuilder.create()
                 .setMaxConnPerRoute(CONNECTIONS)
                 .build();
@@ -103,7 +104,8 @@ class ConnectionPoolsTest {
                 }
             });
             server.start();
-            String address = "http://127.0.0.1:" + server.getAddress().getPort();
+            InetSocketAddress bound = server.getAddress();
+            URI address = new URI("http", null, bound.getHostString(), bound.getPort(), "/", null, null);
             runBatch(() -> client.execute(new HttpGet(address), HttpResponse::getCode), 204);
         } finally {
             server.stop(0);
