@@ -44,6 +44,7 @@ class ParityTest {
         private final boolean starter;
         private RunningShop shop;
         private Database database;
+        private int reindexed;
 
         Expectations(boolean starter) {
             this.starter = starter;
@@ -58,8 +59,8 @@ class ParityTest {
         @AfterEach
         void recover() {
             database.unlock();
-            ThreadPoolTaskExecutor executor = shop.bean(ThreadPoolTaskExecutor.class);
-            until(() -> executor.getQueueSize() == 0 && executor.getActiveCount() == 0);
+            // Not the executor's gauges, in which a task that has just left the queue is nowhere.
+            until(() -> database.count("index") == reindexed);
         }
 
         @AfterAll
@@ -68,7 +69,7 @@ class ParityTest {
             backlog(30);
             Thread closing = new Thread(shop::close);
             closing.start();
-            until(() -> !shop.context.isRunning() || isWaitingForTasks(closing));
+            until(() -> !shop.context.isRunning() || closing.getState() == Thread.State.TIMED_WAITING);
             database.unlock();
             closing.join();
 
@@ -76,10 +77,6 @@ class ParityTest {
             // Boot stops waiting the moment that none runs, though more may be queued.
             assertThat(afterwards.queryForObject("select count(*) from entries where kind = 'index'", Integer.class))
                     .isBetween(before + (starter ? 30 : BOOTS_THREADS), before + 30);
-        }
-
-        private static boolean isWaitingForTasks(Thread closing) {
-            return closing.getState() == Thread.State.TIMED_WAITING;
         }
 
         @Test
@@ -177,6 +174,7 @@ class ParityTest {
 
         private void backlog(int calls) {
             database.lock();
+            reindexed += calls;
             for (int i = 0; i < calls; i++) {
                 shop.bean(BackOffice.class).reindex();
             }
