@@ -26,6 +26,7 @@
     <module>millrace-micrometer</module>
     <module>millrace-spring-boot-starter</module>
     <module>millrace-spring-boot-starter/boot3</module>
+    <module>millrace-cluster</module>
     <module>millrace-cli</module>
     <module>benchmarks</module>
     <module>stress</module>
