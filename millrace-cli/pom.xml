@@ -24,6 +24,11 @@
       <artifactId>millrace-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-cluster</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.net.URLDecoder;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 
@@ -12,11 +11,11 @@ import java.util.Objects;
 final class ChecksumLine {
     private ChecksumLine() {}
 
-    static byte[] of(byte[] hash, Path file) {
+    static byte[] of(String hash, Path file) {
         String name = rawName(file);
         String escaped = name.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r");
         String escapeMark = escaped.equals(name) ? "" : "\\";
-        return (escapeMark + HexFormat.of().formatHex(hash) + "  " + escaped + "\n").getBytes(ISO_8859_1);
+        return (escapeMark + hash + "  " + escaped + "\n").getBytes(ISO_8859_1);
     }
 
     /**

@@ -26,8 +26,8 @@ final class Output {
         this.status = status;
     }
 
-    void hashed(Path file, long size, byte[] hash) {
-        print(ChecksumLine.of(hash, file), size);
+    void hashed(Path file, FileHash hash) {
+        print(ChecksumLine.of(hash.hex(), file), hash.size());
     }
 
     private synchronized void print(byte[] line, long size) {

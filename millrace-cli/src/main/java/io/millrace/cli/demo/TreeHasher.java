@@ -3,16 +3,11 @@ package io.millrace.cli.demo;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 
@@ -21,10 +16,17 @@ import java.util.concurrent.Executor;
  * of any depth needs no more stack or threads than a flat one.
  */
 final class TreeHasher {
+    /** Hashes a file and prints its line, or has that done elsewhere. */
+    interface FileAction {
+        void hash(Path file) throws IOException;
+    }
+
     private final Executor pool;
     private final Output output;
+    private final FileAction files;
 
-    TreeHasher(Executor pool, Output output) {
+    TreeHasher(Executor pool, Output output, FileAction files) {
+        this.files = files;
         this.pool = pool;
         this.output = output;
     }
@@ -52,26 +54,10 @@ final class TreeHasher {
             if (kind.isDirectory()) {
                 hashDirectory(entry);
             } else if (kind.isRegularFile()) {
-                hashFile(entry);
+                files.hash(entry);
             }
         } catch (IOException e) {
             output.unreadable(entry, e);
-        }
-    }
-
-    private void hashFile(Path file) throws IOException {
-        MessageDigest digest = sha256();
-        try (InputStream in = new DigestInputStream(Files.newInputStream(file, NOFOLLOW_LINKS), digest)) {
-            long size = in.transferTo(OutputStream.nullOutputStream());
-            output.hashed(file, size, digest.digest());
-        }
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK must have SHA-256", e);
         }
     }
 }
