@@ -38,6 +38,11 @@
       </dependency>
       <dependency>
         <groupId>io.millrace</groupId>
+        <artifactId>millrace-cluster</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
         <artifactId>millrace-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
