@@ -140,15 +140,15 @@ final class Tuner {
                         + (defaults.met() ? ", which also meets it." : ".");
         return new Advice(
                 keepDefaults ? Verdict.DEFAULTS_AS_GOOD : Verdict.TUNED,
-                text + cautions(rates),
+                text + cautions(check, rates),
                 check.limits(),
                 rates,
                 lab.attempts());
     }
 
-    private String cautions(RateSearch.Bracket rates) {
+    private String cautions(Attempt check, RateSearch.Bracket rates) {
         String text = "";
-        if (lab.failingConcurrency().isPresent()) {
+        if (lab.failingConcurrency().orElse(0) > check.limits().maxThreads()) {
             text += " Tasks failed when " + lab.failingConcurrency().getAsInt()
                     + " ran at once, so keep the maximum below that.";
         }
