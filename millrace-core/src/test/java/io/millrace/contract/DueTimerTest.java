@@ -66,6 +66,14 @@ class DueTimerTest extends ContractTest {
     }
 
     @Test
+    void aLateTimerGetsASpareThreadBesideLongTasks() {
+        TaskPool pool = pools.create(b -> b.sizing(Sizing.whenQueueFull()));
+        pools.occupy(pool, Pools.CORES);
+
+        result(pool.schedule(NOTHING, 1, MILLISECONDS));
+    }
+
+    @Test
     void butNotOfAHigherOne() {
         TaskPool pool = pools.create(b -> b.threads(1).aging(FOREVER));
         Gate gate = pools.occupy(pool, 1);

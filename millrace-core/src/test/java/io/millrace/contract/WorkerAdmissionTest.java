@@ -30,6 +30,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -259,6 +260,39 @@ class WorkerAdmissionTest extends ContractTest {
 
         until("both are queued", () -> full.stats().queued() == 2);
         assertThat(full.stats().ranInCaller()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+    void aSubmitterThatHoldsALockWhichItsTasksNeedPasses(boolean inside, boolean monitor) {
+        TaskPool pool = pools.create(b -> b.queueCapacity(8).whenFull(Overflow.block()));
+        ReentrantLock lock = new ReentrantLock();
+        Object mutex = new Object();
+        Consumer<Runnable> locked = action -> {
+            if (monitor) {
+                synchronized (mutex) {
+                    action.run();
+                }
+                return;
+            }
+            lock.lock();
+            try {
+                action.run();
+            } finally {
+                lock.unlock();
+            }
+        };
+        CountDownLatch done = new CountDownLatch(2000);
+        Runnable startAll =
+                () -> locked.accept(() -> repeat(2000, () -> pool.execute(() -> locked.accept(done::countDown))));
+
+        if (inside) {
+            pool.execute(startAll);
+        } else {
+            pools.run(startAll::run);
+        }
+
+        await(done);
     }
 
     @Test

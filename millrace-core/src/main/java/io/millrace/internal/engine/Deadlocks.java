@@ -40,7 +40,7 @@ final class Deadlocks {
         WorkerSet workers = engine.workers;
         boolean noThreadLeft = workers.count() >= engine.limits.maxThreads || workers.startsAreFailing();
         if (!noThreadLeft || !rescueOne()) {
-            engine.roomDeadlocks.review();
+            engine.roomDeadlocks.review(engine);
         }
     }
 

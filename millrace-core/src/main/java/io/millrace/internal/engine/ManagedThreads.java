@@ -50,4 +50,11 @@ final class ManagedThreads {
         }
         return stacks;
     }
+
+    /** The id of the thread that owns the lock for which this one waits, or -1. */
+    static long lockOwnerOf(long id) {
+        ThreadInfo info =
+                Management.AVAILABLE ? ManagementFactory.getThreadMXBean().getThreadInfo(id) : null;
+        return info == null ? -1 : info.getLockOwnerId();
+    }
 }

@@ -1,6 +1,8 @@
 package io.millrace.internal.engine;
 
+import java.util.Arrays;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A worker that is blocked on something else may come back and make room, however late, so a producer waits for
  * it. Only a task that a worker submitted passes then, on credit, since its own kind fills the queue.
+ *
+ * <p>A submitter that holds a lock at which the workers wait passes before anyone, also if it is no worker itself.
  */
 final class RoomDeadlocks {
     private static final int TASKS_BEFORE_CREDIT = 3;
@@ -27,6 +31,9 @@ final class RoomDeadlocks {
     private final Set<RoomWait> waits = ConcurrentHashMap.newKeySet();
     private volatile int tasksThatPassed;
     private volatile long lastPassAt;
+
+    /** The latest thread, not a worker, that was found holding such a lock. Other outsiders spare themselves the look. */
+    private volatile long lockHolder = -1;
 
     /** What one worker's task has put beyond a capacity. Only that worker writes it. */
     static final class Overdraft {
@@ -102,6 +109,10 @@ final class RoomDeadlocks {
         overdraft.unchecked = overdraft.passesInARow / UNCHECKED_SHARE;
         if (chosen == wait) {
             overdraft.useCredit(worker);
+            if (certain) {
+                overdraft.creditUsed =
+                        0; // It has shown that it needs more, and those that it holds up need not wait for each look.
+            }
             notePass(worker);
             return true;
         }
@@ -111,23 +122,49 @@ final class RoomDeadlocks {
         return false;
     }
 
+    /** Like {@link #letsPass}, for a thread that is not a worker. */
+    boolean letsOutsiderPass(RoomWait wait) {
+        return lockHolder == wait.threadId() && choose(wait, WaitGraph.ifStuck(wait)) == wait;
+    }
+
     /** For whoever may have completed a deadlock without waiting for room itself. The one to pass looks again. */
-    void review() {
+    void review(Engine engine) {
         if (waits.isEmpty()) {
+            if (engine.queues.hasRoomWaiters()) {
+                Arrays.stream(engine.workers.all())
+                        .map(LockHolders::behind)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .ifPresent(RoomDeadlocks::wakeChosen);
+            }
             return;
         }
         Set<@Nullable KeyQueue> followed = new HashSet<>();
         for (RoomWait wait : waits) {
-            RoomWait chosen = followed.add(wait.onlyKey()) ? choose(wait, WaitGraph.ifStuck(wait)) : null;
-            if (chosen != null) {
-                chosen.wake();
+            if (followed.add(wait.onlyKey())) {
+                wakeChosen(wait);
             }
+        }
+    }
+
+    private static void wakeChosen(RoomWait wait) {
+        RoomWait chosen = choose(wait, WaitGraph.ifStuck(wait));
+        if (chosen != null) {
+            chosen.wake();
         }
     }
 
     private static @Nullable RoomWait choose(RoomWait wait, @Nullable WaitGraph graph) {
         if (graph == null) {
             return null;
+        }
+        RoomWait holder =
+                graph.lockHolders.stream().min(RoomDeadlocks::compareTurns).orElse(null);
+        if (holder != null) {
+            if (holder.worker == null) {
+                holder.view.engine.roomDeadlocks.lockHolder = holder.threadId();
+            }
+            return holder;
         }
         long fruitless = graph.roomWaits.stream()
                 .filter(other -> other.worker != null && other.worker.replaced && other.worker.picker.depth() > 0)

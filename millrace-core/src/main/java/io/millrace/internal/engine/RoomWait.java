@@ -95,6 +95,7 @@ final class RoomWait {
 
     private void begin() {
         view.backlog.waiters.add(this);
+        LockHolders.add(this);
         if (worker != null) {
             worker.roomWait = this;
             engine.roomDeadlocks.add(this);
@@ -105,6 +106,7 @@ final class RoomWait {
         inPoolsLine = move(inPoolsLine, null);
         inKeysLine = move(inKeysLine, null);
         view.backlog.waiters.remove(this);
+        LockHolders.remove(this);
         if (worker != null) {
             engine.roomDeadlocks.remove(this);
             worker.roomWait = outer;
@@ -168,7 +170,10 @@ final class RoomWait {
             replaced = true;
             return false;
         }
-        if (worker != null && (engine.roomDeadlocks.hasCredit(worker) || engine.roomDeadlocks.letsPass(this, worker))) {
+        RoomDeadlocks deadlocks = engine.roomDeadlocks;
+        if (worker == null
+                ? deadlocks.letsOutsiderPass(this)
+                : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker)) {
             placement.placeBeyondCapacity(view, entry, false);
             return true;
         }

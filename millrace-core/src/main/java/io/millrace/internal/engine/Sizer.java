@@ -24,6 +24,7 @@ final class Sizer {
     private static final long SLOW_SAMPLE_NANOS_A_WORKER = 100_000;
 
     private static final long RAMP_NANOS = 20_000_000;
+    private static final long LATE_TIMER_NANOS = 20_000_000;
 
     private final Engine engine;
     private final Census census = new Census(ThreadProbe.forThisSystem());
@@ -53,6 +54,7 @@ final class Sizer {
     long tick(long now) {
         Limits limits = engine.limits;
         boolean urgent = serveUrgentWork(now);
+        serveLateTimer(now);
         turnedAway &= limits.maxThreads > limits.minThreads;
         long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
         wakeOwedWorkers();
@@ -181,17 +183,31 @@ final class Sizer {
             urgentHead = head;
             urgentSince = now;
         } else if (now - urgentSince >= Supervisor.TICK_NANOS) {
-            Worker spare = engine.idle.reserve(Resize.Reason.URGENT_WORK);
-            if (spare != null) {
-                Object entry = null;
-                try {
-                    entry = high.poll(spare::setMailDepth);
-                } finally {
-                    spare.deliver(entry, high); // One that stayed reserved would keep the pool from terminating.
-                }
-            }
+            giveSpare(high);
         }
         return true;
+    }
+
+    /** A heartbeat must not wait for long tasks to end, so a timer that has been due for a while gets a spare too. */
+    private void serveLateTimer(long now) {
+        Backlog normal = engine.queues.normal;
+        if (normal.due.oldestWaitNanos(now) >= LATE_TIMER_NANOS
+                && !engine.queues.has(RunQueues.PAUSED)
+                && engine.idle.maySpare()) {
+            giveSpare(normal);
+        }
+    }
+
+    private void giveSpare(Backlog backlog) {
+        Worker spare = engine.idle.reserve(Resize.Reason.URGENT_WORK);
+        if (spare != null) {
+            Object entry = null;
+            try {
+                entry = backlog.poll(spare::setMailDepth);
+            } finally {
+                spare.deliver(entry, backlog); // One that stayed reserved would keep the pool from terminating.
+            }
+        }
     }
 
     private boolean urgentWorkCouldHaveAThread() {

@@ -10,13 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Follows one wait for room to everything that could end it, through any number of pools. Room in a pool can come from
- * any of its workers, and room behind a key from the worker that holds it. Those workers may be waiting in turn.
+ * any of its workers, and room behind a key from the worker that holds it. Those workers may be waiting in turn: for
+ * room, for a future, or for a lock whose holder waits for room.
  *
  * <p>It takes no lock, so its answer may be out of date. At worst that lets one task too many into a queue.
  */
 final class WaitGraph {
     /** The waits for room that were reached. The first wait is among them only if it depends on itself. */
     final List<RoomWait> roomWaits = new ArrayList<>();
+
+    /** The waits whose threads, workers or not, hold a lock at which a worker waits. */
+    final Set<RoomWait> lockHolders = new HashSet<>();
 
     /** One of those in whose place its pool could start a thread, which would take a waiting task. */
     @Nullable
@@ -71,7 +75,8 @@ final class WaitGraph {
         }
         boolean threadLeft =
                 busy < pool.limits.maxThreads && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
-        if (threadLeft && pool.queues.couldUseAThread()) {
+        // A further thread would most likely join the line at the lock.
+        if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {
             replaceable = notReplaced;
             return notReplaced != null;
         }
@@ -97,6 +102,12 @@ final class WaitGraph {
         }
         if (!worker.holdsTask()) {
             return false;
+        }
+        RoomWait holder = LockHolders.behind(worker);
+        if (holder != null) {
+            lockHolders.add(holder);
+            follow(holder);
+            return holder.isStuck();
         }
         if (worker.longLived) {
             return true;

@@ -122,7 +122,7 @@ final class LineGuard {
         double few = 3 * Math.sqrt(Math.max(0, line.stillNanos() - usual) / 1e9);
         double many = doubling(line.stillNanos() - PATIENCE_NANOS, QUICK_DOUBLING_NANOS);
         return switch (line.kind()) {
-            case LOAN -> few;
+            case LOAN -> 0;
             case TIMED, LOCK -> hasHolders ? few : many;
             case SEMAPHORE ->
                 hasHolders

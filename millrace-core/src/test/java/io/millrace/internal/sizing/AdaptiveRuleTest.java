@@ -119,7 +119,7 @@ class AdaptiveRuleTest {
 
     @Test
     void aLenderWithNothingToLendGetsNoCrowd() {
-        assertThat(pool.play(Load.bottleneck(0, Line.Kind.LOAN), 30_000).target).isBetween(2 * CORES, 24);
+        assertThat(pool.play(Load.bottleneck(0, Line.Kind.LOAN), 30_000).target).isBetween(2 * CORES, 2 * CORES + 6);
     }
 
     @Test
