@@ -5,7 +5,6 @@ import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Segment;
-import io.millrace.internal.queue.WorkDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -84,7 +83,7 @@ final class Backlog {
             appended = true;
         } finally {
             if (!appended) {
-                lane.releaseBeside(1);
+                lane.releaseBeside();
             }
         }
     }
@@ -135,27 +134,6 @@ final class Backlog {
         return entry;
     }
 
-    /**
-     * Moves a side lane's oldest entries to the caller's own deque, while they pass the test. Their places are given back
-     * together, and only then, so a stop does not miss them on the way.
-     */
-    int moveTo(WorkDeque deque, Lane side, Predicate<Object> test, int most) {
-        int moved = 0;
-        for (int room = deque.room(most); moved < room; moved++) {
-            Object entry = side.pollExclusivelyIf(test);
-            if (entry == null) {
-                break;
-            }
-            deque.push(entry);
-        }
-        if (moved > 0) {
-            lane.releaseBeside(moved);
-            leftSideLanes.addAndGet(moved);
-            waiters.roomMayHaveOpened();
-        }
-        return moved;
-    }
-
     /** Gives back the place of a job that will not be picked. False if that slot no longer holds it. */
     boolean remove(Job<?> job, Segment segment, int slot) {
         boolean removed = segment.lane().remove(job, segment, slot);
@@ -167,7 +145,7 @@ final class Backlog {
 
     private void left(Lane from) {
         if (from != lane) {
-            lane.releaseBeside(1);
+            lane.releaseBeside();
             leftSideLanes.addAndGet(1);
         }
         waiters.roomMayHaveOpened();

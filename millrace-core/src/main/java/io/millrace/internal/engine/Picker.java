@@ -1,10 +1,8 @@
 package io.millrace.internal.engine;
 
 import io.millrace.Priority;
-import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.WorkDeque;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,14 +27,10 @@ class Picker extends Tally {
     private static final int PICKS_AN_AGED_ONE = 4;
     private static final int PICKS_AN_OUTSIDE_ONE = 4;
     private static final int TIMERS_IN_A_ROW = 16;
-    private static final int TINY_AT_ONCE = 48;
     private static final int SHALLOW = 24;
     private static final int MAX_DEPTH = 1 << 20;
 
     final TinyTasks tiny = new TinyTasks();
-
-    /** Made once, so that a pick needs no memory. */
-    private final Predicate<Object> isTiny = tiny::includes;
 
     private final Worker worker;
     private final WorkDeque deque;
@@ -308,21 +302,8 @@ class Picker extends Tally {
             }
             Object entry = takeFrom(source);
             if (entry != null) {
-                takeMoreIfTiny(source, entry);
                 return entry;
             }
-        }
-    }
-
-    /** A producer and its consumers would otherwise pass the count of places to and fro for each tiny task. */
-    private void takeMoreIfTiny(Outbox source, Object first) {
-        Lane side = source.lane();
-        if (side != null
-                && source.backlog == queues.normal
-                && worker.engine.limits.buffered
-                && tiny.includes(first)
-                && source.backlog.moveTo(deque, side, isTiny, TINY_AT_ONCE) > 0) {
-            worker.engine.idle.signal();
         }
     }
 

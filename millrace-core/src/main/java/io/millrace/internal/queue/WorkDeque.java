@@ -143,7 +143,7 @@ public class WorkDeque extends Padded {
     }
 
     /** Owner only: how many of {@code wanted} more elements fit. */
-    public final int room(int wanted) {
+    final int room(int wanted) {
         long index = (long) BOTTOM.get(this);
         @Nullable Object[] array = slots;
         int most = Math.min(wanted, array.length);
