@@ -165,6 +165,15 @@ final class Ticket {
         cancelIfDecided();
     }
 
+    void refuseIfNotAccepted() {
+        synchronized (this) {
+            if (!accepted) {
+                withdraw();
+            }
+        }
+        cancelIfDecided();
+    }
+
     /** For {@code close()}: cancels a timer that is not yet due, and says whether this was one. */
     boolean cancelIfNotDue() {
         boolean notDue;

@@ -148,6 +148,8 @@ public final class UnownedExecutor implements ScheduledExecutorService, AutoClos
     @Override
     public List<Runnable> shutdownNow() {
         List<Ticket> tickets = roster.close();
+        // First, or a submitter that waits for room could take the place of a task that has just been handed back.
+        tickets.forEach(Ticket::refuseIfNotAccepted);
         List<Runnable> notStarted = new ArrayList<>();
         for (Ticket ticket : tickets) {
             Runnable work = ticket.handBack();
