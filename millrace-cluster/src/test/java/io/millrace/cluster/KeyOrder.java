@@ -18,11 +18,8 @@ final class KeyOrder {
     private final List<String> skips = new CopyOnWriteArrayList<>();
 
     ClusterFuture<String> submit(ClusterSubmitter to, TaskType<String, String> type, int key) {
-        return submit(to, type, key, "");
-    }
 
-    ClusterFuture<String> submit(ClusterSubmitter to, TaskType<String, String> type, int key, String padding) {
-        return to.withKey(key).submit(type, key + " " + submitted.merge(key, 1, Integer::sum) + " " + padding);
+        return to.withKey(key).submit(type, key + " " + submitted.merge(key, 1, Integer::sum));
     }
 
     String run(String data) {

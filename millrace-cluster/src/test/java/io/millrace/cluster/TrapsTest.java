@@ -296,11 +296,11 @@ class TrapsTest extends Rig {
                 .handle(OTHER, data -> data));
         // Putting the first back is the write. The rest are more than a node holds, so that later ones wait.
         submitter.execute(OTHER, "");
-        List<ClusterFuture<String>> futures = IntStream.range(0, 90)
-                .mapToObj(i -> order.submit(submitter, ECHO, i % 5, "x".repeat(250_000)))
+        List<ClusterFuture<String>> futures = IntStream.range(0, 4_400)
+                .mapToObj(i -> order.submit(submitter, ECHO, i % 200))
                 .toList();
-        stored(futures.get(89));
-        await().until(() -> lost.stats().held() > 60);
+        stored(futures.get(4_399));
+        await().until(() -> lost.stats().held() > 2_000);
         // The heir must not be announced, or the first node would give its keys back in good order.
         wire.loseAnswers();
         start(guest(url).handle(ECHO, order::run));
