@@ -4,6 +4,7 @@ import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.util.CustomizableThreadCreator;
@@ -15,6 +16,7 @@ import org.springframework.util.CustomizableThreadCreator;
  * @param meterName the name that dashboards know it by
  * @param threads the names, priority and group of its threads
  * @param factory the same object as {@code threads}, unless the application has a factory of its own
+ * @param patience read at shutdown, as Spring reads its own
  */
 record BootSettings(
         String meterName,
@@ -23,7 +25,7 @@ record BootSettings(
         CustomizableThreadCreator threads,
         ThreadFactory factory,
         @Nullable TaskDecorator decorator,
-        Patience patience) {
+        Supplier<Patience> patience) {
 
     void applyTo(PoolBuilder builder) {
         limits.applyTo(builder);

@@ -38,7 +38,7 @@ final class Drain {
     Duration grace(Member member) {
         return givenGrace != null
                 ? givenGrace
-                : Objects.requireNonNullElse(member.patience().grace(), usualGrace);
+                : Objects.requireNonNullElse(member.patience().get().grace(), usualGrace);
     }
 
     /**
@@ -127,7 +127,7 @@ final class Drain {
             }
             if (!unfinished.allFinished()) {
                 LOG.warn(describe(member, unfinished));
-                pool.awaitTermination(member.patience().afterInterrupt().toMillis(), TimeUnit.MILLISECONDS);
+                pool.awaitTermination(member.patience().get().afterInterrupt().toMillis(), TimeUnit.MILLISECONDS);
             }
         } catch (IllegalStateException closedByItsOwnTask) {
             pool.close();

@@ -51,6 +51,7 @@ final class PoolBeans {
     }
 
     void register() {
+        PoolInjection.install(beans);
         String usersPool = survey.theOne(TaskPool.class);
         String asyncChoice = survey.theOne(TaskExecutor.class);
 
@@ -84,6 +85,7 @@ final class PoolBeans {
         pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
         // Whoever injects an Executor by type keeps getting the one that they got before.
         pool.setFallback(true);
+        PoolInjection.mark(pool);
         pool.setDefaultCandidate(name.equals(DEFAULT_POOL));
         pool.setLazyInit(!isConfigured(name));
         pool.setDestroyMethodName("");

@@ -28,13 +28,13 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 final class PoolExecutor extends ThreadPoolTaskExecutor implements Dispatcher.Source {
     private final Pools pools;
     private final String meterName;
-    private @Nullable PoolFacade facade;
+    private volatile @Nullable PoolFacade facade;
 
     // The superclass has no getters for these.
     private @Nullable TaskDecorator decorator;
     private boolean coreTimesOut;
-    private boolean awaitTermination;
-    private long periodMillis;
+    private volatile boolean awaitTermination;
+    private volatile long periodMillis;
 
     private @Nullable Overflow whenFull;
     private @Nullable Patience patience;
@@ -52,10 +52,12 @@ final class PoolExecutor extends ThreadPoolTaskExecutor implements Dispatcher.So
 
     @Override
     protected ExecutorService initializeExecutor(ThreadFactory factory, RejectedExecutionHandler handler) {
-        if (facade == null) {
-            Duration keepAlive = Duration.ofSeconds(getKeepAliveSeconds());
-            BootLimits limits =
-                    new BootLimits(getCorePoolSize(), getMaxPoolSize(), getQueueCapacity(), keepAlive, coreTimesOut);
+        Duration keepAlive = Duration.ofSeconds(getKeepAliveSeconds());
+        BootLimits limits =
+                new BootLimits(getCorePoolSize(), getMaxPoolSize(), getQueueCapacity(), keepAlive, coreTimesOut);
+        if (facade != null && !facade.isShutdown()) {
+            facade.reinitialize(limits, whenFull != null ? whenFull : facade.overflow(handler));
+        } else {
             PoolFacade made = new PoolFacade(pools, DEFAULT_POOL, limits);
             made.open(new BootSettings(
                     meterName,
@@ -64,7 +66,7 @@ final class PoolExecutor extends ThreadPoolTaskExecutor implements Dispatcher.So
                     this,
                     factory,
                     decorator,
-                    patience != null ? patience : Patience.ofBoots(awaitTermination, periodMillis)));
+                    () -> patience != null ? patience : Patience.ofBoots(awaitTermination, periodMillis)));
             facade = made;
         }
         return facade;

@@ -41,6 +41,15 @@ final class PoolFacade extends ScheduledThreadPoolExecutor implements Dispatcher
         decorateWith(settings.decorator());
     }
 
+    /** Spring reads an executor's queue capacity and rejection handler each time that it is initialized. */
+    synchronized void reinitialize(BootLimits next, Overflow whenFull) {
+        pools.rebase(name, next, builder -> {
+            next.applyTo(builder);
+            builder.whenFull(whenFull);
+        });
+        limits = next;
+    }
+
     void decorateWith(@Nullable TaskDecorator decorator) {
         dispatcher = new Dispatcher(pool(), pools.context(decorator));
     }

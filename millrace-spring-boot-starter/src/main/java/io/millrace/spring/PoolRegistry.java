@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -35,7 +36,7 @@ final class PoolRegistry implements BeanPostProcessor, PriorityOrdered, Disposab
         USERS
     }
 
-    record Member(TaskPool pool, String beanName, String meterName, Role role, Patience patience) {
+    record Member(TaskPool pool, String beanName, String meterName, Role role, Supplier<Patience> patience) {
         String name() {
             return pool.config().name();
         }
@@ -93,6 +94,9 @@ final class PoolRegistry implements BeanPostProcessor, PriorityOrdered, Disposab
             if (members.stream().anyMatch(known -> known.pool().equals(member.pool()))) {
                 return;
             }
+            // An executor that was shut down and initialized again has a new pool.
+            members.removeIf(known ->
+                    known.beanName().equals(member.beanName()) && known.pool().isTerminated());
             members.add(member);
             told = listener;
         }
@@ -144,7 +148,7 @@ final class PoolRegistry implements BeanPostProcessor, PriorityOrdered, Disposab
     }
 
     private void addUsers(TaskPool pool, String beanName) {
-        add(new Member(pool, beanName, pool.config().name(), Role.USERS, Patience.USUAL));
+        add(new Member(pool, beanName, pool.config().name(), Role.USERS, () -> Patience.USUAL));
     }
 
     void finish(TaskPool pool) {

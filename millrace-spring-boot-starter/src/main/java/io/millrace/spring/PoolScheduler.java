@@ -11,6 +11,7 @@ import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.task.TaskDecorator;
@@ -24,14 +25,14 @@ final class PoolScheduler extends ThreadPoolTaskScheduler implements Dispatcher.
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(60);
 
     private final Pools pools;
-    private @Nullable PoolFacade facade;
+    private volatile @Nullable PoolFacade facade;
     private volatile @Nullable JobScheduler jobs;
 
     // The superclass has no getters for these.
     private @Nullable TaskDecorator decorator;
     private @Nullable ErrorHandler errorHandler;
-    private boolean awaitTermination;
-    private long periodMillis;
+    private volatile boolean awaitTermination;
+    private volatile long periodMillis;
 
     PoolScheduler(Pools pools) {
         this.pools = pools;
@@ -40,9 +41,9 @@ final class PoolScheduler extends ThreadPoolTaskScheduler implements Dispatcher.
     @Override
     protected ScheduledExecutorService createExecutor(
             int size, ThreadFactory factory, RejectedExecutionHandler unused) {
-        if (facade == null) {
+        if (facade == null || facade.isShutdown()) {
             BootLimits limits = new BootLimits(size, BootLimits.NO_LIMIT, BootLimits.NO_LIMIT, KEEP_ALIVE, true);
-            Patience patience = Patience.ofBoots(awaitTermination, periodMillis);
+            Supplier<Patience> patience = () -> Patience.ofBoots(awaitTermination, periodMillis);
             PoolFacade made = new PoolFacade(pools, SCHEDULING_POOL, limits);
             made.open(new BootSettings(
                     PoolBeans.SCHEDULER, limits, Overflow.reject(), this, factory, decorator, patience));

@@ -129,7 +129,7 @@ final class Pools {
                 PoolBeans.beanName(name),
                 boots == null ? name : boots.meterName(),
                 role,
-                boots == null ? Patience.USUAL : boots.patience()));
+                boots == null ? () -> Patience.USUAL : boots.patience()));
         return pool;
     }
 
