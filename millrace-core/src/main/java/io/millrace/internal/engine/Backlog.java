@@ -7,6 +7,7 @@ import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Segment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * knows of a task from before it is in its side lane until after it has left.
  */
 final class Backlog {
+    /** Made at once, since a lambda takes memory when it is first reached. */
+    private static final Predicate<Object> ANY = Objects::nonNull;
+
     final Priority priority;
     final Lane lane = new Lane();
     final Lane due = new Lane();
@@ -121,7 +125,7 @@ final class Backlog {
 
     @Nullable
     Object pollDue() {
-        return pollIf(due, entry -> true);
+        return pollIf(due, ANY);
     }
 
     /** Takes the oldest entry of one of its lanes, if that passes the test. */

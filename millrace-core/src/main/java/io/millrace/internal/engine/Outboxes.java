@@ -25,6 +25,11 @@ final class Outboxes {
     private static final int ANY_RANK = Integer.MAX_VALUE;
     private static final Predicate<Outbox> LEADS = Outbox::leads;
 
+    static {
+        // Loading a class takes memory, and a pick that first needs this one may find the heap full.
+        int unused = ThreadLocalRandom.current().nextInt(2);
+    }
+
     private final Engine engine;
 
     /** Those that have no deque, by priority and owner. */

@@ -2,6 +2,7 @@ package io.millrace.internal.engine;
 
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.Linking;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.WorkDeque;
@@ -40,6 +41,10 @@ final class RunQueues {
     static final long TIMER_DUE = 1 << 7;
 
     static final long HALTED = EXCESS | PAUSED | STOPPED;
+
+    static {
+        Linking.linkQueues();
+    }
 
     final PaddedLong alerts = PaddedLong.create();
     final Backlog high = new Backlog(Priority.HIGH, this);

@@ -1,0 +1,28 @@
+package io.millrace.internal.queue;
+
+/**
+ * Takes every step of the queues once. The JVM links each use of a {@code VarHandle} when it is first reached, which
+ * needs memory. Were that to fail half way through taking an element, the element would be lost.
+ */
+public final class Linking {
+    private Linking() {}
+
+    public static void linkQueues() {
+        Object element = new Object();
+        Lane lane = new Lane();
+        WorkDeque deque = WorkDeque.create(4);
+        for (int i = 0; i < 4; i++) {
+            lane.force(element, null);
+        }
+        lane.pollExclusivelyIf(oldest -> true);
+        lane.pollBatch(deque, 2);
+        deque.takeOldest();
+        deque.steal();
+        deque.push(element);
+        deque.stealIf(oldest -> true);
+        deque.push(element);
+        deque.pop();
+        lane.forceHoldBeside();
+        lane.releaseBeside();
+    }
+}
