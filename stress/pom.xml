@@ -71,6 +71,7 @@
             </goals>
             <configuration>
               <groups>lincheck</groups>
+              <forkCount>2</forkCount>
               <argLine>-XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1</argLine>
             </configuration>
           </execution>
