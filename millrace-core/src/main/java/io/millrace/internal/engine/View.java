@@ -57,7 +57,7 @@ class View implements Submitter {
         Timing timing = sampler.draw();
         if (timing == null && takesBareTasks()) {
             engine.admission.execute(this, task);
-        } else if (timing != null || key == null || !mayGoBare() || !engine.keys.follow(key, this, task)) {
+        } else if (timing != null || !followsItsKey(task)) {
             engine.admission.submit(this, detached(task, timing));
         }
     }
@@ -66,7 +66,13 @@ class View implements Submitter {
     public final boolean tryExecute(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        return engine.admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
+        return (timing == null && followsItsKey(task))
+                || engine.admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
+    }
+
+    /** Queues a task behind others of its key with no job of its own, if it can. */
+    private boolean followsItsKey(Runnable task) {
+        return key != null && mayGoBare() && engine.keys.follow(key, this, task);
     }
 
     @Override
