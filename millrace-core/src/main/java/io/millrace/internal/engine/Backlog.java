@@ -5,6 +5,7 @@ import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Segment;
+import io.millrace.internal.queue.WorkDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -87,7 +88,7 @@ final class Backlog {
             appended = true;
         } finally {
             if (!appended) {
-                lane.releaseBeside();
+                lane.releaseBeside(1);
             }
         }
     }
@@ -133,7 +134,7 @@ final class Backlog {
     Object pollIf(Lane from, Predicate<Object> test) {
         Object entry = from == lane ? lane.pollIf(test) : from.pollExclusivelyIf(test);
         if (entry != null) {
-            left(from);
+            left(from, 1);
         }
         return entry;
     }
@@ -142,15 +143,23 @@ final class Backlog {
     boolean remove(Job<?> job, Segment segment, int slot) {
         boolean removed = segment.lane().remove(job, segment, slot);
         if (removed) {
-            left(segment.lane());
+            left(segment.lane(), 1);
         }
         return removed;
     }
 
-    private void left(Lane from) {
+    /** Moves a side lane's oldest entries to the caller's own deque, while they pass the test. */
+    void moveIf(Lane side, WorkDeque into, int most, Predicate<Object> test) {
+        int moved = side.moveExclusivelyIf(into, most, test);
+        if (moved > 0) {
+            left(side, moved);
+        }
+    }
+
+    private void left(Lane from, int entries) {
         if (from != lane) {
-            lane.releaseBeside();
-            leftSideLanes.addAndGet(1);
+            lane.releaseBeside(entries);
+            leftSideLanes.addAndGet(entries);
         }
         waiters.roomMayHaveOpened();
     }

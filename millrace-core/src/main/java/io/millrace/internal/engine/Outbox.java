@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A worker's {@code NORMAL} tasks for its own pool go to its deque, and once that is full, to a side lane; all
  * others go to the lane alone. Order holds across the two by a pair of rules. The owner does not go back to the deque
  * until the lane is empty, and nobody takes from the lane until what the deque held before it has left.
+ *
+ * <p>Tiny tasks that the owner has taken from a side lane as a batch count as its own, and go first. So they keep their
+ * lead over outside work if the owner blocks.
  */
 final class Outbox {
     final Backlog backlog;
@@ -39,6 +42,11 @@ final class Outbox {
     private final Predicate<Object> dequePassed = this::isDequePassed;
 
     private volatile @Nullable Lane lane;
+
+    /** The owner's batch, while that is from a side lane. */
+    private volatile @Nullable WorkDeque batch;
+
+    private volatile long batches;
 
     /** Where the deque ended when the lane last ceased to be empty. */
     private volatile long dequeEnd;
@@ -67,6 +75,18 @@ final class Outbox {
         }
     }
 
+    /** Owner only: says that its batch is now from a side lane, or with null, from outside. */
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void setBatch(@Nullable WorkDeque tasks) {
+        if (tasks != null) {
+            batch = tasks;
+            batches++;
+            pushed();
+        } else if (batch != null) {
+            batch = null;
+        }
+    }
+
     /** Owner only. The entry already has its place. Whatever can throw comes before it is queued. */
     void append(Object entry, @Nullable Job<?> job) {
         appending = true;
@@ -91,9 +111,19 @@ final class Outbox {
     /** Takes the oldest entry. Null if there is none, or another thread was quicker. */
     @Nullable
     Object poll() {
+        WorkDeque batched = batch;
+        Object entry = batched != null ? batched.steal() : null;
         Lane side = lane;
-        Object entry = side != null ? backlog.pollIf(side, dequePassed) : null;
+        entry = entry == null && side != null ? backlog.pollIf(side, dequePassed) : entry;
         return entry != null || deque == null ? entry : deque.steal();
+    }
+
+    /** Moves the oldest entries of its lane to the caller's own deque, while they pass the test. */
+    void moveIf(WorkDeque into, int most, Predicate<Object> test) {
+        Lane side = lane;
+        if (side != null && isDequePassed(side)) {
+            backlog.moveIf(side, into, most, test);
+        }
     }
 
     private boolean isDequePassed(Object unusedOldest) {
@@ -119,19 +149,24 @@ final class Outbox {
     }
 
     boolean looksReady() {
-        return (deque != null && !deque.isEmpty()) || laneLooksReady();
+        return (deque != null && !deque.isEmpty()) || laneLooksReady() || batchSize() > 0;
+    }
+
+    private int batchSize() {
+        WorkDeque batched = batch;
+        return batched == null ? 0 : batched.size();
     }
 
     /** About how many entries it holds. */
     long size() {
         Lane side = lane;
-        return (deque == null ? 0 : deque.size()) + (side == null ? 0 : side.countSlots());
+        return (deque == null ? 0 : deque.size()) + (side == null ? 0 : side.countSlots()) + batchSize();
     }
 
-    /** Grows by one whenever its oldest entry leaves. */
+    /** Grows whenever its oldest entry leaves, or the owner takes a batch. */
     long departures() {
         Lane side = lane;
-        return (deque == null ? 0 : deque.topIndex()) + (side == null ? 0 : side.headIndex());
+        return (deque == null ? 0 : deque.topIndex()) + (side == null ? 0 : side.headIndex()) + batches;
     }
 
     /** The ordinal of its priority or of its owner's task, whichever is the more urgent. */

@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.Priority;
 import io.millrace.internal.queue.WorkDeque;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,7 @@ class Picker extends Tally {
 
     final TinyTasks tiny = new TinyTasks();
 
+    private final Predicate<Object> isTiny = tiny::includes;
     private final Worker worker;
     private final WorkDeque deque;
     private final Prefetch batch;
@@ -48,6 +50,7 @@ class Picker extends Tally {
     // Other threads read these while this worker waits, long after they were written.
     private int lastPriority = Priority.NORMAL.ordinal();
     private int depth;
+    private int batchDepth;
     private boolean rescuing;
 
     private long alertPicks = PICKS_AN_AGED_ONE;
@@ -87,7 +90,7 @@ class Picker extends Tally {
         if (entry != null) {
             untilTurn--;
             lastPriority = Priority.NORMAL.ordinal();
-            depth = newest == null ? 0 : Math.max(depth, 1);
+            depth = newest == null ? batchDepth : Math.max(depth, 1);
         }
         return entry;
     }
@@ -201,7 +204,14 @@ class Picker extends Tally {
     }
 
     private @Nullable Object takeBatched() {
-        return fromOutside(batch.next());
+        return fromBatch(batch.next(), batchDepth);
+    }
+
+    private @Nullable Object fromBatch(@Nullable Object entry, int taskDepth) {
+        if (fromOutside(entry) != null) {
+            depth = taskDepth;
+        }
+        return entry;
     }
 
     /**
@@ -224,7 +234,7 @@ class Picker extends Tally {
                 sizeAtLastTurn = size;
                 entry = fairTurn();
             }
-        } else if (!batch.isEmpty()) {
+        } else if (batchDepth == 0 && !batch.isEmpty()) {
             entry = takeAwaitedAheadOf(queues.normal);
         }
         if (entry != null) {
@@ -234,7 +244,8 @@ class Picker extends Tally {
     }
 
     private @Nullable Object fairTurn() {
-        Object entry = null;
+        // A later task of the same outbox might wait for one in the batch.
+        Object entry = batchDepth > 0 ? takeBatched() : null;
         for (int tries = 0; tries < 3 && entry == null; tries++) {
             turns = (turns + 1) % 3;
             if (turns == 1) {
@@ -268,6 +279,10 @@ class Picker extends Tally {
             entry = neglected.outbox.listed ? stealBatched(neglected) : stealFrom(neglected);
         }
         if (entry == null) {
+            if (batchDepth != 0) {
+                batchDepth = 0;
+                worker.outbox.setBatch(null);
+            }
             entry = fromOutside(batch.begin());
         }
         return entry != null ? entry : stealFromAnyone();
@@ -302,7 +317,21 @@ class Picker extends Tally {
             }
             Object entry = takeFrom(source);
             if (entry != null) {
+                if (backlog == queues.normal && source.laneLooksReady() && tiny.includes(entry)) {
+                    takeBatchFrom(source);
+                }
                 return entry;
+            }
+        }
+    }
+
+    private void takeBatchFrom(Outbox source) {
+        if (worker.engine.limits.buffered) {
+            batch.beginBehind(source, isTiny);
+            batchDepth = depth;
+            if (!batch.isEmpty()) {
+                worker.outbox.setBatch(batch.tasks);
+                worker.engine.idle.signal();
             }
         }
     }
@@ -404,7 +433,7 @@ class Picker extends Tally {
     }
 
     private @Nullable Object stealBatched(Worker victim) {
-        Object entry = fromOutside(victim.batch.poll());
+        Object entry = fromBatch(victim.batch.poll(), victim.picker.batchDepth);
         if (entry != null) {
             countSteal();
         }

@@ -5,10 +5,11 @@ import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.WorkDeque;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The outside {@code NORMAL} tasks that one worker has taken from the lane at once. Only that worker begins and ends a
+ * The {@code NORMAL} tasks that one worker has taken from a lane at once. Only that worker begins and ends a
  * batch; any thread may take from it, oldest first.
  *
  * <p>A worker that steals from a batch may already have run later tasks, so batches are only for tiny tasks.
@@ -33,6 +34,9 @@ final class Prefetch {
 
     /** How many tasks the batch that is being timed had; zero if there is none. */
     private int taken;
+
+    /** Whether that batch is from a side lane. */
+    private boolean inside;
 
     private long takenAt;
     private long finishedBefore;
@@ -60,7 +64,7 @@ final class Prefetch {
 
     /** For a worker that has run out of tasks of its own. */
     void end(long finished) {
-        if (taken > 1 || (taken == 1 && (size > 1 || backlog.lane.looksReady()))) {
+        if (taken > 1 || (taken == 1 && (size > 1 || inside || backlog.lane.looksReady()))) {
             long ran = finished - finishedBefore; // A key's first task brings its followers.
             size = System.nanoTime() - takenAt < ran * TINY_NANOS ? Math.min(MOST, 2 * size) : 1;
         }
@@ -77,6 +81,7 @@ final class Prefetch {
     /** Takes the next batch, and gives its first task. */
     @Nullable
     Object begin() {
+        inside = false;
         if (shortBatches >= 2) {
             // Right behind a producer, it would take each cache line from it as soon as that was first written.
             shortBatches = 1;
@@ -92,6 +97,21 @@ final class Prefetch {
         taken = first == null ? 0 : 1 + tasks.size();
         takenAt = System.nanoTime();
         return first;
+    }
+
+    /** Takes the tiny tasks that follow one which this worker has just taken from an outbox. */
+    void beginBehind(Outbox source, Predicate<Object> isTiny) {
+        if (size > 1) {
+            transferring = true;
+            try {
+                source.moveIf(tasks, size - 1, isTiny);
+            } finally {
+                TRANSFERRING.setRelease(this, false);
+            }
+        }
+        inside = true;
+        taken = 1 + tasks.size();
+        takenAt = System.nanoTime();
     }
 
     private @Nullable Object takeSeveral(int extra) {

@@ -203,6 +203,29 @@ public class Fifo {
         }
     }
 
+    /**
+     * Moves up to {@code most} of the oldest elements to the caller's own deque, for as long as they pass the test. Of this
+     * call and a racing {@link Lane#remove}, only one gets an element.
+     *
+     * @return how many were moved; it may be none although more wait
+     */
+    public final int moveExclusivelyIf(WorkDeque deque, int most, Predicate<Object> test) {
+        Segment segment = head.segment;
+        long index = head.get();
+        @Nullable Object[] slots = segment.slots;
+        int first = (int) (index - segment.base);
+        int count = 0;
+        while (count < Math.min(most, segment.end - index)) {
+            Object element = SLOT.getAcquire(slots, first + count);
+            if (element == null || (element != Segment.REMOVED && !test.test(element))) {
+                break;
+            }
+            count++;
+        }
+        count = deque.room(count);
+        return count > 0 && head.compareAndSet(index, index + count) ? deque.claimIn(slots, first, count) : 0;
+    }
+
     private static int countPublished(@Nullable Object[] slots, int from, int most) {
         int count = 0;
         while (count < most && SLOT.getAcquire(slots, from + count) != null) {

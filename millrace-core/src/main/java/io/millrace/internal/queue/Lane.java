@@ -109,8 +109,8 @@ public final class Lane extends Fifo {
         held.addAndGet(ONE_BESIDE);
     }
 
-    public void releaseBeside() {
-        held.addAndGet(-ONE_BESIDE);
+    public void releaseBeside(int places) {
+        held.addAndGet(-ONE_BESIDE * places);
     }
 
     /** Whether so many more places would leave at most {@code most} set aside. */

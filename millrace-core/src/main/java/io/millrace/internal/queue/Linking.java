@@ -22,7 +22,9 @@ public final class Linking {
         deque.stealIf(oldest -> true);
         deque.push(element);
         deque.pop();
+        lane.force(element, null);
+        lane.moveExclusivelyIf(deque, 1, oldest -> true);
         lane.forceHoldBeside();
-        lane.releaseBeside();
+        lane.releaseBeside(1);
     }
 }

@@ -168,6 +168,21 @@ public class WorkDeque extends Padded {
         bottom = index;
     }
 
+    /** Like {@link #moveIn}, but wins each element from a racing removal. Returns how many it moved. */
+    final int claimIn(@Nullable Object[] source, int from, int count) {
+        long first = (long) BOTTOM.get(this);
+        long index = first;
+        @Nullable Object[] array = slots;
+        for (int i = from; i < from + count; i++) {
+            Object element = source[i];
+            if (element != Segment.REMOVED && SLOT.compareAndSet(source, i, element, null)) {
+                array[(int) index++ & (array.length - 1)] = element;
+            }
+        }
+        bottom = index;
+        return (int) (index - first);
+    }
+
     /**
      * Owner only: now and then, replaces the array of an empty deque. Storing into an array that has reached the old
      * generation costs G1 a fence and a card scan; a young one costs neither.
