@@ -7,7 +7,7 @@ import java.util.Optional;
 
 /** A thread with its stack, as a finding shows it. */
 record Witness(ThreadFacts facts, Optional<String> taskName, List<StackTraceElement> stack) implements ThreadEvidence {
-    private static final String INTERNAL = "io.millrace.internal.engine.";
+    private static final String INTERNAL = "io.millrace.internal.";
     private static final int MOST_FRAMES = 128;
 
     static Witness of(ThreadFacts facts, List<StackTraceElement> whole) {
@@ -20,7 +20,7 @@ record Witness(ThreadFacts facts, Optional<String> taskName, List<StackTraceElem
 
     private static List<StackTraceElement> aboveThePool(List<StackTraceElement> stack) {
         int end = stack.size();
-        while (end > 0 && !stack.get(end - 1).getClassName().equals(INTERNAL + "Worker")) {
+        while (end > 0 && !isInternal(stack.get(end - 1), "Worker")) {
             end--;
         }
         int plumbingEnd = end;
@@ -45,7 +45,11 @@ record Witness(ThreadFacts facts, Optional<String> taskName, List<StackTraceElem
     }
 
     private static boolean carriesContext(StackTraceElement frame) {
-        return frame.getClassName().equals(INTERNAL + "CapturedContext");
+        return isInternal(frame, "CapturedContext");
+    }
+
+    private static boolean isInternal(StackTraceElement frame, String simpleName) {
+        return frame.getClassName().startsWith(INTERNAL) && frame.getClassName().endsWith("." + simpleName);
     }
 
     private static boolean isPlumbing(StackTraceElement frame) {

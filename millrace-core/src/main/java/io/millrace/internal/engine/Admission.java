@@ -10,46 +10,69 @@ import org.jspecify.annotations.Nullable;
  * counts exactly. Only if that finds no room is the pool full, and {@link Overflows} decides.
  */
 final class Admission {
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
     private final RunQueues queues;
     private final IdleWorkers idle;
+    private final Refusals refusals;
     private final Placement placement;
     private final Overflows overflows;
 
+    Admission(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Refusals refusals,
+            Placement placement,
+            Overflows overflows) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.refusals = refusals;
+        this.placement = placement;
+        this.overflows = overflows;
+    }
+
     /** Whether the fast path may be used: the pool is running, and has a worker. */
-    private volatile boolean open;
-
-    Admission(Engine engine) {
-        this.engine = engine;
-        queues = engine.queues;
-        idle = engine.idle;
-        placement = engine.placement;
-        overflows = new Overflows(engine);
+    private boolean isOpen() {
+        return workers.live() > 0 && context.runState.accepts(false);
     }
 
-    /** Needs the idle lock, so that the last writer has seen the last change. */
-    void refreshGate() {
-        open = engine.workers.live() > 0 && engine.lifecycle.accepts(false);
+    /** Queues as many of a batch as there is plainly room for, a segment to each CAS. Returns the first task left. */
+    int offerRun(Route view, Runnable[] tasks, int from) {
+        if (from == tasks.length || !view.takesBareTasks() || !isOpen() || Worker.current() != null) {
+            return from;
+        }
+        int next = view.backlog.lane.offerAll(tasks, from, context.settings().capacity);
+        if (next > from) {
+            placement.announce(view.backlog, true);
+        }
+        return next;
     }
 
-    /** Whether the current thread may append to a main lane directly. */
-    boolean isOpen() {
-        return open && Worker.current() == null;
+    /** Queues a task behind others of its key with no job of its own, if it can. */
+    boolean follow(Route view, Runnable task) {
+        return view.key != null
+                && view.mayGoBare()
+                && view.backlog == queues.normal
+                && placement.follow(view.key, view, task);
     }
 
-    void execute(View view, Runnable task) {
+    void execute(Route view, Runnable task) {
         if (!placeQuickly(view, task, null)) {
             admit(view, task, Limits.FOREVER);
         }
     }
 
-    void submit(View view, Job<?> job) {
+    void submit(Route view, Job<?> job) {
         submit(view, job, Limits.FOREVER);
     }
 
     /** Waits for room for at most {@code maxWait}, even if the policy would wait longer. */
-    void submit(View view, Job<?> job, long maxWait) {
-        if (view.options.longLived && placement.handToNewThread(view, job)) {
+    void submit(Route view, Job<?> job, long maxWait) {
+        if (placement.handToNewThread(view, job)) {
             return;
         }
         if (view.key != null || !placeQuickly(view, job, job)) {
@@ -59,33 +82,33 @@ final class Admission {
         }
     }
 
-    boolean tryAdmit(View view, Object entry) {
+    boolean tryAdmit(Route view, Object entry) {
         if (entry instanceof Runnable && placeQuickly(view, entry, null)) {
             return true;
         }
-        if ((view.options.longLived && placement.handToNewThread(view, entry))
+        if (placement.handToNewThread(view, entry)
                 || placeExactly(view, entry)
                 || placement.placeWithThread(view, entry, true)) {
             return true;
         }
-        engine.refusals.count(view, entry, Reason.QUEUE_FULL);
+        refusals.count(view, entry, Reason.QUEUE_FULL);
         return false;
     }
 
     /** Queues a timer that is due at once, which like any timer is not subject to the capacity. */
-    void submitDue(View view, RichJob<?> job) {
+    void submitDue(Route view, RichJob<?> job) {
         requireWorker(view, job, view.options.continuation);
         placement.placeBeyondCapacity(view, job, view.options.continuation);
     }
 
-    private boolean placeQuickly(View view, Object entry, @Nullable Job<?> job) {
-        if (!open) {
+    private boolean placeQuickly(Route view, Object entry, @Nullable Job<?> job) {
+        if (!isOpen()) {
             return false;
         }
-        Limits limits = engine.limits;
+        Limits limits = context.settings();
         Backlog backlog = view.backlog;
         Worker worker = Worker.current();
-        if (worker != null && (limits.maxThreads > 1 || worker.engine != engine)) {
+        if (worker != null && (limits.maxThreads > 1 || worker.context != context)) {
             return worker.outbox.backlog == backlog && limits.buffered && push(worker, view, entry);
         }
         if (!backlog.lane.offer(entry, job, limits.capacity)) {
@@ -95,13 +118,13 @@ final class Admission {
         return true;
     }
 
-    private boolean push(Worker worker, View view, Object entry) {
+    private boolean push(Worker worker, Route view, Object entry) {
         boolean overtakes = worker.outbox.isSpilling() && !view.options.fork && !worker.picker.tiny.includes(entry);
         if (overtakes || !worker.deque.push(entry)) {
             return false;
         }
         // A stop may have emptied this deque just before the push.
-        if (queues.has(RunQueues.STOPPED) && worker.deque.popIfNewest(entry)) {
+        if (queues.alerts.has(Alerts.STOPPED) && worker.deque.popIfNewest(entry)) {
             return false;
         }
         worker.picker.countPushed(1);
@@ -112,32 +135,32 @@ final class Admission {
         return true;
     }
 
-    private void admit(View view, Object entry, long maxWait) {
+    private void admit(Route view, Object entry, long maxWait) {
         if (!placeExactly(view, entry)) {
             overflows.apply(view, entry, maxWait);
         }
     }
 
     /** Returns false if the lane is full. */
-    private boolean placeExactly(View view, Object entry) {
-        boolean continuation = view.options.continuation || (view.options.fork && Worker.current(engine) != null);
+    private boolean placeExactly(Route view, Object entry) {
+        boolean continuation = view.options.continuation || (view.options.fork && Worker.current(context) != null);
         requireWorker(view, entry, continuation);
         if (continuation) {
             placement.placeBeyondCapacity(view, entry, true);
             return true;
         }
-        return placement.place(view, entry, engine.limits.capacity);
+        return placement.place(view, entry, context.settings().capacity);
     }
 
     /** With no worker at all, a task is refused with the cause, and not left to wait for one that may never come. */
-    private void requireWorker(View view, Object entry, boolean continuation) {
-        if (!open) {
-            if (!engine.lifecycle.accepts(continuation)) {
-                throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+    private void requireWorker(Route view, Object entry, boolean continuation) {
+        if (!isOpen()) {
+            if (!context.runState.accepts(continuation)) {
+                throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
             }
-            Throwable failure = engine.starter.ensureOne();
+            Throwable failure = idle.starter.ensureOne();
             if (failure != null) {
-                throw engine.refusals.refuse(view, entry, Reason.NO_THREAD, failure);
+                throw refusals.refuse(view, entry, Reason.NO_THREAD, failure);
             }
         }
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * object owns the task only until both are there.
  */
 final class AsyncStage implements Executor, Owner {
-    private final View view;
+    private final Origin view;
     private final Runnable redo;
     private final StageRun run;
     private volatile @Nullable CompletableFuture<?> stage;
@@ -50,7 +50,7 @@ final class AsyncStage implements Executor, Owner {
         }
     }
 
-    AsyncStage(View view, StageRun run, Runnable redo) {
+    AsyncStage(Origin view, StageRun run, Runnable redo) {
         this.view = view;
         this.redo = redo;
         this.run = run;
@@ -58,15 +58,15 @@ final class AsyncStage implements Executor, Owner {
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task = RichJob.detached(view, new Work(completion), null).timedBy(view.sampler.draw());
+        RichJob<?> task = view.newDetachedJob(new Work(completion), null).timedBy(view.sampler.draw());
         CompletableFuture<?> known = stage;
         task.owner = known == null ? this : new Whole(known);
-        if (known != null && !view.options.continuation && view.key == null) {
+        if (known != null && !view.options.continuation && !view.hasKey()) {
             // It may have to wait for room that only a worker which waits for this stage could make.
             CompletableFuture<?> unused = Stage.needsAlso(task, known);
         }
         try {
-            view.engine.admission.submit(view, task);
+            view.admit(task);
         } catch (TaskRejectedException refusal) {
             if (known == null || refusal.reason() != TaskRejectedException.Reason.SHUT_DOWN) {
                 throw refusal;

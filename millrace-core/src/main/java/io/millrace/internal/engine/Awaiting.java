@@ -74,12 +74,12 @@ final class Awaiting {
 
     /** These steps call the failure handler, which may be what calls {@code System.exit}. A hook must never do so. */
     private Thread onHelper(Runnable step) {
-        return engine.threads.startHelper("exit", true, step);
+        return engine.context.threads.startHelper("exit", true, step);
     }
 
     boolean idleness(long nanos) throws InterruptedException {
-        if (Worker.current(engine) != null) {
-            throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.name)
+        if (Worker.current(engine.context) != null) {
+            throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.context.name)
                     + ", which would wait for itself");
         }
         return isIdle() || (nanos > 0 && block(() -> awaitIdle(nanos)));
@@ -105,13 +105,10 @@ final class Awaiting {
     }
 
     private boolean isIdle() {
-        if (engine.timers.isFiring() || !engine.lifecycle.otherGuests().isEmpty()) {
+        if (engine.timers.isFiring() || !engine.runState.otherHolders().isEmpty()) {
             return false;
         }
-        // The idle lock keeps any worker from waking, taking a task and hiding it between the two looks.
-        synchronized (engine.idle) {
-            return engine.idle.allParked() && !engine.queues.hasBacklog() && engine.expiries.isIdle();
-        }
+        return engine.idle.allParkedAnd(() -> !engine.queues.hasBacklog() && engine.expiries.isIdle());
     }
 
     /** Called by whoever may have made the pool idle. */
@@ -129,11 +126,11 @@ final class Awaiting {
         if (worker == null) {
             return Parking.managed(wait);
         }
-        worker.engine.idle.beginWait(worker);
+        worker.beginBlocking();
         try {
             return Parking.managed(wait);
         } finally {
-            worker.engine.idle.endWait(worker);
+            worker.endBlocking();
         }
     }
 }

@@ -30,10 +30,10 @@ final class Backlog {
     final RoomWaiters waiters = new RoomWaiters();
 
     /** Tasks below this index of the main lane have waited past the aging time. Written by the supervisor. */
-    volatile long agedBelow;
+    private volatile long agedBelow;
 
     /** Whether tasks of this priority have aged in a side lane or a deque. Written by the supervisor. */
-    volatile boolean agedElsewhere;
+    private volatile boolean agedElsewhere;
 
     private final RunQueues queues;
     /** Not a LongAdder, which may allocate, and so throw while a task is in hand. */
@@ -73,7 +73,7 @@ final class Backlog {
         lane.forceHoldBeside();
         appendBeside(null, job, job);
         if (this == queues.normal) {
-            queues.set(RunQueues.TIMER_DUE, true);
+            queues.alerts.set(Alerts.TIMER_DUE, true);
         }
     }
 
@@ -211,5 +211,30 @@ final class Backlog {
             oldest = Math.max(oldest, each.oldestWaitNanos(now));
         }
         return oldest;
+    }
+
+    /**
+     * For the supervisor: notes the time for the tasks that are here now, and which have waited past the aging time.
+     *
+     * @param agedInDeque whether tasks of this priority have done so in a worker's deque
+     */
+    void age(long now, long aging, boolean agedInDeque) {
+        boolean elsewhere = agedInDeque;
+        for (Lane each : lanes()) {
+            each.ages.mark(each.headIndex(), each.tailIndex(), now);
+            elsewhere |= each != lane && each.oldestWaitNanos(now) >= aging;
+        }
+        long below = lane.ages.indexOlderThan(aging, now);
+        if (agedBelow != below || agedElsewhere != elsewhere) {
+            agedBelow = below;
+            agedElsewhere = elsewhere;
+        }
+    }
+
+    /** Gives back the place of a job that will not be picked, wherever it waits. */
+    void unqueue(Job<?> job, @Nullable Segment segment) {
+        if ((segment == null || !remove(job, segment, job.slot)) && this == queues.normal) {
+            queues.removeLocal(job);
+        }
     }
 }

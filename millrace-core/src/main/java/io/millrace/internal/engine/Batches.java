@@ -13,34 +13,44 @@ import org.jspecify.annotations.Nullable;
 
 /** Admits many tasks at once. */
 final class Batches {
-    private Batches() {}
+    private final PoolContext context;
+    private final Refusals refusals;
+    private final Admission admission;
 
-    static void executeAll(View view, Collection<? extends Runnable> batch) {
+    Batches(PoolContext context, Refusals refusals, Admission admission) {
+        this.context = context;
+        this.refusals = refusals;
+        this.admission = admission;
+    }
+
+    void executeAll(Route view, Collection<? extends Runnable> batch) {
         Runnable[] tasks = batch.toArray(new Runnable[0]);
         for (Runnable task : tasks) {
             Objects.requireNonNull(task, "a task of the batch is null");
         }
-        Runnable[] entries = view.sampler.isOn() && view.takesBareTasks() ? Timing.timeSome(view, tasks) : tasks;
+        Runnable[] entries = view.sampler.isOn() && view.takesBareTasks() ? timeSome(view, tasks) : tasks;
         Stack.requireRoom();
-        for (int next = offerRun(view, entries, 0); next < tasks.length; next = offerRun(view, entries, next + 1)) {
+        for (int next = admission.offerRun(view, entries, 0);
+                next < tasks.length;
+                next = admission.offerRun(view, entries, next + 1)) {
             executeOne(view, tasks, next);
         }
     }
 
-    private static void executeOne(View view, Runnable[] tasks, int index) {
-        Engine engine = view.engine;
-        CapturedContext context = capture(view, tasks, index);
+    private void executeOne(Route view, Runnable[] tasks, int index) {
+
+        CapturedContext captured = capture(view, tasks, index);
         try {
-            if (context == null) {
+            if (captured == null) {
                 view.execute(tasks[index]);
             } else {
-                engine.admission.submit(
-                        view, RichJob.detached(view, tasks[index], context).timedBy(view.sampler.draw()));
+                admission.submit(
+                        view, view.newDetachedJob(tasks[index], captured).timedBy(view.sampler.draw()));
             }
         } catch (TaskRejectedException refusal) {
             throw refuseRest(view, tasks, index, refusal);
         } catch (RuntimeException failure) {
-            if (engine.limits.config.whenFull().kind() != Overflow.Kind.HANDLER) {
+            if (context.settings().config.whenFull().kind() != Overflow.Kind.HANDLER) {
                 throw failure; // From the key, which is the same for the whole batch.
             }
             boolean refusal = failure instanceof RejectedExecutionException;
@@ -48,7 +58,7 @@ final class Batches {
                     view,
                     tasks,
                     index,
-                    engine.refusals.exception(view, tasks[index], Reason.QUEUE_FULL, refusal ? failure : null));
+                    refusals.exception(view, tasks[index], Reason.QUEUE_FULL, refusal ? failure : null));
             if (refusal) {
                 throw rest;
             }
@@ -57,35 +67,50 @@ final class Batches {
         }
     }
 
-    private static @Nullable CapturedContext capture(View view, Runnable[] tasks, int index) {
+    private @Nullable CapturedContext capture(Route view, Runnable[] tasks, int index) {
         try {
-            return view.engine.hooks.capture();
+            return context.hooks.capture();
         } catch (RuntimeException failure) {
-            TaskRejectedException first =
-                    view.engine.refusals.refuse(view, tasks[index], Reason.PROPAGATOR_FAILED, null);
+            TaskRejectedException first = refusals.refuse(view, tasks[index], Reason.PROPAGATOR_FAILED, null);
             failure.addSuppressed(refuseRest(view, tasks, index, first));
             throw failure;
         }
     }
 
-    /** Takes as many places as are plainly free, a segment to each CAS. Returns the first task left. */
-    private static int offerRun(View view, Runnable[] tasks, int from) {
-        Admission admission = view.engine.admission;
-        if (from == tasks.length || !view.takesBareTasks() || !admission.isOpen()) {
-            return from;
-        }
-        int next = view.backlog.lane.offerAll(tasks, from, view.engine.limits.capacity);
-        if (next > from) {
-            view.engine.placement.announce(view.backlog, true);
-        }
-        return next;
-    }
+    private BatchRejectedException refuseRest(Route view, Runnable[] tasks, int first, TaskRejectedException refusal) {
 
-    private static BatchRejectedException refuseRest(
-            View view, Runnable[] tasks, int first, TaskRejectedException refusal) {
-        Refusals refusals = view.engine.refusals;
         List<Runnable> rest = Arrays.asList(tasks).subList(first, tasks.length);
         rest.stream().skip(1).forEach(task -> refusals.count(view, task, refusal.reason()));
         return new BatchRejectedException(refusal, first, rest);
+    }
+
+    /** A copy of a batch in which the tasks that the view's sampler chooses time themselves. */
+    private static Runnable[] timeSome(Route view, Runnable[] tasks) {
+        Runnable[] entries = tasks.clone();
+        for (int i = 0; i < tasks.length; i++) {
+            Timing timing = view.sampler.draw();
+            if (timing != null && !Tasks.hidesItsFuture(tasks[i])) {
+                entries[i] = new TimedTask(tasks[i], view, timing);
+            }
+        }
+        return entries;
+    }
+
+    /** A batch enters a lane as bare tasks, so one that is timed must still be a Runnable. */
+    private record TimedTask(Runnable userTask, Route view, Timing timing) implements Runnable, Tasks.Wrapper {
+        @Override
+        public void run() {
+            long startedAt = System.nanoTime();
+            try {
+                userTask.run();
+            } finally {
+                view.reportTiming(timing, userTask, startedAt);
+            }
+        }
+
+        @Override
+        public Runnable handBack() {
+            return userTask;
+        }
     }
 }

@@ -18,6 +18,7 @@ final class Census {
     Waits waits = Waits.NONE;
 
     private final ThreadProbe probe;
+    private final Sightings sightings;
     private final WaitCensus waiters = new WaitCensus();
     private long lastTakenAt = System.nanoTime();
     private int first;
@@ -25,7 +26,8 @@ final class Census {
     private int probedAndBlocked;
     private int unprobed;
 
-    Census(ThreadProbe probe) {
+    Census(ThreadProbe probe, Sightings sightings) {
+        this.sightings = sightings;
         this.probe = probe;
     }
 
@@ -52,8 +54,9 @@ final class Census {
             long ended = followTask(worker, now);
             if (worker.state != Worker.PARKED && !worker.replaced) {
                 active++;
-                if (worker.holdsTask() && !worker.excused && ended < plainlyBusy) {
+                if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
                     examine(worker, askSystem, now);
+                    worker.setBlockedAfter(sightings.of(worker).blockedAfter);
                 }
             }
             first = unprobed == 0 ? position + 1 : first;
@@ -68,7 +71,7 @@ final class Census {
 
     /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
     private long followTask(Worker worker, long now) {
-        Sighting sighting = worker.sighting;
+        Sighting sighting = sightings.of(worker);
         long ended = worker.picker.finished() - sighting.finishedAtCensus;
         sighting.finishedAtCensus += ended;
         if (ended > 0) {
@@ -86,7 +89,7 @@ final class Census {
         if (thread == null) {
             return;
         }
-        Sighting sighting = worker.sighting;
+        Sighting sighting = sightings.of(worker);
         Thread.State state = thread.getState();
         if (state == Thread.State.RUNNABLE) {
             examineRunnable(worker, thread, askSystem, now);
@@ -102,7 +105,7 @@ final class Census {
     }
 
     private void examineRunnable(Worker worker, Thread thread, boolean askSystem, long now) {
-        Sighting sighting = worker.sighting;
+        Sighting sighting = sightings.of(worker);
         if (askSystem && probed == MOST_PROBES) {
             unprobed++;
         } else if (askSystem) {

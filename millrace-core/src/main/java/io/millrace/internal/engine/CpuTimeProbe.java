@@ -34,7 +34,7 @@ final class CpuTimeProbe implements ThreadProbe {
             return false;
         }
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        if (ThreadProbe.isVirtual(thread) || !threads.isThreadCpuTimeSupported()) {
+        if (Threads.isVirtual(thread) || !threads.isThreadCpuTimeSupported()) {
             return false;
         }
         long cpu = threads.getThreadCpuTime(thread.getId());

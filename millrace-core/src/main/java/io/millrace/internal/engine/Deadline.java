@@ -3,10 +3,10 @@ package io.millrace.internal.engine;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 
-/** A job's queue and run timeouts. Each has an alarm, which only hands the expiry to {@link Expiries}. */
+/** A job's queue and run timeouts. Each has an alarm, which only hands the expiry to a helper thread. */
 final class Deadline {
     private final RichJob<?> job;
-    private final Timers timers;
+    private final Alarms alarms;
     private final Bell queueBell = new Bell(false);
     private final Bell runBell = new Bell(true);
     private volatile long startBy;
@@ -39,52 +39,55 @@ final class Deadline {
 
         @Override
         void fire() {
-            job.view.engine.expiries.execute(forRun ? Deadline.this::expireInRun : Deadline.this::expireInQueue);
+            alarms.runCallback(forRun ? Deadline.this::expireInRun : Deadline.this::expireInQueue);
         }
     }
 
     Deadline(RichJob<?> job) {
         this.job = job;
-        this.timers = job.view.engine.timers;
+        this.alarms = job.view.alarms();
         restart();
     }
 
     void restart() {
         long timeout = job.view.options.queueTimeoutNanos;
-        startBy = timeout == 0 ? Long.MAX_VALUE : timers.now() + timeout;
+        startBy = timeout == 0 ? Long.MAX_VALUE : alarms.now() + timeout;
     }
 
     long queueTimeLeft() {
-        return job.view.options.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - timers.now();
+        return job.view.options.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - alarms.now();
     }
 
     void armForQueue() {
         if (job.view.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
             return;
         }
-        // Without a timer thread the task still expires, but only when a worker reaches it.
-        boolean unused = timers.tryAdd(queueBell, startBy);
+        try {
+            alarms.add(queueBell, startBy);
+        } catch (OutOfMemoryError noThread) {
+            // The task still expires, but only when a worker reaches it.
+        }
         if (!job.isUnstarted()) {
-            timers.remove(queueBell);
+            alarms.remove(queueBell);
         }
     }
 
     /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
     void armForRun() {
         if (job.view.options.queueTimeoutNanos != 0) {
-            timers.remove(queueBell);
+            alarms.remove(queueBell);
         }
         if (job.view.options.runTimeoutNanos != 0) {
-            timers.addBell(runBell, timers.now() + job.view.options.runTimeoutNanos);
+            alarms.add(runBell, alarms.now() + job.view.options.runTimeoutNanos);
         }
     }
 
     void disarm() {
         if (job.view.options.queueTimeoutNanos != 0) {
-            timers.remove(queueBell);
+            alarms.remove(queueBell);
         }
         if (job.view.options.runTimeoutNanos != 0) {
-            timers.remove(runBell);
+            alarms.remove(runBell);
         }
     }
 
@@ -100,7 +103,7 @@ final class Deadline {
 
     private Expired expired(String what, long nanos) {
         String task = job.view.nameOf(job.work);
-        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.view.engine.name) + " " + what
+        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.view.context.name) + " " + what
                 + " within " + Duration.ofNanos(nanos).toMillis() + " ms");
     }
 }

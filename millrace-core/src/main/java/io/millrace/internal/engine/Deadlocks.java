@@ -20,62 +20,60 @@ import org.jspecify.annotations.Nullable;
  * <p>The last worker to begin waiting checks at once. The supervisor checks too, for what changes later.
  */
 final class Deadlocks {
-    private final Engine engine;
+    private final PoolContext context;
+    private final Scheduler scheduler;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final Keys keys;
+    private final RoomDeadlocks roomDeadlocks;
 
-    Deadlocks(Engine engine) {
-        this.engine = engine;
+    /** A worker, and the future that it waits for. */
+    private record Need(Worker waiter, PoolFuture<?> awaited) {}
+
+    Deadlocks(
+            PoolContext context,
+            Scheduler scheduler,
+            WorkerSet workers,
+            RunQueues queues,
+            Keys keys,
+            RoomDeadlocks roomDeadlocks) {
+        this.context = context;
+        this.scheduler = scheduler;
+        this.workers = workers;
+        this.queues = queues;
+        this.keys = keys;
+        this.roomDeadlocks = roomDeadlocks;
     }
 
-    /** Also checks the pool that the current thread waits for, and waits for room. */
+    /** Also looks for a deadlock of waits for room. */
     void breakIfCertain() {
-        Worker current = Worker.current();
-        PoolFuture<?> awaited = current == null ? null : current.awaited;
-        if (awaited != null && awaited.view.engine != engine) {
-            awaited.view.engine.deadlocks.breakHere();
-        }
-        breakHere();
-    }
-
-    private void breakHere() {
-        WorkerSet workers = engine.workers;
-        boolean noThreadLeft = workers.count() >= engine.limits.maxThreads || workers.startsAreFailing();
+        boolean noThreadLeft = workers.count() >= context.settings().maxThreads || workers.startsAreFailing();
         if (!noThreadLeft || !rescueOne()) {
-            engine.roomDeadlocks.review(engine);
+            roomDeadlocks.review(scheduler);
         }
     }
 
     private synchronized boolean rescueOne() {
-        Worker[] all = engine.workers.all();
+        Worker[] all = workers.all();
         if (!isCertain(all)) {
             return false;
         }
 
-        Map<PoolFuture<?>, Worker> needed = new HashMap<>();
+        Map<PoolFuture<?>, Need> needed = new HashMap<>();
         for (Worker worker : all) {
-            PoolFuture<?> awaited = worker.awaited;
-            Job<?> job = awaited == null ? null : findStartable(awaited, worker, needed);
-            if (job != null) {
-                return assign(worker, job);
+            PoolFuture<?> awaited = worker.waits.future();
+            Job<?> job = awaited == null ? null : findStartable(new Need(worker, awaited), needed);
+            if (awaited != null && job != null) {
+                return assign(new Need(worker, awaited), job);
             }
         }
         return !needed.isEmpty() && rescuePart(needed);
     }
 
-    private static boolean assign(Worker worker, Job<?> job) {
-        worker.rescue = job; // In this order, so that stopWaiting sees one of the two.
-        worker.awaited = null;
-        LockSupport.unpark(worker.thread);
-        return true;
-    }
-
-    /** Under the lock, so that no worker is given a task after it has stopped waiting. */
-    void stopWaiting(Worker worker) {
-        if (worker.awaited != null || worker.rescue != null) {
-            synchronized (this) {
-                worker.awaited = null;
-                worker.rescue = null;
-            }
-        }
+    private static boolean assign(Need need, Job<?> job) {
+        boolean assigned = need.waiter().waits.assignRescue(need.awaited(), job);
+        LockSupport.unpark(need.waiter().thread);
+        return assigned;
     }
 
     private boolean isCertain(Worker[] all) {
@@ -87,13 +85,13 @@ final class Deadlocks {
                 continue;
             }
             taken++;
-            PoolFuture<?> awaited = worker.awaited;
-            RoomWait room = worker.roomWait;
+            PoolFuture<?> awaited = worker.waits.future();
+            RoomWaiters.Waiter room = worker.waits.room();
             anyAwaits |= awaited != null;
             boolean waitsHere = awaited != null
-                    ? awaited.view.engine == engine
-                    : room != null && room.view.engine == engine && room.isStuck();
-            if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.rescue != null) {
+                    ? awaited.view.context == context
+                    : room != null && room.waitsIn(context.runState) && room.isStuck();
+            if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.waits.rescue() != null) {
                 return false;
             } else if (waitsHere || worker.longLived || worker.stall.isParkedForLong()) {
                 continue;
@@ -103,36 +101,36 @@ final class Deadlocks {
             doubtful.add(worker);
         }
         boolean noThreadLeft =
-                taken >= engine.limits.maxThreads || (taken == all.length && engine.workers.startsAreFailing());
+                taken >= context.settings().maxThreads || (taken == all.length && workers.startsAreFailing());
         return anyAwaits
                 && noThreadLeft
-                && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)
+                && !context.runState.isHalted()
                 && doubtful.stream().allMatch(this::staysTaken);
     }
 
     /** The dearer tests: for a wait on another pool that leads back to this one, and for a wait on a socket. */
     private boolean staysTaken(Worker worker) {
-        PoolFuture<?> awaited = worker.awaited;
+        PoolFuture<?> awaited = worker.waits.future();
         return awaited != null
-                ? findStartable(awaited, worker, new HashMap<>()) != null
+                ? findStartable(new Need(worker, awaited), new HashMap<>()) != null
                 : worker.stall.isBlockedForLong();
     }
 
     /** Walks back from a future to a task of this pool that could start now, and notes the futures on the way. */
-    private @Nullable Job<?> findStartable(PoolFuture<?> awaited, Worker waiter, Map<PoolFuture<?>, Worker> needed) {
+    private @Nullable Job<?> findStartable(Need need, Map<PoolFuture<?>, Need> needed) {
         ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(4);
-        for (PoolFuture<?> future = awaited; future != null; future = open.poll()) {
-            if (future.isDone() || needed.putIfAbsent(future, waiter) != null) {
+        for (PoolFuture<?> future = need.awaited(); future != null; future = open.poll()) {
+            if (future.isDone() || needed.putIfAbsent(future, need) != null) {
                 continue;
             }
-            if (future instanceof Job<?> job && job.view.engine == engine) {
+            if (future instanceof Job<?> job && job.view.context == context) {
                 Job<?> next = job.nextToRun();
                 if (next != null) {
                     return next;
                 }
             } else if (future instanceof Job<?> job) {
                 Worker runner = Worker.running(job);
-                PoolFuture<?> further = runner == null ? null : runner.awaited;
+                PoolFuture<?> further = runner == null ? null : runner.waits.future();
                 if (further != null) {
                     open.push(further);
                 }
@@ -143,11 +141,11 @@ final class Deadlocks {
     }
 
     /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
-    private boolean rescuePart(Map<PoolFuture<?>, Worker> needed) {
-        Object part = engine.queues.find(
+    private boolean rescuePart(Map<PoolFuture<?>, Need> needed) {
+        Object part = queues.find(
                 entry -> entry instanceof Job<?> job && job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
         if (part == null) {
-            part = engine.keys.find(job -> job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
+            part = keys.find(job -> job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
         }
         if (!(part instanceof Job<?> job)) {
             return false;

@@ -11,12 +11,12 @@ final class DeclaredBlocking implements Blocking {
         this.worker = worker;
     }
 
-    static Blocking begin(Engine engine) {
-        Worker worker = Worker.current(engine);
+    static Blocking begin(PoolContext pool) {
+        Worker worker = Worker.current(pool);
         if (worker == null) {
             return () -> {};
         }
-        engine.idle.beginWait(worker);
+        worker.beginBlocking();
         return new DeclaredBlocking(worker);
     }
 
@@ -27,7 +27,7 @@ final class DeclaredBlocking implements Blocking {
         }
         if (!closed) {
             closed = true;
-            worker.engine.idle.endWait(worker);
+            worker.endBlocking();
         }
     }
 }

@@ -3,63 +3,109 @@ package io.millrace.internal.engine;
 import io.millrace.PoolConfig;
 
 /**
- * The parts of one pool, each of which owns one protocol. This class only wires them together.
- *
- * <p>A task's way: a {@link View} shapes it, {@link Admission} finds it a place in the {@link RunQueues},
- * {@link IdleWorkers} wakes a {@link Worker}, whose {@link Picker} takes it, and if it has a future, its {@link Job}
- * settles that. Everything else is off that path.
- *
- * <p>Locks are taken in this order: {@link Reconfiguration}'s, {@link Timers}' for firing, {@link Lifecycle}'s,
- * {@link Timers}' own, a {@link KeyQueue}'s, {@link IdleWorkers}', a lane's. User code runs under none but the first,
- * apart from a key's {@code equals}.
+ * Builds the parts of one pool, lowest layer first, and carries the few calls that go from a lower layer to a higher one.
+ * docs/design.md has the map, and the package's own comment has the order of the locks.
  */
-final class Engine {
-    final int cores = Runtime.getRuntime().availableProcessors();
-    final String name;
-    volatile Limits limits;
-
-    final Pool pool;
-    final Counters counters = new Counters();
-    final Hooks hooks;
-    final Threads threads;
-    final Failures failures;
-    final RunQueues queues;
+final class Engine implements RunState.Progress, Wakeups {
+    final PoolContext context;
+    final RunState runState;
+    final Scheduler scheduler;
     final WorkerSet workers;
-    final WorkerStarter starter;
+    final RunQueues queues;
     final IdleWorkers idle;
-    final Refusals refusals = new Refusals(this);
-    final Placement placement;
-    final Admission admission;
     final Keys keys;
-    final Timers timers;
+    final Admission admission;
+    final Batches batches;
     final Expiries expiries;
+    final Timers timers;
     final Deadlocks deadlocks;
-    final RoomDeadlocks roomDeadlocks = new RoomDeadlocks();
-    final Promises promises = new Promises();
     final Supervisor supervisor;
-    final Observers observers = new Observers(this);
+    final StatsReader statsReader;
+    final Examiner examiner;
     final Watchdog watchdog;
+    final Promises promises = new Promises();
+    final Awaiting awaiting;
     final Lifecycle lifecycle;
+    final Pool pool;
 
     Engine(PoolConfig config) {
-        name = config.name();
-        limits = new Limits(config, cores);
-        threads = new Threads(config);
-        failures = new Failures(config, threads);
-        hooks = new Hooks(config, failures.log);
-        queues = new RunQueues(this);
-        workers = new WorkerSet(this);
-        starter = new WorkerStarter(this);
-        idle = new IdleWorkers(this);
-        placement = new Placement(this);
-        admission = new Admission(this);
-        keys = new Keys(this);
-        timers = new Timers(this);
-        expiries = new Expiries(this);
-        deadlocks = new Deadlocks(this);
-        supervisor = new Supervisor(this);
-        watchdog = new Watchdog(this);
+        Wakeups wakeups = this;
+        context = new PoolContext(config, this);
+        runState = context.runState;
+        scheduler = new Scheduler(context, wakeups);
+        workers = scheduler.workers;
+        queues = scheduler.queues;
+        idle = scheduler.idle;
+        keys = new Keys(context, workers, queues, idle);
+
+        Refusals refusals = new Refusals(context, workers, wakeups);
+        Placement placement = new Placement(context, queues, idle, wakeups, keys, refusals);
+        RoomDeadlocks roomDeadlocks = new RoomDeadlocks();
+        Overflows overflows = new Overflows(context, keys, refusals, placement, roomDeadlocks);
+        admission = new Admission(context, workers, queues, idle, refusals, placement, overflows);
+        batches = new Batches(context, refusals, admission);
+
+        expiries = new Expiries(context);
+        timers = new Timers(context, keys, refusals, placement, admission, expiries);
+        deadlocks = new Deadlocks(context, scheduler, workers, queues, keys, roomDeadlocks);
+
+        Sightings sightings = new Sightings();
+        Fairness fairness = new Fairness(context, workers, queues, idle, keys, sightings);
+        Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, sightings);
+        Shedding shedding = new Shedding(context, queues, expiries);
+        supervisor = new Supervisor(context, workers, queues, idle, wakeups, deadlocks, fairness, sizer, shedding);
+
+        statsReader = new StatsReader(context, queues, idle, timers);
+        examiner = new Examiner(context, workers, queues, idle, keys, statsReader);
+        watchdog = new Watchdog(context, queues, idle, timers, examiner);
+
+        awaiting = new Awaiting(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
+    }
+
+    @Override
+    public void advance() {
+        lifecycle.advance();
+    }
+
+    @Override
+    public void advanceWithoutUserCode() {
+        lifecycle.advanceWithoutUserCode();
+    }
+
+    @Override
+    public void supervise() {
+        supervisor.watch();
+    }
+
+    @Override
+    public void hurry() {
+        supervisor.hurry();
+    }
+
+    @Override
+    public void hurryForUrgentWork() {
+        supervisor.hurryUnlessBrisk();
+    }
+
+    @Override
+    public boolean isWatchdogAsleep() {
+        return watchdog.isAsleep();
+    }
+
+    @Override
+    public void wakeWatchdog() {
+        watchdog.wake();
+    }
+
+    @Override
+    public void workerStarted() {
+        watchdog.wakeIfResizesAreUntold();
+    }
+
+    @Override
+    public void checkForDeadlock() {
+        deadlocks.breakIfCertain();
     }
 }

@@ -16,8 +16,6 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,10 +27,12 @@ final class Examiner {
 
     private static final long NEVER = Long.MIN_VALUE;
 
-    private final Engine engine;
-    private final Map<Reason, LongAdder> refusals = new EnumMap<>(Reason.class);
-    private volatile long shutDownAt = NEVER;
-    private volatile long refusedAfterShutdownAt = NEVER;
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Keys keys;
+    private final StatsReader statsReader;
 
     private final List<Sample> samples = new ArrayList<>();
     private Map<Worker, Run> runs = Map.of();
@@ -45,25 +45,19 @@ final class Examiner {
     /** The task that a worker began after finishing {@code finished} others, and when it was first seen. */
     record Run(long finished, long since) {}
 
-    Examiner(Engine engine) {
-        this.engine = engine;
-        for (Reason reason : Reason.values()) {
-            refusals.put(reason, new LongAdder());
-        }
-    }
-
-    void countRefusal(Reason reason) {
-        Objects.requireNonNull(refusals.get(reason)).increment();
-        if (reason == Reason.SHUT_DOWN) {
-            refusedAfterShutdownAt = System.nanoTime();
-        }
-    }
-
-    /** Called under the lifecycle's lock. */
-    void noteShutdown() {
-        if (shutDownAt == NEVER) {
-            shutDownAt = System.nanoTime();
-        }
+    Examiner(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Keys keys,
+            StatsReader statsReader) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.keys = keys;
+        this.statsReader = statsReader;
     }
 
     /** Begins a stretch of samples without gaps. It does little, since a task has just been started. */
@@ -111,16 +105,16 @@ final class Examiner {
         long now = history.now().at();
         ThreadInspector threads = new ThreadInspector(inProgress, now);
         return Rules.diagnose(new Situation(
-                engine.limits.config,
+                context.settings().config,
                 Instant.now(),
-                engine.cores,
+                context.cores,
                 timescale(),
                 new Situation.Life(
-                        engine.lifecycle.state(),
-                        engine.queues.has(RunQueues.PAUSED),
+                        context.runState.state(),
+                        context.runState.isPaused(),
                         stalledFor,
-                        shutDownAt == NEVER ? 0 : now - shutDownAt,
-                        refusedAfterShutdownAt == NEVER ? Long.MAX_VALUE : now - refusedAfterShutdownAt),
+                        context.runState.shutDownFor(now),
+                        context.counters.sinceRefusalAfterShutdown(now)),
                 history,
                 threads,
                 this::longestKey));
@@ -131,34 +125,33 @@ final class Examiner {
     }
 
     private Timescale timescale() {
-        PoolConfig config = engine.limits.config;
+        PoolConfig config = context.settings().config;
         return new Timescale(Limits.nanos(config.diagnosisWindow()), Limits.nanos(config.slowTaskThreshold()));
     }
 
     private Sample takeSample() {
-        PoolStats stats = engine.pool.stats();
-        long finished;
-        synchronized (engine.idle) {
-            finished = engine.workers.total().finished();
-        }
+        PoolStats stats = statsReader.read();
+        long finished = idle.finishedRuns();
         long now = System.nanoTime();
         noteRuns(now);
-        List<Sample.Queue> queues = new ArrayList<>();
-        for (Backlog backlog : engine.queues.all) {
-            queues.add(new Sample.Queue(
+        List<Sample.Queue> levels = new ArrayList<>();
+        for (Backlog backlog : queues.all) {
+            levels.add(new Sample.Queue(
                     backlog.departures(),
                     backlog.countHeldByKeys(),
                     backlog.waiters.count(),
                     backlog.oldestWaitNanos(now)));
         }
         Map<Reason, Long> refused = new EnumMap<>(Reason.class);
-        refusals.forEach((reason, count) -> refused.put(reason, count.sum()));
+        for (Reason reason : Reason.values()) {
+            refused.put(reason, context.counters.refusals(reason));
+        }
         int atLocks = 0;
         for (Worker worker : runs.keySet()) {
             atLocks += ThreadInspector.waitsAtLock(worker.thread) ? 1 : 0;
         }
-        Sample sample = new Sample(now, stats, finished, queues, refused, atLocks);
-        boolean awaited = sample.workWaits() || (engine.lifecycle.state() != PoolState.RUNNING && !runs.isEmpty());
+        Sample sample = new Sample(now, stats, finished, levels, refused, atLocks);
+        boolean awaited = sample.workWaits() || (context.runState.state() != PoolState.RUNNING && !runs.isEmpty());
         if (!awaited) {
             stalledSince = NEVER;
         } else if (finished != lastFinished || stalledSince == NEVER) {
@@ -170,7 +163,7 @@ final class Examiner {
 
     private void noteRuns(long now) {
         Map<Worker, Run> current = new HashMap<>();
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             if (worker.holdsTask()) {
                 long finished = worker.picker.finished();
                 Run known = runs.get(worker);
@@ -181,7 +174,7 @@ final class Examiner {
     }
 
     private Situation.@Nullable KeyBacklog longestKey() {
-        KeyQueue longest = engine.keys.longest();
+        KeyQueue longest = keys.longest();
         return longest == null ? null : new Situation.KeyBacklog(longest.describeKey(), longest.size() - 1L);
     }
 }

@@ -45,7 +45,7 @@ final class ExitWatch {
     }
 
     Verdict look() {
-        for (Thread thread : engine.lifecycle.awaitedThreads()) {
+        for (Thread thread : engine.runState.awaitedThreads()) {
             if (JvmExit.holds(thread)) {
                 writeOff(thread);
             }
@@ -68,7 +68,7 @@ final class ExitWatch {
                 return;
             }
         }
-        engine.threads.writeOff(thread);
+        engine.context.threads.writeOff(thread);
         for (Worker worker : engine.workers.all()) {
             if (thread.equals(worker.thread) && JvmExit.holds(thread)) {
                 engine.idle.beginWait(worker); // Safe on its behalf, since it will never touch its own state again.
@@ -80,10 +80,7 @@ final class ExitWatch {
         if (lost.isEmpty()) {
             return Verdict.MOVING;
         }
-        long finished;
-        synchronized (engine.idle) {
-            finished = engine.workers.total().finished();
-        }
+        long finished = engine.idle.finishedRuns();
         Verdict now = appearance();
         if (now != last || finished != lastFinished) {
             last = now;
@@ -103,7 +100,7 @@ final class ExitWatch {
             }
             lostWorkers += lost.contains(thread) ? 1 : 0;
         }
-        boolean mayRunMore = lostWorkers < engine.limits.maxThreads;
+        boolean mayRunMore = lostWorkers < engine.context.settings().maxThreads;
         boolean timers = engine.timers.holdsTasks();
         boolean queued = engine.queues.hasWork();
         // A lost helper may be the very one that is busy.
@@ -119,7 +116,7 @@ final class ExitWatch {
     }
 
     private synchronized List<Thread> busyThreads() {
-        List<Thread> busy = new ArrayList<>(engine.lifecycle.otherGuests());
+        List<Thread> busy = new ArrayList<>(engine.runState.otherHolders());
         for (Worker worker : engine.workers.all()) {
             Thread thread = worker.thread;
             if (thread != null && worker.state != Worker.PARKED) {

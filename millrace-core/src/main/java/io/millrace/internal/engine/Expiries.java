@@ -16,14 +16,14 @@ final class Expiries {
     static final int MAX_THREADS = 8;
     private static final long LINGER_NANOS = 1_000_000_000;
 
-    private final Engine engine;
+    private final PoolContext context;
     private final ArrayDeque<Runnable> pending = new ArrayDeque<>();
     private int threads;
     private int busy;
     private boolean closed;
 
-    Expiries(Engine engine) {
-        this.engine = engine;
+    Expiries(PoolContext context) {
+        this.context = context;
     }
 
     /** Never runs the action on the calling thread. */
@@ -39,7 +39,7 @@ final class Expiries {
     synchronized boolean ensureThread() {
         if (!pending.isEmpty() && busy == threads && threads < MAX_THREADS && !closed) {
             try {
-                engine.threads.startHelper("timeouts", true, this::work);
+                context.threads.startHelper("timeouts", true, this::work);
                 threads++;
             } catch (Throwable noThread) {
                 return false;
@@ -62,7 +62,7 @@ final class Expiries {
             synchronized (this) {
                 busy--;
             }
-            engine.lifecycle.advance();
+            context.runState.advance();
         }
     }
 
@@ -74,7 +74,7 @@ final class Expiries {
         try {
             action.run();
         } catch (Throwable failure) {
-            Log.write(Level.ERROR, engine.name, "could not record the expiry of a task", failure);
+            Log.write(Level.ERROR, context.name, "could not record the expiry of a task", failure);
         }
         return true;
     }

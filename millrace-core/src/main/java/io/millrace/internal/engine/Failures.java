@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Failures {
     final UnreadFailures unread;
     final FailureLog log;
+    private final Threads threads;
     private final Reporter reporter;
     private final @Nullable Consumer<TaskFailure> handler;
 
@@ -21,6 +22,7 @@ final class Failures {
             implements TaskFailure {}
 
     Failures(PoolConfig config, Threads threads) {
+        this.threads = threads;
         handler = config.onFailure().orElse(null);
         reporter = new Reporter(config.name(), threads, this);
         unread = new UnreadFailures(this, reporter);
@@ -73,7 +75,7 @@ final class Failures {
     /** Finds the handler that a JDK pool's dying worker would: the one from the thread factory, or the JVM's. */
     private void tellUncaughtExceptionHandler(Throwable cause) {
         Thread thread = Thread.currentThread();
-        Thread.UncaughtExceptionHandler own = Worker.current() != null ? thread.getUncaughtExceptionHandler() : null;
+        Thread.UncaughtExceptionHandler own = threads.isOwn(thread) ? thread.getUncaughtExceptionHandler() : null;
         Thread.UncaughtExceptionHandler uncaught =
                 own == null || own instanceof ThreadGroup ? Thread.getDefaultUncaughtExceptionHandler() : own;
         try {

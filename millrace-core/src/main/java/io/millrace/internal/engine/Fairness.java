@@ -1,60 +1,61 @@
 package io.millrace.internal.engine;
 
-import io.millrace.internal.queue.Lane;
 import org.jspecify.annotations.Nullable;
 
 /** The supervisor's part in keeping tasks from starving. It finds what has waited long, and {@link Picker} acts. */
 final class Fairness {
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
     private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Keys keys;
+    private final Sightings sightings;
     private final OutboxTurns turns;
     private final StrandedChildren stranded;
     private int ticks;
     private boolean agedWithWorker;
 
-    Fairness(Engine engine) {
-        this.engine = engine;
-        this.queues = engine.queues;
+    Fairness(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Keys keys,
+            Sightings sightings) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.keys = keys;
+        this.sightings = sightings;
+
         turns = new OutboxTurns(queues);
-        stranded = new StrandedChildren(engine);
+        stranded = new StrandedChildren(context.runState, workers, queues, idle);
     }
 
     /** Returns how many tasks have finished since the last tick. */
     long tick(long now) {
-        long aging = engine.limits.agingNanos;
+        long aging = context.settings().agingNanos;
         long finished = watchDeques(now, aging);
         boolean aged = false;
         for (Backlog backlog : queues.all) {
-            age(backlog, now, aging);
+            backlog.age(now, aging, backlog == queues.normal && agedWithWorker);
             if (backlog.waiters.any()) {
-                engine.keys.setAsideStuck(backlog);
+                keys.setAsideStuck(backlog);
             }
             // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
             boolean outranked =
-                    backlog == queues.low || (backlog == queues.normal && queues.has(RunQueues.HIGH_IN_USE));
+                    backlog == queues.low || (backlog == queues.normal && queues.alerts.has(Alerts.HIGH_IN_USE));
             aged |= outranked && backlog.hasAgedTask();
         }
-        queues.set(RunQueues.AGED, aged);
+        queues.alerts.set(Alerts.AGED, aged);
         turns.tick(now, aging);
         stranded.tick(now, finished > 0);
         return finished;
     }
 
-    private void age(Backlog backlog, long now, long aging) {
-        boolean agedElsewhere = backlog == queues.normal && agedWithWorker;
-        for (Lane lane : backlog.lanes()) {
-            lane.ages.mark(lane.headIndex(), lane.tailIndex(), now);
-            agedElsewhere |= lane != backlog.lane && lane.oldestWaitNanos(now) >= aging;
-        }
-        long agedBelow = backlog.lane.ages.indexOlderThan(aging, now);
-        if (backlog.agedBelow != agedBelow || backlog.agedElsewhere != agedElsewhere) {
-            backlog.agedBelow = agedBelow;
-            backlog.agedElsewhere = agedElsewhere;
-        }
-    }
-
     private long watchDeques(long now, long aging) {
-        Worker[] all = engine.workers.all();
+        Worker[] all = workers.all();
         Worker neglected = null;
         boolean aged = false;
         long finished = 0;
@@ -62,7 +63,7 @@ final class Fairness {
         for (int i = 0; i < all.length; i++) {
             Worker worker = all[(ticks % all.length + i) % all.length];
             boolean progress = noteProgress(worker, now);
-            Sighting sighting = worker.sighting;
+            Sighting sighting = sightings.of(worker);
             finished += sighting.finishedLately;
             worker.stall.tick(now);
             boolean empty = !RunQueues.waitWith(worker);
@@ -92,8 +93,8 @@ final class Fairness {
         return finished;
     }
 
-    private static boolean noteProgress(Worker worker, long now) {
-        Sighting sighting = worker.sighting;
+    private boolean noteProgress(Worker worker, long now) {
+        Sighting sighting = sightings.of(worker);
         long finished = worker.picker.finished();
         if (!sighting.seen) {
             sighting.dequeMovedAt = now;
@@ -110,9 +111,7 @@ final class Fairness {
     }
 
     private void publish(@Nullable Worker neglected, boolean agedLocally) {
-        if (queues.neglected != neglected) {
-            queues.neglected = neglected;
-        }
+        queues.setNeglected(neglected);
         agedWithWorker = agedLocally;
     }
 
@@ -121,9 +120,9 @@ final class Fairness {
         publish(null, false);
         turns.rest();
         stranded.rest();
-        queues.set(RunQueues.AGED, false);
-        for (Worker worker : engine.workers.all()) {
-            worker.sighting.seen = false;
+        queues.alerts.set(Alerts.AGED, false);
+        for (Worker worker : workers.all()) {
+            sightings.of(worker).seen = false;
         }
     }
 }

@@ -19,12 +19,12 @@ final class Followers {
 
     private static final VarHandle NEXT = Handles.field(MethodHandles.lookup(), "next", int.class);
 
-    final View view;
+    final Origin view;
     private @Nullable Object[] tasks;
     private int end;
     private volatile int next;
 
-    Followers(View view) {
+    Followers(Origin view) {
         this.view = view;
         this.tasks = new Object[8];
     }

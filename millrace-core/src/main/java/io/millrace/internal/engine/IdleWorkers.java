@@ -4,12 +4,15 @@ import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
+import io.millrace.internal.sizing.SizingStrategy;
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which workers are awake. This object's lock, "the idle lock", guards the counts here, in
+ * Decides which workers are awake. Its lock, "the idle lock", guards the counts here, in
  * {@link Quota} and in {@link WorkerSet}; a submission takes it only to wake someone.
  *
  * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
@@ -23,7 +26,14 @@ import org.jspecify.annotations.Nullable;
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
 final class IdleWorkers {
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final Wakeups wakeups;
+    private final Function<Resize.Reason, Worker> newWorker;
+    final Object lock = new Object();
+    final WorkerStarter starter;
+
     private final Quota quota;
     private final PaddedLong searching = PaddedLong.create();
     private int parkedCapacity = 16;
@@ -37,9 +47,19 @@ final class IdleWorkers {
     /** Whether a task has been denied a thread since the sizing last asked. */
     private boolean turnedAway;
 
-    IdleWorkers(Engine engine) {
-        this.engine = engine;
-        quota = new Quota(engine);
+    IdleWorkers(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            Wakeups wakeups,
+            Function<Resize.Reason, Worker> newWorker) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.wakeups = wakeups;
+        this.newWorker = newWorker;
+        quota = new Quota(context, workers);
+        starter = new WorkerStarter(context, workers, this, wakeups);
     }
 
     /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
@@ -52,12 +72,12 @@ final class IdleWorkers {
     /** Like {@link #signal}, but leaves it to the supervisor to call a user's thread factory. */
     void signalWithoutUserCode() {
         if (searching.get() == 0 && signalMatters) {
-            wake(!engine.threads.hasUserFactory(), false);
+            wake(!context.threads.hasUserFactory(), false);
         }
     }
 
     void signalIfWorkWaits() {
-        if (searching.get() == 0 && signalMatters && engine.queues.hasWork()) {
+        if (searching.get() == 0 && signalMatters && queues.hasWork()) {
             wake(true, false);
         }
     }
@@ -72,26 +92,29 @@ final class IdleWorkers {
         Stack.requireRoom();
         Worker worker = null;
         boolean watch;
-        synchronized (this) {
+        synchronized (lock) {
             if (searching.get() != 0 && !besideSearchers) {
                 return false;
             }
-            if (quota.room() > 0 && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
-                worker = activate(Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, engine.limits.maxThreads);
+            if (quota.room() > 0 && !context.runState.isHalted()) {
+                worker = activate(
+                        Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, context.settings().maxThreads);
             }
             watch = !watched
-                    && (worker == null || quota.active > engine.limits.baseThreads || engine.limits.retiresEarly);
+                    && (worker == null
+                            || quota.active > context.settings().baseThreads
+                            || context.settings().retiresEarly);
         }
         if (worker != null && worker.starter == Thread.currentThread()) {
-            engine.starter.start(worker);
+            starter.start(worker);
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
         if (watch) {
-            engine.supervisor.watch();
+            wakeups.supervise();
         }
         if (worker == null && !mayStart) {
-            engine.supervisor.hurry();
+            wakeups.hurry();
         }
         return worker != null;
     }
@@ -99,7 +122,7 @@ final class IdleWorkers {
     /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerStarter#start}. */
     private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart, int mostThreads) {
         Worker worker = parked.poll();
-        if (worker == null && reasonToStart != null && engine.workers.mayStart(mostThreads)) {
+        if (worker == null && reasonToStart != null && workers.mayStart(mostThreads)) {
             try {
                 worker = enlist(reasonToStart);
             } catch (OutOfMemoryError exhausted) {
@@ -115,13 +138,13 @@ final class IdleWorkers {
     /** Makes room for the worker on the stack first, so that parking never allocates. */
     private Worker enlist(Resize.Reason reason) {
         Stack.requireRoom();
-        if (engine.workers.count() >= parkedCapacity) {
+        if (workers.count() >= parkedCapacity) {
             ArrayDeque<Worker> larger = new ArrayDeque<>(2 * parkedCapacity);
             larger.addAll(parked);
             parked = larger;
             parkedCapacity *= 2;
         }
-        return engine.workers.enlist(reason);
+        return workers.enlist(newWorker.apply(reason));
     }
 
     private void countActive(Worker worker, int state) {
@@ -138,39 +161,43 @@ final class IdleWorkers {
     }
 
     /** Called by both the starter and the new thread, so that neither waits for the other to get a CPU. */
-    synchronized void confirmStart(Worker worker) {
-        if (worker.state == Worker.STARTING) {
-            engine.workers.started(worker);
-            worker.state = worker.firstState;
+    void confirmStart(Worker worker) {
+        synchronized (lock) {
+            if (worker.state == Worker.STARTING) {
+                workers.started(worker);
+                worker.state = worker.firstState;
+            }
         }
     }
 
     /** Returns false if the thread is running after all. */
-    synchronized boolean abandonStart(Worker worker) {
-        if (worker.state != Worker.STARTING) {
-            return false;
+    boolean abandonStart(Worker worker) {
+        synchronized (lock) {
+            if (worker.state != Worker.STARTING) {
+                return false;
+            }
+            quota.active--;
+            if (worker.firstState == Worker.SEARCHING) {
+                searching.addAndGet(-1);
+            }
+            workers.startFailed(worker);
+            refresh();
+            return true;
         }
-        quota.active--;
-        if (worker.firstState == Worker.SEARCHING) {
-            searching.addAndGet(-1);
-        }
-        engine.workers.startFailed(worker);
-        refresh();
-        return true;
     }
 
     /** Starts a worker if there are fewer than {@code count}, even just after a failure. Returns what went wrong. */
     @Nullable
     Throwable startIfFewerThan(int count, Resize.Reason reason) {
         Worker worker;
-        synchronized (this) {
-            if (engine.workers.count() >= count || engine.queues.has(RunQueues.STOPPED)) {
+        synchronized (lock) {
+            if (workers.count() >= count || context.runState.isStopped()) {
                 return null;
             }
             worker = enlist(reason);
             countActive(worker, Worker.SEARCHING);
         }
-        return engine.starter.start(worker);
+        return starter.start(worker);
     }
 
     /**
@@ -195,11 +222,11 @@ final class IdleWorkers {
         for (int round = 0; ; round++) {
             Worker worker;
             boolean undecided = false;
-            synchronized (this) {
-                if (engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+            synchronized (lock) {
+                if (context.runState.isHalted()) {
                     return null;
                 }
-                for (Worker other : engine.workers.all()) {
+                for (Worker other : workers.all()) {
                     if (other.state == Worker.SEARCHING && other.changeState(Worker.SEARCHING, Worker.RESERVED)) {
                         searching.addAndGet(-1);
                         return other;
@@ -208,8 +235,8 @@ final class IdleWorkers {
                     undecided |=
                             state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
                 }
-                int most = rescue ? engine.limits.rescueThreads : engine.limits.maxThreads;
-                int room = quota.roomFor(beyondTarget) + most - engine.limits.maxThreads;
+                int most = rescue ? context.settings().rescueThreads : context.settings().maxThreads;
+                int room = quota.roomFor(beyondTarget) + most - context.settings().maxThreads;
                 if (room <= 0 && beyondTarget == Resize.Reason.QUEUE_FULL && quota.hasEnough()) {
                     turnedAway = true;
                     return null;
@@ -223,10 +250,10 @@ final class IdleWorkers {
             }
             if (worker != null) {
                 boolean isNew = worker.starter == Thread.currentThread();
-                if (isNew && engine.starter.start(worker) != null) {
+                if (isNew && starter.start(worker) != null) {
                     continue;
                 }
-                engine.supervisor.watch();
+                wakeups.supervise();
                 return worker;
             }
             if (!undecided) {
@@ -240,7 +267,7 @@ final class IdleWorkers {
         searching.addAndGet(1);
         worker.state = Worker.SEARCHING;
         // With no capacity, a free worker is the only room there is.
-        for (Backlog backlog : engine.queues.all) {
+        for (Backlog backlog : queues.all) {
             backlog.waiters.roomMayHaveOpened();
         }
     }
@@ -262,13 +289,13 @@ final class IdleWorkers {
 
     /** Spinning is for a few searchers at a time; the rest leave their cores to others. */
     boolean maySpin() {
-        return searching.get() <= Math.max(2, engine.cores / 4);
+        return searching.get() <= Math.max(2, context.cores / 4);
     }
 
     /** Moves a searcher to the parked state, unless someone has reserved it. */
     void park(Worker worker) {
         long now = System.nanoTime();
-        synchronized (this) {
+        synchronized (lock) {
             if (!worker.changeState(Worker.SEARCHING, Worker.PARKED)) {
                 return;
             }
@@ -279,7 +306,7 @@ final class IdleWorkers {
             searching.addAndGet(-1);
         }
         signalIfWorkWaits();
-        engine.lifecycle.advance();
+        context.runState.advance();
     }
 
     /** The worker that has been parked for longest. Needs the lock. */
@@ -291,10 +318,10 @@ final class IdleWorkers {
     /** Ends a worker, unless it has been woken. Needs the lock. */
     void retire(Worker worker, Resize.Reason reason) {
         if (worker.state == Worker.PARKED) {
-            engine.workers.retired(worker, reason);
+            workers.retired(worker, reason);
             parked.removeLastOccurrence(worker);
             worker.state = Worker.RETIRED;
-            quota.lapseTo(engine.workers.count());
+            quota.lapseTo(workers.count());
             refresh();
         }
     }
@@ -304,8 +331,8 @@ final class IdleWorkers {
         if (worker.waitDepth++ == 0) {
             setReplaced(worker, true);
             signalIfWorkWaits();
-            if (engine.queues.hasRoomWaiters()) {
-                engine.queues.offerRoom();
+            if (queues.hasRoomWaiters()) {
+                queues.offerRoom();
             }
         }
     }
@@ -322,34 +349,89 @@ final class IdleWorkers {
         endWait(worker);
     }
 
-    private synchronized void setReplaced(Worker worker, boolean replaced) {
-        worker.replaced = replaced;
-        quota.active += replaced ? -1 : 1;
-        quota.inDeclaredWait += replaced ? 1 : -1;
-        refresh();
+    private void setReplaced(Worker worker, boolean replaced) {
+        synchronized (lock) {
+            worker.replaced = replaced;
+            quota.active += replaced ? -1 : 1;
+            quota.inDeclaredWait += replaced ? 1 : -1;
+            refresh();
+        }
     }
 
-    /** Sets how many workers may run. The caller then signals. */
-    synchronized void setTarget(int wanted, Resize.Reason reason) {
+    private void setTarget(int wanted, Resize.Reason reason) {
         quota.setTarget(wanted, reason);
         refresh();
     }
 
+    /**
+     * Carries out what the sizing decided, unless the settings have changed since it looked. The caller then signals.
+     *
+     * @param reason why the target changes, or null if it stays
+     */
+    void resize(Limits decidedUnder, int mostThatHelp, int target, Resize.@Nullable Reason reason) {
+        synchronized (lock) {
+            if (context.settings() == decidedUnder) {
+                quota.mostThatHelp = mostThatHelp;
+                if (reason != null) {
+                    setTarget(target, reason);
+                }
+            }
+        }
+    }
+
+    /** Publishes new settings. What the sizing has added stands, unless the sizing itself has changed. */
+    void reconfigure(Limits after) {
+        synchronized (lock) {
+            Limits before = context.settings();
+            boolean keepsGrowth =
+                    after.config.sizing().equals(before.config.sizing()) && quota.target() > before.baseThreads;
+            context.changeSettings(after);
+            quota.mostThatHelp = SizingStrategy.NO_LIMIT;
+            setTarget(keepsGrowth ? quota.target() : 0, Resize.Reason.RECONFIGURED);
+        }
+    }
+
+    WorkerSet.Totals totals() {
+        synchronized (lock) {
+            return workers.totals();
+        }
+    }
+
+    /** How many runs have ended, on all workers past and present. */
+    long finishedRuns() {
+        synchronized (lock) {
+            return workers.countTasks().finished();
+        }
+    }
+
+    /** Whether every worker is parked and the test passes, with no worker able to wake and take a task in between. */
+    boolean allParkedAnd(BooleanSupplier test) {
+        synchronized (lock) {
+            return quota.noneAwake() && test.getAsBoolean();
+        }
+    }
+
     /** Says what the sizing has found. It must be renewed or withdrawn for as long as the supervisor watches. */
-    synchronized void setMostThatHelp(int workers) {
-        quota.mostThatHelp = workers;
+    void setMostThatHelp(int workers) {
+        synchronized (lock) {
+            quota.mostThatHelp = workers;
+        }
     }
 
     /** Whether a task has been denied a thread since the last call. With no queue, that is all the backlog there is. */
-    synchronized boolean takeTurnedAway() {
-        boolean was = turnedAway;
-        turnedAway = false;
-        return was;
+    boolean takeTurnedAway() {
+        synchronized (lock) {
+            boolean was = turnedAway;
+            turnedAway = false;
+            return was;
+        }
     }
 
     /** Has every parked worker look again at its keep-alive, the limits and the pool's state. */
-    synchronized void reviewParked() {
-        parked.forEach(worker -> LockSupport.unpark(worker.thread));
+    void reviewParked() {
+        synchronized (lock) {
+            parked.forEach(worker -> LockSupport.unpark(worker.thread));
+        }
     }
 
     boolean isWatched() {
@@ -357,38 +439,48 @@ final class IdleWorkers {
     }
 
     /** Returns whether that was a change. */
-    synchronized boolean setWatched(boolean now) {
-        boolean changed = watched != now;
-        watched = now;
-        refresh();
-        return changed;
+    boolean setWatched(boolean now) {
+        synchronized (lock) {
+            boolean changed = watched != now;
+            watched = now;
+            refresh();
+            return changed;
+        }
     }
 
     /** Publishes what follows from the counts, for threads that do not take the lock. */
-    synchronized void refresh() {
-        int spare = quota.room();
-        boolean matters = !watched || (spare > 0 && !engine.queues.has(RunQueues.PAUSED));
-        if (signalMatters != matters) {
-            signalMatters = matters;
+    void refresh() {
+        synchronized (lock) {
+            int spare = quota.room();
+            boolean matters = !watched || (spare > 0 && !context.runState.isPaused());
+            if (signalMatters != matters) {
+                signalMatters = matters;
+            }
+            queues.alerts.set(Alerts.SURPLUS, spare < 0);
+            queues.alerts.set(Alerts.EXCESS, quota.isExceeded());
         }
-        engine.queues.set(RunQueues.SURPLUS, spare < 0);
-        engine.queues.set(RunQueues.EXCESS, quota.isExceeded());
     }
 
     /** Whether a submitter that waits for room could be given a worker now. */
-    synchronized boolean hasThreadToOffer() {
-        boolean growsWhenFull = engine.limits.config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
-        return (growsWhenFull ? quota.roomBelowMaximum() : quota.room()) > 0
-                && !engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)
-                && (!parked.isEmpty() || engine.workers.mayStart(engine.limits.maxThreads));
+    boolean hasThreadToOffer() {
+        synchronized (lock) {
+            boolean growsWhenFull = context.settings().config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
+            return (growsWhenFull ? quota.roomBelowMaximum() : quota.room()) > 0
+                    && !context.runState.isHalted()
+                    && (!parked.isEmpty() || workers.mayStart(context.settings().maxThreads));
+        }
     }
 
-    synchronized boolean maySpare() {
-        return quota.maySpare();
+    boolean maySpare() {
+        synchronized (lock) {
+            return quota.maySpare();
+        }
     }
 
-    synchronized int target() {
-        return quota.target();
+    int target() {
+        synchronized (lock) {
+            return quota.target();
+        }
     }
 
     boolean hasSearcher() {
@@ -396,12 +488,16 @@ final class IdleWorkers {
     }
 
     /** How long ago a worker last parked; zero if none is parked. */
-    synchronized long parkedFor() {
-        Worker latest = parked.peek();
-        return latest == null ? 0 : System.nanoTime() - latest.parkedAt;
+    long parkedFor() {
+        synchronized (lock) {
+            Worker latest = parked.peek();
+            return latest == null ? 0 : System.nanoTime() - latest.parkedAt;
+        }
     }
 
-    synchronized boolean allParked() {
-        return quota.noneAwake();
+    boolean allParked() {
+        synchronized (lock) {
+            return quota.noneAwake();
+        }
     }
 }

@@ -89,7 +89,7 @@ final class Invocations<T> implements AutoCloseable {
 
     /** Returns false if the time ran out. */
     private boolean submitNext() throws InterruptedException {
-        if (timeLeft() <= 0 && view.engine.lifecycle.accepts(false)) {
+        if (timeLeft() <= 0 && view.context.runState.accepts(false)) {
             return false;
         }
         Job<T> job = jobs.get(submitted);

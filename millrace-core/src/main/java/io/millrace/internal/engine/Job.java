@@ -61,7 +61,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** A job whose work is a Runnable. A class, because a Job has no room for a flag. */
     static final class OfRunnable extends Job<@Nullable Void> {
-        OfRunnable(View view, Runnable task) {
+        OfRunnable(Origin view, Runnable task) {
             super(view, task);
         }
 
@@ -71,7 +71,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
     }
 
-    Job(View view, Object work) {
+    Job(Origin view, Object work) {
         super(view);
         this.work = work;
     }
@@ -97,7 +97,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
-    void run(@Nullable Worker worker) {
+    void run(@Nullable Runner worker) {
         if (worker == null) {
             TaskStack.runAsCaller(this);
         } else if (claim(worker)) {
@@ -113,16 +113,16 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     /** Wins the right to run it, or learns that someone else has it. */
-    final boolean claim(@Nullable Worker worker) {
-        byte running = worker != null && view.options.fork && worker.deque.isEmpty() ? RUNNING_ALONE : RUNNING;
+    final boolean claim(@Nullable Runner worker) {
+        byte running = worker != null && view.options.fork && !worker.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
         return STATE.compareAndSet(this, UNSTARTED, running);
     }
 
-    final void runClaimed(Worker worker) {
+    final void runClaimed(Runner worker) {
         runClaimed(worker, worker.stack.top());
     }
 
-    final void runClaimed(@Nullable Worker worker, TaskStack.Frame frame) {
+    final void runClaimed(@Nullable Runner worker, TaskStack.Frame frame) {
         // Opaque is enough: whoever needs the frame waits to see it, and it was made before the claim.
         PLACE.setOpaque(this, frame);
         T result = null;
@@ -147,7 +147,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The work is there until the job is over.
-    T call(@Nullable Worker worker) throws Exception {
+    T call(@Nullable Runner worker) throws Exception {
         if (isCallable()) {
             return ((Callable<T>) work).call();
         }
@@ -170,17 +170,17 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
     }
 
-    private void finish(@Nullable Worker worker, @Nullable Object task, boolean won, @Nullable Throwable failure) {
+    private void finish(@Nullable Runner worker, @Nullable Object task, boolean won, @Nullable Throwable failure) {
         if (!won) {
             absorbInterrupt();
         }
         boolean completed = won && failure == null;
         if (completed && worker != null) {
-            worker.picker.countCompleted();
+            worker.countCompleted();
         } else if (completed) {
-            view.engine.counters.count(Outcome.COMPLETED);
+            view.context.counters.count(Outcome.COMPLETED);
         } else if (worker != null) {
-            worker.picker.countOtherRun();
+            worker.countOtherRun();
         }
         if (completed) {
             ended(Outcome.COMPLETED, null, task, true);
@@ -199,7 +199,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             byte seen = state;
             if (seen == INTERRUPTED) {
                 Thread.interrupted();
-                if (view.engine.queues.has(RunQueues.INTERRUPTING) && Worker.current(view.engine) != null) {
+                if (view.context.runState.isInterrupting() && isOnOwnThread()) {
                     Thread.currentThread().interrupt();
                 }
                 return;
@@ -209,6 +209,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             }
             Spin.await(round);
         }
+    }
+
+    private boolean isOnOwnThread() {
+        Runner current = Runner.ofCurrentThread();
+        return current != null && current.context == view.context;
     }
 
     /** Called, perhaps twice, by whoever has completed its future and wants its run to stop. */
@@ -242,10 +247,15 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return frame == null ? null : frame.thread();
     }
 
-    /** The worker whose deque holds only descendants of this fork, if there is one. */
-    final @Nullable Worker soleRunner() {
-        TaskStack.Frame frame = state == RUNNING_ALONE ? frame() : null;
+    /** The worker, of any pool, that runs it, if one does. */
+    final @Nullable Runner runner() {
+        TaskStack.Frame frame = frame();
         return frame == null ? null : frame.worker();
+    }
+
+    /** The worker whose deque holds only descendants of this fork, if there is one. */
+    final @Nullable Runner soleRunner() {
+        return state == RUNNING_ALONE ? runner() : null;
     }
 
     final boolean isUnstarted() {
@@ -274,22 +284,22 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Ends it if it has not started. */
     final boolean endIfUnstarted(Outcome outcome, Throwable cause) {
-        view.engine.lifecycle.enter();
+        view.context.runState.hold();
         try {
             return withdraw() && abandon(outcome, cause);
         } finally {
-            view.engine.lifecycle.leave();
+            view.context.runState.release();
         }
     }
 
     /** Ends it whether or not it has started. */
     final boolean end(Outcome outcome, Throwable cause, boolean interrupt) {
         Stack.requireRoom();
-        view.engine.lifecycle.enter();
+        view.context.runState.hold();
         try {
             return withdraw() ? abandon(outcome, cause) : endStarted(outcome, cause, interrupt);
         } finally {
-            view.engine.lifecycle.leave();
+            view.context.runState.release();
         }
     }
 
@@ -346,7 +356,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** A dependent takes the failure over, even one from allOf, which attaches itself through no method of ours. */
     private void record(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
-        view.engine.counters.count(outcome);
+        view.context.counters.count(outcome);
         ended(outcome, cause, task, hasDependents);
     }
 
@@ -356,7 +366,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             return;
         }
         if (outcome == Outcome.DROPPED || outcome == Outcome.EXPIRED || outcome == Outcome.SHED) {
-            Tasks.cancelIfFuture(view.engine, task);
+            Tasks.cancelIfFuture(view.context.name, task);
         }
         boolean reportedByTask = outcome == Outcome.FAILED && cause instanceof ReportedException;
         if (reportedByTask || (!passedOn && !isCancelled())) {
@@ -366,28 +376,20 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     void reportFailure(Outcome outcome, Throwable cause, String taskName) {
         if (outcome == Outcome.FAILED && cause instanceof ReportedException) {
-            view.engine.failures.report(view.describe(taskName), TaskFailure.Kind.THROWN, cause);
+            view.context.failures.report(view.describe(taskName), TaskFailure.Kind.THROWN, cause);
         } else {
             trackUnread(taskName, cause);
         }
     }
 
     /** Called once, when its run has returned or it has been withdrawn. */
-    void left(@Nullable Worker worker) {}
+    void left(@Nullable Runner worker) {}
 
     /** Takes a job that will not be picked out of whatever queue it is in. */
     void vacate() {
         Object segment = place;
         place = null;
-        vacate(segment instanceof Segment inLane ? inLane : null);
-    }
-
-    final void vacate(@Nullable Segment segment) {
-        Backlog backlog = view.backlog;
-        boolean removed = segment != null && backlog.remove(this, segment, slot);
-        if (!removed && backlog == view.engine.queues.normal) {
-            view.engine.queues.removeLocal(this);
-        }
+        view.unqueue(this, segment instanceof Segment inLane ? inLane : null);
     }
 
     /** The lane segment that it was put in, for a thread that is about to run it out of turn. */
@@ -439,7 +441,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     public final boolean complete(T value) {
-        view.engine.lifecycle.enter();
+        view.context.runState.hold();
         try {
             if (withdraw()) {
                 work = null;
@@ -447,11 +449,11 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             if (!settle(value)) {
                 return false;
             }
-            view.engine.counters.count(Outcome.CANCELLED);
+            view.context.counters.count(Outcome.CANCELLED);
             ended(Outcome.CANCELLED, null, null, true);
             return true;
         } finally {
-            view.engine.lifecycle.leave();
+            view.context.runState.release();
         }
     }
 }

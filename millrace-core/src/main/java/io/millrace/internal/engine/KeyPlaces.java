@@ -29,6 +29,8 @@ abstract class KeyPlaces {
     private long seenProgress = -1;
     private long seenAt;
 
+    abstract SetAsideRoom sharedRoom();
+
     final Answer hold(Backlog backlog, long capacity) {
         int[] own = aside;
         Answer answer;
@@ -40,7 +42,7 @@ abstract class KeyPlaces {
             answer = backlog.lane.holdAside(most);
             if (answer == Answer.FULL && most > 0 && lines != null) {
                 // It asks and then tries again; another key gives a place back and then looks for who has asked.
-                backlog.waiters.askForRoomAside(this);
+                sharedRoom().askFor(this);
                 answer = backlog.lane.holdAside(most);
             }
             own[backlog.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
@@ -64,7 +66,7 @@ abstract class KeyPlaces {
         int[] own = aside;
         if (own != null) {
             aside = (own[0] | own[1] | own[2]) == 0 ? null : own;
-            backlog.waiters.roomAsideOpened();
+            sharedRoom().opened();
         }
     }
 

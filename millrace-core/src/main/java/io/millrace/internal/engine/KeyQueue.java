@@ -2,7 +2,6 @@ package io.millrace.internal.engine;
 
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane.Answer;
-import io.millrace.internal.queue.Segment;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  * it reaches the front of its lane too soon.
  */
 final class KeyQueue extends KeyPlaces {
-    private final Engine engine;
+    private final Keys keys;
     private final Key key;
-    private volatile @Nullable RichJob<?> first;
-    private @Nullable RichJob<?> last;
+    private volatile @Nullable KeyedJob<?> first;
+    private @Nullable KeyedJob<?> last;
     /** The followers that a worker is running, which have left the lane's count; and that worker. */
     private @Nullable Followers running;
 
@@ -28,18 +27,18 @@ final class KeyQueue extends KeyPlaces {
     private int pins;
     private boolean retired;
 
-    KeyQueue(Engine engine, Key key) {
-        this.engine = engine;
+    KeyQueue(Keys keys, Key key) {
+        this.keys = keys;
         this.key = key;
     }
 
     /** Gives the job a place, below {@code capacity}. Null if this queue has retired. The caller then signals. */
-    synchronized @Nullable Answer offer(RichJob<?> job, @Nullable Outbox outbox, long capacity) {
+    synchronized @Nullable Answer offer(KeyedJob<?> job, @Nullable Outbox outbox, long capacity) {
         if (retired) {
             return forget();
         }
-        Backlog backlog = job.view.backlog;
-        RichJob<?> previous = last;
+        Backlog backlog = job.backlog;
+        KeyedJob<?> previous = last;
         job.fromWorker = outbox != null;
         job.held = mustHold();
         link(job);
@@ -67,13 +66,13 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
-    synchronized boolean follow(View view, Runnable task, long capacity) {
-        RichJob<?> leader = last;
+    synchronized boolean follow(Origin view, Runnable task, long capacity) {
+        KeyedJob<?> leader = last;
         if (leader == null) {
             return false;
         }
         Followers followers = leader.followers != null ? leader.followers : new Followers(view);
-        if (!followers.makeRoom() || hold(view.backlog, capacity) != Answer.ACCEPTED) {
+        if (!followers.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
             return false;
         }
         followers.add(task);
@@ -85,10 +84,10 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Gives the job a place whatever the capacity, even after shutdown. False if this queue has retired. */
-    synchronized boolean force(RichJob<?> job, @Nullable Outbox outbox) {
+    synchronized boolean force(KeyedJob<?> job, @Nullable Outbox outbox) {
         job.keyQueue = this;
         if (!job.isUnstarted()) {
-            engine.counters.acceptedUnqueued.increment();
+            keys.context.counters.acceptedUnqueued.increment();
             return true;
         }
         if (retired) {
@@ -99,11 +98,11 @@ final class KeyQueue extends KeyPlaces {
         job.held = mustHold();
         link(job);
         if (job.held) {
-            forceHold(job.view.backlog, 1);
+            forceHold(job.backlog, 1);
             return true;
         }
         try {
-            enqueue(job, outbox);
+            KeyHandOff.enqueue(job, outbox);
         } catch (OutOfMemoryError exhausted) {
             unlink(job);
             throw exhausted;
@@ -112,7 +111,7 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Gives the key to a job that is about to run without being queued. Null if this queue has retired. */
-    synchronized @Nullable Answer occupy(RichJob<?> job) {
+    synchronized @Nullable Answer occupy(KeyedJob<?> job) {
         if (retired) {
             return forget();
         }
@@ -124,28 +123,28 @@ final class KeyQueue extends KeyPlaces {
     }
 
     private boolean mustHold() {
-        return first != null && engine.limits.maxThreads > 1;
+        return first != null && keys.context.settings().maxThreads > 1;
     }
 
     /** Whether a job that was taken from a lane may run. If not, it is held until its turn. */
-    boolean takeTurn(RichJob<?> job) {
+    boolean takeTurn(KeyedJob<?> job) {
         if (first == job) {
             return true;
         }
         synchronized (this) {
             if (first != job && job.linked && !job.held) {
-                engine.counters.requeued.increment();
+                keys.context.counters.requeued.increment();
                 job.held = true;
-                forceHold(job.view.backlog, 1);
+                forceHold(job.backlog, 1);
             }
             return first == job;
         }
     }
 
     /** Takes out a job that has returned or was withdrawn, and releases the next. */
-    void leave(RichJob<?> job, @Nullable Worker worker) {
+    void leave(KeyedJob<?> job, @Nullable Worker worker) {
         boolean signal = false;
-        RichJob<?> released = null;
+        KeyedJob<?> released = null;
         synchronized (this) {
             if (!job.linked) {
                 return;
@@ -157,37 +156,37 @@ final class KeyQueue extends KeyPlaces {
             unlink(job);
             if (job.held) {
                 job.held = false;
-                release(job.view.backlog, 1);
-                engine.counters.acceptedUnqueued.increment();
+                release(job.backlog, 1);
+                keys.context.counters.acceptedUnqueued.increment();
             }
-            RichJob<?> next = first;
-            if (next != null && next.held && !engine.queues.has(RunQueues.STOPPED)) {
+            KeyedJob<?> next = first;
+            if (next != null && next.held && !keys.context.runState.isStopped()) {
                 released = next;
-                signal = !passTo(next, worker);
+                signal = !keys.handOff.passTo(this, next, worker);
             }
             retireIfUnused();
         }
         wakeWaiters();
-        (released != null ? released : job).view.backlog.waiters.roomMayHaveOpened();
+        (released != null ? released : job).backlog.waiters.roomMayHaveOpened();
         if (worker == null) {
             job.vacateIfPlaced(); // Its turn may have come just after it was withdrawn.
-            job.view.backlog.waiters.roomMayHaveOpened();
-            engine.lifecycle.advance();
+            job.backlog.waiters.roomMayHaveOpened();
+            keys.context.runState.advance();
         }
         if (signal) {
-            engine.idle.signalWithoutUserCode();
+            keys.idle.signalWithoutUserCode();
         }
     }
 
     /** Hands a job's followers to the worker that has just run it. */
-    synchronized @Nullable Followers beginRunning(RichJob<?> leader, Worker worker) {
+    synchronized @Nullable Followers beginRunning(KeyedJob<?> leader, Worker worker) {
         Followers followers = leader.followers;
         if (followers != null) {
             leader.followers = null;
             running = followers;
             runner = Thread.currentThread();
             size -= followers.size();
-            release(engine.queues.normal, followers.size());
+            release(keys.queues.normal, followers.size());
             moved();
             wakeWaiters();
             worker.picker.countPushed(followers.size());
@@ -196,7 +195,7 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Gives the first of a job's followers a held job of its own, which the rest then follow. */
-    private void promoteFollowers(RichJob<?> leader) {
+    private void promoteFollowers(KeyedJob<?> leader) {
         promote(leader, leader.followers);
         leader.followers = null;
         if (running != null && leader == first) {
@@ -204,18 +203,18 @@ final class KeyQueue extends KeyPlaces {
             running = null;
             runner = null;
             if (rest.size() > 0) {
-                engine.counters.requeued.add(rest.size());
-                forceHold(engine.queues.normal, rest.size());
+                keys.context.counters.requeued.add(rest.size());
+                forceHold(keys.queues.normal, rest.size());
                 size += rest.size();
                 promote(leader, rest);
             }
         }
     }
 
-    private void promote(RichJob<?> leader, @Nullable Followers followers) {
+    private void promote(KeyedJob<?> leader, @Nullable Followers followers) {
         Runnable task = followers == null ? null : followers.take();
         if (followers != null && task != null) {
-            RichJob<?> job = jobFor(followers.view, task);
+            KeyedJob<?> job = jobFor(followers.view, task);
             job.held = true;
             job.followers = followers.size() > 0 ? followers : null;
             size--;
@@ -225,7 +224,7 @@ final class KeyQueue extends KeyPlaces {
 
     /** For a stop: lists the jobs in order, and between them their followers, which it takes out. */
     synchronized void takeForStop(List<Object> entries) {
-        for (RichJob<?> job = first; job != null; job = job.nextOfKey) {
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
             entries.add(job);
             if (job == first && running != null) {
                 running.takeRest().moveTo(entries);
@@ -234,110 +233,59 @@ final class KeyQueue extends KeyPlaces {
             if (followers != null) {
                 job.followers = null;
                 size -= followers.size();
-                release(engine.queues.normal, followers.size());
-                engine.counters.acceptedUnqueued.add(followers.size());
+                release(keys.queues.normal, followers.size());
+                keys.context.counters.acceptedUnqueued.add(followers.size());
                 followers.moveTo(entries);
             }
         }
     }
 
-    /** Returns true if the job went where this worker will take it next, so that nobody need be woken. */
-    private boolean passTo(RichJob<?> job, @Nullable Worker worker) {
-        Backlog backlog = job.view.backlog;
-
-        if (worker != null && worker.nesting == 0 && backlog == engine.queues.normal && engine.limits.buffered) {
-            releaseOnce(job);
-            if (worker.deque.push(job)) {
-                worker.picker.countPushed(1);
-                return worker.deque.size() == 1;
-            }
-            append(job, worker);
-            return false;
-        }
-        try {
-            backlog.lane.exchangePlace(() -> {
-                releaseOnce(job);
-                enqueue(job, outboxFor(job, worker));
-            });
-        } catch (OutOfMemoryError exhausted) {
-            releaseOnce(job);
-            append(job, worker);
-        }
-        return false;
-    }
-
-    private void releaseOnce(RichJob<?> job) {
+    /** Gives back the place that a job held while it waited for its turn. Needs the lock. */
+    void releaseOnce(KeyedJob<?> job) {
         if (job.held) {
             job.held = false;
-            release(job.view.backlog, 1);
+            release(job.backlog, 1);
         }
     }
 
-    /**
-     * For a worker whose task has joined this key. If the key's first task is still in the main lane, it moves to that
-     * worker's outbox, or the new task would wait behind all the outside work after all.
-     */
+    /** For a worker whose task has joined this key, and should not wait behind all the outside work that the key does. */
     synchronized void pullForward(Worker worker) {
-        RichJob<?> job = first;
-        Segment segment = job == null || job.fromWorker || job.held ? null : job.segment();
-        if (job == null
-                || segment == null
-                || segment.lane() != job.view.backlog.lane
-                || engine.limits.maxThreads == 1) {
-            return;
-        }
-        Stack.requireRoom();
-        Backlog backlog = job.view.backlog;
-        job.fromWorker = true;
-        boolean[] owed = {false};
-        try {
-            backlog.lane.exchangePlace(() -> {
-                if (backlog.remove(job, segment, job.slot)) {
-                    owed[0] = true;
-                    engine.counters.requeued.increment();
-                    enqueue(job, outboxFor(job, worker));
-                }
-            });
-        } catch (OutOfMemoryError exhausted) {
-            if (owed[0]) {
-                append(job, worker);
-            }
+        KeyedJob<?> job = first;
+        if (job != null && !job.fromWorker && !job.held) {
+            keys.handOff.pullForward(this, job, worker);
         }
     }
 
-    /** A worker's task, and those before it, stay ahead of outside work when another worker comes to queue them. */
-    private @Nullable Outbox outboxFor(RichJob<?> job, @Nullable Worker worker) {
-        RichJob<?> latest = last;
-        return job.fromWorker || (latest != null && latest.fromWorker)
-                ? engine.queues.outboxes.of(worker, job.view.backlog)
-                : null;
+    /** Whether a worker submitted its newest task. Needs the lock. */
+    boolean endsWithWorkersTask() {
+        KeyedJob<?> latest = last;
+        return latest != null && latest.fromWorker;
     }
 
-    private static void enqueue(RichJob<?> job, @Nullable Outbox outbox) {
-        if (job.timed) {
-            job.view.backlog.forceDue(job);
-        } else {
-            job.view.backlog.force(outbox, job);
-        }
+    @Override
+    SetAsideRoom sharedRoom() {
+        return keys.setAsideRoom;
+    }
+
+    /** The key of the innermost keyed task that the worker is running. */
+    static @Nullable KeyQueue heldBy(Worker worker) {
+        return worker.keyedJob instanceof KeyedJob<?> job ? job.keyQueue : null;
+    }
+
+    /** For a wait by the task that holds a key, for a later task of that key. */
+    static IllegalStateException ownKeyRefusal(PoolContext pool) {
+        return new IllegalStateException("A task of pool " + Log.quote(pool.name)
+                + " waits for a later task of its own key, which cannot start until this one ends");
     }
 
     // With the heap full these three wait: a key that was passed on only half way would be jammed for good.
 
-    private void append(RichJob<?> job, @Nullable Worker worker) {
-        while (true) {
-            try {
-                enqueue(job, outboxFor(job, worker));
-                return;
-            } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
-            }
-        }
-    }
+    // With the heap full these two wait: a key that was passed on only half way would be jammed for good.
 
-    private static RichJob<?> jobFor(View view, Runnable task) {
+    private KeyedJob<?> jobFor(Origin view, Runnable task) {
         while (true) {
             try {
-                return RichJob.detached(view, task, null);
+                return new KeyedJob<>(view, keys.queues.normal, task, false, true, null);
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();
             }
@@ -379,25 +327,25 @@ final class KeyQueue extends KeyPlaces {
 
     /** Returns whether it has just set its places aside. See {@link KeyPlaces}. */
     synchronized boolean setAsideIfStuck(long progress, long now) {
-        long capacity = engine.limits.capacity;
+        long capacity = keys.context.settings().capacity;
         if (size <= 1
                 || isSetAside()
                 || !isStuck(progress, capacity, now)
-                || !mayFitAside(engine.queues.all, size - 1, capacity)) {
+                || !mayFitAside(keys.queues.all, size - 1, capacity)) {
             return false;
         }
-        int[] places = new int[engine.queues.all.length];
-        for (RichJob<?> job = first; job != null; job = job.nextOfKey) {
-            places[job.view.backlog.priority.ordinal()] += job.held ? 1 : 0;
+        int[] places = new int[keys.queues.all.length];
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            places[job.backlog.priority.ordinal()] += job.held ? 1 : 0;
             places[Priority.NORMAL.ordinal()] += job.followers == null ? 0 : job.followers.size();
         }
-        return setAside(engine.queues.all, places);
+        return setAside(keys.queues.all, places);
     }
 
     /** The first job, if it has not started. */
     @Nullable
     Job<?> nextToRun() {
-        RichJob<?> job = first;
+        KeyedJob<?> job = first;
         return job != null && job.isUnstarted() ? job : null;
     }
 
@@ -416,25 +364,25 @@ final class KeyQueue extends KeyPlaces {
     }
 
     synchronized boolean isHeldByCurrentThread() {
-        RichJob<?> holder = first;
+        KeyedJob<?> holder = first;
         Thread current = Thread.currentThread();
         return holder != null && (runner == current || holder.runningThread() == current);
     }
 
-    synchronized @Nullable RichJob<?> find(Predicate<RichJob<?>> test) {
-        RichJob<?> job = first;
+    synchronized @Nullable KeyedJob<?> find(Predicate<KeyedJob<?>> test) {
+        KeyedJob<?> job = first;
         while (job != null && !test.test(job)) {
             job = job.nextOfKey;
         }
         return job;
     }
 
-    private void link(RichJob<?> job) {
+    private void link(KeyedJob<?> job) {
         linkAfter(last, job);
     }
 
-    private void linkAfter(@Nullable RichJob<?> previous, RichJob<?> job) {
-        RichJob<?> next = previous == null ? null : previous.nextOfKey;
+    private void linkAfter(@Nullable KeyedJob<?> previous, KeyedJob<?> job) {
+        KeyedJob<?> next = previous == null ? null : previous.nextOfKey;
         job.keyQueue = this;
         job.linked = true;
         job.previousOfKey = previous;
@@ -452,9 +400,9 @@ final class KeyQueue extends KeyPlaces {
         size++;
     }
 
-    private void unlink(RichJob<?> job) {
-        RichJob<?> previous = job.previousOfKey;
-        RichJob<?> next = job.nextOfKey;
+    private void unlink(KeyedJob<?> job) {
+        KeyedJob<?> previous = job.previousOfKey;
+        KeyedJob<?> next = job.nextOfKey;
         if (previous == null) {
             first = next;
         } else {
@@ -479,7 +427,7 @@ final class KeyQueue extends KeyPlaces {
     }
 
     private @Nullable Answer forget() {
-        engine.keys.forget(key, this);
+        keys.forget(key, this);
         return null;
     }
 }

@@ -7,24 +7,24 @@ package io.millrace.internal.engine;
 final class KeyTurn {
     private KeyTurn() {}
 
-    static void take(Worker worker, KeyQueue key, RichJob<?> leader) {
+    static void take(Worker worker, KeyQueue key, KeyedJob<?> leader) {
         if (!leader.claim(worker)) {
             return;
         }
-        KeyQueue outer = worker.heldKey;
-        worker.heldKey = key;
+        Job<?> outer = worker.keyedJob;
+        worker.setKeyedJob(leader);
         try {
             leader.runClaimed(worker);
             if (worker.nesting == 0) {
                 runFollowers(worker, key, leader);
             }
         } finally {
-            worker.heldKey = outer;
+            worker.setKeyedJob(outer);
             key.leave(leader, worker);
         }
     }
 
-    private static void runFollowers(Worker worker, KeyQueue key, RichJob<?> leader) {
+    private static void runFollowers(Worker worker, KeyQueue key, KeyedJob<?> leader) {
         // Read without the lock: one that is missed here is promoted under it.
         while (leader.followers != null && worker.picker.mayStayOnKey(true)) {
             Followers followers = key.beginRunning(leader, worker);
@@ -32,12 +32,12 @@ final class KeyTurn {
                 return;
             }
             boolean caughtUp = followers.size() < Followers.MOST;
-            worker.followers = followers;
-            worker.engine.queues.normal.waiters.roomMayHaveOpened();
+            worker.setFollowers(followers);
+            worker.scheduler.queues.normal.waiters.roomMayHaveOpened();
             while (worker.runNextOf(followers)) {
                 // One task a call, so that no frame keeps a finished one alive.
             }
-            worker.followers = null;
+            worker.setFollowers(null);
             if (followers.size() > 0 || (caughtUp && worker.search.letWorkGather())) {
                 return;
             }

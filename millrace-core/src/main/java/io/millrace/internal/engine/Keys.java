@@ -10,26 +10,35 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys that have tasks. A key is here only while a task of its own waits, runs, or is set on a timer. */
 final class Keys {
-    private final Engine engine;
-    private final ConcurrentHashMap<Key, KeyQueue> queues = new ConcurrentHashMap<>();
+    final PoolContext context;
+    final WorkerSet workers;
+    final RunQueues queues;
+    final IdleWorkers idle;
+    final KeyHandOff handOff;
+    final SetAsideRoom setAsideRoom = new SetAsideRoom();
+    private final ConcurrentHashMap<Key, KeyQueue> byKey = new ConcurrentHashMap<>();
 
-    Keys(Engine engine) {
-        this.engine = engine;
+    Keys(PoolContext context, WorkerSet workers, RunQueues queues, IdleWorkers idle) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        handOff = new KeyHandOff(context, queues);
     }
 
     /** The key's queue. It may retire at any moment, which its methods report; the caller then asks again. */
     private KeyQueue of(Key key) {
-        KeyQueue queue = queues.get(key);
+        KeyQueue queue = byKey.get(key);
         if (queue != null) {
             return queue;
         }
-        KeyQueue created = new KeyQueue(engine, key);
-        queue = queues.putIfAbsent(key, created);
+        KeyQueue created = new KeyQueue(this, key);
+        queue = byKey.putIfAbsent(key, created);
         return queue != null ? queue : created;
     }
 
     /** Gives the job a place behind its key's other tasks, if fewer than {@code capacity} wait. */
-    Answer offer(Key key, RichJob<?> job, @Nullable Outbox outbox, long capacity) {
+    Answer offer(Key key, KeyedJob<?> job, @Nullable Outbox outbox, long capacity) {
         Answer answer = null;
         while (answer == null) {
             answer = of(key).offer(job, outbox, capacity);
@@ -38,7 +47,7 @@ final class Keys {
     }
 
     /** Like {@link #offer}, whatever the capacity and even after shutdown. */
-    void force(Key key, RichJob<?> job, @Nullable Outbox outbox) {
+    void force(Key key, KeyedJob<?> job, @Nullable Outbox outbox) {
         while (!of(key).force(job, outbox)) {
             // That queue had retired.
         }
@@ -48,7 +57,7 @@ final class Keys {
     boolean occupy(@Nullable Key key, Object entry) {
         Answer answer = null;
         while (key != null && answer == null) {
-            answer = of(key).occupy((RichJob<?>) entry);
+            answer = of(key).occupy((KeyedJob<?>) entry);
         }
         return answer != Answer.FULL;
     }
@@ -65,24 +74,24 @@ final class Keys {
 
     void forget(Key key, KeyQueue queue) {
         try {
-            queues.remove(key, queue);
+            byKey.remove(key, queue);
         } catch (Throwable brokenEquals) {
-            Log.write(System.Logger.Level.WARNING, engine.name, "a key's equals() threw", brokenEquals);
+            Log.write(System.Logger.Level.WARNING, context.name, "a key's equals() threw", brokenEquals);
         }
     }
 
     /** The key's queue, if a task of that key waits or runs. */
     @Nullable
     KeyQueue findTaken(Key key) {
-        KeyQueue queue = queues.get(key);
+        KeyQueue queue = byKey.get(key);
         return queue != null && !queue.isIdle() ? queue : null;
     }
 
     /** The worker that is running a task of the key, if one is. */
     @Nullable
     Worker holderOf(KeyQueue key) {
-        for (Worker worker : engine.workers.all()) {
-            if (worker.holdsTask() && worker.heldKey == key) {
+        for (Worker worker : workers.all()) {
+            if (worker.holdsTask() && KeyQueue.heldBy(worker) == key) {
                 return worker;
             }
         }
@@ -96,15 +105,15 @@ final class Keys {
         }
         boolean any = false;
         long now = System.nanoTime();
-        for (Worker worker : engine.workers.all()) {
-            KeyQueue key = worker.holdsTask() ? worker.heldKey : null;
+        for (Worker worker : workers.all()) {
+            KeyQueue key = worker.holdsTask() ? KeyQueue.heldBy(worker) : null;
             if (key != null && key.setAsideIfStuck(worker.picker.finished(), now)) {
                 key.wakeWaiters();
                 any = true;
             }
         }
         if (any) {
-            engine.queues.offerRoom();
+            queues.offerRoom();
         }
         return any;
     }
@@ -112,13 +121,9 @@ final class Keys {
     /** The key with the most tasks. */
     @Nullable
     KeyQueue longest() {
-        return queues.values().stream()
+        return byKey.values().stream()
                 .max(Comparator.comparingInt(KeyQueue::size))
                 .orElse(null);
-    }
-
-    boolean isEmpty() {
-        return queues.isEmpty();
     }
 
     /** Whether any key has a task that waits or runs. */
@@ -126,36 +131,31 @@ final class Keys {
         return find(job -> true) != null;
     }
 
-    /** Adds a bare task behind those of its key. False if it needs a job of its own. */
-    boolean follow(Key key, View view, Runnable task) {
-        Limits limits = engine.limits;
-        KeyQueue queue = limits.buffered && view.backlog == engine.queues.normal ? queues.get(key) : null;
-        if (queue == null || !queue.follow(view, task, limits.capacity)) {
-            return false;
-        }
-        engine.placement.heldBehind(queue);
-        // The submitter of the key's first task may have overflowed its stack between queueing it and signalling.
-        engine.idle.signalIfWorkWaits();
-        return true;
+    /** Adds a bare task behind those of its key, and gives that key's queue. Null if the task needs a job of its own. */
+    @Nullable
+    KeyQueue follow(Key key, Origin view, Runnable task) {
+        Limits limits = context.settings();
+        KeyQueue queue = limits.buffered ? byKey.get(key) : null;
+        return queue != null && queue.follow(view, task, limits.capacity) ? queue : null;
     }
 
     /** For a stop: every key's entries in order. The bare ones are now the caller's; the jobs must be withdrawn. */
     List<Object> takeForStop() {
         List<Object> entries = new ArrayList<>();
-        queues.values().forEach(queue -> queue.takeForStop(entries));
+        byKey.values().forEach(queue -> queue.takeForStop(entries));
         return entries;
     }
 
     /** Finds a job, going through each key's in order. */
     @Nullable
-    RichJob<?> find(Predicate<RichJob<?>> test) {
+    KeyedJob<?> find(Predicate<KeyedJob<?>> test) {
         return find(queue -> true, test);
     }
 
     @Nullable
-    RichJob<?> find(Predicate<KeyQueue> among, Predicate<RichJob<?>> test) {
-        for (KeyQueue queue : queues.values()) {
-            RichJob<?> job = among.test(queue) ? queue.find(test) : null;
+    KeyedJob<?> find(Predicate<KeyQueue> among, Predicate<KeyedJob<?>> test) {
+        for (KeyQueue queue : byKey.values()) {
+            KeyedJob<?> job = among.test(queue) ? queue.find(test) : null;
             if (job != null) {
                 return job;
             }

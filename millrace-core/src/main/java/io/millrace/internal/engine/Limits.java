@@ -12,6 +12,8 @@ final class Limits {
     /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
     static final long BEYOND_CAPACITY = 1 << 22;
 
+    static final int MAX_TIMERS = 1 << 24;
+
     /** Longer than any wait, and small enough to add to a time. */
     static final long FOREVER = Long.MAX_VALUE / 2;
 

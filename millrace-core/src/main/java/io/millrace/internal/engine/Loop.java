@@ -44,7 +44,7 @@ final class Loop {
         this.forPieces = view.forStages().forForks();
         this.action = action;
         this.userTask = userTask;
-        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.cores));
+        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.context.cores));
         this.whole = new Piece(view.forForks(), from, to, 1).job;
     }
 
@@ -54,12 +54,12 @@ final class Loop {
                     "forEach to is " + to + ", but must not be less than from (" + from + ")");
         }
         Job<@Nullable Void> whole = new Loop(view, from, to, action, userTask).whole;
-        view.engine.admission.submit(whole.view, whole);
+        whole.view.admit(whole);
         return whole;
     }
 
     private boolean isStopped() {
-        if (engine.queues.has(RunQueues.INTERRUPTING)) {
+        if (engine.runState.isInterrupting()) {
             whole.cancel(false);
         }
         return whole.isDone() || failure.get() != null;
@@ -108,7 +108,7 @@ final class Loop {
         }
 
         private void work(ArrayDeque<Piece> forks) {
-            Worker worker = engine.limits.maxThreads > 1 ? Worker.current(engine) : null;
+            Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
             boolean splits = worker != null;
             for (int next = from; next < end && !isStopped(); ) {
                 long size = Math.max(1, Math.min(chunk, maxChunk));
@@ -129,13 +129,13 @@ final class Loop {
         }
 
         private boolean forkUpperHalf(int next, ArrayDeque<Piece> forks) {
-            if (!engine.lifecycle.accepts(true)) {
+            if (!engine.runState.accepts(true)) {
                 return false;
             }
             int middle = (int) (((long) next + end) >> 1);
             Piece fork = new Piece(forPieces, middle, end, chunk);
             try {
-                engine.admission.submit(forPieces, fork.job);
+                forPieces.admit(fork.job);
             } catch (TaskRejectedException refusal) {
                 return false; // This piece does it all.
             }

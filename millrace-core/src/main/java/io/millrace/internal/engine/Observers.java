@@ -6,6 +6,7 @@ import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.Subscription;
 import io.millrace.TaskInfo;
+import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.TaskTiming;
 import java.lang.System.Logger.Level;
@@ -28,7 +29,7 @@ final class Observers {
     /** A sampler for each priority and one for timers, so that a flood of one does not thin out the others. */
     private final List<Sampler> samplers = List.of(new Sampler(), new Sampler(), new Sampler(), new Sampler());
 
-    private final Engine engine;
+    private final String poolName;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
     private final Queue<Resize> untold = new ConcurrentLinkedQueue<>();
     private boolean closed;
@@ -53,35 +54,17 @@ final class Observers {
         }
     }
 
-    /** Works out the task's name only if asked, since refusals come in floods. */
-    private record Refused(View view, @Nullable Object work) implements TaskInfo {
-        @Override
-        public String poolName() {
-            return view.engine.name;
-        }
-
-        @Override
-        public String taskName() {
-            return view.nameOf(work);
-        }
-
-        @Override
-        public Priority priority() {
-            return view.backlog.priority;
-        }
-    }
-
-    Observers(Engine engine) {
-        this.engine = engine;
+    Observers(String poolName) {
+        this.poolName = poolName;
     }
 
     /** Shows the new pool to the monitors on the class path. */
-    void attachMonitors() {
-        for (PoolMonitor monitor : monitors(engine.name)) {
+    void attachMonitors(TaskPool pool) {
+        for (PoolMonitor monitor : monitors(poolName)) {
             try {
-                monitor.attach(engine.pool);
+                monitor.attach(pool);
             } catch (RuntimeException | LinkageError failure) {
-                Log.write(Level.WARNING, engine.name, "a monitor could not attach", failure);
+                Log.write(Level.WARNING, poolName, "a monitor could not attach", failure);
             }
         }
     }
@@ -120,9 +103,8 @@ final class Observers {
     }
 
     @Nullable
-    Timing drawForTimer(Timer timer) {
-        Timing timing = samplers.get(samplers.size() - 1).draw();
-        return timing == null ? null : timing.dueAgo(engine.timers.now() - timer.deadline());
+    Timing drawForTimer() {
+        return samplers.get(samplers.size() - 1).draw();
     }
 
     void adjustSamplers(long elapsedNanos) {
@@ -139,11 +121,12 @@ final class Observers {
         tellAll(observer -> observer.onTiming(timing));
     }
 
-    void refused(View view, Object entry, Reason reason) {
-        if (!entries.isEmpty()) {
-            TaskInfo task = new Refused(view, entry instanceof Job<?> job ? job.work : entry);
-            tellAll(observer -> observer.onRefused(task, reason));
-        }
+    boolean any() {
+        return !entries.isEmpty();
+    }
+
+    void refused(TaskInfo task, Reason reason) {
+        tellAll(observer -> observer.onRefused(task, reason));
     }
 
     /** Called under the idle lock, so it only takes a note for {@link #tellResizes}. */
@@ -165,17 +148,10 @@ final class Observers {
         }
         // One teller at a time keeps them in order, and ahead of the termination.
         synchronized (untold) {
-            for (Resize next = nextUntold(); next != null; next = nextUntold()) {
+            for (Resize next = untold.poll(); next != null; next = untold.poll()) {
                 Resize resize = next;
                 tellAll(observer -> observer.onResize(resize));
             }
-        }
-    }
-
-    private @Nullable Resize nextUntold() {
-        // Whoever retired the calling worker may still be taking the note.
-        synchronized (engine.idle) {
-            return untold.poll();
         }
     }
 
@@ -201,7 +177,7 @@ final class Observers {
         } catch (Throwable failure) {
             if (!entry.hasThrown) {
                 entry.hasThrown = true;
-                Log.write(Level.WARNING, engine.name, "an observer threw; it will not be logged again", failure);
+                Log.write(Level.WARNING, poolName, "an observer threw; it will not be logged again", failure);
             }
         }
     }

@@ -16,21 +16,22 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     private @Nullable Object work;
     private volatile @Nullable RichJob<T> job;
 
-    private OneShotTimer(View view, Object work, boolean callable) {
-        super(view, view.engine.hooks.capture());
+    private OneShotTimer(Route view, Object work, boolean callable) {
+        super(view, view.context.hooks.capture());
         this.work = work;
         this.callable = callable;
     }
 
-    static <T extends @Nullable Object> OneShotTimer<T> schedule(View view, Object work, boolean callable, long nanos) {
+    static <T extends @Nullable Object> OneShotTimer<T> schedule(
+            Route view, Object work, boolean callable, long nanos) {
         OneShotTimer<T> timer = new OneShotTimer<>(view, work, callable);
         RichJob<T> due = nanos <= 0 ? timer.pendingJob() : null;
         if (due != null) {
-            due.timer = null;
-            view.engine.admission.submitDue(view, due.timedBy(view.sampler.draw()));
+            due.timerFired();
+            timer.timers().admission.submitDue(view, due.timedBy(view.sampler.draw()));
         } else {
             timer.start(work, nanos);
-            view.engine.pool.shutdown.cancelIfClosing(timer);
+            timer.timers().shutdown.cancelIfClosing(timer);
         }
         return timer;
     }
@@ -38,11 +39,10 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     @Override
     @Nullable
     RichJob<T> pendingJob() {
-        synchronized (view.engine.timers) {
+        synchronized (timers().lock) {
             if (work != null) {
-                RichJob<T> made = new RichJob<>(view, work, callable, false, context);
-                made.timed = true;
-                made.timer = this;
+                RichJob<T> made = view.newRichJob(work, callable, false, context);
+                made.waitBehind(this, null);
                 job = made;
                 work = null;
                 context = null;
@@ -58,7 +58,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
             dispatch(due);
             KeyQueue key = pinnedKey;
             if (key != null && !key.unpinIfInUse()) {
-                view.engine.expiries.execute(this::unpin);
+                timers().runCallback(this::unpin);
             }
         }
     }
@@ -77,12 +77,12 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     @Nullable
     Runnable handBackWithoutJob() {
         Runnable task;
-        synchronized (view.engine.timers) {
+        synchronized (timers().lock) {
             if (work == null || needsJobToEnd()) {
                 return null;
             }
             task = Tasks.handBack(work, callable);
-            if (!view.engine.timers.removeAsHandedBack(this)) {
+            if (!timers().removeAsHandedBack(this)) {
                 return null;
             }
             work = null;
@@ -98,8 +98,8 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     }
 
     private boolean cancelWithoutJob() {
-        Timers timers = view.engine.timers;
-        synchronized (timers) {
+        Timers timers = timers();
+        synchronized (timers().lock) {
             if (work == null || !timers.removeAsCancelled(this)) {
                 return false;
             }
@@ -107,7 +107,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
             context = null;
         }
         unpin();
-        view.engine.lifecycle.advance();
+        view.context.runState.advance();
         return true;
     }
 
@@ -122,7 +122,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
 
     @Override
     public boolean isCancelled() {
-        synchronized (view.engine.timers) {
+        synchronized (timers().lock) {
             RichJob<T> made = job;
             return made != null ? made.isCancelled() : work == null;
         }

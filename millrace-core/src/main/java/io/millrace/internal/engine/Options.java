@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.Periodic;
 import io.millrace.Priority;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,7 @@ final class Options {
 
     private Options() {}
 
-    Options with(Consumer<Options> change) {
+    private Options with(Consumer<Options> change) {
         Options copy = new Options();
         copy.priority = priority;
         copy.name = name;
@@ -45,6 +46,50 @@ final class Options {
         copy.whole = whole;
         change.accept(copy);
         return copy;
+    }
+
+    Options withPriority(Priority value) {
+        return with(copy -> copy.priority = value);
+    }
+
+    Options withName(String value) {
+        return with(copy -> copy.name = value);
+    }
+
+    Options withQueueTimeout(long nanos) {
+        return with(copy -> copy.queueTimeoutNanos = nanos);
+    }
+
+    Options withRunTimeout(long nanos) {
+        return with(copy -> copy.runTimeoutNanos = nanos);
+    }
+
+    Options withPeriodic(Set<Periodic> choices) {
+        return with(copy -> copy.periodic = choices);
+    }
+
+    Options asLongLived() {
+        return with(copy -> copy.longLived = true);
+    }
+
+    Options asContinuation() {
+        return with(copy -> copy.continuation = true);
+    }
+
+    Options asFork() {
+        return with(copy -> copy.fork = true);
+    }
+
+    Options asPartOf(CompletableFuture<?> future) {
+        return with(copy -> copy.whole = new Owner.Whole(future));
+    }
+
+    Options forStages() {
+        return NONE.with(copy -> {
+            copy.priority = priority;
+            copy.name = name;
+            copy.continuation = true;
+        });
     }
 
     boolean hasTimeout() {

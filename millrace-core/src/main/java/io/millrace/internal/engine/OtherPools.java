@@ -16,11 +16,11 @@ final class OtherPools {
     private volatile Use[] uses = new Use[0];
 
     /** Weak, so that one pool does not keep another alive. */
-    private static final class Use extends WeakReference<Engine> {
+    private static final class Use extends WeakReference<Scheduler> {
         /** The task that last submitted to it, by the count of those finished before. */
         volatile long task;
 
-        Use(Engine pool, long task) {
+        Use(Scheduler pool, long task) {
             super(pool);
             this.task = task;
         }
@@ -30,7 +30,7 @@ final class OtherPools {
         this.worker = worker;
     }
 
-    void noteSubmission(Engine pool) {
+    void noteSubmission(Scheduler pool) {
         long task = worker.picker.finished();
         Use[] known = uses;
         for (Use use : known) {
@@ -46,8 +46,8 @@ final class OtherPools {
     }
 
     /** None, unless the task now waits for something other than room. */
-    List<Engine> awaited() {
-        if (!worker.isWaiting() || worker.roomWait != null) {
+    List<Scheduler> awaited() {
+        if (!worker.isWaiting() || worker.waits.room() != null) {
             return List.of();
         }
         long task = worker.picker.finished();

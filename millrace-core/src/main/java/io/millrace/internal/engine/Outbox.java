@@ -189,6 +189,6 @@ final class Outbox {
     @Nullable
     Worker waitingOwner() {
         Worker worker = owner.get();
-        return worker != null && worker.isWaiting() && worker.roomWait == null && looksReady() ? worker : null;
+        return worker != null && worker.isWaiting() && worker.waits.room() == null && looksReady() ? worker : null;
     }
 }

@@ -30,7 +30,7 @@ final class Outboxes {
         int unused = ThreadLocalRandom.current().nextInt(2);
     }
 
-    private final Engine engine;
+    private final PoolContext context;
 
     /** Those that have no deque, by priority and owner. */
     private final List<Map<WeakReference<Worker>, Outbox>> byOwner =
@@ -39,14 +39,14 @@ final class Outboxes {
     private volatile Outbox[] listed = new Outbox[0];
     private int pruneAt = FIRST_PRUNE;
 
-    Outboxes(Engine engine) {
-        this.engine = engine;
+    Outboxes(PoolContext context) {
+        this.context = context;
     }
 
     /** Where a thread's tasks go: null for the main lane. A pool of one thread keeps one order for all submitters. */
     @Nullable
     Outbox of(@Nullable Worker worker, Backlog backlog) {
-        if (worker == null || engine.limits.maxThreads == 1) {
+        if (worker == null || context.settings().maxThreads == 1) {
             return null;
         }
         if (worker.outbox.backlog == backlog) {
@@ -129,10 +129,10 @@ final class Outboxes {
 
     private boolean isDownToOneWorker() {
         Outbox[] all = listed;
-        int needed = engine.limits.maxThreads - 1;
+        int needed = context.settings().maxThreads - 1;
         for (int i = 0; needed > 0 && needed <= all.length - i; i++) {
             Worker owner = all[i].waitingOwner();
-            needed -= owner != null && owner.engine == engine ? 1 : 0;
+            needed -= owner != null && owner.context == context ? 1 : 0;
         }
         return needed <= 0;
     }

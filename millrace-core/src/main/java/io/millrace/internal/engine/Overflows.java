@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 final class Overflows {
     private static final long CALLER_RUNS_WAIT_NANOS = Duration.ofSeconds(60).toNanos();
 
-    private final Engine engine;
+    private final PoolContext context;
+    private final Keys keys;
+    private final Refusals refusals;
     private final Placement placement;
+    private final RoomDeadlocks roomDeadlocks;
 
     /** Ends the future of a task that its handler refused, which is not counted as accepted. */
     private static final class Refused extends Abandoned {
@@ -23,20 +26,23 @@ final class Overflows {
         }
     }
 
-    Overflows(Engine engine) {
-        this.engine = engine;
-        this.placement = engine.placement;
+    Overflows(PoolContext context, Keys keys, Refusals refusals, Placement placement, RoomDeadlocks roomDeadlocks) {
+        this.context = context;
+        this.keys = keys;
+        this.refusals = refusals;
+        this.placement = placement;
+        this.roomDeadlocks = roomDeadlocks;
     }
 
-    void apply(View view, Object entry, long maxWait) {
-        Overflow policy = engine.limits.config.whenFull();
+    void apply(Route view, Object entry, long maxWait) {
+        Overflow policy = context.settings().config.whenFull();
         long began = System.nanoTime();
         while (policy.kind() == Overflow.Kind.BLOCK) {
             long patience = policy.timeout().map(Limits::nanos).orElse(Limits.FOREVER);
-            if (new RoomWait(view, entry, began, Math.min(patience, maxWait)).await(policy)) {
+            if (new RoomWait(placement, roomDeadlocks, view, entry, began, Math.min(patience, maxWait)).await(policy)) {
                 return;
             }
-            policy = engine.limits.config.whenFull();
+            policy = context.settings().config.whenFull();
         }
         if (placement.placeWithThread(view, entry, true)) {
             return;
@@ -46,11 +52,11 @@ final class Overflows {
             case DISCARD -> discard(view, entry);
             case DISCARD_OLDEST -> discardOldest(view, entry);
             case HANDLER -> askHandler(view, entry, policy.userHandler().orElseThrow());
-            default -> throw engine.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            default -> throw refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
         }
     }
 
-    private void runInCaller(View view, Object entry, long maxWait) {
+    private void runInCaller(Route view, Object entry, long maxWait) {
         if (RoomWait.mustNeverWait(Thread.currentThread())) {
             placement.placeBeyondCapacity(
                     view, entry, false); // Running the task would hold the thread up as a wait does.
@@ -58,24 +64,31 @@ final class Overflows {
         }
         Stack.requireRoom();
         Job<?> job = asJob(view, entry);
-        if (!engine.lifecycle.enterAsCaller()) {
-            throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+        if (!context.runState.holdIfRunning()) {
+            throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
         }
         try {
-            if (!engine.queues.has(RunQueues.PAUSED) && engine.keys.occupy(view.key, entry)) {
+            if (!context.runState.isPaused() && keys.occupy(view.key, entry)) {
                 runHere(job);
                 return;
             }
         } finally {
-            engine.lifecycle.leave();
+            context.runState.release();
         }
-        new RoomWait(view, entry, System.nanoTime(), Math.min(CALLER_RUNS_WAIT_NANOS, maxWait)).await(null);
+        new RoomWait(
+                        placement,
+                        roomDeadlocks,
+                        view,
+                        entry,
+                        System.nanoTime(),
+                        Math.min(CALLER_RUNS_WAIT_NANOS, maxWait))
+                .await(null);
     }
 
     private void runHere(Job<?> job) {
-        engine.counters.acceptedUnqueued.increment();
-        engine.counters.ranInCaller.increment();
-        Worker worker = Worker.current(engine);
+        context.counters.acceptedUnqueued.increment();
+        context.counters.ranInCaller.increment();
+        Worker worker = Worker.current(context);
         if (worker != null) {
             worker.runNested(job);
         } else {
@@ -83,23 +96,23 @@ final class Overflows {
         }
     }
 
-    private void discard(View view, Object entry) {
+    private void discard(Route view, Object entry) {
         requireDiscardable(view, entry);
-        engine.counters.acceptedUnqueued.increment();
+        context.counters.acceptedUnqueued.increment();
         drop(asJob(view, entry));
     }
 
-    private void requireDiscardable(View view, Object entry) {
+    private void requireDiscardable(Route view, Object entry) {
         if (Tasks.hidesItsFuture(entry instanceof Job<?> job ? job.work : entry)) {
-            throw engine.refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            throw refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
         }
     }
 
-    private void discardOldest(View view, Object entry) {
+    private void discardOldest(Route view, Object entry) {
         // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
-        long bound = Math.max(engine.limits.capacity, view.backlog.lane.bounded());
+        long bound = Math.max(context.settings().capacity, view.backlog.lane.bounded());
         do {
-            if (placement.place(view, entry, engine.limits.capacity)) {
+            if (placement.place(view, entry, context.settings().capacity)) {
                 return;
             }
             if (!evictOldest(view)) {
@@ -112,7 +125,7 @@ final class Overflows {
     }
 
     /** Returns false if nothing could be evicted. */
-    private boolean evictOldest(View view) {
+    private boolean evictOldest(Route view) {
         Job<?> victim = findVictim(view);
         if (victim != null) {
             drop(victim);
@@ -121,10 +134,10 @@ final class Overflows {
     }
 
     /** Only a task that holds room which the new one could have. Outside work goes before what workers have submitted. */
-    private @Nullable Job<?> findVictim(View view) {
+    private @Nullable Job<?> findVictim(Route view) {
         Backlog backlog = view.backlog;
-        Predicate<RichJob<?>> isHeldHere = job -> job.view.backlog == backlog && job.held && job.isExpendable();
-        KeyQueue own = view.key == null ? null : engine.keys.findTaken(view.key);
+        Predicate<KeyedJob<?>> isHeldHere = job -> job.backlog == backlog && job.isHeld() && job.isExpendable();
+        KeyQueue own = view.key == null ? null : keys.findTaken(view.key);
         if (own != null && own.isSetAside()) {
             return own.find(isHeldHere);
         }
@@ -136,7 +149,7 @@ final class Overflows {
                 return asJob(view, victim);
             }
         }
-        return backlog.lane.heldForTurn() > 0 ? engine.keys.find(key -> !key.isSetAside(), isHeldHere) : null;
+        return backlog.lane.heldForTurn() > 0 ? keys.find(key -> !key.isSetAside(), isHeldHere) : null;
     }
 
     private static boolean isExpendable(Object entry) {
@@ -145,10 +158,10 @@ final class Overflows {
 
     private void drop(Job<?> job) {
         job.endIfUnstarted(
-                Outcome.DROPPED, new Abandoned("Dropped from a full queue by pool " + Log.quote(engine.name)));
+                Outcome.DROPPED, new Abandoned("Dropped from a full queue by pool " + Log.quote(context.name)));
     }
 
-    private void askHandler(View view, Object entry, Overflow.Handler handler) {
+    private void askHandler(Route view, Object entry, Overflow.Handler handler) {
         Job<?> job = asJob(view, entry);
         Runnable plain = job.hasVisibleFuture() ? null : (Runnable) job.work;
         if (job instanceof RichJob<?> rich) {
@@ -158,15 +171,15 @@ final class Overflows {
         job.watch().countOwnDependent();
         job.onCompletion((value, failure) -> {
             if (!(failure instanceof Refused)) {
-                engine.counters.acceptedUnqueued.increment();
+                context.counters.acceptedUnqueued.increment();
             }
         });
         boolean taken;
         try {
-            taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), engine.pool);
+            taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), view.pool());
         } catch (Throwable refusal) {
             if (job.withdraw() && job.settleExceptionally(new Refused())) {
-                engine.refusals.count(view, entry, Reason.QUEUE_FULL);
+                refusals.count(view, entry, Reason.QUEUE_FULL);
             }
             throw refusal;
         }
@@ -178,11 +191,11 @@ final class Overflows {
         }
     }
 
-    private static Job<?> asJob(View view, Object entry) {
+    private static Job<?> asJob(Route view, Object entry) {
         if (entry instanceof Job<?> job) {
             return job;
         }
         // A bare task was submitted with nothing but a priority, whatever the view of the one that evicts it.
-        return RichJob.detached(view.engine.pool.withPriority(view.backlog.priority), (Runnable) entry, null);
+        return view.forBareTasks().newDetachedJob((Runnable) entry, null);
     }
 }

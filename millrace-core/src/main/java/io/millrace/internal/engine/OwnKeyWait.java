@@ -30,17 +30,11 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
 
     /** Null unless the current thread may hold a key of the future's pool: as its worker, or as a caller that runs. */
     static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
-        Engine engine = awaited.view.engine;
-        Worker ownWorker = Worker.current(engine);
-        KeyQueue held = ownWorker == null ? null : ownWorker.heldKey;
-        boolean possible =
-                ownWorker != null ? held != null : !engine.keys.isEmpty() && engine.lifecycle.waitsForCurrentThread();
+        PoolContext pool = awaited.view.context;
+        Worker ownWorker = Worker.current(pool);
+        KeyQueue held = ownWorker == null ? null : KeyQueue.heldBy(ownWorker);
+        boolean possible = ownWorker != null ? held != null : pool.runState.waitsForCurrentThread();
         return possible ? new OwnKeyWait(awaited, held) : null;
-    }
-
-    static IllegalStateException refusal(String poolName) {
-        return new IllegalStateException("A task of pool " + Log.quote(poolName)
-                + " waits for a later task of its own key, which cannot start until this one ends");
     }
 
     @Override
@@ -60,7 +54,7 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
             Queue<PoolFuture<?>> all = new ArrayDeque<>();
             all.add(awaited);
             if (reachesOwnKey(all, newSet(), false)) {
-                throw refusal(awaited.view.engine.name);
+                throw KeyQueue.ownKeyRefusal(awaited.view.context);
             }
         }
     }
@@ -75,7 +69,7 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
             if (future.isDone()) {
                 continue;
             }
-            reached |= future instanceof RichJob<?> job && isBehindCurrentThread(job);
+            reached |= future instanceof KeyedJob<?> job && isBehindCurrentThread(job);
             if (needed.add(future)) {
                 if (observe) {
                     future.watch().observeNeeds(this);
@@ -88,9 +82,8 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
         return reached || (held != null && held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null);
     }
 
-    private static boolean isBehindCurrentThread(RichJob<?> job) {
-        Timer timer = job.timer;
-        KeyQueue key = timer != null ? timer.pinnedKey : job.keyQueue;
+    private static boolean isBehindCurrentThread(KeyedJob<?> job) {
+        KeyQueue key = job.timer instanceof Timer timer ? timer.pinnedKey : job.keyQueue;
         return key != null && job.isUnstarted() && key.isHeldByCurrentThread();
     }
 

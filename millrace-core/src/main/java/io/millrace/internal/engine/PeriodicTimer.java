@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.Periodic;
 import io.millrace.TaskFailure;
 import io.millrace.TaskInfo;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -27,8 +28,8 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     private @Nullable RichJob<?> run;
     private boolean hasRun;
 
-    private PeriodicTimer(View view, Runnable task, long periodNanos, boolean fixedRate) {
-        super(view, view.engine.hooks.captureForPeriodic());
+    private PeriodicTimer(Route view, Runnable task, long periodNanos, boolean fixedRate) {
+        super(view, view.context.hooks.captureForPeriodic());
         this.task = task;
         this.periodNanos = Limits.clamp(periodNanos);
         this.fixedRate = fixedRate;
@@ -37,20 +38,20 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     }
 
     static PeriodicTimer schedule(
-            View view, Runnable task, long initialDelay, long period, TimeUnit unit, boolean fixedRate) {
+            Route view, Runnable task, long initialDelay, long period, TimeUnit unit, boolean fixedRate) {
         if (period <= 0) {
             throw new IllegalArgumentException(
                     (fixedRate ? "period" : "delay") + " is " + period + " " + unit + ", but must be more than zero");
         }
         PeriodicTimer timer = new PeriodicTimer(view, task, unit.toNanos(period), fixedRate);
-        Lifecycle lifecycle = view.engine.lifecycle;
+        Set<PeriodicTimer> live = timer.timers().shutdown.periodic;
         timer.start(task, unit.toNanos(initialDelay));
-        lifecycle.periodic.add(timer);
-        if (!lifecycle.accepts(false)) {
+        live.add(timer);
+        if (!view.context.runState.accepts(false)) {
             timer.cancel(false);
         }
         if (timer.isDone()) {
-            lifecycle.periodic.remove(timer);
+            live.remove(timer);
         }
         return timer;
     }
@@ -58,12 +59,10 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     @Override
     @Nullable
     RichJob<?> pendingJob() {
-        synchronized (view.engine.timers) {
+        synchronized (timers().lock) {
             if (run == null && task != null) {
-                RichJob<?> made = RichJob.detached(view, task, context);
-                made.timed = true;
-                made.timer = this;
-                made.owner = this;
+                RichJob<?> made = view.newDetachedJob(task, context);
+                made.waitBehind(this, this);
                 endsAwaited.set(2);
                 run = made;
             }
@@ -77,7 +76,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         if (due != null) {
             dispatch(due);
         } else {
-            view.engine.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
+            view.context.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
         }
     }
 
@@ -112,7 +111,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             if (cancelResult() || result.isCancelled()) {
                 tellWhole(Outcome.CANCELLED, null);
             }
-            view.engine.lifecycle.periodic.remove(this);
+            timers().shutdown.periodic.remove(this);
             unpin();
         }
     }
@@ -125,10 +124,10 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     }
 
     private boolean setAgain() {
-        Timers timers = view.engine.timers;
+        Timers timers = timers();
         Runnable stranded;
         Throwable failure;
-        synchronized (timers) {
+        synchronized (timers().lock) {
             run = null;
             hasRun = true;
             try {
@@ -146,7 +145,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         }
         result.completeExceptionally(failure);
         tellWhole(Outcome.EXPIRED, failure);
-        view.engine.failures.reportRun(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure, true);
+        view.context.failures.reportRun(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure, true);
         return false;
     }
 
@@ -195,7 +194,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     public @Nullable Void get() throws InterruptedException, ExecutionException {
         KeyQueue key = pinnedKey;
         if (key != null && !result.isDone() && key.isHeldByCurrentThread()) {
-            throw OwnKeyWait.refusal(view.engine.name);
+            throw KeyQueue.ownKeyRefusal(view.context);
         }
         return result.get();
     }

@@ -104,18 +104,18 @@ class Picker extends Tally {
         long alerts = queues.alerts.get();
         lastPriority = Priority.NORMAL.ordinal();
         untilTurn--;
-        return (alerts == 0 || (alerts == RunQueues.HIGH_IN_USE && !queues.high.looksReady()))
+        return (alerts == 0 || (alerts == Alerts.HIGH_IN_USE && !queues.high.looksReady()))
                 && nudged == 0
                 && (!newRun || untilTurn > 0);
     }
 
     private @Nullable Object nextUnderAlert(long alerts) {
-        if ((alerts & RunQueues.HALTED) != 0) {
-            return (alerts & (RunQueues.PAUSED | RunQueues.STOPPED)) == 0 ? takeIfRescuing() : null;
+        if ((alerts & Alerts.HALTED) != 0) {
+            return (alerts & (Alerts.PAUSED | Alerts.STOPPED)) == 0 ? takeIfRescuing() : null;
         }
         // A surplus worker is to park, and stays only for urgent work. While it stays, it owes the aged their share.
-        boolean surplus = (alerts & RunQueues.SURPLUS) != 0;
-        Object entry = (alerts & RunQueues.AGED) != 0 && (!surplus || queues.high.looksReady()) ? nextAged() : null;
+        boolean surplus = (alerts & Alerts.SURPLUS) != 0;
+        Object entry = (alerts & Alerts.AGED) != 0 && (!surplus || queues.high.looksReady()) ? nextAged() : null;
         if (entry == null) {
             entry = take(queues.high);
         }
@@ -126,7 +126,7 @@ class Picker extends Tally {
             leaveOwnToOthers();
         } else if (!surplus) {
             entry = nextNormal();
-            entry = entry != null || (alerts & RunQueues.TIMER_DUE) == 0 ? entry : takeDue(queues.normal);
+            entry = entry != null || (alerts & Alerts.TIMER_DUE) == 0 ? entry : takeDue(queues.normal);
             entry = entry != null ? entry : take(queues.low);
         }
         if (entry != null) {
@@ -265,7 +265,7 @@ class Picker extends Tally {
     /** A key's next task is pushed with no wake-up, on the promise that this worker takes it next. */
     private void leaveOwnToOthers() {
         if (RunQueues.waitWith(worker)) {
-            worker.engine.idle.signal();
+            worker.scheduler.idle.signal();
         }
     }
 
@@ -326,12 +326,12 @@ class Picker extends Tally {
     }
 
     private void takeBatchFrom(Outbox source) {
-        if (worker.engine.limits.buffered) {
+        if (worker.context.settings().buffered) {
             batch.beginBehind(source, isTiny);
             batchDepth = depth;
             if (!batch.isEmpty()) {
                 worker.outbox.setBatch(batch.tasks);
-                worker.engine.idle.signal();
+                worker.scheduler.idle.signal();
             }
         }
     }
@@ -362,14 +362,14 @@ class Picker extends Tally {
 
     /** The alert spares each pick a look at the due timers. It is cleared before the last look, so none is missed. */
     private @Nullable Object takeDueNormal(long alerts) {
-        if ((alerts & RunQueues.TIMER_DUE) == 0) {
+        if ((alerts & Alerts.TIMER_DUE) == 0) {
             return null;
         }
         Object entry = takeDueInTurn(queues.normal);
         if (entry == null && queues.normal.due.isEmpty()) {
-            queues.set(RunQueues.TIMER_DUE, false);
+            queues.alerts.set(Alerts.TIMER_DUE, false);
             if (!queues.normal.due.isEmpty()) {
-                queues.set(RunQueues.TIMER_DUE, true);
+                queues.alerts.set(Alerts.TIMER_DUE, true);
             }
         }
         return entry;
@@ -409,7 +409,7 @@ class Picker extends Tally {
     }
 
     private @Nullable Object stealFromAnyone() {
-        Worker[] all = worker.engine.workers.all();
+        Worker[] all = worker.scheduler.workers.all();
         int start = all.length > 2 ? ThreadLocalRandom.current().nextInt(all.length) : 0;
         for (int i = 0; i < all.length; i++) {
             Worker victim = all[start + i < all.length ? start + i : start + i - all.length];

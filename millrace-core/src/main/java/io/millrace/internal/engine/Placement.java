@@ -11,29 +11,35 @@ import org.jspecify.annotations.Nullable;
  * Each way returns false if there is no room, and throws the refusal if the pool has shut down.
  */
 final class Placement {
-    private final Engine engine;
-    private final RunQueues queues;
-    private final IdleWorkers idle;
+    final PoolContext context;
+    final RunQueues queues;
+    final IdleWorkers idle;
+    final Wakeups wakeups;
+    final Keys keys;
+    final Refusals refusals;
 
-    Placement(Engine engine) {
-        this.engine = engine;
-        queues = engine.queues;
-        idle = engine.idle;
+    Placement(PoolContext context, RunQueues queues, IdleWorkers idle, Wakeups wakeups, Keys keys, Refusals refusals) {
+        this.context = context;
+        this.queues = queues;
+        this.idle = idle;
+        this.wakeups = wakeups;
+        this.keys = keys;
+        this.refusals = refusals;
     }
 
     /** Queues the entry if fewer than {@code capacity} wait. */
-    boolean place(View view, Object entry, long capacity) {
+    boolean place(Route view, Object entry, long capacity) {
         return isAccepted(view, entry, offer(view, entry, capacity));
     }
 
     /** For continuations, timers, and the tasks of a worker that cannot wait. Throws at the ceiling. */
-    void placeBeyondCapacity(View view, Object entry, boolean evenWhileDraining) {
-        Answer answer = offer(view, entry, engine.limits.ceiling);
+    void placeBeyondCapacity(Route view, Object entry, boolean evenWhileDraining) {
+        Answer answer = offer(view, entry, context.settings().ceiling);
         if (answer == Answer.CLOSED && evenWhileDraining) {
             answer = forceWhileDraining(view, entry);
         }
         if (!isAccepted(view, entry, answer)) {
-            throw engine.refusals.refuse(view, entry, Reason.LIMIT_REACHED, null);
+            throw refusals.refuse(view, entry, Reason.LIMIT_REACHED, null);
         }
     }
 
@@ -42,16 +48,16 @@ final class Placement {
      *
      * @param grow whether to go up to the maximum of threads, and not only as far as the sizing allows
      */
-    boolean placeWithThread(View view, Object entry, boolean grow) {
+    boolean placeWithThread(Route view, Object entry, boolean grow) {
         Stack.requireRoom();
-        while (!place(view, entry, engine.limits.capacity)) {
-            KeyQueue key = view.key == null ? null : engine.keys.findTaken(view.key);
+        while (!place(view, entry, context.settings().capacity)) {
+            KeyQueue key = view.key == null ? null : keys.findTaken(view.key);
             if (key != null && (view.backlog.isEmpty() || key.isSetAside())) {
                 return false;
             }
             Worker worker = idle.reserve(grow ? Resize.Reason.QUEUE_FULL : null);
             if (worker == null) {
-                return place(view, entry, engine.limits.capacity);
+                return place(view, entry, context.settings().capacity);
             }
             boolean direct = give(worker, view, entry);
             idle.signalIfWorkWaits();
@@ -63,9 +69,12 @@ final class Placement {
     }
 
     /** Starts a long-lived task at once, ahead of the queue, if it can have a thread that the others will not miss. */
-    boolean handToNewThread(View view, Object entry) {
-        Limits limits = engine.limits;
-        if (limits.maxThreads == limits.minThreads || limits.maxThreads == 1 || !engine.lifecycle.accepts(false)) {
+    boolean handToNewThread(Route view, Object entry) {
+        if (!view.options.longLived) {
+            return false;
+        }
+        Limits limits = context.settings();
+        if (limits.maxThreads == limits.minThreads || limits.maxThreads == 1 || !context.runState.accepts(false)) {
             return false;
         }
         Stack.requireRoom();
@@ -86,97 +95,112 @@ final class Placement {
     /** Sees to it that a task just queued is noticed. */
     void announce(Backlog backlog, boolean mayRunUserCode) {
         if (backlog == queues.high) {
-            queues.set(RunQueues.HIGH_IN_USE, true);
+            queues.alerts.set(Alerts.HIGH_IN_USE, true);
         }
         if (mayRunUserCode) {
             idle.signal();
         } else {
             idle.signalWithoutUserCode();
         }
-        if (backlog == queues.high && !idle.hasSearcher() && engine.limits.maxThreads > engine.limits.minThreads) {
-            engine.supervisor.hurryUnlessBrisk();
+        if (backlog == queues.high
+                && !idle.hasSearcher()
+                && context.settings().maxThreads > context.settings().minThreads) {
+            wakeups.hurryForUrgentWork();
         }
     }
 
-    /** Call when the current thread's task has been accepted behind others of its key, and before signalling. */
-    void heldBehind(KeyQueue key) {
+    /** Queues a bare task behind others of its key. False if it needs a job of its own. */
+    boolean follow(Key key, Route view, Runnable task) {
+        KeyQueue queue = keys.follow(key, view, task);
+        if (queue == null) {
+            return false;
+        }
         Worker submitter = Worker.current();
         if (submitter != null) {
-            noteSubmission(submitter);
-            key.pullForward(submitter);
+            noteSubmission(view, submitter);
         }
+        heldBehind(queue, submitter);
+        return true;
     }
 
-    private boolean isAccepted(View view, Object entry, Answer answer) {
+    private void heldBehind(KeyQueue key, @Nullable Worker submitter) {
+        if (submitter != null) {
+            key.pullForward(submitter);
+        }
+        // The submitter of the key's first task may have overflowed its stack between queueing it and signalling.
+        idle.signalIfWorkWaits();
+    }
+
+    private boolean isAccepted(Route view, Object entry, Answer answer) {
         if (answer == Answer.CLOSED) {
-            throw engine.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+            throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
         }
         return answer == Answer.ACCEPTED;
     }
 
-    private Answer offer(View view, Object entry, long capacity) {
+    private Answer offer(Route view, Object entry, long capacity) {
         Outbox outbox = outboxFor(view);
         Answer answer;
         do {
             answer = view.key != null
-                    ? engine.keys.offer(view.key, (RichJob<?>) entry, outbox, capacity)
+                    ? keys.offer(view.key, (KeyedJob<?>) entry, outbox, capacity)
                     : view.backlog.offer(outbox, entry, capacity);
-        } while (answer == Answer.FULL && engine.keys.setAsideStuck(view.backlog));
+        } while (answer == Answer.FULL && keys.setAsideStuck(view.backlog));
         if (answer == Answer.ACCEPTED) {
             queued(view, entry);
         }
         return answer;
     }
 
-    private @Nullable Outbox outboxFor(View view) {
+    private @Nullable Outbox outboxFor(Route view) {
         Worker worker = Worker.current();
         if (worker != null) {
-            noteSubmission(worker);
+            noteSubmission(view, worker);
         }
         return queues.outboxes.of(worker, view.backlog);
     }
 
-    private void noteSubmission(Worker submitter) {
-        if (submitter.engine == engine) {
+    private void noteSubmission(Route view, Worker submitter) {
+        if (submitter.context == context) {
             submitter.picker.noteSubmission();
         } else {
-            submitter.otherPools.noteSubmission(engine);
+            submitter.otherPools.noteSubmission(view.scheduler());
         }
     }
 
-    private Answer forceWhileDraining(View view, Object entry) {
+    private Answer forceWhileDraining(Route view, Object entry) {
         Outbox outbox = outboxFor(view);
-        // The lifecycle's lock keeps the pool from finding itself drained, or being stopped, in between.
-        synchronized (engine.lifecycle) {
-            if (!engine.lifecycle.accepts(true)) {
-                return Answer.CLOSED;
-            }
-            if (view.backlog.lane.size() >= engine.limits.ceiling) {
-                return Answer.FULL;
-            }
-            if (view.key != null) {
-                engine.keys.force(view.key, (RichJob<?>) entry, outbox);
-            } else {
-                view.backlog.force(outbox, entry);
-            }
+        Answer answer = context.runState.unlessStopped(() -> force(view, entry, outbox));
+        if (answer == Answer.ACCEPTED) {
+            queued(view, entry);
         }
-        queued(view, entry);
+        return answer == null ? Answer.CLOSED : answer;
+    }
+
+    private Answer force(Route view, Object entry, @Nullable Outbox outbox) {
+        if (view.backlog.lane.size() >= context.settings().ceiling) {
+            return Answer.FULL;
+        }
+        if (view.key != null) {
+            keys.force(view.key, (KeyedJob<?>) entry, outbox);
+        } else {
+            view.backlog.force(outbox, entry);
+        }
         return Answer.ACCEPTED;
     }
 
-    private void queued(View view, Object entry) {
+    private void queued(Route view, Object entry) {
         // A task behind its key is announced when its turn comes.
-        if (!(entry instanceof RichJob<?> job && job.held)) {
+        if (!(entry instanceof KeyedJob<?> job && job.isHeld())) {
             announce(view.backlog, true);
         } else {
             if (view.backlog == queues.high) {
-                queues.set(RunQueues.HIGH_IN_USE, true);
+                queues.alerts.set(Alerts.HIGH_IN_USE, true);
             }
             KeyQueue key = job.keyQueue;
             if (key != null) {
-                heldBehind(key);
+                heldBehind(key, Worker.current());
             }
-            idle.signalIfWorkWaits(); // As in Keys.follow.
         }
         if (entry instanceof RichJob<?> rich) {
             rich.queued();
@@ -184,16 +208,16 @@ final class Placement {
     }
 
     /** Accepts an entry that is to run without being queued, unless the pool has shut down or its key is taken. */
-    private boolean takeDirectly(View view, Object entry) {
-        if (!engine.lifecycle.accepts(false) || !engine.keys.occupy(view.key, entry)) {
+    private boolean takeDirectly(Route view, Object entry) {
+        if (!context.runState.accepts(false) || !keys.occupy(view.key, entry)) {
             return false;
         }
-        engine.counters.acceptedUnqueued.increment();
+        context.counters.acceptedUnqueued.increment();
         return true;
     }
 
     /** Gives a reserved worker the task that it would have picked. Returns true if that is the new entry. */
-    private boolean give(Worker worker, View view, Object entry) {
+    private boolean give(Worker worker, Route view, Object entry) {
         Object given = null;
         Backlog source = view.backlog;
         try {

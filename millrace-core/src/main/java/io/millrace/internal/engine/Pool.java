@@ -31,20 +31,19 @@ public final class Pool extends View implements TaskPool {
     final Shutdown shutdown;
 
     private final Reconfiguration reconfiguration;
-    private final StatsReader statsReader;
 
     Pool(Engine engine) {
         super(engine, Options.NONE, null);
         reconfiguration = new Reconfiguration(engine);
-        statsReader = new StatsReader(engine);
+
         shutdown = new Shutdown(engine);
     }
 
     /** Makes a pool, and starts its minimum of workers. */
     public static TaskPool start(PoolConfig config) {
         Engine engine = new Engine(config);
-        engine.observers.attachMonitors();
-        engine.starter.startMinimum(Resize.Reason.MINIMUM);
+        engine.context.observers.attachMonitors(engine.pool);
+        engine.idle.starter.startMinimum(Resize.Reason.MINIMUM);
         return engine.pool;
     }
 
@@ -76,7 +75,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public PoolConfig config() {
-        return engine.limits.config;
+        return engine.context.settings().config;
     }
 
     @Override
@@ -86,12 +85,12 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public PoolStats stats() {
-        return statsReader.read();
+        return engine.statsReader.read();
     }
 
     @Override
     public Diagnosis diagnose() {
-        return engine.watchdog.examiner.diagnose();
+        return engine.examiner.diagnose();
     }
 
     @Override
@@ -101,7 +100,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public Subscription observe(PoolObserver observer) {
-        return engine.observers.add(Objects.requireNonNull(observer, "observer"));
+        return engine.context.observers.add(Objects.requireNonNull(observer, "observer"));
     }
 
     @Override
@@ -111,12 +110,12 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public PoolState state() {
-        return engine.lifecycle.state();
+        return engine.runState.state();
     }
 
     @Override
     public Blocking blocking() {
-        return DeclaredBlocking.begin(engine);
+        return DeclaredBlocking.begin(context);
     }
 
     @Override
@@ -131,12 +130,12 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean isPaused() {
-        return engine.queues.has(RunQueues.PAUSED);
+        return engine.runState.isPaused();
     }
 
     @Override
     public boolean awaitIdle(Duration timeout) throws InterruptedException {
-        return engine.lifecycle.awaiting.idleness(Limits.nanos(timeout));
+        return engine.awaiting.idleness(Limits.nanos(timeout));
     }
 
     @Override
@@ -171,12 +170,12 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean isTerminated() {
-        return state() == PoolState.TERMINATED && engine.threads.allEnded();
+        return state() == PoolState.TERMINATED && engine.context.threads.allEnded();
     }
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return engine.lifecycle.awaiting.termination(Limits.clamp(unit.toNanos(timeout)));
+        return engine.awaiting.termination(Limits.clamp(unit.toNanos(timeout)));
     }
 
     @Override
@@ -199,14 +198,14 @@ public final class Pool extends View implements TaskPool {
 
             @Override
             public boolean isHeldUpByExit(boolean presume) {
-                return engine.lifecycle.awaiting.exit.look().endsWait(presume);
+                return engine.awaiting.exit.look().endsWait(presume);
             }
         });
     }
 
     @Override
     public String toString() {
-        return "TaskPool[" + Log.quote(engine.name) + ", " + state() + (isPaused() ? ", paused" : "") + ", threads "
-                + engine.workers.live() + "]";
+        return "TaskPool[" + Log.quote(engine.context.name) + ", " + state() + (isPaused() ? ", paused" : "")
+                + ", threads " + engine.workers.live() + "]";
     }
 }

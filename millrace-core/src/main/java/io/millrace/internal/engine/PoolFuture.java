@@ -47,7 +47,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
 
     /** Never changes. It is not final because that costs a fence for each task, which the queue provides anyway. */
-    View view;
+    Origin view;
 
     private volatile @Nullable Watch watch;
 
@@ -62,7 +62,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
-    PoolFuture(View view) {
+    PoolFuture(Origin view) {
         this.view = view;
     }
 
@@ -81,7 +81,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     @Override
     public final T get() throws InterruptedException, ExecutionException {
-        if (!isDone() && !Waiting.await(this, true, true)) {
+        if (!isDone() && !view.await(this, true)) {
             throw new InterruptedException();
         }
         markReadIfFailed();
@@ -91,7 +91,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
         long nanos = unit.toNanos(timeout);
-        if (!isDone() && !Waiting.await(this, nanos, true)) {
+        if (!isDone() && !view.await(this, nanos)) {
             throw new TimeoutException();
         }
         markReadIfFailed();
@@ -101,7 +101,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T join() {
         if (!isDone()) {
-            Waiting.await(this, false, true);
+            view.await(this, false);
         }
         markReadIfFailed();
         return super.join();
@@ -259,7 +259,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
         for (Throwable next = escaped; next != null; ) {
             Stack.requireRoom(); // With room, each round gets past at least one dependent.
-            Log.write(Level.ERROR, view.engine.name, "could not record the failure of a stage", next);
+            Log.write(Level.ERROR, view.context.name, "could not record the failure of a stage", next);
             try {
                 super.complete(null);
                 next = null;
@@ -357,7 +357,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     final void trackUnread(String taskName, Throwable cause) {
         // A reader sets the flag before it leaves the watch, so the watch is asked first.
         if (!watch().hasReader() && !has(READ | FOLLOWED) && !(cause instanceof ReportedException)) {
-            watch().setUnread(view.engine.failures.unread.track(this, view.describe(taskName), cause, receipt()));
+            watch().setUnread(view.context.failures.unread.track(this, view.describe(taskName), cause, receipt()));
             if (has(READ | FOLLOWED)) {
                 watch().dismissUnread();
             }

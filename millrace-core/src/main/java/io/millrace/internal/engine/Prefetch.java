@@ -23,7 +23,8 @@ final class Prefetch {
 
     final WorkDeque tasks = WorkDeque.create(MOST);
 
-    private final Engine engine;
+    private final PoolContext context;
+    private final IdleWorkers idle;
     private final Backlog backlog;
 
     @SuppressWarnings("UnusedVariable") // Read through TRANSFERRING.
@@ -41,9 +42,10 @@ final class Prefetch {
     private long takenAt;
     private long finishedBefore;
 
-    Prefetch(Engine engine) {
-        this.engine = engine;
-        backlog = engine.queues.normal;
+    Prefetch(PoolContext context, Backlog backlog, IdleWorkers idle) {
+        this.context = context;
+        this.backlog = backlog;
+        this.idle = idle;
     }
 
     /** For any thread. */
@@ -90,7 +92,7 @@ final class Prefetch {
         if (!backlog.lane.looksReady()) {
             return null;
         }
-        if (!engine.limits.buffered) {
+        if (!context.settings().buffered) {
             return backlog.pollOutside();
         }
         Object first = size == 1 ? backlog.pollOutside() : takeSeveral(size - 1);
@@ -126,7 +128,7 @@ final class Prefetch {
         int moved = tasks.size();
         shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
         if (moved > 0) {
-            engine.idle.signal();
+            idle.signal();
         }
         // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
         for (int i = moved - 1; i >= 0; i--) {

@@ -14,7 +14,7 @@ final class Promises {
     private int sweepAt = FIRST_SWEEP;
     private boolean closed;
 
-    <T extends @Nullable Object> Stage<T> create(View view) {
+    <T extends @Nullable Object> Stage<T> create(Origin view) {
         Stage<T> promise = Stage.open(view);
         if (!add(promise)) {
             promise.cancel(false);

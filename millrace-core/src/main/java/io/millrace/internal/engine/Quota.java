@@ -16,15 +16,17 @@ final class Quota {
     /** The size beyond which the sizing has found that threads do not help. */
     int mostThatHelp = SizingStrategy.NO_LIMIT;
 
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
     private final int credit;
     private int target;
     private Resize.Reason targetReason = Resize.Reason.DEMAND;
 
-    Quota(Engine engine) {
-        this.engine = engine;
-        credit = AdaptiveSizing.credit(engine.cores);
-        target = restingTarget(engine.limits);
+    Quota(PoolContext context, WorkerSet workers) {
+        this.context = context;
+        this.workers = workers;
+        credit = AdaptiveSizing.credit(context.cores);
+        target = restingTarget(context.settings());
     }
 
     private static int restingTarget(Limits limits) {
@@ -36,7 +38,7 @@ final class Quota {
     }
 
     void setTarget(int wanted, Resize.Reason reason) {
-        Limits limits = engine.limits;
+        Limits limits = context.settings();
         target = Math.min(limits.maxThreads, Math.max(restingTarget(limits), wanted));
         targetReason = reason;
     }
@@ -53,9 +55,9 @@ final class Quota {
     void parked() {
         boolean ranDry = active <= target;
         active--;
-        if (ranDry && engine.limits.config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
-            target = Math.min(target, Math.max(engine.limits.baseThreads, 2 * active + credit));
-            mostThatHelp = active < engine.limits.baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
+        if (ranDry && context.settings().config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
+            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + credit));
+            mostThatHelp = active < context.settings().baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
         }
     }
 
@@ -78,17 +80,17 @@ final class Quota {
     }
 
     int roomBelowMaximum() {
-        return engine.limits.maxThreads - inDeclaredWait - active;
+        return context.settings().maxThreads - inDeclaredWait - active;
     }
 
     /** Whether urgent work may have a thread beyond the target: there is at most one such spare a core. */
     boolean maySpare() {
-        return -room() < engine.cores && roomBelowMaximum() > 0;
+        return -room() < context.cores && roomBelowMaximum() > 0;
     }
 
     /** Whether so many are awake that not even urgent work may start. */
     boolean isExceeded() {
-        return -room() > engine.cores || roomBelowMaximum() < 0;
+        return -room() > context.cores || roomBelowMaximum() < 0;
     }
 
     boolean noneAwake() {
@@ -96,9 +98,9 @@ final class Quota {
     }
 
     Resize.Reason reasonToStart() {
-        if (engine.workers.count() < engine.limits.baseThreads) {
+        if (workers.count() < context.settings().baseThreads) {
             return Resize.Reason.DEMAND;
         }
-        return engine.workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
+        return workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
     }
 }

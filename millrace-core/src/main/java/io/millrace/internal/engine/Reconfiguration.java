@@ -3,7 +3,6 @@ package io.millrace.internal.engine;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
 import io.millrace.Resize;
-import io.millrace.internal.sizing.SizingStrategy;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -17,7 +16,7 @@ final class Reconfiguration {
 
     void apply(Consumer<PoolBuilder> change) {
         synchronized (this) {
-            PoolConfig before = engine.limits.config;
+            PoolConfig before = engine.context.settings().config;
             PoolBuilder builder = before.toBuilder();
             change.accept(builder);
             PoolConfig after = builder.toConfig();
@@ -26,26 +25,14 @@ final class Reconfiguration {
             requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);
-            publish(before, after);
+            engine.idle.reconfigure(new Limits(after, engine.context.cores));
         }
         engine.idle.reviewParked();
-        engine.starter.startMinimum(Resize.Reason.RECONFIGURED);
+        engine.idle.starter.startMinimum(Resize.Reason.RECONFIGURED);
         engine.idle.signalIfWorkWaits();
         engine.queues.wakeRoomWaiters();
         engine.supervisor.watch();
         engine.supervisor.hurry();
-    }
-
-    private void publish(PoolConfig before, PoolConfig after) {
-        Limits limits = new Limits(after, engine.cores);
-        synchronized (engine.idle) {
-            // What the sizing has added stands, unless the sizing itself has changed.
-            boolean keepsGrowth =
-                    after.sizing().equals(before.sizing()) && engine.idle.target() > engine.limits.baseThreads;
-            engine.limits = limits;
-            engine.idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
-            engine.idle.setTarget(keepsGrowth ? engine.idle.target() : 0, Resize.Reason.RECONFIGURED);
-        }
     }
 
     private static void requireUnchanged(

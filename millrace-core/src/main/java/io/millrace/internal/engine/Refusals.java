@@ -1,6 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolState;
+import io.millrace.Priority;
 import io.millrace.TaskInfo;
 import io.millrace.TaskRejectedException;
 import io.millrace.TaskRejectedException.Reason;
@@ -9,40 +10,63 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts refusals, tells the listeners, and words the exception. */
 final class Refusals {
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final Wakeups wakeups;
 
-    Refusals(Engine engine) {
-        this.engine = engine;
+    /** Works out the task's name only if asked, since refusals come in floods. */
+    private record Refused(Route view, @Nullable Object work) implements TaskInfo {
+        @Override
+        public String poolName() {
+            return view.context.name;
+        }
+
+        @Override
+        public String taskName() {
+            return view.nameOf(work);
+        }
+
+        @Override
+        public Priority priority() {
+            return view.backlog.priority;
+        }
     }
 
-    void count(View view, Object entry, Reason reason) {
-        engine.counters.rejected.increment();
-        engine.watchdog.examiner.countRefusal(reason);
-        engine.watchdog.wake();
-        engine.observers.refused(view, entry, reason);
-        if (engine.hooks.listening) {
+    Refusals(PoolContext context, WorkerSet workers, Wakeups wakeups) {
+        this.context = context;
+        this.workers = workers;
+        this.wakeups = wakeups;
+    }
+
+    void count(Route view, Object entry, Reason reason) {
+        context.counters.countRefusal(reason);
+        wakeups.wakeWatchdog();
+        if (context.observers.any()) {
+            context.observers.refused(new Refused(view, entry instanceof Job<?> job ? job.work : entry), reason);
+        }
+        if (context.hooks.listening) {
             TaskInfo task = view.describe(nameOf(view, entry));
-            engine.hooks.tell(listener -> listener.onRefused(task, reason));
+            context.hooks.tell(listener -> listener.onRefused(task, reason));
         }
     }
 
     /** Returns the exception for the caller to throw. */
-    TaskRejectedException refuse(View view, Object entry, Reason reason, @Nullable Throwable cause) {
+    TaskRejectedException refuse(Route view, Object entry, Reason reason, @Nullable Throwable cause) {
         count(view, entry, reason);
         return exception(view, entry, reason, cause);
     }
 
-    TaskRejectedException exception(View view, Object entry, Reason reason, @Nullable Throwable cause) {
-        PoolState state = engine.lifecycle.state();
-        String message = "Pool " + Log.quote(engine.name) + " (" + state.name().toLowerCase(Locale.ROOT)
-                + (engine.queues.has(RunQueues.PAUSED) ? ", paused" : "") + ", " + engine.workers.live() + " of "
-                + engine.limits.maxThreads + " threads) refused task " + Log.quote(nameOf(view, entry)) + ": "
+    TaskRejectedException exception(Route view, Object entry, Reason reason, @Nullable Throwable cause) {
+        PoolState state = context.runState.state();
+        String message = "Pool " + Log.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
+                + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
+                + context.settings().maxThreads + " threads) refused task " + Log.quote(nameOf(view, entry)) + ": "
                 + explain(view, reason);
-        return new TaskRejectedException(message, engine.name, state, reason, cause);
+        return new TaskRejectedException(message, context.name, state, reason, cause);
     }
 
-    private String explain(View view, Reason reason) {
-        String queue = "its " + view.backlog.priority + " queue (capacity " + engine.limits.capacity + ")";
+    private String explain(Route view, Reason reason) {
+        String queue = "its " + view.backlog.priority + " queue (capacity " + context.settings().capacity + ")";
         return switch (reason) {
             case QUEUE_FULL -> queue + " is full";
             case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";
@@ -52,11 +76,11 @@ final class Refusals {
             case NO_THREAD -> "it could not start a thread";
             case LIMIT_REACHED ->
                 "it is at its limit of " + Limits.BEYOND_CAPACITY + " tasks beyond the capacity, or of "
-                        + Timers.MAX_PENDING + " pending timers";
+                        + Limits.MAX_TIMERS + " pending timers";
         };
     }
 
-    private static String nameOf(View view, Object entry) {
+    private static String nameOf(Route view, Object entry) {
         return view.nameOf(entry instanceof Job<?> job ? job.work : entry);
     }
 }

@@ -11,10 +11,10 @@ final class Retirement {
 
     /** For a parked worker: retires it if its time has come, and otherwise says how long it may sleep. */
     static long retireOrSleepFor(Worker worker) {
-        Engine engine = worker.engine;
-        Limits limits = engine.limits;
-        int count = engine.workers.count();
-        boolean stopped = engine.queues.has(RunQueues.STOPPED);
+        Scheduler scheduler = worker.scheduler;
+        Limits limits = scheduler.context.settings();
+        int count = scheduler.workers.count();
+        boolean stopped = scheduler.context.runState.isStopped();
         if (!stopped && count <= limits.maxThreads) {
             // Whoever raises the count above the minimum is awake, and will time out in this worker's place.
             if (count <= limits.minThreads) {
@@ -28,30 +28,30 @@ final class Retirement {
         if (RunQueues.waitWith(worker)) {
             return RECHECK_NANOS;
         }
-        synchronized (engine.idle) {
-            limits = engine.limits;
-            count = engine.workers.count();
+        synchronized (scheduler.idle.lock) {
+            limits = scheduler.context.settings();
+            count = scheduler.workers.count();
             if (stopped) {
-                engine.idle.retire(worker, Resize.Reason.SHUTDOWN);
+                scheduler.idle.retire(worker, Resize.Reason.SHUTDOWN);
             } else if (count > limits.maxThreads) {
-                engine.idle.retire(worker, Resize.Reason.RECONFIGURED);
+                scheduler.idle.retire(worker, Resize.Reason.RECONFIGURED);
             } else if (count > limits.minThreads && System.nanoTime() - worker.parkedAt >= limits.keepAliveNanos) {
-                engine.idle.retire(worker, Resize.Reason.KEEP_ALIVE);
+                scheduler.idle.retire(worker, Resize.Reason.KEEP_ALIVE);
             }
         }
         return 0;
     }
 
     /** Retires up to {@code most} workers above the minimum that have been parked for at least {@code nanos}. */
-    static void retireLongIdle(Engine engine, int most, long nanos, Resize.Reason reason) {
-        synchronized (engine.idle) {
+    static void retireLongIdle(Scheduler scheduler, int most, long nanos, Resize.Reason reason) {
+        synchronized (scheduler.idle.lock) {
             long now = System.nanoTime();
-            for (int i = 0; i < most && engine.workers.count() > engine.limits.minThreads; i++) {
-                Worker oldest = engine.idle.longestParked();
+            for (int i = 0; i < most && scheduler.workers.count() > scheduler.context.settings().minThreads; i++) {
+                Worker oldest = scheduler.idle.longestParked();
                 if (oldest == null || now - oldest.parkedAt < nanos || RunQueues.waitWith(oldest)) {
                     return;
                 }
-                engine.idle.retire(oldest, reason);
+                scheduler.idle.retire(oldest, reason);
                 LockSupport.unpark(oldest.thread);
             }
         }

@@ -7,13 +7,13 @@ import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job with more to it than a future: a name, a key, timeouts, a context, listeners, an owner or a timer. All of that
+ * A job with more to it than a future: a name, timeouts, a context, listeners, an owner or a timer. All of that
  * wraps the run here, so the worker's loop and a plain job pay nothing for it.
  *
  * <p>A detached job is one whose future nobody holds, as from {@code execute}. Its failures go straight to
  * {@code onFailure}.
  */
-final class RichJob<T extends @Nullable Object> extends Job<T> {
+class RichJob<T extends @Nullable Object> extends Job<T> {
     private final boolean callable;
     private final boolean detached;
     private @Nullable CapturedContext context;
@@ -22,7 +22,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     Owner owner;
 
     /** The timer that it waits behind, until that is due. */
-    volatile @Nullable Timer timer;
+    volatile @Nullable PendingTimer timer;
 
     /** Whether it came from a timer, and so was never subject to the capacity. */
     boolean timed;
@@ -35,25 +35,13 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     private boolean workBegan;
     private volatile boolean carriedByWhole;
 
-    // Its place in its key's order. Guarded by the key's lock.
-    volatile @Nullable KeyQueue keyQueue; // Volatile: a canceller reads it without the lock, to find the lock.
+    /** A timer that has made its job before it is due. */
+    interface PendingTimer {
+        /** Takes the timer out of the wheel, since its job has been withdrawn. False if it has just fired. */
+        boolean removeForJob();
+    }
 
-    @Nullable
-    RichJob<?> previousOfKey;
-
-    @Nullable
-    RichJob<?> nextOfKey;
-
-    @Nullable
-    Followers followers;
-
-    boolean linked;
-    boolean held;
-
-    /** Whether a worker submitted it. Guarded by the key's lock. */
-    boolean fromWorker;
-
-    RichJob(View view, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
+    RichJob(Origin view, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
         super(view, work);
         this.callable = callable;
         this.detached = detached;
@@ -64,8 +52,16 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         }
     }
 
-    static RichJob<@Nullable Void> detached(View view, Runnable task, @Nullable CapturedContext context) {
-        return new RichJob<>(view, task, false, true, context);
+    /** For a timer's job, before anyone else can reach it. */
+    final void waitBehind(PendingTimer pending, @Nullable Owner periodic) {
+        timed = true;
+        timer = pending;
+        owner = periodic != null ? periodic : owner;
+    }
+
+    /** Call once its timer is due, and it is queued or about to be. */
+    final void timerFired() {
+        timer = null;
     }
 
     /** Call before it is queued, with what a {@link Sampler} drew. */
@@ -97,10 +93,6 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
             limit.armForQueue();
         }
         vacateIfPlaced();
-        Owner.Whole whole = view.options.whole;
-        if (whole != null && keyQueue != null && whole.future() instanceof PoolFuture<?> future) {
-            future.tellOfNeed(this);
-        }
     }
 
     /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
@@ -130,23 +122,24 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    void run(@Nullable Worker worker) {
-        KeyQueue key = keyQueue;
-        if (key != null && !key.takeTurn(this)) {
-            return;
-        }
-        Deadline limit = deadline;
-        if (limit != null && limit.queueTimeLeft() <= 0) {
-            limit.expireInQueue();
-        } else if (key != null && worker != null) {
-            KeyTurn.take(worker, key, this);
-        } else {
+    void run(@Nullable Runner worker) {
+        if (!expireIfLate()) {
             super.run(worker);
         }
     }
 
+    /** Returns whether its queue timeout has passed, in which case it has now ended. */
+    protected final boolean expireIfLate() {
+        Deadline limit = deadline;
+        boolean late = limit != null && limit.queueTimeLeft() <= 0;
+        if (limit != null && late) {
+            limit.expireInQueue();
+        }
+        return late;
+    }
+
     @Override
-    T call(@Nullable Worker worker) throws Exception {
+    T call(@Nullable Runner worker) throws Exception {
         segment = null;
         Deadline limit = deadline;
         if (limit != null) {
@@ -160,11 +153,11 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         try {
             return callLabelled(worker);
         } finally {
-            clock.report(view, work, startedAt);
+            view.reportTiming(clock, work, startedAt);
         }
     }
 
-    private T callLabelled(@Nullable Worker worker) throws Exception {
+    private T callLabelled(@Nullable Runner worker) throws Exception {
         if (worker == null || (view.options.name == null && !view.options.longLived)) {
             return callWithListeners(worker);
         }
@@ -174,20 +167,20 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         worker.longLived = view.options.longLived;
         try {
             if (view.options.longLived) {
-                worker.engine.idle.beginWait(worker); // So that it does not count as a core in use.
+                worker.beginBlocking(); // So that it does not count as a core in use.
             }
             return callWithListeners(worker);
         } finally {
             if (view.options.longLived) {
-                worker.engine.idle.endWait(worker);
+                worker.endBlocking();
             }
             worker.longLived = outerLongLived;
             worker.taskName = outer;
         }
     }
 
-    private T callWithListeners(@Nullable Worker worker) throws Exception {
-        Hooks hooks = view.engine.hooks;
+    private T callWithListeners(@Nullable Runner worker) throws Exception {
+        Hooks hooks = view.context.hooks;
         if (!hooks.listening) {
             return callInContext(worker);
         }
@@ -205,12 +198,12 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The context gives back the task's own result.
-    private T callInContext(@Nullable Worker worker) throws Exception {
+    private T callInContext(@Nullable Runner worker) throws Exception {
         CapturedContext captured = context;
         return captured == null ? callWork(worker) : (T) captured.call(() -> callWork(worker));
     }
 
-    private T callWork(@Nullable Worker worker) throws Exception {
+    private T callWork(@Nullable Runner worker) throws Exception {
         workBegan = true;
         return super.call(worker);
     }
@@ -246,7 +239,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         try {
             return told != null && told.taskEnded(outcome, cause);
         } catch (RuntimeException failure) {
-            Log.write(Level.ERROR, view.engine.name, "could not end the future that a task is part of", failure);
+            Log.write(Level.ERROR, view.context.name, "could not end the future that a task is part of", failure);
             return false;
         }
     }
@@ -257,9 +250,9 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
             TaskFailure.Kind kind = outcome == Outcome.FAILED ? TaskFailure.Kind.THROWN : TaskFailure.Kind.EXPIRED;
             Owner told = owner;
             if (told != null) {
-                told.report(view.engine.failures, view.describe(taskName), kind, cause);
+                told.report(view.context.failures, view.describe(taskName), kind, cause);
             } else {
-                view.engine.failures.report(view.describe(taskName), kind, cause);
+                view.context.failures.report(view.describe(taskName), kind, cause);
             }
         } else {
             super.reportFailure(outcome, cause, taskName);
@@ -267,7 +260,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    void left(@Nullable Worker worker) {
+    void left(@Nullable Runner worker) {
         context = null;
         Deadline limit = deadline;
         if (limit != null) {
@@ -277,24 +270,25 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
         if (told != null) {
             told.taskLeft();
         }
-        KeyQueue key = keyQueue;
-        if (key != null && worker == null) {
-            key.leave(this, null); // A worker does so when its KeyTurn ends.
-        }
     }
 
     @Override
     void vacate() {
-        Timer pending = timer;
-        if (pending != null && view.engine.timers.removeWithJob(pending)) {
+        PendingTimer pending = timer;
+        if (pending != null && pending.removeForJob()) {
             timer = null;
             return;
         }
         Segment inLane = segment;
         segment = null;
-        if (inLane != null || !held) {
-            vacate(inLane);
+        if (inLane != null || !isHeld()) {
+            view.unqueue(this, inLane);
         }
+    }
+
+    /** Whether it waits for its turn, with a place in the capacity but no slot in a queue. */
+    boolean isHeld() {
+        return false;
     }
 
     @Override
@@ -306,11 +300,7 @@ final class RichJob<T extends @Nullable Object> extends Job<T> {
     @Override
     @Nullable
     Job<?> nextToRun() {
-        if (!isUnstarted() || timer != null) {
-            return null;
-        }
-        KeyQueue key = keyQueue;
-        return key == null ? this : key.nextToRun();
+        return timer == null ? super.nextToRun() : null;
     }
 
     @Override

@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class RoomDeadlocks {
     private static final int TASKS_BEFORE_CREDIT = 3;
-    private static final int CREDIT = 1024;
-    private static final int MOST_UNCHECKED = 64;
-    private static final int UNCHECKED_SHARE = 16;
     private static final long CREDIT_LAPSES_NANOS = 1_000_000_000;
 
     private final Set<RoomWait> waits = ConcurrentHashMap.newKeySet();
@@ -35,50 +32,12 @@ final class RoomDeadlocks {
     /** The latest thread, not a worker, that was found holding such a lock. Other outsiders spare themselves the look. */
     private volatile long lockHolder = -1;
 
-    /** What one worker's task has put beyond a capacity. Only that worker writes it. */
-    static final class Overdraft {
-        private volatile long passingIn = -1;
-        private long creditIn = -1;
-        private int creditUsed;
-        private int passesInARow;
-        private int unchecked;
-
-        private boolean isPassing(Worker worker) {
-            return passingIn == worker.picker.finished();
-        }
-
-        private boolean hasCredit(Worker worker) {
-            return creditIn != worker.picker.finished() || creditUsed < CREDIT;
-        }
-
-        private boolean useCredit(Worker worker) {
-            if (creditIn != worker.picker.finished()) {
-                creditIn = worker.picker.finished();
-                creditUsed = 0;
-            }
-            if (creditUsed == CREDIT) {
-                return false;
-            }
-            creditUsed++;
-            return true;
-        }
-    }
-
     void add(RoomWait wait) {
         waits.add(wait);
     }
 
     void remove(RoomWait wait) {
         waits.remove(wait);
-    }
-
-    /**
-     * Whether a worker that has passed many times in a row may do so again without another look at the deadlock. That look
-     * is most of the cost of such a submission, and the stretches without one are short beside what came before.
-     */
-    static boolean passesUnchecked(Worker worker) {
-        Overdraft overdraft = worker.overdraft;
-        return overdraft.isPassing(worker) && overdraft.unchecked-- > 0;
     }
 
     /** Whether the current thread's worker may queue one task beyond the capacity with no wait. */
@@ -94,7 +53,7 @@ final class RoomDeadlocks {
     boolean hasCreditAtLast(Worker worker) {
         return tasksThatPassed == TASKS_BEFORE_CREDIT
                 && System.nanoTime() - lastPassAt <= CREDIT_LAPSES_NANOS
-                && worker.overdraft.useCredit(worker);
+                && worker.overdraft.useCredit(worker.picker.finished());
     }
 
     /** For a worker that is about to sleep: whether it is to pass instead. If another is to, that one is woken. */
@@ -103,15 +62,12 @@ final class RoomDeadlocks {
         RoomWait chosen = choose(wait, graph);
         Overdraft overdraft = worker.overdraft;
         boolean certain = chosen == wait && graph != null && graph.isCertain();
-        overdraft.passesInARow = certain && overdraft.isPassing(worker)
-                ? Math.min(overdraft.passesInARow + 1, MOST_UNCHECKED * UNCHECKED_SHARE)
-                : 0;
-        overdraft.unchecked = overdraft.passesInARow / UNCHECKED_SHARE;
+        overdraft.noteLook(worker.picker.finished(), certain);
         if (chosen == wait) {
-            overdraft.useCredit(worker);
+            overdraft.useCredit(worker.picker.finished());
             if (certain) {
-                overdraft.creditUsed =
-                        0; // It has shown that it needs more, and those that it holds up need not wait for each look.
+                // It has shown that it needs more, and those that it holds up need not wait for each look.
+                overdraft.renewCredit();
             }
             notePass(worker);
             return true;
@@ -128,10 +84,10 @@ final class RoomDeadlocks {
     }
 
     /** For whoever may have completed a deadlock without waiting for room itself. The one to pass looks again. */
-    void review(Engine engine) {
+    void review(Scheduler pool) {
         if (waits.isEmpty()) {
-            if (engine.queues.hasRoomWaiters()) {
-                Arrays.stream(engine.workers.all())
+            if (pool.queues.hasRoomWaiters()) {
+                Arrays.stream(pool.workers.all())
                         .map(LockHolders::behind)
                         .filter(Objects::nonNull)
                         .findFirst()
@@ -162,14 +118,14 @@ final class RoomDeadlocks {
                 graph.lockHolders.stream().min(RoomDeadlocks::compareTurns).orElse(null);
         if (holder != null) {
             if (holder.worker == null) {
-                holder.view.engine.roomDeadlocks.lockHolder = holder.threadId();
+                holder.deadlocks.lockHolder = holder.threadId();
             }
             return holder;
         }
         long fruitless = graph.roomWaits.stream()
                 .filter(other -> other.worker != null && other.worker.replaced && other.worker.picker.depth() > 0)
                 .count();
-        if (graph.replaceable != null && fruitless < wait.view.engine.cores + 2) {
+        if (graph.replaceable != null && fruitless < wait.view.context.cores + 2) {
             graph.replaceable.replace();
             return null;
         }
@@ -192,11 +148,11 @@ final class RoomDeadlocks {
     }
 
     private static boolean isPassing(@Nullable Worker worker) {
-        return worker != null && worker.overdraft.isPassing(worker);
+        return worker != null && worker.overdraft.isPassing(worker.picker.finished());
     }
 
     private static boolean mayPassOnCredit(@Nullable Worker worker) {
-        return worker != null && worker.picker.depth() > 0 && worker.overdraft.hasCredit(worker);
+        return worker != null && worker.picker.depth() > 0 && worker.overdraft.hasCredit(worker.picker.finished());
     }
 
     private void notePass(Worker worker) {
@@ -204,12 +160,13 @@ final class RoomDeadlocks {
         synchronized (this) {
             long now = System.nanoTime();
             int before = now - lastPassAt > CREDIT_LAPSES_NANOS ? 0 : tasksThatPassed;
-            int after = Math.min(TASKS_BEFORE_CREDIT, before + (worker.overdraft.isPassing(worker) ? 0 : 1));
+            int after = Math.min(
+                    TASKS_BEFORE_CREDIT, before + (worker.overdraft.isPassing(worker.picker.finished()) ? 0 : 1));
             creditBegins = after == TASKS_BEFORE_CREDIT && before < after;
             lastPassAt = now;
             tasksThatPassed = after;
         }
-        worker.overdraft.passingIn = worker.picker.finished();
+        worker.overdraft.notePassing(worker.picker.finished());
         if (creditBegins) {
             waits.forEach(RoomWait::wake);
         }

@@ -11,14 +11,15 @@ import org.jspecify.annotations.Nullable;
  * One submitter's wait for room. It sleeps until it is woken or its time is up. A worker, of any pool, waits like
  * anyone, unless {@link RoomDeadlocks} finds that nothing else could end its wait.
  */
-final class RoomWait {
-    final View view;
+final class RoomWait implements RoomWaiters.Waiter {
+    final Route view;
     final long began;
 
     /** The worker, of any pool, that waits. */
     final @Nullable Worker worker = Worker.current();
 
-    private final Engine engine;
+    final RoomDeadlocks deadlocks;
+    private final PoolContext context;
     private final Placement placement;
     private final Object entry;
     private final long patience;
@@ -37,9 +38,10 @@ final class RoomWait {
     private WaitLine.@Nullable Place inPoolsLine;
     private WaitLine.@Nullable Place inKeysLine;
 
-    RoomWait(View view, Object entry, long began, long patience) {
-        this.engine = view.engine;
-        this.placement = engine.placement;
+    RoomWait(Placement placement, RoomDeadlocks deadlocks, Route view, Object entry, long began, long patience) {
+        this.context = view.context;
+        this.placement = placement;
+        this.deadlocks = deadlocks;
         this.view = view;
         this.entry = entry;
         this.began = began;
@@ -65,7 +67,8 @@ final class RoomWait {
     boolean await(@Nullable Overflow policy) {
         if (mustNeverWait(thread)
                 || (worker != null
-                        && (RoomDeadlocks.passesUnchecked(worker) || engine.roomDeadlocks.hasCredit(worker)))) {
+                        && (worker.overdraft.passesUnchecked(worker.picker.finished())
+                                || deadlocks.hasCredit(worker)))) {
             placement.placeBeyondCapacity(view, entry, false);
             return true;
         }
@@ -73,13 +76,13 @@ final class RoomWait {
             return true;
         }
         Stack.requireRoom();
-        RoomWait outer = worker == null ? null : worker.roomWait; // A listener or a thread factory may submit.
+        RoomWait outer = worker == null ? null : of(worker); // A listener or a thread factory may submit.
         try {
             begin();
             while (true) {
                 woken = false;
                 askAgain();
-                if (policy != null && !policy.equals(engine.limits.config.whenFull())) {
+                if (policy != null && !policy.equals(context.settings().config.whenFull())) {
                     return false;
                 }
                 joinLines();
@@ -97,8 +100,8 @@ final class RoomWait {
         view.backlog.waiters.add(this);
         LockHolders.add(this);
         if (worker != null) {
-            worker.roomWait = this;
-            engine.roomDeadlocks.add(this);
+            worker.waits.setRoom(this);
+            deadlocks.add(this);
         }
     }
 
@@ -108,24 +111,24 @@ final class RoomWait {
         view.backlog.waiters.remove(this);
         LockHolders.remove(this);
         if (worker != null) {
-            engine.roomDeadlocks.remove(this);
-            worker.roomWait = outer;
+            deadlocks.remove(this);
+            worker.waits.setRoom(outer);
             if (replaced) {
-                worker.engine.idle.endWait(worker);
+                worker.endBlocking();
             }
         }
     }
 
     /** Stands in the lines of whatever could make room for it. Returns whether that was a change. */
     private boolean joinLines() {
-        KeyQueue key = view.key == null ? null : engine.keys.findTaken(view.key);
+        KeyQueue key = view.key == null ? null : placement.keys.findTaken(view.key);
         boolean ownRoom = key != null && key.isSetAside();
         RoomWaiters waiters = view.backlog.waiters;
         WaitLine.Place oldInPools = inPoolsLine;
         WaitLine.Place oldInKeys = inKeysLine;
         inPoolsLine = move(inPoolsLine, ownRoom ? null : key != null ? waiters.behindKeys : waiters.unhindered);
         inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(view.backlog));
-        onlyKey = ownRoom || engine.limits.capacity == 0 ? key : null;
+        onlyKey = ownRoom || context.settings().capacity == 0 ? key : null;
         return inPoolsLine != oldInPools || inKeysLine != oldInKeys;
     }
 
@@ -153,7 +156,7 @@ final class RoomWait {
     }
 
     private boolean growsWhenFull() {
-        return engine.limits.config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
+        return context.settings().config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
     }
 
     private boolean tryPlace(boolean grow) {
@@ -166,11 +169,11 @@ final class RoomWait {
             lent.requireOpen();
         }
         if (worker != null && toBeReplaced && !replaced) {
-            worker.engine.idle.beginWait(worker);
+            worker.beginBlocking();
             replaced = true;
             return false;
         }
-        RoomDeadlocks deadlocks = engine.roomDeadlocks;
+
         if (worker == null
                 ? deadlocks.letsOutsiderPass(this)
                 : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker)) {
@@ -179,7 +182,7 @@ final class RoomWait {
         }
         long queueTimeLeft = entry instanceof RichJob<?> job ? job.queueTimeLeft() : Limits.FOREVER;
         if (queueTimeLeft <= 0 && entry instanceof RichJob<?> job) {
-            engine.counters.acceptedUnqueued.increment();
+            context.counters.acceptedUnqueued.increment();
             job.run(null); // Too late to start, it expires.
             return true;
         }
@@ -189,13 +192,13 @@ final class RoomWait {
             if (!interrupted && tryPlace(true)) {
                 return true;
             }
-            if (!interrupted && worker != null && engine.roomDeadlocks.hasCreditAtLast(worker)) {
+            if (!interrupted && worker != null && deadlocks.hasCreditAtLast(worker)) {
                 placement.placeBeyondCapacity(view, entry, false);
                 return true;
             }
-            throw engine.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
+            throw placement.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
-        engine.supervisor.watch();
+        view.scheduler().wakeups.supervise();
         sleep(Math.min(left, queueTimeLeft));
         return false;
     }
@@ -208,7 +211,8 @@ final class RoomWait {
         }
     }
 
-    void wake() {
+    @Override
+    public void wake() {
         woken = true;
         LockSupport.unpark(thread);
     }
@@ -218,8 +222,13 @@ final class RoomWait {
         return thread.getId();
     }
 
-    /** Whether it has found no room, and has been told of none since. */
-    boolean isStuck() {
+    @Override
+    public boolean waitsIn(RunState pool) {
+        return context.runState == pool;
+    }
+
+    @Override
+    public boolean isStuck() {
         return !woken;
     }
 
@@ -232,5 +241,17 @@ final class RoomWait {
     @Nullable
     KeyQueue onlyKey() {
         return onlyKey;
+    }
+
+    /** The worker that alone can make room for it, because it runs a task of its key. */
+    @Nullable
+    Worker keyHolder() {
+        KeyQueue key = onlyKey;
+        return key == null ? null : placement.keys.holderOf(key);
+    }
+
+    /** The worker's wait for room, in any pool. */
+    static @Nullable RoomWait of(Worker worker) {
+        return (RoomWait) worker.waits.room();
     }
 }

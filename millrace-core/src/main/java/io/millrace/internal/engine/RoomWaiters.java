@@ -1,6 +1,5 @@
 package io.millrace.internal.engine;
 
-import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -9,46 +8,29 @@ import java.util.concurrent.ConcurrentHashMap;
  * worker is no room for them, and at the front of the others they would keep it from those too.
  */
 final class RoomWaiters {
-    private static final KeyPlaces[] NO_KEYS = {};
 
     final WaitLine unhindered = new WaitLine();
     final WaitLine behindKeys = new WaitLine();
 
     /** Also has those that stand in a key's line alone. */
-    private final Set<RoomWait> all = ConcurrentHashMap.newKeySet();
+    private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
 
-    /** Keys that were denied some of the room which all that are set aside share. Written under this object's lock. */
-    private volatile KeyPlaces[] shortOfRoomAside = NO_KEYS;
+    /** One submitter's wait. */
+    interface Waiter {
+        void wake();
 
-    /** Has the key's waiters woken when any key next gives back a place that was set aside. */
-    synchronized void askForRoomAside(KeyPlaces key) {
-        KeyPlaces[] keys = shortOfRoomAside;
-        if (!Arrays.asList(keys).contains(key)) {
-            KeyPlaces[] more = Arrays.copyOf(keys, keys.length + 1);
-            more[keys.length] = key;
-            shortOfRoomAside = more;
-        }
+        /** Whether it has found no room, and has been told of none since. */
+        boolean isStuck();
+
+        /** Whether it waits for room in the pool whose state this is. */
+        boolean waitsIn(RunState pool);
     }
 
-    void roomAsideOpened() {
-        if (shortOfRoomAside.length > 0) {
-            for (KeyPlaces key : takeShortOfRoomAside()) {
-                key.wakeWaiters();
-            }
-        }
-    }
-
-    private synchronized KeyPlaces[] takeShortOfRoomAside() {
-        KeyPlaces[] keys = shortOfRoomAside;
-        shortOfRoomAside = NO_KEYS;
-        return keys;
-    }
-
-    void add(RoomWait wait) {
+    void add(Waiter wait) {
         all.add(wait);
     }
 
-    void remove(RoomWait wait) {
+    void remove(Waiter wait) {
         all.remove(wait);
     }
 
@@ -58,7 +40,7 @@ final class RoomWaiters {
     }
 
     void wakeAll() {
-        all.forEach(RoomWait::wake);
+        all.forEach(Waiter::wake);
     }
 
     boolean any() {

@@ -3,7 +3,6 @@ package io.millrace.internal.engine;
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Linking;
-import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.WorkDeque;
 import java.util.List;
@@ -14,39 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everywhere that tasks wait to start: a {@link Backlog} for each priority, and the workers' deques and batches, which
  * hold only {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
- *
- * <p>The alerts are one seldom-written word. While it is zero, a worker looks at nothing but its own deque and the
- * {@code NORMAL} lane, so what is not in use costs nothing.
  */
 final class RunQueues {
-    /** A HIGH task has been submitted. Never cleared, since clearing would race with the next one. */
-    static final long HIGH_IN_USE = 1;
-
-    /** Some tasks have waited past the aging time. */
-    static final long AGED = 1 << 1;
-
-    /** More workers are awake than may run, so only urgent work is started. */
-    static final long SURPLUS = 1 << 2;
-
-    /** So many are awake that not even urgent work is started. */
-    static final long EXCESS = 1 << 3;
-
-    static final long PAUSED = 1 << 4;
-    static final long STOPPED = 1 << 5;
-
-    /** The pool was stopped with an interrupt, which a task that slips through must get too. */
-    static final long INTERRUPTING = 1 << 6;
-
-    /** A NORMAL timer may be due. */
-    static final long TIMER_DUE = 1 << 7;
-
-    static final long HALTED = EXCESS | PAUSED | STOPPED;
-
     static {
         Linking.linkQueues();
     }
 
-    final PaddedLong alerts = PaddedLong.create();
+    final Alerts alerts;
     final Backlog high = new Backlog(Priority.HIGH, this);
     final Backlog normal = new Backlog(Priority.NORMAL, this);
     final Backlog low = new Backlog(Priority.LOW, this);
@@ -58,11 +31,14 @@ final class RunQueues {
     /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
     volatile @Nullable Worker neglected;
 
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
 
-    RunQueues(Engine engine) {
-        this.engine = engine;
-        outboxes = new Outboxes(engine);
+    RunQueues(PoolContext context, WorkerSet workers) {
+        this.context = context;
+        this.workers = workers;
+        alerts = context.runState.alerts;
+        outboxes = new Outboxes(context);
     }
 
     Backlog of(Priority priority) {
@@ -71,18 +47,6 @@ final class RunQueues {
             case NORMAL -> normal;
             case LOW -> low;
         };
-    }
-
-    boolean has(long alert) {
-        return (alerts.get() & alert) != 0;
-    }
-
-    void set(long alert, boolean on) {
-        if (on && (alerts.get() & alert) != alert) {
-            alerts.setBits(alert);
-        } else if (!on && has(alert)) {
-            alerts.clearBits(alert);
-        }
     }
 
     /** Never misses a task whose submitter has already looked for an idle worker. */
@@ -96,7 +60,7 @@ final class RunQueues {
     }
 
     private boolean hasLocalWork() {
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             if (waitWith(worker)) {
                 return true;
             }
@@ -115,7 +79,7 @@ final class RunQueues {
         for (Backlog backlog : all) {
             count += Math.max(0, backlog.lane.size() - backlog.countHeldByKeys()) + backlog.waiters.count();
         }
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             count += worker.deque.size() + worker.batch.tasks.size();
         }
         return count;
@@ -139,7 +103,7 @@ final class RunQueues {
         if (backlog != normal) {
             return;
         }
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             worker.batch.awaitTransfer();
             for (WorkDeque deque : List.of(worker.batch.tasks, worker.deque)) {
                 for (Object entry = deque.steal(); entry != null; entry = deque.steal()) {
@@ -179,7 +143,7 @@ final class RunQueues {
     long countQueued(Backlog backlog) {
         long[] count = {backlog.lane.size()};
         if (backlog == normal) {
-            for (Worker worker : engine.workers.all()) {
+            for (Worker worker : workers.all()) {
                 Followers followers = worker.followers;
                 count[0] += followers == null ? 0 : followers.size();
             }
@@ -207,7 +171,7 @@ final class RunQueues {
 
     @Nullable
     Object findLocal(Predicate<Object> test) {
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             Object entry = worker.deque.find(test);
             entry = entry != null ? entry : worker.batch.tasks.find(test);
             if (entry != null) {
@@ -223,10 +187,23 @@ final class RunQueues {
     }
 
     void removeLocal(Job<?> job) {
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             if (worker.deque.remove(job) || worker.batch.tasks.remove(job)) {
                 return;
             }
+        }
+    }
+
+    void setNeglected(@Nullable Worker worker) {
+        if (neglected != worker) {
+            neglected = worker;
+        }
+    }
+
+    /** Makes every later offer fail, but for those that are forced. */
+    void close() {
+        for (Backlog backlog : all) {
+            backlog.lane.close();
         }
     }
 }

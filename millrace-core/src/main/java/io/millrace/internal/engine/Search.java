@@ -26,20 +26,20 @@ final class Search {
     private static final long MAX_ABSTINENCE_NANOS = 100_000_000;
 
     private final Worker worker;
-    private final Engine engine;
+    private final Scheduler scheduler;
     private long spinNanos;
     private int gathersToSkip;
     private long noSpinBefore = System.nanoTime();
 
     Search(Worker worker) {
         this.worker = worker;
-        this.engine = worker.engine;
+        this.scheduler = worker.scheduler;
     }
 
     /** For a worker that has just found nothing. Gives its next task, or null if it is to end. */
     @Nullable
     Object begin() {
-        engine.idle.beginSearch(worker);
+        scheduler.idle.beginSearch(worker);
         return search(false);
     }
 
@@ -57,7 +57,7 @@ final class Search {
             if (state == Worker.SEARCHING) {
                 entry = poll(pollAtOnce);
                 if (entry == null) {
-                    engine.idle.park(worker);
+                    scheduler.idle.park(worker);
                 }
             } else if (state == Worker.PARKED) {
                 sleep();
@@ -68,15 +68,19 @@ final class Search {
             } else if (state == Worker.BUSY) {
                 entry = worker.takeMail();
                 if (entry == null) {
-                    engine.idle.beginSearch(worker);
+                    scheduler.idle.beginSearch(worker);
                 }
             } else {
                 return null;
             }
         }
-        engine.watchdog.wakeFor(worker);
+        if (scheduler.wakeups.isWatchdogAsleep()) {
+            worker.waits.setOnPool(true); // It has a task in hand, and must not be taken for blocked.
+            scheduler.wakeups.wakeWatchdog();
+            worker.waits.setOnPool(false);
+        }
         Thread.interrupted();
-        if (engine.queues.has(RunQueues.INTERRUPTING)) {
+        if (scheduler.context.runState.isInterrupting()) {
             Thread.currentThread().interrupt();
         }
         return entry;
@@ -91,20 +95,20 @@ final class Search {
      * @return whether it waited, and other work is now ready
      */
     boolean letWorkGather() {
-        RunQueues queues = engine.queues;
+        RunQueues queues = scheduler.queues;
         Lane lane = queues.normal.lane;
         if (RunQueues.waitWith(worker) || lane.countSlots() >= Followers.MOST || !mayGather()) {
             return false;
         }
         long held = lane.heldForTurn();
-        engine.idle.beginLag();
+        scheduler.idle.beginLag();
         try {
             // No yield: on crowded CPUs that would last a time slice, with nobody woken for new tasks.
             for (long left = GATHER_NANOS; left > 0 && !queues.high.looksReady(); left -= GATHER_POLL_NANOS) {
                 Spin.pause(GATHER_POLL_NANOS);
             }
         } finally {
-            engine.idle.endLag();
+            scheduler.idle.endLag();
         }
         gathersToSkip = lane.heldForTurn() == held ? SKIPS_AFTER_VAIN_GATHER : 0;
         return queues.looksReady();
@@ -115,17 +119,17 @@ final class Search {
             gathersToSkip--;
             return false;
         }
-        return Spin.USEFUL && engine.idle.maySpin();
+        return Spin.USEFUL && scheduler.idle.maySpin();
     }
 
     /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */
     private @Nullable Object poll(boolean atOnce) {
-        RunQueues queues = engine.queues;
-        long budget = spinNanos > 0 && engine.idle.maySpin() ? spinNanos : 0;
+        RunQueues queues = scheduler.queues;
+        long budget = spinNanos > 0 && scheduler.idle.maySpin() ? spinNanos : 0;
         boolean pause = !atOnce;
         int unpublished = 0;
         int polls = 0;
-        while (worker.state == Worker.SEARCHING && !queues.has(RunQueues.HALTED)) {
+        while (worker.state == Worker.SEARCHING && !queues.alerts.has(Alerts.HALTED)) {
             if (pause && budget > 0) {
                 // Polling without a pause would steal the producer's cache line after each of its tasks.
                 Spin.pause(POLL_NANOS);
@@ -138,12 +142,12 @@ final class Search {
             if (queues.looksReady() && worker.changeState(Worker.SEARCHING, Worker.TAKING)) {
                 Object entry = worker.picker.next();
                 if (entry != null) {
-                    engine.idle.endSearch(worker);
+                    scheduler.idle.endSearch(worker);
                     return entry;
                 }
                 worker.state = Worker.SEARCHING;
             }
-            if (queues.has(RunQueues.SURPLUS)) {
+            if (queues.alerts.has(Alerts.SURPLUS)) {
                 break;
             }
             if (budget <= 0) {

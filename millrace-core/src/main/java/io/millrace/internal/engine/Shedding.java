@@ -8,18 +8,22 @@ import java.time.Duration;
 
 /** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
 final class Shedding {
-    private final Engine engine;
+    private final PoolContext context;
+    private final RunQueues queues;
+    private final Expiries expiries;
     private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
     };
 
-    Shedding(Engine engine) {
-        this.engine = engine;
+    Shedding(PoolContext context, RunQueues queues, Expiries expiries) {
+        this.context = context;
+        this.queues = queues;
+        this.expiries = expiries;
     }
 
     /** Returns how long the next tick may wait. */
     long tick(long now) {
-        PoolConfig config = engine.limits.config;
-        if (config.sheddingTarget().isEmpty() || engine.queues.has(RunQueues.PAUSED)) {
+        PoolConfig config = context.settings().config;
+        if (config.sheddingTarget().isEmpty() || context.runState.isPaused()) {
             rest();
             return Limits.FOREVER;
         }
@@ -28,7 +32,7 @@ final class Shedding {
         long interval = Limits.nanos(config.sheddingInterval().orElseThrow());
         boolean lowerWasShed = false;
         for (int priority = detectors.length - 1; priority >= 0; priority--) {
-            Backlog backlog = engine.queues.all[priority];
+            Backlog backlog = queues.all[priority];
             boolean late = backlog.oldestWaitNanos(now) > targetNanos;
             if (detectors[priority].isOverloaded(late, interval, now) && late && !lowerWasShed) {
                 lowerWasShed = shed(backlog, target, now);
@@ -38,13 +42,13 @@ final class Shedding {
     }
 
     private boolean shed(Backlog backlog, Duration target, long now) {
-        String why = "Shed by overloaded pool " + Log.quote(engine.name) + " after waiting more than "
+        String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
                 + target.toMillis() + " ms";
         boolean[] any = {false};
         for (Lane lane : backlog.lanes()) {
             lane.forEachNewlyOlderThan(Limits.nanos(target), now, entry -> {
                 if (entry instanceof Job<?> job && job.isExpendable() && hasCallerToTell(job)) {
-                    engine.expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
+                    expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
                     any[0] = true;
                 }
             });

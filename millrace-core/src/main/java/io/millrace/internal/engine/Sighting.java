@@ -30,5 +30,5 @@ final class Sighting {
     long siteReadAt;
 
     /** When the system last showed the worker blocked: how many tasks it had finished. Otherwise -1. */
-    volatile long blockedAfter = -1;
+    long blockedAfter = -1;
 }

@@ -26,8 +26,13 @@ final class Sizer {
     private static final long RAMP_NANOS = 20_000_000;
     private static final long LATE_TIMER_NANOS = 20_000_000;
 
-    private final Engine engine;
-    private final Census census = new Census(ThreadProbe.forThisSystem());
+    private final PoolContext context;
+    private final Scheduler scheduler;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Sightings sightings;
+    private final Census census;
     private final Gauges gauges = new Gauges();
     private @Nullable Sizing sizing;
     private SizingStrategy strategy = SizingStrategy.PASSIVE;
@@ -46,20 +51,32 @@ final class Sizer {
     private long affordableNanos;
     private boolean turnedAway;
 
-    Sizer(Engine engine) {
-        this.engine = engine;
+    Sizer(
+            PoolContext context,
+            Scheduler scheduler,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Sightings sightings) {
+        this.context = context;
+        this.scheduler = scheduler;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.sightings = sightings;
+        census = new Census(ThreadProbe.forThisSystem(), sightings);
     }
 
     /** Returns how long the next tick may wait. */
     long tick(long now) {
-        Limits limits = engine.limits;
+        Limits limits = context.settings();
         boolean urgent = serveUrgentWork(now);
         serveLateTimer(now);
         turnedAway &= limits.maxThreads > limits.minThreads;
         long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
         wakeOwedWorkers();
-        if (engine.queues.hasRoomWaiters() && engine.idle.hasThreadToOffer()) {
-            engine.queues.offerRoom(); // The target has risen, or the pause after a failed start is over.
+        if (queues.hasRoomWaiters() && idle.hasThreadToOffer()) {
+            queues.offerRoom(); // The target has risen, or the pause after a failed start is over.
         }
         return urgent || owedWorkers > 0 ? Supervisor.TICK_NANOS : slowest;
     }
@@ -71,15 +88,15 @@ final class Sizer {
             strategy = strategyFor(current);
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
-        int target = engine.idle.target();
+        int target = idle.target();
         boolean cannotGrow = target >= limits.maxThreads || owedWorkers > 0;
         if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS_A_WORKER * census.active) {
             return Limits.FOREVER;
         }
         sampledAt = now;
-        turnedAway = engine.idle.takeTurnedAway();
+        turnedAway = idle.takeTurnedAway();
         long queued = countStartable() + (turnedAway ? 1 : 0);
-        if (!adaptive && queued > 0 && engine.queues.hasRoomWaiters()) {
+        if (!adaptive && queued > 0 && queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
         LoadSample sample = sample(limits, adaptive, target, queued, now);
@@ -101,16 +118,13 @@ final class Sizer {
 
     private LoadSample sample(Limits limits, boolean adaptive, int target, long queued, long now) {
         boolean grown = target > limits.baseThreads;
-        census.take(engine.workers.all(), adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
+        census.take(workers.all(), adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =
                 Math.max(TICK_TO_CENSUS * Math.min(censusNanos, lastCensusNanos), TICK_NANOS_A_WORKER * census.active);
         lastCensusNanos = censusNanos;
-        long finished;
-        synchronized (engine.idle) {
-            finished = engine.workers.total().finished();
-        }
+        long finished = idle.finishedRuns();
         boolean mayGrow = adaptive && census.blocked > 0 && (queued > 0 || grown);
         return new LoadSample(
                 now,
@@ -123,19 +137,19 @@ final class Sizer {
                 queued,
                 finished,
                 census.waits,
-                mayGrow ? gauges.read(census.active, engine.workers.count(), now) : List.of());
+                mayGrow ? gauges.read(census.active, workers.count(), now) : List.of());
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {
         return switch (chosen.kind()) {
-            case ADAPTIVE -> new AdaptiveSizing(engine.cores);
+            case ADAPTIVE -> new AdaptiveSizing(context.cores);
             case WATERMARKS -> new WatermarkSizing(chosen.low(), chosen.high(), Limits.nanos(chosen.interval()));
             case WHEN_QUEUE_FULL, EAGER -> SizingStrategy.PASSIVE;
         };
     }
 
     private long countStartable() {
-        return engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED) ? 0 : engine.queues.countStartable();
+        return context.runState.isHalted() ? 0 : queues.countStartable();
     }
 
     private void carryOut(Decision decision, long queued, Sizing current, Limits sampledUnder) {
@@ -146,18 +160,14 @@ final class Sizer {
             case HIGH_WATERMARK -> Resize.Reason.HIGH_WATERMARK;
             case LOW_WATERMARK -> Resize.Reason.LOW_WATERMARK;
         };
-        synchronized (engine.idle) {
-            if (engine.limits == sampledUnder) {
-                engine.idle.setMostThatHelp(strategy.mostThatHelp());
-            }
-            if (engine.limits == sampledUnder && reason != null) {
-                engine.idle.setTarget(
-                        decision.target(), reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
-            }
-        }
+        idle.resize(
+                sampledUnder,
+                strategy.mostThatHelp(),
+                decision.target(),
+                reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
         if (reason == Resize.Reason.LOW_WATERMARK) {
-            int most = Math.max(1, engine.workers.count() / 2);
-            Retirement.retireLongIdle(engine, most, Limits.nanos(current.interval()), reason);
+            int most = Math.max(1, workers.count() / 2);
+            Retirement.retireLongIdle(scheduler, most, Limits.nanos(current.interval()), reason);
         } else if (reason != null) {
             owedWorkers = queued;
         }
@@ -167,7 +177,7 @@ final class Sizer {
     private void wakeOwedWorkers() {
         long began = System.nanoTime();
         while (owedWorkers > 0 && System.nanoTime() - began < WATCHFUL_TICK_NANOS) {
-            owedWorkers = engine.queues.hasWork() && engine.idle.wakeAnother() ? owedWorkers - 1 : 0;
+            owedWorkers = queues.hasWork() && idle.wakeAnother() ? owedWorkers - 1 : 0;
         }
     }
 
@@ -177,7 +187,7 @@ final class Sizer {
             urgentHead = -1;
             return false;
         }
-        Backlog high = engine.queues.high;
+        Backlog high = queues.high;
         long head = high.departures();
         if (head != urgentHead) {
             urgentHead = head;
@@ -190,16 +200,14 @@ final class Sizer {
 
     /** A heartbeat must not wait for long tasks to end, so a timer that has been due for a while gets a spare too. */
     private void serveLateTimer(long now) {
-        Backlog normal = engine.queues.normal;
-        if (normal.due.oldestWaitNanos(now) >= LATE_TIMER_NANOS
-                && !engine.queues.has(RunQueues.PAUSED)
-                && engine.idle.maySpare()) {
+        Backlog normal = queues.normal;
+        if (normal.due.oldestWaitNanos(now) >= LATE_TIMER_NANOS && !context.runState.isPaused() && idle.maySpare()) {
             giveSpare(normal);
         }
     }
 
     private void giveSpare(Backlog backlog) {
-        Worker spare = engine.idle.reserve(Resize.Reason.URGENT_WORK);
+        Worker spare = idle.reserve(Resize.Reason.URGENT_WORK);
         if (spare != null) {
             Object entry = null;
             try {
@@ -211,7 +219,7 @@ final class Sizer {
     }
 
     private boolean urgentWorkCouldHaveAThread() {
-        return !engine.queues.high.isEmpty() && !engine.queues.has(RunQueues.PAUSED) && engine.idle.maySpare();
+        return !queues.high.isEmpty() && !context.runState.isPaused() && idle.maySpare();
     }
 
     /** Closes the gap between a tick that saw no urgent work and the pause that follows it. */
@@ -226,12 +234,12 @@ final class Sizer {
 
     /** Whether the strategy needs ticks although no work waits. */
     boolean needsTicks() {
-        return turnedAway || (engine.limits.retiresEarly && engine.workers.count() > engine.limits.minThreads);
+        return turnedAway || (context.settings().retiresEarly && workers.count() > context.settings().minThreads);
     }
 
     void rest() {
         census.rest();
-        engine.idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
+        idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
         turnedAway = false;
         urgentHead = -1;
         owedWorkers = 0;

@@ -29,7 +29,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     private record Run(StageRun run, @Nullable Run next) {}
 
-    private Stage(View view, @Nullable PoolFuture<?> source) {
+    private Stage(Origin view, @Nullable PoolFuture<?> source) {
         super(view);
         sources = source == null || hasSucceeded(source) ? null : new Source(source, null);
     }
@@ -38,7 +38,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return future.isDone() && !future.isCompletedExceptionally();
     }
 
-    static <T extends @Nullable Object> Stage<T> open(View view) {
+    static <T extends @Nullable Object> Stage<T> open(Origin view) {
         return watched(new Stage<>(view, null));
     }
 

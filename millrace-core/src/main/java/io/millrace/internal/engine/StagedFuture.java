@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * cancel a stage whose task it stops, and to find the task that a waiter on the stage is waiting for.
  */
 abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
-    StagedFuture(View view) {
+    StagedFuture(Origin view) {
         super(view);
     }
 
@@ -32,7 +32,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     private Callback syncWithOther() {
-        return Callback.sync(view.engine.hooks);
+        return Callback.sync(view.context.hooks);
     }
 
     private <R> CompletableFuture<R> async(Executor executor, Attach<R> attach) {
@@ -40,8 +40,8 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     private <R> CompletableFuture<R> async(Executor executor, StageRun run, Attach<R> attach) {
-        View target = View.of(executor);
-        Callback callback = Callback.async(view.engine.hooks, target == null ? null : target.engine.hooks, run);
+        Origin target = Origin.of(executor);
+        Callback callback = Callback.async(view.context.hooks, target == null ? null : target.context.hooks, run);
         if (target == null) {
             // CompletableFuture does without the common pool where that has too few threads.
             Executor other =
@@ -51,7 +51,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
         }
         // Handed back, the work is attached again to a source that is by then complete, and so runs at once.
         AsyncStage task = new AsyncStage(
-                target.engine == view.engine ? target.asContinuation() : target,
+                target.context == view.context ? target.asContinuation() : target,
                 run,
                 () -> attach.to(callback, Runnable::run).getNow(null));
         return task.completes(Stage.completedBy(run, attach.to(callback, task)));
@@ -60,17 +60,16 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     @Override
     public final CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor executor) {
         Objects.requireNonNull(supplier);
-        View target = View.of(executor);
+        Origin target = Origin.of(executor);
         StageRun run = new StageRun();
-        Callback callback = Callback.async(view.engine.hooks, target == null ? null : target.engine.hooks, run);
+        Callback callback = Callback.async(view.context.hooks, target == null ? null : target.context.hooks, run);
         Supply<T> supply = new Supply<>(this, supplier, callback);
         CompletableFuture<T> unused = Stage.completedBy(run, this);
         if (target == null) {
             executor.execute(new Tasks.Hidden(supply));
         } else {
-            View part = target.asPartOf(this);
-            part.engine.admission.submit(
-                    part, RichJob.detached(part, supply, null).timedBy(part.sampler.draw()));
+            Origin part = target.asPartOf(this);
+            part.admit(part.newDetachedJob(supply, null).timedBy(part.sampler.draw()));
         }
         return this;
     }

@@ -31,10 +31,10 @@ final class Stall {
     }
 
     private boolean waitsOnOwnPool() {
-        PoolFuture<?> awaited = worker.awaited;
-        RoomWait room = worker.roomWait;
-        return (awaited != null && awaited.view.engine == worker.engine)
-                || (room != null && room.view.engine == worker.engine);
+        PoolFuture<?> awaited = worker.waits.future();
+        RoomWaiters.Waiter room = worker.waits.room();
+        return (awaited != null && awaited.view.context == worker.context)
+                || (room != null && room.waitsIn(worker.context.runState));
     }
 
     /** Whether it has been in its task for a moment, and is now waiting with no time limit. */

@@ -11,26 +11,25 @@ import java.util.List;
  * queue can be missed but not counted twice, and the highest figure seen is the nearest to the truth.
  */
 final class StatsReader {
-    private final Engine engine;
+    private final PoolContext context;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Timers timers;
     private long accepted;
 
-    StatsReader(Engine engine) {
-        this.engine = engine;
+    StatsReader(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers) {
+        this.context = context;
+        this.queues = queues;
+        this.idle = idle;
+        this.timers = timers;
     }
 
     synchronized PoolStats read() {
-        Counters counters = engine.counters;
-        long cancelledTimers = engine.timers.cancelledTasks();
-        Tally total;
-        Stats.Threads threads;
-        long started;
-        long startFailures;
-        synchronized (engine.idle) {
-            total = engine.workers.total();
-            threads = countThreads();
-            started = engine.workers.starts();
-            startFailures = engine.workers.startFailures();
-        }
+        Counters counters = context.counters;
+        long cancelledTimers = timers.cancelledTasks();
+        WorkerSet.Totals totals = idle.totals();
+        Tally total = totals.tasks();
+        Stats.Threads threads = new Stats.Threads(totals.live(), totals.busy(), totals.blocked(), totals.peak());
         Stats.Outcomes outcomes = new Stats.Outcomes(
                 total.completed() + counters.get(Outcome.COMPLETED),
                 counters.get(Outcome.FAILED),
@@ -40,49 +39,34 @@ final class StatsReader {
                 counters.get(Outcome.DROPPED),
                 counters.get(Outcome.HANDED_BACK));
         long seen = total.pushed() + cancelledTimers + counters.acceptedUnqueued.sum();
-        for (Backlog backlog : engine.queues.all) {
+        for (Backlog backlog : queues.all) {
             seen += backlog.countPassing();
         }
-        for (Backlog backlog : engine.queues.all) {
+        for (Backlog backlog : queues.all) {
             seen += backlog.lane.heldCount();
         }
-        int pendingTimers = engine.timers.pendingTasks();
+        int pendingTimers = timers.pendingTasks();
         accepted = Math.max(accepted, seen + pendingTimers - counters.requeued.sum());
         return new Stats(
                 threads,
                 readQueues(pendingTimers),
                 outcomes,
-                counters.rejected.sum(),
+                counters.refusals(),
                 accepted,
                 counters.ranInCaller.sum(),
                 total.steals(),
-                started,
-                startFailures);
-    }
-
-    private Stats.Threads countThreads() {
-        int busy = 0;
-        int blocked = 0;
-        for (Worker worker : engine.workers.all()) {
-            Thread thread = worker.thread;
-            if (worker.holdsTask()) {
-                busy++;
-                boolean waits = thread != null && thread.getState() != Thread.State.RUNNABLE;
-                boolean declared = worker.replaced && !worker.longLived;
-                blocked += waits || declared || worker.sighting.blockedAfter == worker.picker.finished() ? 1 : 0;
-            }
-        }
-        return new Stats.Threads(engine.workers.live(), busy, blocked, engine.workers.peak());
+                totals.starts(),
+                totals.startFailures());
     }
 
     private Stats.Queues readQueues(long pendingTimers) {
         long now = System.nanoTime();
-        List<Backlog> all = Arrays.asList(engine.queues.all);
+        List<Backlog> all = Arrays.asList(queues.all);
         long oldest = all.stream()
                 .mapToLong(backlog -> backlog.oldestWaitNanos(now))
                 .max()
                 .orElse(0);
         return new Stats.Queues(
-                all.stream().map(engine.queues::countQueued).toList(), Duration.ofNanos(oldest), pendingTimers);
+                all.stream().map(queues::countQueued).toList(), Duration.ofNanos(oldest), pendingTimers);
     }
 }

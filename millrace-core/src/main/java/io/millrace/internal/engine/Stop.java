@@ -22,8 +22,9 @@ final class Stop {
     private final ArrayList<Runnable> taken = new ArrayList<>();
 
     /** A task that has been taken, and is yet to be ended. */
-    private record Unended(View view, Object work, @Nullable Job<?> job, Runnable handBack) implements Runnable {
-        Unended(View view, Object work, @Nullable Job<?> job) {
+    private record Unended(
+            Origin view, Object work, @Nullable Job<?> job, Runnable handBack) implements Runnable {
+        Unended(Origin view, Object work, @Nullable Job<?> job) {
             this(view, work, job, Tasks.handBack(work, job != null && job.isCallable()));
         }
 
@@ -55,7 +56,7 @@ final class Stop {
                 interruptWorkers();
             }
             endAll();
-            engine.lifecycle.periodic.forEach(timer -> timer.cancel(false));
+            engine.timers.shutdown.cancelPeriodic();
             return taken;
         } finally {
             engine.lifecycle.endStop();
@@ -108,7 +109,7 @@ final class Stop {
             }
         } else if (dropReason == null) {
             taken.add(Tasks.handBack(entry, false));
-            engine.counters.count(Outcome.HANDED_BACK);
+            engine.context.counters.count(Outcome.HANDED_BACK);
         } else {
             taken.add(new Unended(view, entry, null));
         }
@@ -126,14 +127,14 @@ final class Stop {
             try {
                 worker.stack.interruptForStop();
             } catch (RuntimeException failure) {
-                Log.write(Level.WARNING, engine.name, "could not interrupt a worker", failure);
+                Log.write(Level.WARNING, engine.context.name, "could not interrupt a worker", failure);
             }
         }
     }
 
     /** In place, so that each job can be collected as soon as it has ended. */
     private void endAll() {
-        String why = "Pool " + Log.quote(engine.name) + " was stopped before the task started";
+        String why = "Pool " + Log.quote(engine.context.name) + " was stopped before the task started";
         int kept = 0;
         for (int i = 0; i < taken.size(); i++) {
             Runnable entry = taken.get(i);
@@ -151,13 +152,13 @@ final class Stop {
         Outcome outcome = dropReason == null ? Outcome.HANDED_BACK : Outcome.DROPPED;
         Job<?> job = task.job();
         if (job == null) {
-            engine.counters.count(outcome);
-            Tasks.cancelIfFuture(engine, task.work());
+            engine.context.counters.count(outcome);
+            Tasks.cancelIfFuture(engine.context.name, task.work());
         } else if (!job.abandon(outcome, new Abandoned(why))) {
             return false;
         }
         if (dropReason != null) {
-            engine.failures.report(
+            engine.context.failures.report(
                     task.view().describe(task.view().nameOf(task.work())),
                     TaskFailure.Kind.NEVER_STARTED,
                     new CancellationException(dropReason));

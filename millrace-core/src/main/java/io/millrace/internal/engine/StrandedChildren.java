@@ -17,24 +17,28 @@ final class StrandedChildren {
 
     private static final long STANDSTILL_NANOS = 1_000_000_000;
 
-    private final Engine engine;
+    private final RunState runState;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
     private boolean standing;
     private long standingSince;
 
-    StrandedChildren(Engine engine) {
-        this.engine = engine;
+    StrandedChildren(RunState runState, WorkerSet workers, RunQueues queues, IdleWorkers idle) {
+        this.runState = runState;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
     }
 
     void tick(long now, boolean anyFinished) {
-        Outbox stranded = anyFinished || engine.queues.has(RunQueues.PAUSED)
-                ? null
-                : engine.queues.outboxes.deepest(outbox -> true);
+        Outbox stranded = anyFinished || runState.isPaused() ? null : queues.outboxes.deepest(outbox -> true);
         if (stranded == null || !standing) {
             standing = stranded != null;
             standingSince = now;
         } else if (now - standingSince >= patience()) {
             standing = false;
-            Worker rescuer = engine.idle.reserveRescuer();
+            Worker rescuer = idle.reserveRescuer();
             if (rescuer != null) {
                 rescuer.deliverAsRescuer(stranded);
             }
@@ -45,7 +49,7 @@ final class StrandedChildren {
         boolean parents = false;
         boolean allParked = true;
         int rescuers = 0;
-        for (Worker worker : engine.workers.all()) {
+        for (Worker worker : workers.all()) {
             Thread thread = worker.thread;
             if (worker.state == Worker.PARKED) {
                 continue;

@@ -19,26 +19,51 @@ final class Supervisor {
     private static final long LINGER_NANOS = 20_000_000;
     private static final long MIN_SLEEP_NANOS = 100_000_000;
 
-    private final Engine engine;
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Wakeups wakeups;
+    private final Deadlocks deadlocks;
+    private final Fairness fairness;
+    private final Sizer sizer;
+    private final Shedding shedding;
     private volatile @Nullable Thread thread;
     private volatile boolean dozing;
     private volatile boolean brisk;
     private volatile boolean closed;
 
-    Supervisor(Engine engine) {
-        this.engine = engine;
+    Supervisor(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Wakeups wakeups,
+            Deadlocks deadlocks,
+            Fairness fairness,
+            Sizer sizer,
+            Shedding shedding) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.wakeups = wakeups;
+        this.deadlocks = deadlocks;
+        this.fairness = fairness;
+        this.sizer = sizer;
+        this.shedding = shedding;
     }
 
     /** Sees to it that the supervisor is awake. Runs no user code. */
     void watch() {
-        if (engine.idle.isWatched()) {
+        if (idle.isWatched()) {
             return;
         }
         Stack.requireRoom();
-        while (engine.idle.setWatched(true) && !wake()) {
-            engine.idle.setWatched(false);
+        while (idle.setWatched(true) && !wake()) {
+            idle.setWatched(false);
             // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
-            if (engine.workers.live() > 0 || !engine.queues.hasWork() || engine.queues.has(RunQueues.STOPPED)) {
+            if (workers.live() > 0 || !queues.hasWork() || context.runState.isStopped()) {
                 return;
             }
             LockSupport.parkNanos(SLOWEST_TICK_NANOS);
@@ -71,7 +96,7 @@ final class Supervisor {
             return true;
         }
         try {
-            thread = engine.threads.startHelper("supervisor", true, this::run);
+            thread = context.threads.startHelper("supervisor", true, this::run);
             return true;
         } catch (OutOfMemoryError noThread) {
             return false;
@@ -79,23 +104,21 @@ final class Supervisor {
     }
 
     private void run() {
-        Fairness fairness = new Fairness(engine);
-        Sizer sizer = new Sizer(engine);
-        Shedding shedding = new Shedding(engine);
+
         do {
             try {
-                tickWhileNeeded(fairness, sizer, shedding);
+                tickWhileNeeded();
             } catch (Throwable failure) {
-                Log.write(Level.ERROR, engine.name, "the supervisor failed, and carries on", failure);
+                Log.write(Level.ERROR, context.name, "the supervisor failed, and carries on", failure);
                 LockSupport.parkNanos(MIN_SLEEP_NANOS);
             }
             fairness.rest();
             sizer.rest();
             shedding.rest();
-        } while (sleep(sizer));
+        } while (sleep());
     }
 
-    private void tickWhileNeeded(Fairness fairness, Sizer sizer, Shedding shedding) {
+    private void tickWhileNeeded() {
         long neededAt = System.nanoTime();
         long pause = TICK_NANOS;
         long lastTickAt = neededAt;
@@ -103,19 +126,19 @@ final class Supervisor {
             long now = System.nanoTime();
             long finished = fairness.tick(now);
             long slowest = Math.min(shedding.tick(now), sizer.tick(now));
-            engine.starter.retryMinimum();
-            engine.idle.signalIfWorkWaits();
-            engine.deadlocks.breakIfCertain();
-            if (engine.queues.has(RunQueues.PAUSED) || engine.workers.startsAreFailing()) {
-                engine.watchdog.wake(); // No worker will.
+            idle.starter.retryMinimum();
+            idle.signalIfWorkWaits();
+            deadlocks.breakIfCertain();
+            if (context.runState.isPaused() || workers.startsAreFailing()) {
+                wakeups.wakeWatchdog(); // No worker will.
             }
-            engine.lifecycle.advance();
-            if (isNeeded(sizer)) {
+            context.runState.advance();
+            if (isNeeded()) {
                 neededAt = now;
             } else if (now - neededAt > LINGER_NANOS) {
                 return;
             }
-            slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, engine.limits.agingNanos / 4));
+            slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, context.settings().agingNanos / 4));
             pause = Math.max(TICK_NANOS, Math.min(2 * pause, slowest));
             brisk = pause <= Sizer.WATCHFUL_TICK_NANOS && finished * BRISK_GAP_NANOS > now - lastTickAt;
             lastTickAt = now;
@@ -129,27 +152,27 @@ final class Supervisor {
         }
     }
 
-    private boolean isNeeded(Sizer sizer) {
-        return engine.queues.hasWork()
-                || engine.queues.hasRoomWaiters()
+    private boolean isNeeded() {
+        return queues.hasWork()
+                || queues.hasRoomWaiters()
                 || sizer.needsTicks()
-                || (engine.workers.count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED));
+                || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
     }
 
     /** Returns false if the thread is to end. */
-    private boolean sleep(Sizer sizer) {
-        engine.idle.setWatched(false);
-        if (isNeeded(sizer)) {
-            engine.idle.setWatched(true);
+    private boolean sleep() {
+        idle.setWatched(false);
+        if (isNeeded()) {
+            idle.setWatched(true);
         }
         long began = System.nanoTime();
-        long patience = Math.max(MIN_SLEEP_NANOS, engine.limits.keepAliveNanos);
-        while (!engine.idle.isWatched() && !closed && System.nanoTime() - began < patience) {
+        long patience = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
+        while (!idle.isWatched() && !closed && System.nanoTime() - began < patience) {
             Thread.interrupted();
             LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
         }
         synchronized (this) {
-            if (engine.idle.isWatched() && !closed) {
+            if (idle.isWatched() && !closed) {
                 return true;
             }
             thread = null;

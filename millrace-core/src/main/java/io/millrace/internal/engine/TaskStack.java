@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskStack {
     private static final ThreadLocal<@Nullable TaskStack> OF_OTHER_THREAD = new ThreadLocal<>();
 
-    final @Nullable Worker worker;
+    final @Nullable Runner worker;
 
     /** Workers that have joined a fork which this one runs, and wait for it to fork again. */
     final WaitList helpers = new WaitList();
@@ -73,7 +73,7 @@ final class TaskStack {
         }
 
         @Nullable
-        Worker worker() {
+        Runner worker() {
             return worker;
         }
 
@@ -124,14 +124,14 @@ final class TaskStack {
         }
     }
 
-    TaskStack(@Nullable Worker worker) {
+    TaskStack(@Nullable Runner worker) {
         this.worker = worker;
         this.otherThread = worker == null ? Thread.currentThread() : null;
     }
 
     /** The current thread's stack, which the caller must {@link #release}. */
     static TaskStack acquire() {
-        Worker worker = Worker.current();
+        Runner worker = Runner.ofCurrentThread();
         TaskStack stack = worker != null ? worker.stack : OF_OTHER_THREAD.get();
         if (stack == null) {
             stack = new TaskStack(null);
@@ -172,7 +172,7 @@ final class TaskStack {
         }
     }
 
-    private void runOnTop(Job<?> job, @Nullable Worker runner) {
+    private void runOnTop(Job<?> job, @Nullable Runner runner) {
         int below = depth;
         Frame outer = frames[below];
         if (below + 1 == frames.length || frames[below + 1].guest != (runner == null)) {
@@ -247,7 +247,7 @@ final class TaskStack {
 
     /** Gives the top task the interrupt of a stop, after the status has been cleared for some other reason. */
     void interruptIfStopping() {
-        if (worker != null && worker.engine.queues.has(RunQueues.INTERRUPTING) && !top().guest) {
+        if (worker != null && worker.context.runState.isInterrupting() && !top().guest) {
             Thread.currentThread().interrupt();
         }
     }

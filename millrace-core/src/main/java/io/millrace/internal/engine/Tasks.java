@@ -52,12 +52,12 @@ final class Tasks {
     }
 
     /** A task that is a future of the user's must not stay open when the pool gives up on it. */
-    static void cancelIfFuture(Engine engine, @Nullable Object task) {
+    static void cancelIfFuture(String poolName, @Nullable Object task) {
         if (unwrap(task) instanceof Future<?> future) {
             try {
                 future.cancel(false);
             } catch (Throwable failure) {
-                Log.write(System.Logger.Level.WARNING, engine.name, "a dropped task's cancel() threw", failure);
+                Log.write(System.Logger.Level.WARNING, poolName, "a dropped task's cancel() threw", failure);
             }
         }
     }

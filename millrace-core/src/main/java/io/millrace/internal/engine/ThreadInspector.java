@@ -49,7 +49,7 @@ final class ThreadInspector implements ThreadSource {
         ThreadFacts facts = managed != null ? managed : factsFromStack(thread, thread.getId(), task);
         String lock = facts.lock();
         // A worker that picked a task just as the pool paused waits there, and has not begun it.
-        if (lock == null || !lock.startsWith(Lifecycle.class.getName())) {
+        if (lock == null || !lock.startsWith(RunState.class.getName())) {
             seen.put(facts.id(), new Seen(worker, thread, finished));
             workers.add(facts);
         }

@@ -1,6 +1,9 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
 import java.util.List;
@@ -52,11 +55,16 @@ final class Threads {
         return daemon;
     }
 
-    void startWorker(Worker worker) {
+    /** The constructor of the pool's own class of worker thread. */
+    interface WorkerThreadMaker {
+        Thread make(ThreadGroup group, Runnable body, String name);
+    }
+
+    void startWorker(Runnable worker, WorkerThreadMaker maker) {
         Runnable body = tracked(worker);
         if (userFactory == null) {
             String name = workerName();
-            startInGroup(daemon, in -> new WorkerThread(in, body, name, worker));
+            startInGroup(daemon, in -> maker.make(in, body, name));
             return;
         }
         Thread thread = userFactory.newThread(body);
@@ -163,25 +171,21 @@ final class Threads {
         }
     }
 
-    /** Lets a submitter find its worker without a thread-local. */
-    static final class WorkerThread extends Thread {
-        /** Cleared when the worker ends, since users keep references to threads. */
-        @Nullable
-        Worker worker;
-
-        WorkerThread(ThreadGroup group, Runnable body, String name, Worker worker) {
-            super(group, body, name, 0, false);
-            this.worker = worker;
+    /** The directory in which Linux describes the current thread. Null elsewhere, and for a virtual thread, whose carrier it would describe. */
+    static @Nullable String statusPathOfCurrentThread() {
+        if (isVirtual(Thread.currentThread())) {
+            return null;
         }
+        try {
+            Path link = Path.of("/proc/thread-self");
+            return link.resolveSibling(Files.readSymbolicLink(link)).toString();
 
-        @Override
-        public void interrupt() {
-            Worker own = worker;
-            if (own == null || currentThread() == this) {
-                super.interrupt();
-            } else {
-                own.stack.receiveInterrupt(super::interrupt);
-            }
+        } catch (IOException | RuntimeException | OutOfMemoryError unknown) {
+            return null;
         }
+    }
+
+    static boolean isVirtual(Thread thread) {
+        return thread.getClass().getName().endsWith("VirtualThread");
     }
 }

@@ -6,8 +6,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A task that waits in the timer wheel. When it is due, it becomes a {@link RichJob} in the run queues. */
-abstract class Timer extends Alarm implements Delayed {
-    final View view;
+abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
+    final Route view;
 
     @Nullable
     CapturedContext context;
@@ -15,47 +15,70 @@ abstract class Timer extends Alarm implements Delayed {
     @Nullable
     KeyQueue pinnedKey;
 
-    Timer(View view, @Nullable CapturedContext context) {
+    Timer(Route view, @Nullable CapturedContext context) {
         this.view = view;
         this.context = context;
     }
 
     /** Accepts the timer, or throws the refusal. */
     final void start(Object task, long delayNanos) {
-        Engine engine = view.engine;
         if (view.key != null) {
-            pinnedKey = engine.keys.pin(view.key);
+            pinnedKey = timers().keys.pin(view.key);
         }
         Reason refusal;
         Throwable cause = null;
         try {
-            refusal = engine.timers.addTask(
-                    this, engine.timers.now() + Limits.clamp(delayNanos), view.options.continuation);
+            refusal = add(timers().now() + Limits.clamp(delayNanos));
         } catch (OutOfMemoryError noThread) {
             refusal = Reason.NO_THREAD;
             cause = noThread;
         }
         if (refusal != null) {
             unpin();
-            throw engine.refusals.refuse(view, task, refusal, cause);
+            throw timers().refusals.refuse(view, task, refusal, cause);
         }
+    }
+
+    private @Nullable Reason add(long deadline) {
+        Reason refusal = timers().addTask(this, deadline, false);
+        if (refusal != Reason.SHUT_DOWN || !view.options.continuation) {
+            return refusal;
+        }
+        view.context.runState.hold(); // So that the pool does not find itself drained meanwhile.
+        try {
+            return timers().addTask(this, deadline, true);
+        } finally {
+            view.context.runState.release();
+        }
+    }
+
+    /** Not a field, since there can be millions of timers. */
+    final Timers timers() {
+        return (Timers) view.alarms();
+    }
+
+    @Override
+    public final boolean removeForJob() {
+        return timers().removeWithJob(this);
     }
 
     /** Queues a job that was accepted as this timer, whatever the capacity. */
     final void dispatch(RichJob<?> job) {
-        job.timedBy(view.engine.observers.drawForTimer(this)).restartQueueTime();
+        Timing timing = view.context.observers.drawForTimer();
+        job.timedBy(timing == null ? null : timing.dueAgo(timers().now() - deadline()))
+                .restartQueueTime();
         KeyQueue key = pinnedKey;
         if (key != null) {
-            key.force(job, null);
+            key.force((KeyedJob<?>) job, null);
         } else {
             view.backlog.forceDue(job);
         }
-        job.timer = null;
+        job.timerFired();
         // The job is queued, so from here on a failure must not have it fired again.
         while (true) {
             try {
                 job.queued();
-                view.engine.placement.announce(view.backlog, false);
+                timers().placement.announce(view.backlog, false);
                 return;
             } catch (OutOfMemoryError exhausted) {
                 Heap.awaitRoom();
@@ -100,18 +123,18 @@ abstract class Timer extends Alarm implements Delayed {
 
     @Override
     public final long getDelay(TimeUnit unit) {
-        return unit.convert(dueAt() - view.engine.timers.now(), TimeUnit.NANOSECONDS);
+        return unit.convert(dueAt() - timers().now(), TimeUnit.NANOSECONDS);
     }
 
     private long dueAt() {
-        synchronized (view.engine.timers) {
+        synchronized (timers().lock) {
             return deadline();
         }
     }
 
     @Override
     public final int compareTo(Delayed other) {
-        if (other instanceof Timer timer && timer.view.engine == view.engine) {
+        if (other instanceof Timer timer && timer.view.context == view.context) {
             return Long.compare(dueAt(), timer.dueAt());
         }
         return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));

@@ -9,13 +9,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pool's timer wheel, and the thread that keeps its time. Callers add and remove alarms themselves, under this
- * object's lock, so a cancelled timer is gone at once and the thread wakes only when something is due.
+ * The pool's timer wheel, and the thread that keeps its time. Callers add and remove alarms themselves, under its * lock, so a cancelled timer is gone at once and the thread wakes only when something is due.
  *
  * <p>The thread exists only while there are alarms, and a moment longer, since it may be what keeps the JVM alive.
  */
-final class Timers {
-    static final int MAX_PENDING = 1 << 24;
+final class Timers implements Alarms {
 
     private static final long LINGER_NANOS = 100_000_000;
     private static final int FIRE_AT_ONCE = 256;
@@ -23,7 +21,15 @@ final class Timers {
     /** Held while due alarms are out of the wheel but not yet in a queue. */
     final Object firing = new Object();
 
-    private final Engine engine;
+    final Object lock = new Object();
+    final TimerShutdown shutdown;
+
+    final PoolContext context;
+    final Keys keys;
+    final Refusals refusals;
+    final Placement placement;
+    final Admission admission;
+    final Expiries expiries;
     private final long origin = System.nanoTime();
     private @Nullable TimerWheel wheel;
     private @Nullable Thread thread;
@@ -38,64 +44,80 @@ final class Timers {
     private int pendingTasks;
     private long cancelledTasks;
 
-    Timers(Engine engine) {
-        this.engine = engine;
+    Timers(
+            PoolContext context,
+            Keys keys,
+            Refusals refusals,
+            Placement placement,
+            Admission admission,
+            Expiries expiries) {
+        this.context = context;
+        this.keys = keys;
+        this.refusals = refusals;
+        this.placement = placement;
+        this.admission = admission;
+        this.expiries = expiries;
+        shutdown = new TimerShutdown(context, this);
     }
 
-    /** Nanoseconds since the pool began; a delay of up to {@link Limits#FOREVER} can be added without overflow. */
-    long now() {
+    @Override
+    public long now() {
         return System.nanoTime() - origin;
     }
 
+    @Override
+    public void runCallback(Runnable action) {
+        expiries.execute(action);
+    }
+
     /** Sets a task's timer, or says why not. Throws what starting the thread threw. */
-    synchronized @Nullable Reason addTask(Timer timer, long deadline, boolean evenWhileDraining) {
-        if (!engine.lifecycle.accepts(evenWhileDraining)) {
-            return Reason.SHUT_DOWN;
-        }
-        if (pendingTasks >= MAX_PENDING && !timer.isPeriodicInProgress()) {
-            return Reason.LIMIT_REACHED;
-        }
-        addBell(timer, deadline);
-        pendingTasks++;
-        return null;
-    }
-
-    /** Throws what starting the thread threw. */
-    synchronized void addBell(Alarm alarm, long deadline) {
-        if (closed) {
-            return;
-        }
-        if (thread == null) {
-            wakeAt = 0;
-            thread = engine.threads.startHelper("timer", engine.threads.isDaemon(), this::keepTime);
-        }
-        wheel().add(alarm, deadline);
-        usedSinceLook = true;
-        if (deadline < wakeAt) {
-            wakeThread();
+    @Nullable
+    Reason addTask(Timer timer, long deadline, boolean evenWhileDraining) {
+        synchronized (lock) {
+            if (!context.runState.accepts(evenWhileDraining)) {
+                return Reason.SHUT_DOWN;
+            }
+            if (pendingTasks >= Limits.MAX_TIMERS && !timer.isPeriodicInProgress()) {
+                return Reason.LIMIT_REACHED;
+            }
+            add(timer, deadline);
+            pendingTasks++;
+            return null;
         }
     }
 
-    boolean tryAdd(Alarm alarm, long deadline) {
-        try {
-            addBell(alarm, deadline);
+    @Override
+    public void add(Alarm alarm, long deadline) {
+        synchronized (lock) {
+            if (closed) {
+                return;
+            }
+            if (thread == null) {
+                wakeAt = 0;
+                thread = context.threads.startHelper("timer", context.threads.isDaemon(), this::keepTime);
+            }
+            wheel().add(alarm, deadline);
+            usedSinceLook = true;
+            if (deadline < wakeAt) {
+                wakeThread();
+            }
+        }
+    }
+
+    @Override
+    public boolean remove(Alarm alarm) {
+        synchronized (lock) {
+            if (!alarm.isPending() || !wheel().remove(alarm)) {
+                return false;
+            }
+            if (alarm.isTask()) {
+                pendingTasks--;
+            }
+            if (sleepsLong && wheel().size() == 0) {
+                wakeThread();
+            }
             return true;
-        } catch (OutOfMemoryError noThread) {
-            return false;
         }
-    }
-
-    synchronized boolean remove(Alarm alarm) {
-        if (!alarm.isPending() || !wheel().remove(alarm)) {
-            return false;
-        }
-        if (alarm.isTask()) {
-            pendingTasks--;
-        }
-        if (sleepsLong && wheel().size() == 0) {
-            wakeThread();
-        }
-        return true;
     }
 
     /** Removes a timer that has no job, and counts it as cancelled. The caller holds this lock. */
@@ -112,9 +134,9 @@ final class Timers {
         if (!remove(timer)) {
             return false;
         }
-        engine.counters.acceptedUnqueued.increment();
+        context.counters.acceptedUnqueued.increment();
         timer.leftWheelForGood();
-        engine.lifecycle.advance();
+        context.runState.advance();
         return true;
     }
 
@@ -122,53 +144,67 @@ final class Timers {
     boolean removeAsHandedBack(Timer timer) {
         boolean removed = remove(timer);
         if (removed) {
-            engine.counters.acceptedUnqueued.increment();
-            engine.counters.count(Outcome.HANDED_BACK);
+            context.counters.acceptedUnqueued.increment();
+            context.counters.count(Outcome.HANDED_BACK);
         }
         return removed;
     }
 
     /** The timers of tasks that are pending. The list is the caller's own. */
-    synchronized List<Timer> pending() {
-        List<Timer> timers = new ArrayList<>(pendingTasks);
-        if (wheel != null) {
-            wheel.forEach(entry -> {
-                if (entry instanceof Timer timer) {
-                    timers.add(timer);
-                }
-            });
+    List<Timer> pending() {
+        synchronized (lock) {
+            List<Timer> timers = new ArrayList<>(pendingTasks);
+            if (wheel != null) {
+                wheel.forEach(entry -> {
+                    if (entry instanceof Timer timer) {
+                        timers.add(timer);
+                    }
+                });
+            }
+            return timers;
         }
-        return timers;
     }
 
     /** Like {@link #pending}, earliest first. */
-    synchronized List<Timer> pendingInOrder() {
-        List<Timer> timers = pending();
-        timers.sort((a, b) -> Long.compare(a.deadline(), b.deadline()));
-        return timers;
+    List<Timer> pendingInOrder() {
+        synchronized (lock) {
+            List<Timer> timers = pending();
+            timers.sort((a, b) -> Long.compare(a.deadline(), b.deadline()));
+            return timers;
+        }
     }
 
-    synchronized int pendingTasks() {
-        return pendingTasks;
+    int pendingTasks() {
+        synchronized (lock) {
+            return pendingTasks;
+        }
     }
 
-    synchronized long cancelledTasks() {
-        return cancelledTasks;
+    long cancelledTasks() {
+        synchronized (lock) {
+            return cancelledTasks;
+        }
     }
 
     /** Whether a task's timer is pending, or is on its way to a queue. */
-    synchronized boolean holdsTasks() {
-        return pendingTasks > 0 || inFlight;
+    boolean holdsTasks() {
+        synchronized (lock) {
+            return pendingTasks > 0 || inFlight;
+        }
     }
 
     /** Whether a timer is due and not yet in a queue. */
-    synchronized boolean isFiring() {
-        return inFlight;
+    boolean isFiring() {
+        synchronized (lock) {
+            return inFlight;
+        }
     }
 
-    synchronized void close() {
-        closed = true;
-        wakeThread();
+    void close() {
+        synchronized (lock) {
+            closed = true;
+            wakeThread();
+        }
     }
 
     private TimerWheel wheel() {
@@ -187,7 +223,7 @@ final class Timers {
     private void keepTime() {
         while (true) {
             fireDue();
-            boolean retry = !engine.expiries.ensureThread();
+            boolean retry = !expiries.ensureThread();
             long nanos = planSleep(retry);
             if (nanos < 0) {
                 return;
@@ -211,45 +247,49 @@ final class Timers {
                         Heap.awaitRoom();
                         continue;
                     } catch (Throwable failure) {
-                        Log.write(Level.ERROR, engine.name, "could not fire a timer", failure);
+                        Log.write(Level.ERROR, context.name, "could not fire a timer", failure);
                     }
                     i++;
                 }
             } while (!due.isEmpty());
         }
-        engine.lifecycle.advanceOnHelper();
+        context.runState.advanceWithoutUserCode();
     }
 
-    private synchronized void takeDue(List<Alarm> due) {
-        try {
-            wheel().advance(now(), FIRE_AT_ONCE, entry -> {
-                Alarm alarm = (Alarm) entry;
-                pendingTasks -= alarm.isTask() ? 1 : 0;
-                due.add(alarm);
-            });
-        } catch (OutOfMemoryError exhausted) {
-            if (due.isEmpty()) {
-                throw exhausted; // Otherwise those in hand are fired first.
+    private void takeDue(List<Alarm> due) {
+        synchronized (lock) {
+            try {
+                wheel().advance(now(), FIRE_AT_ONCE, entry -> {
+                    Alarm alarm = (Alarm) entry;
+                    pendingTasks -= alarm.isTask() ? 1 : 0;
+                    due.add(alarm);
+                });
+            } catch (OutOfMemoryError exhausted) {
+                if (due.isEmpty()) {
+                    throw exhausted; // Otherwise those in hand are fired first.
+                }
+            } finally {
+                inFlight = !due.isEmpty();
             }
-        } finally {
-            inFlight = !due.isEmpty();
         }
     }
 
     /** How long the thread may sleep; negative if it is to end. */
-    private synchronized long planSleep(boolean retrySoon) {
-        boolean empty = wheel().size() == 0;
-        if (closed || (empty && !usedSinceLook && !retrySoon)) {
-            thread = null;
-            return -1;
+    private long planSleep(boolean retrySoon) {
+        synchronized (lock) {
+            boolean empty = wheel().size() == 0;
+            if (closed || (empty && !usedSinceLook && !retrySoon)) {
+                thread = null;
+                return -1;
+            }
+            usedSinceLook = !empty;
+            long now = now();
+            wakeAt = wheel().nextAdvance();
+            if (empty || retrySoon) {
+                wakeAt = Math.min(wakeAt, now + LINGER_NANOS);
+            }
+            sleepsLong = wakeAt - now > LINGER_NANOS;
+            return Math.max(0, wakeAt - now);
         }
-        usedSinceLook = !empty;
-        long now = now();
-        wakeAt = wheel().nextAdvance();
-        if (empty || retrySoon) {
-            wakeAt = Math.min(wakeAt, now + LINGER_NANOS);
-        }
-        sleepsLong = wakeAt - now > LINGER_NANOS;
-        return Math.max(0, wakeAt - now);
     }
 }

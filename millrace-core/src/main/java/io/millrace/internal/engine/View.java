@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.Periodic;
 import io.millrace.Priority;
-import io.millrace.Submitter;
 import io.millrace.TaskFuture;
-import io.millrace.TaskInfo;
+import io.millrace.TaskPool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,7 +15,6 @@ import java.util.RandomAccess;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -24,31 +22,16 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A pool and a set of options. It turns each task into the lightest queue entry that can carry those options. */
-class View implements Submitter {
+class View extends Route {
     final Engine engine;
-    final Options options;
-    final @Nullable Key key;
-    final Backlog backlog;
-    final Sampler sampler;
-
-    /** Whether nothing but a key could need a {@link RichJob}. */
-    private final boolean plain;
 
     // Made on demand. A race makes two equal immutable views, which is harmless.
     private @Nullable View forForks;
     private @Nullable View forStages;
 
     View(Engine engine, Options options, @Nullable Key key) {
+        super(engine.context, options, key, engine.queues.of(options.priority));
         this.engine = engine;
-        this.options = options;
-        this.key = key;
-        backlog = engine.queues.of(options.priority);
-        sampler = engine.observers.samplerFor(options.priority);
-        plain = options.fitPlainJob() && !engine.hooks.any;
-    }
-
-    static @Nullable View of(Executor executor) {
-        return requireNonNull(executor, "executor") instanceof View view ? view : null;
     }
 
     @Override
@@ -57,7 +40,7 @@ class View implements Submitter {
         Timing timing = sampler.draw();
         if (timing == null && takesBareTasks()) {
             engine.admission.execute(this, task);
-        } else if (timing != null || !followsItsKey(task)) {
+        } else if (timing != null || !engine.admission.follow(this, task)) {
             engine.admission.submit(this, detached(task, timing));
         }
     }
@@ -66,31 +49,17 @@ class View implements Submitter {
     public final boolean tryExecute(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        return (timing == null && followsItsKey(task))
+        return (timing == null && engine.admission.follow(this, task))
                 || engine.admission.tryAdmit(this, timing == null && takesBareTasks() ? task : detached(task, timing));
-    }
-
-    /** Queues a task behind others of its key with no job of its own, if it can. */
-    private boolean followsItsKey(Runnable task) {
-        return key != null && mayGoBare() && engine.keys.follow(key, this, task);
     }
 
     @Override
     public final void executeAll(Collection<? extends Runnable> tasks) {
-        Batches.executeAll(this, tasks);
-    }
-
-    /** Whether the user's Runnable can be queued as it is. */
-    final boolean takesBareTasks() {
-        return key == null && mayGoBare();
-    }
-
-    private boolean mayGoBare() {
-        return plain && !options.continuation && !engine.limits.evicting;
+        engine.batches.executeAll(this, tasks);
     }
 
     private RichJob<?> detached(Runnable task, @Nullable Timing timing) {
-        return RichJob.detached(this, task, engine.hooks.capture()).timedBy(timing);
+        return newDetachedJob(task, engine.context.hooks.capture()).timedBy(timing);
     }
 
     @Override
@@ -105,7 +74,8 @@ class View implements Submitter {
         Timing timing = sampler.draw();
         return timing == null && plain && key == null
                 ? new Job<>(this, task)
-                : new RichJob<T>(this, task, true, false, engine.hooks.capture()).timedBy(timing);
+                : this.<T>newRichJob(task, true, false, engine.context.hooks.capture())
+                        .timedBy(timing);
     }
 
     @Override
@@ -114,7 +84,7 @@ class View implements Submitter {
         Timing timing = sampler.draw();
         Job<?> job = timing == null && plain && key == null
                 ? new Job.OfRunnable(this, task)
-                : new RichJob<>(this, task, false, false, engine.hooks.capture()).timedBy(timing);
+                : newRichJob(task, false, false, engine.context.hooks.capture()).timedBy(timing);
         engine.admission.submit(this, job);
         return job;
     }
@@ -175,12 +145,12 @@ class View implements Submitter {
 
     @Override
     public final View withPriority(Priority priority) {
-        return with(copy -> copy.priority = requireNonNull(priority, "priority"));
+        return with(options.withPriority(requireNonNull(priority, "priority")));
     }
 
     @Override
     public final View withName(String taskName) {
-        return with(copy -> copy.name = requireNonNull(taskName, "name"));
+        return with(options.withName(requireNonNull(taskName, "name")));
     }
 
     @Override
@@ -190,69 +160,57 @@ class View implements Submitter {
 
     @Override
     public final View withQueueTimeout(Duration timeout) {
-        return with(copy -> copy.queueTimeoutNanos = positiveNanos("queue timeout", timeout));
+        return with(options.withQueueTimeout(positiveNanos("queue timeout", timeout)));
     }
 
     @Override
     public final View withRunTimeout(Duration timeout) {
-        return with(copy -> copy.runTimeoutNanos = positiveNanos("run timeout", timeout));
+        return with(options.withRunTimeout(positiveNanos("run timeout", timeout)));
     }
 
     @Override
     public final View withPeriodic(Periodic... choices) {
-        return with(copy -> copy.periodic = Set.copyOf(Arrays.asList(choices)));
+        return with(options.withPeriodic(Set.copyOf(Arrays.asList(choices))));
     }
 
     @Override
     public final View asLongLived() {
-        return with(copy -> copy.longLived = true);
+        return with(options.asLongLived());
     }
 
     @Override
     public final View asContinuation() {
-        return options.continuation ? this : with(copy -> copy.continuation = true);
+        return options.continuation ? this : with(options.asContinuation());
     }
 
     @Override
     public final View asPartOf(CompletableFuture<?> future) {
-        return with(copy -> copy.whole = new Owner.Whole(requireNonNull(future, "whole")));
+        return with(options.asPartOf(requireNonNull(future, "whole")));
     }
 
-    private View with(Consumer<Options> change) {
-        return new View(engine, options.with(change), key);
+    private View with(Options changed) {
+        return new View(engine, changed, key);
     }
 
     final View forForks() {
         View view = forForks;
         if (view == null) {
-            view = with(copy -> copy.fork = true);
+            view = with(options.asFork());
             forForks = view;
         }
         return view;
     }
 
-    /** For what follows from a task: it keeps the priority and the name, but not the key or the timeouts. */
+    @Override
     final View forStages() {
         View view = forStages;
         if (view == null) {
-            Options inherited = Options.NONE.with(copy -> {
-                copy.priority = options.priority;
-                copy.name = options.name;
-                copy.continuation = true;
-            });
-            view = new View(engine, inherited, null);
+
+            view = new View(engine, options.forStages(), null);
             view.forStages = view;
             forStages = view;
         }
         return view;
-    }
-
-    final String nameOf(@Nullable Object work) {
-        return options.name != null ? options.name : Tasks.nameOf(work);
-    }
-
-    final TaskInfo describe(String taskName) {
-        return new Tasks.Info(engine.name, taskName, backlog.priority);
     }
 
     private static long positiveNanos(String setting, Duration timeout) {
@@ -260,5 +218,40 @@ class View implements Submitter {
             throw new IllegalArgumentException(setting + " is " + timeout + ", but must be more than zero");
         }
         return Limits.nanos(timeout);
+    }
+
+    @Override
+    final void admit(Job<?> job) {
+        engine.admission.submit(this, job);
+    }
+
+    @Override
+    final boolean await(PoolFuture<?> future, boolean interruptible) {
+        return Waiting.await(future, interruptible, true);
+    }
+
+    @Override
+    final boolean await(PoolFuture<?> future, long nanos) throws InterruptedException {
+        return Waiting.await(future, nanos, true);
+    }
+
+    @Override
+    final Alarms alarms() {
+        return engine.timers;
+    }
+
+    @Override
+    final Scheduler scheduler() {
+        return engine.scheduler;
+    }
+
+    @Override
+    final TaskPool pool() {
+        return engine.pool;
+    }
+
+    @Override
+    final Route forBareTasks() {
+        return engine.pool.withPriority(options.priority);
     }
 }

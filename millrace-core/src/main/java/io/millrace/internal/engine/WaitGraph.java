@@ -37,7 +37,7 @@ final class WaitGraph {
         WaitGraph graph = new WaitGraph();
         graph.follow(wait);
         for (Object node = graph.open.poll(); node != null; node = graph.open.poll()) {
-            if (!(node instanceof Engine pool ? graph.isStuck(pool) : graph.isStuck((Worker) node))) {
+            if (!(node instanceof Scheduler pool ? graph.isStuck(pool) : graph.isStuck((Worker) node))) {
                 return null;
             }
         }
@@ -45,9 +45,8 @@ final class WaitGraph {
     }
 
     private void follow(RoomWait wait) {
-        KeyQueue key = wait.onlyKey();
-        Worker holder = key == null ? null : wait.view.engine.keys.holderOf(key);
-        reach(holder != null ? holder : wait.view.engine);
+        Worker holder = wait.keyHolder();
+        reach(holder != null ? holder : wait.view.scheduler());
     }
 
     private void reach(Object node) {
@@ -56,8 +55,8 @@ final class WaitGraph {
         }
     }
 
-    private boolean isStuck(Engine pool) {
-        if (pool.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+    private boolean isStuck(Scheduler pool) {
+        if (pool.context.runState.isHalted()) {
             return false;
         }
         int busy = 0;
@@ -70,11 +69,11 @@ final class WaitGraph {
                 return false;
             }
             busy++;
-            RoomWait wait = worker.roomWait;
+            RoomWait wait = RoomWait.of(worker);
             notReplaced = wait != null && !worker.replaced ? wait : notReplaced;
         }
-        boolean threadLeft =
-                busy < pool.limits.maxThreads && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
+        boolean threadLeft = busy < pool.context.settings().maxThreads
+                && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
         // A further thread would most likely join the line at the lock.
         if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {
             replaceable = notReplaced;
@@ -84,8 +83,8 @@ final class WaitGraph {
     }
 
     private boolean isStuck(Worker worker) {
-        RoomWait room = worker.roomWait;
-        PoolFuture<?> awaited = worker.awaited;
+        RoomWait room = RoomWait.of(worker);
+        PoolFuture<?> awaited = worker.waits.future();
         if (room != null) {
             roomWaits.add(room);
             follow(room);
@@ -93,8 +92,8 @@ final class WaitGraph {
         }
         if (awaited != null) {
             Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
-            Engine pool = awaited.view.engine;
-            if (runner == null && pool != worker.engine && isQuiet(pool)) {
+            Scheduler pool = Route.schedulerOf(awaited);
+            if (runner == null && pool != worker.scheduler && isQuiet(pool)) {
                 return !awaited.isDone() && isLastingBystander(worker);
             }
             reach(runner != null ? runner : pool);
@@ -118,8 +117,8 @@ final class WaitGraph {
     /** For a worker that waits on something of its own. Returns whether that may be tasks which it has submitted. */
     private boolean followChildren(Worker parent) {
         boolean childrenHere = parent.isWaitingParent();
-        List<Engine> others = parent.otherPools.awaited();
-        List<Engine> needed = others.stream().filter(WaitGraph::waitsForRoom).toList();
+        List<Scheduler> others = parent.otherPools.awaited();
+        List<Scheduler> needed = others.stream().filter(WaitGraph::waitsForRoom).toList();
         if (needed.isEmpty() && !childrenHere) {
             needed = others.stream().filter(pool -> !isQuiet(pool)).toList();
         }
@@ -127,15 +126,15 @@ final class WaitGraph {
         return childrenHere || !needed.isEmpty();
     }
 
-    private static boolean waitsForRoom(Engine pool) {
-        return Arrays.stream(pool.workers.all()).anyMatch(worker -> worker.roomWait != null);
+    private static boolean waitsForRoom(Scheduler pool) {
+        return Arrays.stream(pool.workers.all()).anyMatch(worker -> worker.waits.room() != null);
     }
 
     /** Whether the pool has no task that anyone could be waiting for. */
-    private static boolean isQuiet(Engine pool) {
+    private static boolean isQuiet(Scheduler pool) {
         return !pool.queues.hasWork()
                 && Arrays.stream(pool.workers.all())
-                        .noneMatch(worker -> worker.holdsTask() && (!worker.longLived || worker.roomWait != null));
+                        .noneMatch(worker -> worker.holdsTask() && (!worker.longLived || worker.waits.room() != null));
     }
 
     private boolean isLastingBystander(Worker worker) {

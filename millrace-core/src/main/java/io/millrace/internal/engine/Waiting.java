@@ -1,6 +1,5 @@
 package io.millrace.internal.engine;
 
-import io.millrace.internal.queue.Segment;
 import io.millrace.internal.queue.Spin;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,7 @@ final class Waiting {
      */
     static boolean await(PoolFuture<?> future, boolean interruptible, boolean reads) {
         Worker worker = Worker.current();
-        boolean own = worker != null && worker.engine == future.view.engine;
+        boolean own = worker != null && worker.context == future.view.context;
         if (interruptible && Thread.interrupted()) {
             return false;
         }
@@ -79,7 +78,7 @@ final class Waiting {
         OwnKeyWait ownKey = nanos == Limits.FOREVER ? OwnKeyWait.ifPossible(future) : null;
         BooleanSupplier ready = () -> future.isDone()
                 || future.isCompleting()
-                || (rescuer != null && rescuer.rescue != null)
+                || (rescuer != null && rescuer.waits.rescue() != null)
                 || (ownKey != null && ownKey.hasNews());
         Watch watch = future.watch();
         WaitList.Waiter listed = watch.waiters.join();
@@ -92,7 +91,7 @@ final class Waiting {
                 if ((interrupted && interruptible) || left <= 0) {
                     break;
                 }
-                Job<?> rescue = rescuer == null ? null : rescuer.rescue;
+                Job<?> rescue = rescuer == null ? null : rescuer.waits.rescue();
                 if (ownKey != null && ownKey.hasNews()) {
                     ownKey.check();
                 } else if (rescuer != null && rescue != null) {
@@ -132,25 +131,29 @@ final class Waiting {
 
     private static void beginWait(@Nullable Worker worker, @Nullable PoolFuture<?> awaited) {
         if (worker != null) {
-            worker.rescue = null;
-            worker.engine.idle.beginWait(worker);
+
+            worker.beginBlocking();
             if (awaited != null) {
-                worker.awaited = awaited;
-                worker.engine.deadlocks.breakIfCertain();
+                worker.waits.beginWaitFor(awaited);
+                Scheduler other = Route.schedulerOf(awaited);
+                if (other != worker.scheduler) {
+                    other.wakeups.checkForDeadlock();
+                }
+                worker.scheduler.wakeups.checkForDeadlock();
             }
         }
     }
 
     private static void endWait(@Nullable Worker worker) {
         if (worker != null) {
-            worker.engine.deadlocks.stopWaiting(worker);
-            worker.engine.idle.endWait(worker);
+            worker.waits.endWaitForFuture();
+            worker.endBlocking();
         }
     }
 
     /** Runs the fork, or else helps whoever does. Returns whether it is done. */
     private static boolean joinFork(Worker worker, Job<?> fork) {
-        if (worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+        if (worker.context.runState.isHalted()) {
             return false;
         }
         if (worker.isNestedDeeply() && fork.nextToRun() == fork && failIfOutOfStack(fork)) {
@@ -180,8 +183,7 @@ final class Waiting {
 
     private static void runOutOfTurn(Worker worker, Job<?> job) {
         // Its entry goes first, so that the queue neither counts it nor keeps it while it runs.
-        Segment segment = job.segment();
-        job.vacate(segment);
+        job.view.unqueue(job, job.segment());
         worker.runNested(job);
     }
 
@@ -195,9 +197,7 @@ final class Waiting {
             Job<?> part = stealPart(worker, fork);
             if (part == null) {
                 long left = HELP_NANOS - (System.nanoTime() - lastHelped);
-                if (left <= 0
-                        || Thread.currentThread().isInterrupted()
-                        || worker.engine.queues.has(RunQueues.PAUSED | RunQueues.STOPPED)) {
+                if (left <= 0 || Thread.currentThread().isInterrupted() || worker.context.runState.isHalted()) {
                     return false;
                 } else if (round < HELP_SPINS && Spin.USEFUL) {
                     spin(fork, SPIN_NANOS / 10);
@@ -218,7 +218,7 @@ final class Waiting {
     }
 
     private static @Nullable Job<?> stealPart(Worker worker, Job<?> fork) {
-        Worker thief = fork.soleRunner();
+        Worker thief = (Worker) fork.soleRunner();
         if (thief == null || thief == worker) {
             return null;
         }
@@ -229,11 +229,11 @@ final class Waiting {
 
     /** Parks until the fork is done or its runner forks again. Gives a part that came just before, if one did. */
     private static @Nullable Job<?> awaitPart(Worker worker, Job<?> fork, long nanos) {
-        Worker thief = fork.soleRunner();
+        Worker thief = (Worker) fork.soleRunner();
         WaitList forParts = thief != null ? thief.stack.helpers : new WaitList();
         WaitList.Waiter forEnd = fork.watch().waiters.join();
         WaitList.Waiter helper = forParts.join();
-        worker.excused = true;
+        worker.waits.setOnPool(true);
         try {
             Job<?> part = stealPart(worker, fork);
             if (part == null) {
@@ -241,7 +241,7 @@ final class Waiting {
             }
             return part;
         } finally {
-            worker.excused = false;
+            worker.waits.setOnPool(false);
             forParts.leave(helper);
             fork.stopWaiting(forEnd);
         }

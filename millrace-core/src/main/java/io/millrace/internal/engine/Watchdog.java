@@ -30,8 +30,11 @@ final class Watchdog {
     private static final int MOST_SKIPPED = 3;
     private static final int TICKS_A_SKIP = 4;
 
-    final Examiner examiner;
-    private final Engine engine;
+    private final PoolContext context;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Timers timers;
+    private final Examiner examiner;
     private final Subscribers subscribers;
     private volatile boolean asleep = true;
     private volatile boolean closed;
@@ -41,10 +44,14 @@ final class Watchdog {
     /** How many runs had ended when a stall was last logged. A stall with the same count is the same episode. */
     private long loggedAtFinished = -1;
 
-    Watchdog(Engine engine) {
-        this.engine = engine;
-        examiner = new Examiner(engine);
-        subscribers = new Subscribers(engine.name);
+    Watchdog(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers, Examiner examiner) {
+        this.context = context;
+        this.queues = queues;
+        this.idle = idle;
+        this.timers = timers;
+        this.examiner = examiner;
+
+        subscribers = new Subscribers(context.name);
     }
 
     /** Sees to it that the pool is being watched. Runs no user code. */
@@ -54,13 +61,8 @@ final class Watchdog {
         }
     }
 
-    /** Like {@link #wake}, for a worker with a task in hand, which must not be taken for blocked meanwhile. */
-    void wakeFor(Worker worker) {
-        if (asleep) {
-            worker.excused = true;
-            wakeUp();
-            worker.excused = false;
-        }
+    boolean isAsleep() {
+        return asleep;
     }
 
     private synchronized void wakeUp() {
@@ -69,7 +71,7 @@ final class Watchdog {
                 return;
             }
             try {
-                thread = engine.threads.startHelper("watchdog", true, this::run);
+                thread = context.threads.startHelper("watchdog", true, this::run);
             } catch (OutOfMemoryError noThread) {
                 retryAt = System.nanoTime() + RETRY_NANOS;
                 return;
@@ -91,7 +93,7 @@ final class Watchdog {
 
     /** A new worker counts as a searcher, so the whole pool would wait while it told a slow observer itself. */
     void wakeIfResizesAreUntold() {
-        if (engine.observers.hasUntoldResizes()) {
+        if (context.observers.hasUntoldResizes()) {
             wakeUp();
         }
     }
@@ -104,7 +106,7 @@ final class Watchdog {
     }
 
     private boolean timersHoldUpShutdown() {
-        return subscribers.any() && engine.lifecycle.state() == PoolState.DRAINING && engine.timers.holdsTasks();
+        return subscribers.any() && context.runState.state() == PoolState.DRAINING && timers.holdsTasks();
     }
 
     synchronized void close() {
@@ -125,10 +127,10 @@ final class Watchdog {
             try {
                 tickWhileInUse();
             } catch (Throwable failure) {
-                Log.write(Level.ERROR, engine.name, "the watchdog failed, and carries on", failure);
+                Log.write(Level.ERROR, context.name, "the watchdog failed, and carries on", failure);
                 pause(RETRY_NANOS);
             }
-            engine.observers.resetSamplers();
+            context.observers.resetSamplers();
         } while (sleep());
     }
 
@@ -138,8 +140,8 @@ final class Watchdog {
         Sample last = null;
         for (int tick = 1; !closed; tick++) {
             Sample sample = examiner.record();
-            engine.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
-            boolean quiet = (last != null && sample.showsNothingSince(last)) || engine.idle.parkedFor() > QUIET_NANOS;
+            context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
+            boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
             boolean idle = quiet && !isInUse();
             if (subscribers.any() && (idle || tick % TICKS_A_DELIVERY == 0)) {
                 subscribers.deliver(examiner.diagnose().findings());
@@ -162,10 +164,8 @@ final class Watchdog {
         long finished = finishedBefore;
         for (int skipped = 0; skipped < MOST_SKIPPED && !subscribers.any() && !isInUse(); skipped++) {
             long before = finished;
-            synchronized (engine.idle) {
-                finished = engine.workers.total().finished();
-            }
-            if (finished == before || engine.idle.parkedFor() > QUIET_NANOS) {
+            finished = idle.finishedRuns();
+            if (finished == before || idle.parkedFor() > QUIET_NANOS) {
                 return;
             }
             pause(TICKS_A_SKIP * tickNanos());
@@ -173,7 +173,7 @@ final class Watchdog {
     }
 
     private long tickNanos() {
-        PoolConfig config = engine.limits.config;
+        PoolConfig config = context.settings().config;
         long wanted = Math.min(
                 Limits.nanos(config.diagnosisWindow()) / Examiner.SAMPLES_A_WINDOW,
                 Limits.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
@@ -183,27 +183,27 @@ final class Watchdog {
     private void pause(long nanos) {
         long began = System.nanoTime();
         for (long left = nanos; left > 0 && !closed; left = nanos - (System.nanoTime() - began)) {
-            engine.observers.tellResizes();
+            context.observers.tellResizes();
             Thread.interrupted();
             LockSupport.parkNanos(this, left);
         }
     }
 
     private void logStall(Sample sample) {
-        if (sample.finished() != loggedAtFinished && engine.limits.config.logStalls() && examiner.isStalled()) {
+        if (sample.finished() != loggedAtFinished && context.settings().config.logStalls() && examiner.isStalled()) {
             Diagnosis diagnosis = examiner.diagnose();
             if (!diagnosis.isHealthy()) {
                 loggedAtFinished = sample.finished();
-                Log.write(Level.WARNING, engine.name, "it is making no progress.\n" + diagnosis, null);
+                Log.write(Level.WARNING, context.name, "it is making no progress.\n" + diagnosis, null);
             }
         }
     }
 
     private boolean isInUse() {
-        return !engine.idle.allParked()
-                || engine.queues.hasBacklog()
-                || engine.queues.hasRoomWaiters()
-                || engine.observers.hasUntoldResizes()
+        return !idle.allParked()
+                || queues.hasBacklog()
+                || queues.hasRoomWaiters()
+                || context.observers.hasUntoldResizes()
                 || timersHoldUpShutdown();
     }
 
@@ -216,7 +216,7 @@ final class Watchdog {
             asleep = false;
         }
         long began = System.nanoTime();
-        long patience = engine.limits.keepAliveNanos;
+        long patience = context.settings().keepAliveNanos;
         Thread.interrupted();
         // A host that is cleaning up interrupts daemon threads, and waits for them. This one is started again if
         // needed.

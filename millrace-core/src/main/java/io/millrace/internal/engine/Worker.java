@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * A worker that is SEARCHING or PARKED holds no task and cannot get one unseen, which is what lets admission count it
  * as room exactly.
  */
-final class Worker implements Runnable {
+final class Worker extends Runner implements Runnable {
     static final int STARTING = 0;
     static final int BUSY = 1;
     static final int SEARCHING = 2;
@@ -41,12 +41,8 @@ final class Worker implements Runnable {
 
     private static final int DEEP_NESTING = 48;
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
-    private static final ThreadLocal<Worker> ON_USER_THREAD = new ThreadLocal<>();
 
-    /** Spares submitters the thread-local. Only a worker needs to see it true, and each sets it itself. */
-    private static boolean anyUserThread;
-
-    final Engine engine;
+    final Scheduler scheduler;
     final WorkDeque deque = WorkDeque.create(WorkDeque.CAPACITY);
     final Prefetch batch;
 
@@ -54,20 +50,19 @@ final class Worker implements Runnable {
     final Outbox outbox;
 
     final Picker picker;
-    final TaskStack stack = new TaskStack(this);
     final Stall stall = new Stall(this);
     final OtherPools otherPools = new OtherPools(this);
-    final RoomDeadlocks.Overdraft overdraft = new RoomDeadlocks.Overdraft();
+    final WorkerWaits waits = new WorkerWaits();
+    final Overdraft overdraft = new Overdraft();
 
-    final Sighting sighting = new Sighting();
     final Resize.Reason startedFor;
     final Search search;
+    private final Alerts alerts;
 
     /** Made by the starter, since the new thread may find no memory. */
     private final Runnable loop = this::loop;
 
     volatile int state;
-    volatile @Nullable Thread thread;
 
     /** The thread that runs the factory for this worker, while it does. */
     volatile @Nullable Thread starter = Thread.currentThread();
@@ -81,39 +76,20 @@ final class Worker implements Runnable {
     /** When it last parked. Guarded by the idle lock. */
     long parkedAt;
 
-    /** The name of the task that it is running, if the user gave one. */
-    volatile @Nullable String taskName;
-
-    /** Whether that task is meant to run for long. Only a diagnosis reads it, long after it was written. */
-    boolean longLived;
-
     /** Whether it is in a declared wait, and so no longer counts as active. Written under the idle lock. */
     volatile boolean replaced;
-
-    /** Whether it waits for the pool's own progress, which more threads would not speed up. */
-    volatile boolean excused;
-
-    /** Its wait for room, in any pool. */
-    volatile @Nullable RoomWait roomWait;
-
-    /** The future, of any pool, that it waits for without a time limit. */
-    volatile @Nullable PoolFuture<?> awaited;
-
-    /** The task that it is told to run, to break a deadlock. */
-    volatile @Nullable Job<?> rescue;
 
     /** The tasks of one key that it has taken to run in a row. */
     volatile @Nullable Followers followers;
 
-    /** The key of the innermost keyed task that it is running. Its own thread only. */
+    /** The innermost task with a key that it is running. Other threads read it long after it was written. */
     @Nullable
-    KeyQueue heldKey;
+    Job<?> keyedJob;
+
+    private volatile long blockedAfter = -1;
 
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
-
-    /** How many tasks it is running on top of another. Its own thread only. */
-    int nesting;
 
     // Written before the store to state that ends RESERVED, and read after it.
     private @Nullable Object mail;
@@ -121,28 +97,27 @@ final class Worker implements Runnable {
     private int mailDepth;
     private boolean mailRescues;
 
-    Worker(Engine engine, Resize.Reason startedFor) {
-        this.engine = engine;
+    Worker(Scheduler scheduler, Resize.Reason startedFor) {
+        super(scheduler.context);
+        this.scheduler = scheduler;
+        alerts = context.runState.alerts;
         this.startedFor = startedFor;
-        batch = new Prefetch(engine);
-        outbox = new Outbox(engine.queues.outboxes, engine.queues.normal, new WeakReference<>(this), deque);
-        picker = Picker.create(this, engine.queues);
+        batch = new Prefetch(context, scheduler.queues.normal, scheduler.idle);
+        outbox = new Outbox(scheduler.queues.outboxes, scheduler.queues.normal, new WeakReference<>(this), deque);
+        picker = Picker.create(this, scheduler.queues);
 
         search = new Search(this);
     }
 
     /** The worker, of any pool, that the current thread is. */
     static @Nullable Worker current() {
-        if (Thread.currentThread() instanceof Threads.WorkerThread own) {
-            return own.worker;
-        }
-        return anyUserThread ? ON_USER_THREAD.get() : null;
+        return ofCurrentThread() instanceof Worker worker ? worker : null;
     }
 
     /** The worker of this pool that the current thread is. */
-    static @Nullable Worker current(Engine engine) {
+    static @Nullable Worker current(PoolContext pool) {
         Worker worker = current();
-        return worker != null && worker.engine == engine ? worker : null;
+        return worker != null && worker.context == pool ? worker : null;
     }
 
     boolean changeState(int from, int to) {
@@ -151,23 +126,14 @@ final class Worker implements Runnable {
 
     @Override
     public void run() {
-        Thread self = Thread.currentThread();
-        if (!(self instanceof Threads.WorkerThread)) {
-            anyUserThread = true;
-            ON_USER_THREAD.set(this);
-        }
-        thread = self;
-        statusPath = ThreadProbe.statusPathOfCurrentThread();
+        attach();
+        statusPath = Threads.statusPathOfCurrentThread();
         try {
             Heap.persevere(loop);
         } finally {
-            if (self instanceof Threads.WorkerThread own) {
-                own.worker = null;
-            } else {
-                ON_USER_THREAD.remove();
-            }
-            engine.observers.tellResizes();
-            engine.lifecycle.advance();
+            detach();
+            context.observers.tellResizes();
+            context.runState.advance();
         }
     }
 
@@ -180,8 +146,8 @@ final class Worker implements Runnable {
     /** Returns false if it was cut short outside a task, as by an exhausted heap, and is to be called again. */
     private boolean workUntilRetired() {
         try {
-            engine.idle.confirmStart(this);
-            engine.watchdog.wakeIfResizesAreUntold();
+            scheduler.idle.confirmStart(this);
+            scheduler.wakeups.workerStarted();
             changeState(TAKING, SEARCHING);
             boolean working = perform(search.resume());
             while (working) {
@@ -189,7 +155,7 @@ final class Worker implements Runnable {
             }
             return true;
         } catch (Throwable failure) {
-            Log.write(Level.ERROR, engine.name, "a worker failed between tasks, and carries on", failure);
+            Log.write(Level.ERROR, context.name, "a worker failed between tasks, and carries on", failure);
             return false;
         }
     }
@@ -220,8 +186,8 @@ final class Worker implements Runnable {
         if (entry == null) {
             return false;
         }
-        if (engine.queues.has(RunQueues.PAUSED)) {
-            engine.lifecycle.awaitResume(); // It was picked as the pause began, and may have been submitted after.
+        if (alerts.has(Alerts.PAUSED)) {
+            context.runState.awaitResume(); // It was picked as the pause began, and may have been submitted after.
         }
         try {
             if (entry instanceof Job<?> job) {
@@ -234,7 +200,7 @@ final class Worker implements Runnable {
             failed(entry, failure);
         }
         if (waitDepth != 0) {
-            engine.idle.abandonWait(this);
+            scheduler.idle.abandonWait(this);
         }
         return true;
     }
@@ -242,15 +208,15 @@ final class Worker implements Runnable {
     private void failed(Object entry, Throwable failure) {
         picker.countOtherRun();
         if (entry instanceof Job) {
-            Log.write(Level.ERROR, engine.name, "could not record the end of a task", failure);
+            Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
             return;
         }
-        engine.counters.count(Outcome.FAILED);
+        context.counters.count(Outcome.FAILED);
         try {
-            var task = new Tasks.Info(engine.name, Tasks.nameOf(entry), picker.lastPriority());
-            engine.failures.report(task, TaskFailure.Kind.THROWN, failure);
+            var task = new Tasks.Info(context.name, Tasks.nameOf(entry), picker.lastPriority());
+            context.failures.report(task, TaskFailure.Kind.THROWN, failure);
         } catch (OutOfMemoryError exhausted) {
-            Log.write(Level.ERROR, engine.name, "a task failed, and there is no memory to report it", failure);
+            Log.write(Level.ERROR, context.name, "a task failed, and there is no memory to report it", failure);
         }
     }
 
@@ -314,19 +280,54 @@ final class Worker implements Runnable {
 
     /** Whether its task has submitted others to this pool, and now waits for something other than room. */
     boolean isWaitingParent() {
-        return isWaiting() && roomWait == null && picker.submittedInThisTask();
+        return isWaiting() && waits.room() == null && picker.submittedInThisTask();
     }
 
-    /** The worker that is running the job, if one is. */
+    /** The worker, of any pool, that is running the job, if one is. */
     static @Nullable Worker running(Job<?> job) {
-        Thread runner = job.runningThread();
-        if (runner != null) {
-            for (Worker worker : job.view.engine.workers.all()) {
-                if (worker.thread == runner) {
-                    return worker;
-                }
-            }
-        }
-        return null;
+        return job.runner() instanceof Worker worker ? worker : null;
+    }
+
+    /** Whether its task sleeps or waits, has said that it blocks, or was last seen blocked in a system call. */
+    boolean isBlocked() {
+        return isWaiting() || (holdsTask() && blockedAfter == picker.finished());
+    }
+
+    /** For the supervisor: how many tasks it had finished when the system showed it blocked, or -1. */
+    void setBlockedAfter(long finished) {
+        blockedAfter = finished;
+    }
+
+    void setKeyedJob(@Nullable Job<?> job) {
+        keyedJob = job;
+    }
+
+    void setFollowers(@Nullable Followers tasks) {
+        followers = tasks;
+    }
+
+    @Override
+    protected void countCompleted() {
+        picker.countCompleted();
+    }
+
+    @Override
+    protected void countOtherRun() {
+        picker.countOtherRun();
+    }
+
+    @Override
+    protected boolean hasQueuedChildren() {
+        return !deque.isEmpty();
+    }
+
+    @Override
+    void beginBlocking() {
+        scheduler.idle.beginWait(this);
+    }
+
+    @Override
+    void endBlocking() {
+        scheduler.idle.endWait(this);
     }
 }

@@ -14,7 +14,7 @@ final class WorkerSet {
     private static final long MAX_RETRY_NANOS = 500_000_000;
 
     final ResizeLog history = new ResizeLog();
-    private final Engine engine;
+    private final PoolContext context;
     private final Tally ofRetired = new Tally();
 
     private volatile Worker[] all = new Worker[0];
@@ -28,8 +28,8 @@ final class WorkerSet {
     private volatile long starts;
     private long startFailures;
 
-    WorkerSet(Engine engine) {
-        this.engine = engine;
+    WorkerSet(PoolContext context) {
+        this.context = context;
     }
 
     /** A snapshot, which the caller must not change. */
@@ -60,8 +60,7 @@ final class WorkerSet {
         return count() < most && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
     }
 
-    Worker enlist(Resize.Reason reason) {
-        Worker worker = new Worker(engine, reason);
+    Worker enlist(Worker worker) {
         Worker[] grown = Arrays.copyOf(all, count() + 1);
         grown[count()] = worker;
         all = grown;
@@ -88,9 +87,11 @@ final class WorkerSet {
     }
 
     void retired(Worker worker, Resize.Reason reason) {
+        setLive(
+                live - 1,
+                reason); // First, so that whoever sees the last worker gone finds the observers' note of that.
         remove(worker);
         ofRetired.add(worker.picker);
-        setLive(live - 1, reason);
     }
 
     private void remove(Worker worker) {
@@ -107,17 +108,19 @@ final class WorkerSet {
     private void setLive(int count, Resize.Reason reason) {
         int before = live;
         live = count;
-        engine.admission.refreshGate();
+
         try {
             history.record(before, count, reason);
-            engine.observers.resized(before, count, reason);
+            context.observers.resized(before, count, reason);
         } catch (OutOfMemoryError exhausted) {
             // A gap in the history does less harm than a worker that is half started.
         }
     }
 
     /** The counts of all workers, past and present. */
-    Tally total() {
+    record Totals(Tally tasks, int live, int busy, int blocked, int peak, long starts, long startFailures) {}
+
+    Tally countTasks() {
         Tally total = new Tally();
         total.add(ofRetired);
         for (Worker worker : all) {
@@ -126,15 +129,19 @@ final class WorkerSet {
         return total;
     }
 
-    int peak() {
-        return peak;
+    Totals totals() {
+        int busy = 0;
+        int blocked = 0;
+        for (Worker worker : all) {
+            if (worker.holdsTask()) {
+                busy++;
+                blocked += worker.isBlocked() ? 1 : 0;
+            }
+        }
+        return new Totals(countTasks(), live, busy, blocked, peak, starts, startFailures);
     }
 
     long starts() {
         return starts;
-    }
-
-    long startFailures() {
-        return startFailures;
     }
 }

@@ -8,40 +8,44 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts workers' threads. That runs the user's thread factory, so a caller may hold no lock. */
 final class WorkerStarter {
-    private final Engine engine;
+    private final PoolContext context;
     private final WorkerSet workers;
+    private final IdleWorkers idle;
+    private final Wakeups wakeups;
 
-    WorkerStarter(Engine engine) {
-        this.engine = engine;
-        workers = engine.workers;
+    WorkerStarter(PoolContext context, WorkerSet workers, IdleWorkers idle, Wakeups wakeups) {
+        this.context = context;
+        this.workers = workers;
+        this.idle = idle;
+        this.wakeups = wakeups;
     }
 
     /** Returns what went wrong, or null. */
     @Nullable
     Throwable start(Worker worker) {
         try {
-            engine.threads.startWorker(worker);
+            context.threads.startWorker(worker, worker::newThread);
         } catch (Throwable failure) {
-            if (!engine.idle.abandonStart(worker)) {
+            if (!idle.abandonStart(worker)) {
                 return null;
             }
             if (workers.failedOnlyOnce()) {
                 Log.write(
-                        Level.WARNING, engine.name, "could not start a worker, and will try again as needed", failure);
+                        Level.WARNING, context.name, "could not start a worker, and will try again as needed", failure);
             }
-            engine.supervisor.watch();
-            engine.idle.signalIfWorkWaits();
-            engine.lifecycle.advance();
+            wakeups.supervise();
+            idle.signalIfWorkWaits();
+            context.runState.advance();
             return failure;
         }
-        engine.idle.confirmStart(worker);
+        idle.confirmStart(worker);
         return null;
     }
 
     /** Starts workers up to the minimum, and stops at the first failure. */
     void startMinimum(Resize.Reason reason) {
-        while (workers.count() < engine.limits.minThreads && !engine.queues.has(RunQueues.STOPPED)) {
-            if (engine.idle.startIfFewerThan(engine.limits.minThreads, reason) != null) {
+        while (workers.count() < context.settings().minThreads && !context.runState.isStopped()) {
+            if (idle.startIfFewerThan(context.settings().minThreads, reason) != null) {
                 return;
             }
         }
@@ -49,7 +53,7 @@ final class WorkerStarter {
 
     /** Like {@link #startMinimum}, unless a start has only just failed. */
     void retryMinimum() {
-        if (workers.mayStart(engine.limits.minThreads)) {
+        if (workers.mayStart(context.settings().minThreads)) {
             startMinimum(Resize.Reason.MINIMUM);
         }
     }
@@ -60,8 +64,8 @@ final class WorkerStarter {
         long startsBefore = workers.starts();
         // A worker that has started will do even if it has retired again: queueing the task then starts another.
         for (int round = 0; workers.live() == 0 && workers.starts() == startsBefore && !isStartingOne(); round++) {
-            Throwable failure = engine.idle.startIfFewerThan(1, Resize.Reason.DEMAND);
-            if (failure != null || engine.queues.has(RunQueues.STOPPED)) {
+            Throwable failure = idle.startIfFewerThan(1, Resize.Reason.DEMAND);
+            if (failure != null || context.runState.isStopped()) {
                 return workers.live() == 0 ? failure : null;
             }
             Spin.await(round);

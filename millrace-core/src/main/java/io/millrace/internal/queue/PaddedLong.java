@@ -9,7 +9,7 @@ public class PaddedLong extends Padded {
 
     private volatile long value;
 
-    PaddedLong() {}
+    protected PaddedLong() {}
 
     public static PaddedLong create() {
         return new Spaced();

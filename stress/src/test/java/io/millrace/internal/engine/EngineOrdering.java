@@ -123,7 +123,7 @@ public final class EngineOrdering {
     public static class BatchAgainstStop {
         private final Engine engine = new Engine(CONFIG);
         private final Lane lane = engine.queues.normal.lane;
-        private final Worker worker = new Worker(engine, Resize.Reason.DEMAND);
+        private final Worker worker = new Worker(engine.scheduler, Resize.Reason.DEMAND);
 
         public BatchAgainstStop() {
             // While one searches, no signal starts a thread.
@@ -168,7 +168,7 @@ public final class EngineOrdering {
     public static class KeyedTimerAgainstCancel {
         private final Engine engine = new Engine(CONFIG);
         private final KeyQueue key = engine.keys.pin(new Key("key"));
-        private final RichJob<?> job = RichJob.detached(engine.pool, () -> {}, null);
+        private final KeyedJob<?> job = new KeyedJob<>(engine.pool, engine.queues.normal, (Runnable) () -> {}, false, true, null);
 
         @Actor
         public void timer() {

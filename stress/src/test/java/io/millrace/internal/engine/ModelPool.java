@@ -32,7 +32,7 @@ final class ModelPool {
         });
         pool = engine.pool;
         engine.idle.setWatched(true);
-        engine.starter.startMinimum(Resize.Reason.MINIMUM);
+        engine.idle.starter.startMinimum(Resize.Reason.MINIMUM);
     }
 
     private Thread newThread(Runnable body) {

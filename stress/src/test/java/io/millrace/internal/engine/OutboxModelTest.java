@@ -18,7 +18,7 @@ class OutboxModelTest {
     private static final class Owner {
         final Engine engine = Model.unobserved(
                 () -> new Engine(TaskPool.builder("model").threads(0, 2).toConfig()));
-        final Worker worker = Model.unobserved(() -> new Worker(engine, Resize.Reason.DEMAND));
+        final Worker worker = Model.unobserved(() -> new Worker(engine.scheduler, Resize.Reason.DEMAND));
         final WorkDeque deque = WorkDeque.create(2);
         final Backlog backlog = engine.queues.normal;
         final Outbox outbox = new Outbox(engine.queues.outboxes, backlog, worker.outbox.owner, deque);

@@ -1,0 +1,81 @@
+package io.millrace.internal.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** A job that runs only once the earlier tasks of its key have. Its links and flags are guarded by the key's lock. */
+class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
+    final Backlog backlog;
+
+    /** Volatile, since a canceller reads it without the lock, to find the lock. */
+    volatile @Nullable KeyQueue keyQueue;
+
+    @Nullable
+    KeyedJob<?> previousOfKey;
+
+    @Nullable
+    KeyedJob<?> nextOfKey;
+
+    @Nullable
+    Followers followers;
+
+    boolean linked;
+    boolean held;
+
+    /** Whether a worker submitted it. */
+    boolean fromWorker;
+
+    KeyedJob(
+            Origin origin,
+            Backlog backlog,
+            Object work,
+            boolean callable,
+            boolean detached,
+            @Nullable CapturedContext context) {
+        super(origin, work, callable, detached, context);
+        this.backlog = backlog;
+    }
+
+    @Override
+    boolean isHeld() {
+        return held;
+    }
+
+    @Override
+    void queued() {
+        super.queued();
+        Owner.Whole whole = view.options.whole;
+        if (whole != null && keyQueue != null && whole.future() instanceof PoolFuture<?> future) {
+            future.tellOfNeed(this);
+        }
+    }
+
+    @Override
+    void run(@Nullable Runner runner) {
+        KeyQueue key = keyQueue;
+        if (key != null && !key.takeTurn(this)) {
+            return;
+        }
+        if (key == null || !(runner instanceof Worker worker)) {
+            super.run(runner);
+        } else if (!expireIfLate()) {
+            KeyTurn.take(worker, key, this);
+        }
+    }
+
+    @Override
+    void left(@Nullable Runner runner) {
+        super.left(runner);
+        KeyQueue key = keyQueue;
+        if (key != null && !(runner instanceof Worker)) {
+            key.leave(this, null); // A worker does so when its KeyTurn ends.
+        }
+    }
+
+    @Override
+    @Nullable
+    Job<?> nextToRun() {
+        Job<?> self = super.nextToRun();
+        KeyQueue key = keyQueue;
+        return self == null || key == null ? self : key.nextToRun();
+    }
+}

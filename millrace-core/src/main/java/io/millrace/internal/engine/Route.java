@@ -1,0 +1,60 @@
+package io.millrace.internal.engine;
+
+import io.millrace.TaskPool;
+import io.millrace.internal.queue.Segment;
+import org.jspecify.annotations.Nullable;
+
+/** An origin, together with the way that its tasks take: the key that orders them, and the queue in which they wait. */
+abstract class Route extends Origin {
+    final @Nullable Key key;
+    final Backlog backlog;
+
+    /** Whether nothing but a key could need a {@link RichJob}. */
+    protected final boolean plain;
+
+    protected Route(PoolContext context, Options options, @Nullable Key key, Backlog backlog) {
+        super(context, options);
+        this.key = key;
+        this.backlog = backlog;
+        plain = options.fitPlainJob() && !context.hooks.any;
+    }
+
+    /** The workers and queues of the pool that a future belongs to. */
+    static Scheduler schedulerOf(PoolFuture<?> future) {
+        return ((Route) future.view).scheduler();
+    }
+
+    abstract Scheduler scheduler();
+
+    abstract TaskPool pool();
+
+    /** The route of a bare task in the same queue, which was submitted with nothing but a priority. */
+    abstract Route forBareTasks();
+
+    /** Whether the user's Runnable can be queued as it is. */
+    final boolean takesBareTasks() {
+        return key == null && mayGoBare();
+    }
+
+    final boolean mayGoBare() {
+        return plain && !options.continuation && !context.settings().evicting;
+    }
+
+    @Override
+    final <T extends @Nullable Object> RichJob<T> newRichJob(
+            Object work, boolean callable, boolean detached, @Nullable CapturedContext captured) {
+        return key == null
+                ? new RichJob<>(this, work, callable, detached, captured)
+                : new KeyedJob<>(this, backlog, work, callable, detached, captured);
+    }
+
+    @Override
+    final void unqueue(Job<?> job, @Nullable Segment segment) {
+        backlog.unqueue(job, segment);
+    }
+
+    @Override
+    final boolean hasKey() {
+        return key != null;
+    }
+}
