@@ -41,7 +41,7 @@ public interface PoolStats {
      */
     long queued(Priority priority);
 
-    /** {@return about how long the oldest task in a shared queue has waited; sampled, and never too high} */
+    /** {@return about how long the oldest task has waited to start; sampled, and never too high} */
     Duration oldestWait();
 
     /** {@return the timers that are not yet due} */

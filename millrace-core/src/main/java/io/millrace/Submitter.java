@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -301,6 +302,14 @@ public interface Submitter extends Executor {
      * @return the view
      */
     Submitter asPartOf(CompletableFuture<?> whole);
+
+    /**
+     * Gives an executor for a framework that shuts down whatever it is given. Its tasks run on this pool, with this view's options, but its
+     * shutdown and termination concern only the tasks sent through it.
+     *
+     * @return a new executor, with a life of its own
+     */
+    ScheduledExecutorService unowned();
 
     private static long nanos(Duration duration) {
         return TimeUnit.NANOSECONDS.convert(duration);

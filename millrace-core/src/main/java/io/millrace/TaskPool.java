@@ -169,12 +169,4 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
      */
     @Override
     void close();
-
-    /**
-     * Gives an executor for a framework that shuts down whatever it is given. Its tasks run on this pool, but its
-     * shutdown and termination concern only the tasks sent through it.
-     *
-     * @return a new executor, with a life of its own
-     */
-    ScheduledExecutorService unowned();
 }

@@ -59,7 +59,7 @@ class EndingInChildJvmTest {
             alone                  | await-for-ever | true    | ran 0, reported 5, terminated true
             alone                  | within         | 5       | ran 0, reported 0, terminated false
             alone                  | idle           | false   | ran 0, reported 0, terminated false
-            alone                  | unowned-close  | nothing | ran 0, reported 0, terminated true
+            alone                  | unowned-close  | nothing | ran 0, reported 5, terminated true
             keyed                  | close          | nothing | ran 5, reported 1, terminated true
             awaited                | close          | nothing | ran 5, reported 0, terminated true
             handler                | close          | nothing | ran 5, reported 1, terminated true

@@ -34,6 +34,20 @@ class PartsTest {
     final Pools pools = new Pools();
 
     @Test
+    void aPartOfTwoWholesEndsBoth() {
+        TaskPool pool = pools.create();
+        CompletableFuture<?> outer = new CompletableFuture<>();
+        CompletableFuture<?> inner = new CompletableFuture<>();
+        pool.pause();
+        pool.asPartOf(outer).asPartOf(inner).execute(() -> {});
+
+        assertThat(pool.shutdownNow()).hasSize(1);
+
+        assertThat(inner).isCancelled();
+        assertThat(outer).isCancelled();
+    }
+
+    @Test
     void aNewFutureThatIsStillOpenIsCancelledAtTermination() {
         TaskPool pool = pools.create();
         TaskFuture<String> open = pool.newFuture();

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.PoolBuilder;
 import io.millrace.Priority;
+import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.testing.Gate;
@@ -25,6 +26,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@link PoolBuilder#shedding}. */
 class SheddingTest {
@@ -57,6 +60,63 @@ class SheddingTest {
         assertThat(runs).hasValue(0);
         assertThat(pool.stats().shed()).isEqualTo(20);
         assertThat(pool.stats().expired()).isZero();
+    }
+
+    @Test
+    void tasksThatWaitForTheirKeyAreShedWhileOtherWorkersAreIdle() {
+        TaskPool pool = pools.create(b -> b.threads(2).shedding(TARGET, INTERVAL));
+        Submitter keyed = pool.withKey("key");
+        Gate gate = pools.occupy(keyed, 1);
+
+        assertAllShed(
+                pool,
+                Stream.<TaskFuture<?>>generate(() -> keyed.submit(() -> {}))
+                        .limit(20)
+                        .toList());
+        gate.open();
+    }
+
+    @Test
+    void tasksInAWorkersOwnDequeAreShed() {
+        TaskPool pool = pools.create(b -> b.threads(2).shedding(TARGET, INTERVAL));
+        Gate gate = pools.occupy(pool, 1);
+        CompletableFuture<List<TaskFuture<?>>> children = new CompletableFuture<>();
+        pool.execute(() -> {
+            children.complete(Stream.<TaskFuture<?>>generate(() -> pool.submit(() -> {}))
+                    .limit(20)
+                    .toList());
+            gate.run();
+        });
+
+        assertAllShed(pool, result(children));
+        gate.open();
+    }
+
+    private static void assertAllShed(TaskPool pool, List<TaskFuture<?>> stale) {
+        stale.forEach(future -> assertThat(failure(future)).isInstanceOf(TimeoutException.class));
+        until("all are counted", () -> pool.stats().shed() == stale.size());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"behind a key, with a future", "behind a key", "in a deque"})
+    void theOldestWaitCountsTasksWhereverTheyWait(String where) {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Submitter keyed = pool.withKey("key");
+        Gate gate = pools.occupy(keyed, 1);
+        switch (where) {
+            case "in a deque" ->
+                pool.execute(() -> {
+                    pool.execute(() -> {});
+                    gate.run();
+                });
+            case "behind a key" -> keyed.execute(() -> {});
+            default -> keyed.submit(() -> {});
+        }
+
+        until("its wait shows", () -> pool.stats().oldestWait().compareTo(INTERVAL) > 0);
+        gate.open();
+        Pools.awaitIdle(pool);
+        assertThat(pool.stats().oldestWait()).isZero();
     }
 
     @Test

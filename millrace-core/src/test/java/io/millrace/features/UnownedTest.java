@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Overflow;
+import io.millrace.Priority;
+import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
 import io.millrace.TaskInfo;
 import io.millrace.TaskListener;
@@ -122,6 +124,57 @@ class UnownedTest {
     }
 
     @Test
+    void whatItHandsBackIsCountedAsThatAndGivesItsPlaceBackAtOnce() {
+        TaskPool pool = pools.create();
+        ScheduledExecutorService executor = pool.unowned();
+        pool.pause();
+        for (int i = 0; i < 10; i++) {
+            executor.execute(() -> ran.add("task"));
+        }
+
+        assertThat(executor.shutdownNow()).hasSize(10);
+
+        assertThat(pool.stats().queued()).isZero();
+        pool.close();
+        assertThat(pool.stats().handedBack()).isEqualTo(10);
+        assertThat(pool.stats().completed()).isZero();
+    }
+
+    @Test
+    void aViewLendsItsOptionsAndAKeysTasksAreHandedBackInOrder() {
+        TaskPool pool = pools.create();
+        ScheduledExecutorService executor =
+                pool.withPriority(Priority.LOW).withKey("key").unowned();
+        Gate gate = pools.occupy(executor, 1);
+        List.of("a", "b", "c").forEach(name -> executor.execute(() -> ran.add(name)));
+        assertThat(pool.stats().queued(Priority.LOW)).isEqualTo(3);
+
+        List<Runnable> handedBack = executor.shutdownNow();
+
+        until("it is interrupted", () -> gate.interrupts() == 1);
+        assertThat(ran).isEmpty();
+        handedBack.forEach(Runnable::run);
+        assertThat(ran).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void aCallbackOfItsLastTaskMayCloseIt() throws InterruptedException {
+        TaskPool pool = pools.create();
+        ScheduledExecutorService executor = pool.unowned();
+        pool.pause();
+        TaskFuture<?> cancelled = (TaskFuture<?>) executor.submit(() -> {});
+        CompletableFuture<Boolean> closed = cancelled.handle((value, failure) -> {
+            Waits.unchecked(() -> close(executor));
+            return true;
+        });
+
+        pools.run(() -> cancelled.cancel(false)).result();
+
+        assertThat(result(closed)).isTrue();
+        awaitTermination(executor);
+    }
+
+    @Test
     void aCancelledTaskHoldsUpTerminationOnlyWhileItRuns() throws InterruptedException {
         ScheduledExecutorService executor = pools.create(b -> b.threads(1)).unowned();
         Gate gate = pools.gate();
@@ -150,11 +203,14 @@ class UnownedTest {
         }));
         ScheduledExecutorService executor = pool.unowned();
         Future<String> future = executor.submit(() -> "ran");
+        afterTask.awaitArrivals(1);
+        executor.shutdown();
+        assertThat(executor.isTerminated()).isFalse();
+        afterTask.open();
         close(executor);
 
         assertThat(future.isDone()).isTrue();
         assertThat(future.cancel(true)).isFalse();
-        afterTask.open();
         assertThat(future.get(0, SECONDS)).isEqualTo("ran");
     }
 
@@ -169,7 +225,7 @@ class UnownedTest {
         closer.result();
         assertThat(executor.isTerminated()).isTrue();
         assertThat(timer.isCancelled()).isTrue();
-        assertThat(pools.logs()).anyMatch(log -> log.getMessage().endsWith("were due: 1"));
+        assertThat(pools.logs()).anyMatch(log -> log.getMessage().endsWith("1 timer(s) not yet due"));
     }
 
     @Test
@@ -196,6 +252,7 @@ class UnownedTest {
         assertThat(executor.isTerminated()).isTrue();
         assertThat(gate.interrupts()).isOne();
         assertThat(queued.isCancelled()).isTrue();
+        assertThat(pools.takeFailure().kind()).isEqualTo(TaskFailure.Kind.NEVER_STARTED);
     }
 
     @Test

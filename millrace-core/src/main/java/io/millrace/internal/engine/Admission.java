@@ -1,6 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.TaskRejectedException.Reason;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,27 @@ final class Admission {
 
     /** Waits for room for at most {@code maxWait}, even if the policy would wait longer. */
     void submit(Route view, Job<?> job, long maxWait) {
+        Scope scope = view.options.scope;
+        if (scope == null) {
+            place(view, job, maxWait);
+        } else {
+            submitInScope(view, ((RichJob<?>) job).placeIn(scope), job, () -> place(view, job, maxWait));
+        }
+    }
+
+    /** Gives a task its place in its scope, and then has it queued or set on a timer. Throws the refusal. */
+    void submitInScope(Route view, ScopedTask task, Object entry, Runnable submit) {
+        boolean unused = tryInScope(view, task, entry, () -> {
+            submit.run();
+            return true;
+        });
+    }
+
+    private boolean tryInScope(Route view, ScopedTask task, Object entry, BooleanSupplier submit) {
+        return task.submit(view.isContinuation(), submit, () -> refusals.refuse(view, entry, Reason.SHUT_DOWN, null));
+    }
+
+    private void place(Route view, Job<?> job, long maxWait) {
         if (placement.handToNewThread(view, job)) {
             return;
         }
@@ -83,6 +105,13 @@ final class Admission {
     }
 
     boolean tryAdmit(Route view, Object entry) {
+        Scope scope = view.options.scope;
+        return scope == null
+                ? tryPlace(view, entry)
+                : tryInScope(view, ((RichJob<?>) entry).placeIn(scope), entry, () -> tryPlace(view, entry));
+    }
+
+    private boolean tryPlace(Route view, Object entry) {
         if (entry instanceof Runnable && placeQuickly(view, entry, null)) {
             return true;
         }
@@ -143,7 +172,7 @@ final class Admission {
 
     /** Returns false if the lane is full. */
     private boolean placeExactly(Route view, Object entry) {
-        boolean continuation = view.options.continuation || (view.options.fork && Worker.current(context) != null);
+        boolean continuation = view.isContinuation();
         requireWorker(view, entry, continuation);
         if (continuation) {
             placement.placeBeyondCapacity(view, entry, true);

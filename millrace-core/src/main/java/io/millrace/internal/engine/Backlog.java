@@ -234,7 +234,7 @@ final class Backlog {
     /** Gives back the place of a job that will not be picked, wherever it waits. */
     void unqueue(Job<?> job, @Nullable Segment segment) {
         if ((segment == null || !remove(job, segment, job.slot)) && this == queues.normal) {
-            queues.removeLocal(job);
+            queues.local.remove(job);
         }
     }
 }

@@ -23,8 +23,7 @@ final class Deadlocks {
     private final PoolContext context;
     private final Scheduler scheduler;
     private final WorkerSet workers;
-    private final RunQueues queues;
-    private final Keys keys;
+    private final TaskStore stores;
     private final RoomDeadlocks roomDeadlocks;
 
     /** A worker, and the future that it waits for. */
@@ -34,14 +33,12 @@ final class Deadlocks {
             PoolContext context,
             Scheduler scheduler,
             WorkerSet workers,
-            RunQueues queues,
-            Keys keys,
+            TaskStore stores,
             RoomDeadlocks roomDeadlocks) {
         this.context = context;
         this.scheduler = scheduler;
         this.workers = workers;
-        this.queues = queues;
-        this.keys = keys;
+        this.stores = stores;
         this.roomDeadlocks = roomDeadlocks;
     }
 
@@ -142,12 +139,8 @@ final class Deadlocks {
 
     /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
     private boolean rescuePart(Map<PoolFuture<?>, Need> needed) {
-        Object part = queues.find(
-                entry -> entry instanceof Job<?> job && job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
-        if (part == null) {
-            part = keys.find(job -> job.isPartOfAny(needed.keySet()) && job.nextToRun() != null);
-        }
-        if (!(part instanceof Job<?> job)) {
+        Job<?> job = stores.findJob(part -> part.isPartOfAny(needed.keySet()) && part.nextToRun() != null);
+        if (job == null) {
             return false;
         }
         Job<?> next = job.nextToRun();

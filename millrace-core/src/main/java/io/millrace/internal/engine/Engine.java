@@ -1,6 +1,7 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolConfig;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the parts of one pool, lowest layer first, and carries the few calls that go from a lower layer to a higher one.
@@ -18,6 +19,7 @@ final class Engine implements RunState.Progress, Wakeups {
     final Batches batches;
     final Expiries expiries;
     final Timers timers;
+    final TaskStore stores;
     final Deadlocks deadlocks;
     final Supervisor supervisor;
     final StatsReader statsReader;
@@ -47,21 +49,26 @@ final class Engine implements RunState.Progress, Wakeups {
 
         expiries = new Expiries(context);
         timers = new Timers(context, keys, refusals, placement, admission, expiries);
-        deadlocks = new Deadlocks(context, scheduler, workers, queues, keys, roomDeadlocks);
+        stores = new TaskStores(timers, keys, queues);
+        deadlocks = new Deadlocks(context, scheduler, workers, stores, roomDeadlocks);
 
         Sightings sightings = new Sightings();
         Fairness fairness = new Fairness(context, workers, queues, idle, keys, sightings);
         Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, sightings);
-        Shedding shedding = new Shedding(context, queues, expiries);
+        Shedding shedding = new Shedding(context, stores, timers);
         supervisor = new Supervisor(context, workers, queues, idle, wakeups, deadlocks, fairness, sizer, shedding);
 
-        statsReader = new StatsReader(context, queues, idle, timers);
+        statsReader = new StatsReader(context.counters, queues, idle, timers, stores);
         examiner = new Examiner(context, workers, queues, idle, keys, statsReader);
         watchdog = new Watchdog(context, queues, idle, timers, examiner);
 
         awaiting = new Awaiting(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
+    }
+
+    UnstartedTasks newUnstartedTasks(@Nullable String dropReason) {
+        return new UnstartedTasks(context, pool::withPriority, dropReason);
     }
 
     @Override

@@ -37,6 +37,7 @@ final class Fairness {
     long tick(long now) {
         long aging = context.settings().agingNanos;
         long finished = watchDeques(now, aging);
+        queues.local.markAges(now);
         boolean aged = false;
         for (Backlog backlog : queues.all) {
             backlog.age(now, aging, backlog == queues.normal && agedWithWorker);
@@ -66,7 +67,7 @@ final class Fairness {
             Sighting sighting = sightings.of(worker);
             finished += sighting.finishedLately;
             worker.stall.tick(now);
-            boolean empty = !RunQueues.waitWith(worker);
+            boolean empty = !worker.hasLocalTasks();
             long top = worker.deque.topIndex() + worker.batch.tasks.topIndex();
             if (empty || top != sighting.dequeTop) {
                 sighting.dequeTop = top;

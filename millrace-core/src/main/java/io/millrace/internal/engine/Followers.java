@@ -24,6 +24,9 @@ final class Followers {
     private int end;
     private volatile int next;
 
+    private int seenEnd;
+    private long seenAt;
+
     Followers(Origin view) {
         this.view = view;
         this.tasks = new Object[8];
@@ -68,6 +71,15 @@ final class Followers {
         for (Runnable task = take(); task != null; task = take()) {
             entries.add(task);
         }
+    }
+
+    /** Since when they have all been here, as far as the calls of this method show. Needs the key's lock. */
+    long allSeenSince(long now) {
+        if (seenEnd != end) {
+            seenEnd = end;
+            seenAt = now;
+        }
+        return seenAt;
     }
 
     int size() {

@@ -1,7 +1,6 @@
 package io.millrace.internal.engine;
 
 import io.millrace.TaskRejectedException;
-import io.millrace.internal.unowned.StandIn;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -49,6 +48,15 @@ final class Invocations<T> implements AutoCloseable {
         }
     }
 
+    static <T> T any(View view, Collection<? extends Callable<T>> tasks)
+            throws InterruptedException, ExecutionException {
+        try {
+            return any(view, tasks, Limits.FOREVER);
+        } catch (TimeoutException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
     static <T> T any(View view, Collection<? extends Callable<T>> tasks, long nanos)
             throws InterruptedException, ExecutionException, TimeoutException {
         try (Invocations<T> call = new Invocations<>(view, tasks, nanos)) {
@@ -93,7 +101,7 @@ final class Invocations<T> implements AutoCloseable {
             return false;
         }
         Job<T> job = jobs.get(submitted);
-        Object task = job.work;
+
         try {
             view.engine.admission.submit(view, job, timeLeft());
         } catch (TaskRejectedException refusal) {
@@ -106,9 +114,7 @@ final class Invocations<T> implements AutoCloseable {
             throw refusal;
         }
         submitted++;
-        if (task instanceof StandIn.Invoked lent) {
-            lent.admit(job);
-        }
+
         return true;
     }
 

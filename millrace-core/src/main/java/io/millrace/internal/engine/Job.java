@@ -405,8 +405,12 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     final boolean isPartOfAny(Set<PoolFuture<?>> futures) {
-        Owner.Whole whole = view.options.whole;
-        return whole != null && whole.future() instanceof PoolFuture<?> future && futures.contains(future);
+        for (Owner.Whole whole = view.options.whole; whole != null; whole = whole.outer()) {
+            if (whole.future() instanceof PoolFuture<?> future && futures.contains(future)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether eviction or shedding may end it. */

@@ -3,6 +3,7 @@ package io.millrace.internal.engine;
 import io.millrace.Priority;
 import io.millrace.internal.queue.Lane.Answer;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -340,6 +341,38 @@ final class KeyQueue extends KeyPlaces {
             places[Priority.NORMAL.ordinal()] += job.followers == null ? 0 : job.followers.size();
         }
         return setAside(keys.queues.all, places);
+    }
+
+    /** Ages are counted from the first call that sees a task, so they are never too high. */
+    synchronized long oldestWaitNanos(Priority priority, long now) {
+        noteArrivals(now);
+        long oldest = 0;
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            if (job.seenAt != 0 && job.isUnstarted() && job.backlog.priority == priority) {
+                return Math.max(oldest, now - job.seenAt);
+            }
+            if (job.followers != null && priority == Priority.NORMAL) {
+                oldest = Math.max(oldest, now - job.followers.allSeenSince(now));
+            }
+        }
+        return oldest;
+    }
+
+    synchronized void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        noteArrivals(now);
+        for (KeyedJob<?> job = first;
+                job != null && (job.seenAt == 0 || now - job.seenAt >= age);
+                job = job.nextOfKey) {
+            if (job.seenAt != 0 && job.backlog.priority == priority) {
+                action.accept(job);
+            }
+        }
+    }
+
+    private void noteArrivals(long now) {
+        for (KeyedJob<?> job = last; job != null && job.seenAt == 0; job = job.previousOfKey) {
+            job.seenAt = now;
+        }
     }
 
     /** The first job, if it has not started. */

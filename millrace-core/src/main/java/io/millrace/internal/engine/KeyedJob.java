@@ -24,6 +24,9 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     /** Whether a worker submitted it. */
     boolean fromWorker;
 
+    /** When it was first seen waiting, or zero. Only those who ask for ages read a clock. */
+    long seenAt;
+
     KeyedJob(
             Origin origin,
             Backlog backlog,
@@ -43,9 +46,10 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     @Override
     void queued() {
         super.queued();
-        Owner.Whole whole = view.options.whole;
-        if (whole != null && keyQueue != null && whole.future() instanceof PoolFuture<?> future) {
-            future.tellOfNeed(this);
+        for (Owner.Whole whole = view.options.whole; whole != null && keyQueue != null; whole = whole.outer()) {
+            if (whole.future() instanceof PoolFuture<?> future) {
+                future.tellOfNeed(this);
+            }
         }
     }
 

@@ -1,15 +1,17 @@
 package io.millrace.internal.engine;
 
+import io.millrace.Priority;
 import io.millrace.internal.queue.Lane.Answer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that have tasks. A key is here only while a task of its own waits, runs, or is set on a timer. */
-final class Keys {
+final class Keys implements TaskStore {
     final PoolContext context;
     final WorkerSet workers;
     final RunQueues queues;
@@ -126,9 +128,34 @@ final class Keys {
                 .orElse(null);
     }
 
-    /** Whether any key has a task that waits or runs. */
-    boolean hasTasks() {
-        return find(job -> true) != null;
+    /** A running task counts too, since it passes its key on before it is done. */
+    @Override
+    public boolean holdsTasks() {
+        return !byKey.isEmpty() && findJob(job -> true) != null;
+    }
+
+    /** A task that waits for its key holds a place in the run queues, and is counted there. */
+    @Override
+    public long countQueued(Priority priority) {
+        return 0;
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        long oldest = 0;
+        if (queues.of(priority).countHeldByKeys() > 0) {
+            for (KeyQueue queue : byKey.values()) {
+                oldest = Math.max(oldest, queue.oldestWaitNanos(priority, now));
+            }
+        }
+        return oldest;
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        if (queues.of(priority).countHeldByKeys() > 0) {
+            byKey.values().forEach(queue -> queue.forEachOlderThan(priority, age, now, action));
+        }
     }
 
     /** Adds a bare task behind those of its key, and gives that key's queue. Null if the task needs a job of its own. */
@@ -139,17 +166,22 @@ final class Keys {
         return queue != null && queue.follow(view, task, limits.capacity) ? queue : null;
     }
 
-    /** For a stop: every key's entries in order. The bare ones are now the caller's; the jobs must be withdrawn. */
-    List<Object> takeForStop() {
+    @Override
+    public void takeForStop(UnstartedTasks into) {
         List<Object> entries = new ArrayList<>();
         byKey.values().forEach(queue -> queue.takeForStop(entries));
-        return entries;
+        for (Object entry : entries) {
+            if (entry instanceof Job<?> job) {
+                into.withdraw(job);
+            } else {
+                into.take(Priority.NORMAL, entry);
+            }
+        }
     }
 
-    /** Finds a job, going through each key's in order. */
-    @Nullable
-    KeyedJob<?> find(Predicate<KeyedJob<?>> test) {
-        return find(queue -> true, test);
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        return find(queue -> true, test::test);
     }
 
     @Nullable

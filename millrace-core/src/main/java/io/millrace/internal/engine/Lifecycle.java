@@ -74,12 +74,10 @@ final class Lifecycle {
         }
     }
 
-    /** A task moves from timer to key to queue to thread, so they are looked at in that order. */
+    /** A task moves from a store to a thread, so the threads are looked at again last. */
     private boolean hasNoWork() {
         return engine.idle.allParked()
-                && !engine.timers.holdsTasks()
-                && !engine.keys.hasTasks()
-                && !engine.queues.hasWork()
+                && !engine.stores.holdsTasks()
                 && engine.idle.allParked()
                 && engine.expiries.isIdle();
     }

@@ -38,6 +38,9 @@ final class Limits {
     /** Whether every task needs a {@link Job}, so that it can be evicted from the middle of a lane. */
     final boolean evicting;
 
+    /** Whether the supervisor must watch tasks that wait for their turn too, to shed them. */
+    final boolean shedding;
+
     /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
     final boolean retiresEarly;
 
@@ -54,6 +57,7 @@ final class Limits {
         ceiling = capacity + BEYOND_CAPACITY;
         buffered = capacity > Lane.EXACT_CAPACITY && maxThreads > 1;
         retiresEarly = config.sizing().kind() == Sizing.Kind.WATERMARKS && maxThreads > minThreads;
+        shedding = config.sheddingTarget().isPresent();
         evicting = config.whenFull().kind() == Overflow.Kind.DISCARD_OLDEST;
     }
 

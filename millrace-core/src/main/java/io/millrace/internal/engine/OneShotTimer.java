@@ -25,15 +25,25 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     static <T extends @Nullable Object> OneShotTimer<T> schedule(
             Route view, Object work, boolean callable, long nanos) {
         OneShotTimer<T> timer = new OneShotTimer<>(view, work, callable);
-        RichJob<T> due = nanos <= 0 ? timer.pendingJob() : null;
-        if (due != null) {
-            due.timerFired();
-            timer.timers().admission.submitDue(view, due.timedBy(view.sampler.draw()));
+        Scope scope = view.options.scope;
+        RichJob<T> job = scope == null ? null : timer.pendingJob();
+        if (scope == null || job == null) {
+            timer.submit(work, nanos);
         } else {
-            timer.start(work, nanos);
-            timer.timers().shutdown.cancelIfClosing(timer);
+            timer.timers().admission.submitInScope(view, job.placeIn(scope), work, () -> timer.submit(work, nanos));
         }
         return timer;
+    }
+
+    private void submit(Object task, long nanos) {
+        RichJob<T> due = nanos <= 0 ? pendingJob() : null;
+        if (due != null) {
+            due.timerFired();
+            timers().admission.submitDue(view, due.timedBy(view.sampler.draw()));
+        } else {
+            start(task, nanos);
+            timers().shutdown.cancelIfClosing(this);
+        }
     }
 
     @Override

@@ -31,6 +31,9 @@ final class Options {
 
     Owner.@Nullable Whole whole;
 
+    @Nullable
+    Scope scope;
+
     private Options() {}
 
     private Options with(Consumer<Options> change) {
@@ -44,6 +47,7 @@ final class Options {
         copy.longLived = longLived;
         copy.fork = fork;
         copy.whole = whole;
+        copy.scope = scope;
         change.accept(copy);
         return copy;
     }
@@ -81,7 +85,11 @@ final class Options {
     }
 
     Options asPartOf(CompletableFuture<?> future) {
-        return with(copy -> copy.whole = new Owner.Whole(future));
+        return with(copy -> copy.whole = new Owner.Whole(future, whole));
+    }
+
+    Options inScope(Scope value) {
+        return with(copy -> copy.scope = value);
     }
 
     Options forStages() {
@@ -98,6 +106,6 @@ final class Options {
 
     /** Whether a plain {@link Job} can carry them all. */
     boolean fitPlainJob() {
-        return name == null && !longLived && !hasTimeout() && whole == null;
+        return name == null && !longLived && !hasTimeout() && whole == null && scope == null;
     }
 }

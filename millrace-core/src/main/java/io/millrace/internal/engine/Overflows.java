@@ -163,7 +163,7 @@ final class Overflows {
 
     private void askHandler(Route view, Object entry, Overflow.Handler handler) {
         Job<?> job = asJob(view, entry);
-        Runnable plain = job.hasVisibleFuture() ? null : (Runnable) job.work;
+        Runnable plain = job.hasVisibleFuture() || view.options.scope != null ? null : (Runnable) job.work;
         if (job instanceof RichJob<?> rich) {
             rich.disown();
         }

@@ -22,8 +22,16 @@ interface Owner {
         failures.report(task, kind, cause);
     }
 
-    /** The owner of tasks that are parts of one future's work. */
-    record Whole(CompletableFuture<?> future) implements Owner {
+    /**
+     * The owner of tasks that are parts of one future's work.
+     *
+     * @param outer the larger work that the view was already a part of
+     */
+    record Whole(CompletableFuture<?> future, @Nullable Whole outer) implements Owner {
+        Whole(CompletableFuture<?> future) {
+            this(future, null);
+        }
+
         /** So that the action does not wait for the user's callbacks. */
         void runFirstOnCompletion(Runnable action) {
             if (future instanceof PoolFuture<?> own) {
@@ -35,10 +43,15 @@ interface Owner {
 
         @Override
         public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
-            if (outcome.cancels()) {
-                return Cancellations.cancel(future);
+            boolean carried = false;
+            try {
+                carried = outcome.cancels()
+                        ? Cancellations.cancel(future)
+                        : !outcome.ranToItsEnd() && cause != null && future.completeExceptionally(cause);
+            } finally {
+                carried |= outer != null && outer.taskEnded(outcome, cause);
             }
-            return !outcome.ranToItsEnd() && cause != null && future.completeExceptionally(cause);
+            return carried;
         }
     }
 }

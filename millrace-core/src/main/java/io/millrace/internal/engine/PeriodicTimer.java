@@ -21,6 +21,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     private final long periodNanos;
     private final boolean fixedRate;
     private final Stage<@Nullable Void> result;
+    private final @Nullable ScopedTask scoped;
     private final AtomicInteger endsAwaited = new AtomicInteger();
 
     // Guarded by the timers' lock.
@@ -34,6 +35,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         this.periodNanos = Limits.clamp(periodNanos);
         this.fixedRate = fixedRate;
         this.result = Stage.open(view);
+        this.scoped = view.options.scope == null ? null : new ScopedTask(view.options.scope, this::pendingJob, this);
         result.markRead(); // Its failure is reported when it happens.
     }
 
@@ -44,16 +46,25 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
                     (fixedRate ? "period" : "delay") + " is " + period + " " + unit + ", but must be more than zero");
         }
         PeriodicTimer timer = new PeriodicTimer(view, task, unit.toNanos(period), fixedRate);
-        Set<PeriodicTimer> live = timer.timers().shutdown.periodic;
-        timer.start(task, unit.toNanos(initialDelay));
-        live.add(timer);
-        if (!view.context.runState.accepts(false)) {
-            timer.cancel(false);
-        }
-        if (timer.isDone()) {
-            live.remove(timer);
+        long delay = unit.toNanos(initialDelay);
+        if (timer.scoped == null) {
+            timer.submit(task, delay);
+        } else {
+            timer.timers().admission.submitInScope(view, timer.scoped, task, () -> timer.submit(task, delay));
         }
         return timer;
+    }
+
+    private void submit(Runnable work, long delayNanos) {
+        Set<PeriodicTimer> live = timers().shutdown.periodic;
+        start(work, delayNanos);
+        live.add(this);
+        if (!view.context.runState.accepts(false)) {
+            cancel(false);
+        }
+        if (isDone()) {
+            live.remove(this);
+        }
     }
 
     @Override
@@ -63,6 +74,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             if (run == null && task != null) {
                 RichJob<?> made = view.newDetachedJob(task, context);
                 made.waitBehind(this, this);
+                made.sharePlace(scoped);
                 endsAwaited.set(2);
                 run = made;
             }
@@ -113,6 +125,9 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             }
             timers().shutdown.periodic.remove(this);
             unpin();
+            if (scoped != null) {
+                scoped.leave();
+            }
         }
     }
 

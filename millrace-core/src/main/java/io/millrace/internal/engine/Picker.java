@@ -264,7 +264,7 @@ class Picker extends Tally {
 
     /** A key's next task is pushed with no wake-up, on the promise that this worker takes it next. */
     private void leaveOwnToOthers() {
-        if (RunQueues.waitWith(worker)) {
+        if (worker.hasLocalTasks()) {
             worker.scheduler.idle.signal();
         }
     }

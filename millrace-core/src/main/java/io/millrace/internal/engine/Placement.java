@@ -127,6 +127,9 @@ final class Placement {
         if (submitter != null) {
             key.pullForward(submitter);
         }
+        if (context.settings().shedding) {
+            wakeups.supervise();
+        }
         // The submitter of the key's first task may have overflowed its stack between queueing it and signalling.
         idle.signalIfWorkWaits();
     }

@@ -12,8 +12,6 @@ import io.millrace.Resize;
 import io.millrace.Subscription;
 import io.millrace.TaskPool;
 import io.millrace.UnfinishedWork;
-import io.millrace.internal.unowned.Lender;
-import io.millrace.internal.unowned.UnownedExecutor;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -21,7 +19,6 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -60,11 +57,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public <T> T invokeAny(Collection<? extends Callable<T>> tasks) throws InterruptedException, ExecutionException {
-        try {
-            return Invocations.any(this, tasks, Limits.FOREVER);
-        } catch (TimeoutException impossible) {
-            throw new AssertionError(impossible);
-        }
+        return Invocations.any(this, tasks);
     }
 
     @Override
@@ -176,31 +169,6 @@ public final class Pool extends View implements TaskPool {
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
         return engine.awaiting.termination(Limits.clamp(unit.toNanos(timeout)));
-    }
-
-    @Override
-    public ScheduledExecutorService unowned() {
-        return new UnownedExecutor(this, new Lender() {
-            @Override
-            public void wakeRoomWaiters() {
-                engine.queues.wakeRoomWaiters();
-            }
-
-            @Override
-            public Runnable interrupterOfCurrentTask() {
-                TaskStack stack = TaskStack.acquire();
-                try {
-                    return stack.top()::interrupt;
-                } finally {
-                    stack.release();
-                }
-            }
-
-            @Override
-            public boolean isHeldUpByExit(boolean presume) {
-                return engine.awaiting.exit.look().endsWait(presume);
-            }
-        });
     }
 
     @Override

@@ -71,7 +71,10 @@ final class Refusals {
             case QUEUE_FULL -> queue + " is full";
             case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";
             case INTERRUPTED -> "the submitter was interrupted while " + queue + " was full";
-            case SHUT_DOWN -> "it has been shut down";
+            case SHUT_DOWN ->
+                view.isScopeClosed()
+                        ? "the executor or scope that it came through has been shut down"
+                        : "it has been shut down";
             case PROPAGATOR_FAILED -> "a context propagator threw";
             case NO_THREAD -> "it could not start a thread";
             case LIMIT_REACHED ->

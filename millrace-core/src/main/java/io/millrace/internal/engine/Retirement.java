@@ -25,7 +25,7 @@ final class Retirement {
                 return left;
             }
         }
-        if (RunQueues.waitWith(worker)) {
+        if (worker.hasLocalTasks()) {
             return RECHECK_NANOS;
         }
         synchronized (scheduler.idle.lock) {
@@ -48,7 +48,7 @@ final class Retirement {
             long now = System.nanoTime();
             for (int i = 0; i < most && scheduler.workers.count() > scheduler.context.settings().minThreads; i++) {
                 Worker oldest = scheduler.idle.longestParked();
-                if (oldest == null || now - oldest.parkedAt < nanos || RunQueues.waitWith(oldest)) {
+                if (oldest == null || now - oldest.parkedAt < nanos || oldest.hasLocalTasks()) {
                     return;
                 }
                 scheduler.idle.retire(oldest, reason);

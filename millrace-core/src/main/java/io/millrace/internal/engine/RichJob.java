@@ -32,6 +32,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
 
     private @Nullable Deadline deadline;
     private @Nullable Timing timing;
+    private @Nullable ScopedTask scoped;
     private boolean workBegan;
     private volatile boolean carriedByWhole;
 
@@ -62,6 +63,18 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     /** Call once its timer is due, and it is queued or about to be. */
     final void timerFired() {
         timer = null;
+    }
+
+    /** Gives it a place in its scope, which is to be taken before anyone else can reach the job. */
+    final ScopedTask placeIn(Scope scope) {
+        ScopedTask place = new ScopedTask(scope, () -> this, null);
+        scoped = place;
+        return place;
+    }
+
+    /** For one run of a periodic task, which has one place for all. */
+    final void sharePlace(@Nullable ScopedTask place) {
+        scoped = place;
     }
 
     /** Call before it is queued, with what a {@link Sampler} drew. */
@@ -145,6 +158,11 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         if (limit != null) {
             limit.armForRun();
         }
+        ScopedTask place = scoped;
+        return place == null ? callTimed(worker) : place.call(() -> callTimed(worker));
+    }
+
+    private T callTimed(@Nullable Runner worker) throws Exception {
         Timing clock = timing;
         if (clock == null) {
             return callLabelled(worker);
@@ -232,6 +250,9 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
             taken |= tell(view.options.whole, seen, cause);
         }
         super.ended(outcome, cause, task, passedOn || taken || carriedByWhole);
+        if (scoped != null) {
+            scoped.jobEnded();
+        }
     }
 
     /** A whole may be any future of the user's, and what it throws must not keep other tasks from being ended. */
@@ -269,6 +290,9 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         Owner told = owner;
         if (told != null) {
             told.taskLeft();
+        }
+        if (scoped != null) {
+            scoped.jobLeft(this);
         }
     }
 

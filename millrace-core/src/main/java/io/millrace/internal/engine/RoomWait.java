@@ -3,7 +3,6 @@ package io.millrace.internal.engine;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
-import io.millrace.internal.unowned.StandIn;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +80,9 @@ final class RoomWait implements RoomWaiters.Waiter {
             begin();
             while (true) {
                 woken = false;
+                if (view.isScopeClosed()) {
+                    throw placement.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+                }
                 askAgain();
                 if (policy != null && !policy.equals(context.settings().config.whenFull())) {
                     return false;
@@ -165,9 +167,7 @@ final class RoomWait implements RoomWaiters.Waiter {
 
     /** Returns true if the task was accepted after all. */
     private boolean sleepOrEnd() {
-        if (entry instanceof Job<?> job && job.work instanceof StandIn lent) {
-            lent.requireOpen();
-        }
+
         if (worker != null && toBeReplaced && !replaced) {
             worker.beginBlocking();
             replaced = true;

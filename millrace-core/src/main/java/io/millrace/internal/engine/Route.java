@@ -31,6 +31,16 @@ abstract class Route extends Origin {
     /** The route of a bare task in the same queue, which was submitted with nothing but a priority. */
     abstract Route forBareTasks();
 
+    /** Whether a task that the current thread submits carries on work that was accepted before. */
+    final boolean isContinuation() {
+        return options.continuation || (options.fork && Worker.current(context) != null);
+    }
+
+    /** Whether its scope has been shut down, so that nobody should go on waiting to submit through it. */
+    final boolean isScopeClosed() {
+        return options.scope != null && options.scope.state() != Scope.State.OPEN;
+    }
+
     /** Whether the user's Runnable can be queued as it is. */
     final boolean takesBareTasks() {
         return key == null && mayGoBare();

@@ -4,8 +4,6 @@ import io.millrace.Priority;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Linking;
 import io.millrace.internal.queue.Spin;
-import io.millrace.internal.queue.WorkDeque;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Everywhere that tasks wait to start: a {@link Backlog} for each priority, and the workers' deques and batches, which
  * hold only {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
  */
-final class RunQueues {
+final class RunQueues implements TaskStore {
     static {
         Linking.linkQueues();
     }
@@ -24,6 +22,7 @@ final class RunQueues {
     final Backlog normal = new Backlog(Priority.NORMAL, this);
     final Backlog low = new Backlog(Priority.LOW, this);
     final Outboxes outboxes;
+    final LocalQueues local;
 
     /** Highest priority first. */
     final Backlog[] all = {high, normal, low};
@@ -31,12 +30,9 @@ final class RunQueues {
     /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
     volatile @Nullable Worker neglected;
 
-    private final PoolContext context;
-    private final WorkerSet workers;
-
     RunQueues(PoolContext context, WorkerSet workers) {
-        this.context = context;
-        this.workers = workers;
+
+        local = new LocalQueues(workers);
         alerts = context.runState.alerts;
         outboxes = new Outboxes(context);
     }
@@ -51,26 +47,17 @@ final class RunQueues {
 
     /** Never misses a task whose submitter has already looked for an idle worker. */
     boolean hasWork() {
-        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || hasLocalWork();
+        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
     }
 
     /** Cheaper for the producers than {@link #hasWork}, but blind to a task that is not yet published. */
     boolean looksReady() {
-        return normal.looksReady() || high.looksReady() || low.looksReady() || hasLocalWork();
-    }
-
-    private boolean hasLocalWork() {
-        for (Worker worker : workers.all()) {
-            if (waitWith(worker)) {
-                return true;
-            }
-        }
-        return false;
+        return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks();
     }
 
     /** Whether any task waits, here or behind its key. */
     boolean hasBacklog() {
-        return hasLocalWork() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
+        return local.holdTasks() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
     }
 
     /** How many tasks could start if there were threads for them, those of waiting submitters included. */
@@ -79,38 +66,7 @@ final class RunQueues {
         for (Backlog backlog : all) {
             count += Math.max(0, backlog.lane.size() - backlog.countHeldByKeys()) + backlog.waiters.count();
         }
-        for (Worker worker : workers.all()) {
-            count += worker.deque.size() + worker.batch.tasks.size();
-        }
-        return count;
-    }
-
-    /** For a stopped pool: takes every entry of one priority, each submitter's oldest first. */
-    void drain(Backlog backlog, Consumer<Object> action) {
-        drainWorkers(backlog, action);
-        for (int round = 0; !backlog.isEmpty(); ) {
-            Object entry = backlog.poll();
-            if (entry == null) {
-                Spin.await(round++);
-            } else {
-                action.accept(entry);
-            }
-        }
-        drainWorkers(backlog, action); // A worker that had not yet seen the stop may have taken a batch meanwhile.
-    }
-
-    private void drainWorkers(Backlog backlog, Consumer<Object> action) {
-        if (backlog != normal) {
-            return;
-        }
-        for (Worker worker : workers.all()) {
-            worker.batch.awaitTransfer();
-            for (WorkDeque deque : List.of(worker.batch.tasks, worker.deque)) {
-                for (Object entry = deque.steal(); entry != null; entry = deque.steal()) {
-                    action.accept(entry);
-                }
-            }
-        }
+        return count + local.countSlots();
     }
 
     /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
@@ -139,61 +95,6 @@ final class RunQueues {
         return high.waiters.any() || normal.waiters.any() || low.waiters.any();
     }
 
-    /** Counts the tasks of one priority that wait to start. */
-    long countQueued(Backlog backlog) {
-        long[] count = {backlog.lane.size()};
-        if (backlog == normal) {
-            for (Worker worker : workers.all()) {
-                Followers followers = worker.followers;
-                count[0] += followers == null ? 0 : followers.size();
-            }
-            findLocal(entry -> {
-                count[0] += entry instanceof Job<?> job && !job.isUnstarted() ? 0 : 1;
-                return false;
-            });
-        }
-        return count[0];
-    }
-
-    /** Finds a waiting entry, without taking it. */
-    @Nullable
-    Object find(Predicate<Object> test) {
-        for (Backlog backlog : all) {
-            for (Lane lane : backlog.lanes()) {
-                Object entry = lane.find(0, Long.MAX_VALUE, test);
-                if (entry != null) {
-                    return entry;
-                }
-            }
-        }
-        return findLocal(test);
-    }
-
-    @Nullable
-    Object findLocal(Predicate<Object> test) {
-        for (Worker worker : workers.all()) {
-            Object entry = worker.deque.find(test);
-            entry = entry != null ? entry : worker.batch.tasks.find(test);
-            if (entry != null) {
-                return entry;
-            }
-        }
-        return null;
-    }
-
-    /** Whether tasks wait with this worker, which therefore must not end. */
-    static boolean waitWith(Worker worker) {
-        return !worker.deque.isEmpty() || !worker.batch.isEmpty();
-    }
-
-    void removeLocal(Job<?> job) {
-        for (Worker worker : workers.all()) {
-            if (worker.deque.remove(job) || worker.batch.tasks.remove(job)) {
-                return;
-            }
-        }
-    }
-
     void setNeglected(@Nullable Worker worker) {
         if (neglected != worker) {
             neglected = worker;
@@ -204,6 +105,68 @@ final class RunQueues {
     void close() {
         for (Backlog backlog : all) {
             backlog.lane.close();
+        }
+    }
+
+    @Override
+    public boolean holdsTasks() {
+        return hasWork();
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return of(priority).lane.size() + (priority == Priority.NORMAL ? local.countTasks() : 0);
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        return Math.max(
+                of(priority).oldestWaitNanos(now), priority == Priority.NORMAL ? local.oldestWaitNanos(now) : 0);
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        Consumer<Object> ifJob = entry -> {
+            if (entry instanceof Job<?> job) {
+                action.accept(job);
+            }
+        };
+        of(priority).lanes().forEach(lane -> lane.forEachNewlyOlderThan(age, now, ifJob));
+        if (priority == Priority.NORMAL) {
+            local.forEachOlderThan(age, now, ifJob);
+        }
+    }
+
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        Predicate<Object> isWanted = entry -> entry instanceof Job<?> job && test.test(job);
+        for (Backlog backlog : all) {
+            for (Lane lane : backlog.lanes()) {
+                Object entry = lane.find(0, Long.MAX_VALUE, isWanted);
+                if (entry != null) {
+                    return (Job<?>) entry;
+                }
+            }
+        }
+        return (Job<?>) local.find(isWanted);
+    }
+
+    /** Highest priority first, and each submitter's oldest first. */
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        for (Backlog backlog : all) {
+            Consumer<Object> take = entry -> into.take(backlog.priority, entry);
+            if (backlog == normal) {
+                local.drain(take);
+            }
+            for (int round = 0; !backlog.isEmpty(); ) {
+                Object entry = backlog.poll();
+                if (entry == null) {
+                    Spin.await(round++);
+                } else {
+                    take.accept(entry);
+                }
+            }
         }
     }
 }

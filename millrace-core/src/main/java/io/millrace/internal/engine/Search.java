@@ -97,7 +97,7 @@ final class Search {
     boolean letWorkGather() {
         RunQueues queues = scheduler.queues;
         Lane lane = queues.normal.lane;
-        if (RunQueues.waitWith(worker) || lane.countSlots() >= Followers.MOST || !mayGather()) {
+        if (worker.hasLocalTasks() || lane.countSlots() >= Followers.MOST || !mayGather()) {
             return false;
         }
         long held = lane.heldForTurn();

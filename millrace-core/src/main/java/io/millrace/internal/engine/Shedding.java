@@ -1,23 +1,31 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolConfig;
-import io.millrace.internal.queue.Lane;
+import io.millrace.Priority;
 import io.millrace.internal.sizing.OverloadDetector;
-import io.millrace.internal.unowned.StandIn;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
 final class Shedding {
+    private static final Priority[] LOWEST_FIRST = {Priority.LOW, Priority.NORMAL, Priority.HIGH};
+
+    /** A look goes through every key, so it may take one part in this many of the time. */
+    private static final int TIME_TO_LOOKING = 10;
+
     private final PoolContext context;
-    private final RunQueues queues;
-    private final Expiries expiries;
+    private final TaskStore stores;
+    private final Alarms alarms;
     private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
     };
 
-    Shedding(PoolContext context, RunQueues queues, Expiries expiries) {
+    private long nextLookAt = System.nanoTime();
+
+    Shedding(PoolContext context, TaskStore stores, Alarms alarms) {
         this.context = context;
-        this.queues = queues;
-        this.expiries = expiries;
+        this.stores = stores;
+        this.alarms = alarms;
     }
 
     /** Returns how long the next tick may wait. */
@@ -28,37 +36,37 @@ final class Shedding {
             return Limits.FOREVER;
         }
         Duration target = config.sheddingTarget().orElseThrow();
-        long targetNanos = Limits.nanos(target);
         long interval = Limits.nanos(config.sheddingInterval().orElseThrow());
+        long pause = Math.min(Limits.nanos(target), interval) / 8;
+        if (now - nextLookAt >= 0) {
+            long began = System.nanoTime();
+            look(target, interval, now);
+            nextLookAt = now + Math.min(interval, TIME_TO_LOOKING * (System.nanoTime() - began));
+        }
+        return pause;
+    }
+
+    private void look(Duration target, long interval, long now) {
         boolean lowerWasShed = false;
-        for (int priority = detectors.length - 1; priority >= 0; priority--) {
-            Backlog backlog = queues.all[priority];
-            boolean late = backlog.oldestWaitNanos(now) > targetNanos;
-            if (detectors[priority].isOverloaded(late, interval, now) && late && !lowerWasShed) {
-                lowerWasShed = shed(backlog, target, now);
+        for (Priority priority : LOWEST_FIRST) {
+            boolean late = stores.oldestWaitNanos(priority, now) > Limits.nanos(target);
+            if (detectors[priority.ordinal()].isOverloaded(late, interval, now) && late && !lowerWasShed) {
+                lowerWasShed = shed(priority, target, now);
             }
         }
-        return Math.min(targetNanos, interval) / 8;
     }
 
-    private boolean shed(Backlog backlog, Duration target, long now) {
+    private boolean shed(Priority priority, Duration target, long now) {
         String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
                 + target.toMillis() + " ms";
-        boolean[] any = {false};
-        for (Lane lane : backlog.lanes()) {
-            lane.forEachNewlyOlderThan(Limits.nanos(target), now, entry -> {
-                if (entry instanceof Job<?> job && job.isExpendable() && hasCallerToTell(job)) {
-                    expiries.execute(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why)));
-                    any[0] = true;
-                }
-            });
-        }
-        return any[0];
-    }
-
-    /** A task executed through an unowned executor is part of a future, but its caller holds none. */
-    private static boolean hasCallerToTell(Job<?> job) {
-        return job.hasVisibleFuture() && (job.isCallable() || !(job.work instanceof StandIn));
+        List<Job<?>> stale = new ArrayList<>();
+        stores.forEachOlderThan(priority, Limits.nanos(target), now, job -> {
+            if (job.isExpendable() && job.hasVisibleFuture()) {
+                stale.add(job);
+            }
+        });
+        stale.forEach(job -> alarms.runCallback(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why))));
+        return !stale.isEmpty();
     }
 
     void rest() {

@@ -5,6 +5,7 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The ways to shut down that do more than drain: they empty the queues, or wait, or both. */
 final class Shutdown {
@@ -30,14 +31,41 @@ final class Shutdown {
     }
 
     List<Runnable> stop(boolean interrupt) {
-        return Stop.handBack(engine, interrupt);
+        return stop(interrupt, null);
+    }
+
+    /** With a reason, the tasks are dropped and reported, for a caller that has no way to give them to the user. */
+    private List<Runnable> stop(boolean interrupt, @Nullable String dropReason) {
+        UnstartedTasks unstarted = engine.newUnstartedTasks(dropReason);
+        engine.lifecycle.beginStop(interrupt);
+        try {
+            engine.stores.takeForStop(unstarted);
+            if (interrupt) {
+                interruptWorkers();
+            }
+            List<Runnable> work = unstarted.endAll();
+            engine.timers.shutdown.cancelPeriodic();
+            return work;
+        } finally {
+            engine.lifecycle.endStop();
+        }
+    }
+
+    private void interruptWorkers() {
+        for (Worker worker : engine.workers.all()) {
+            try {
+                worker.stack.interruptForStop();
+            } catch (RuntimeException failure) {
+                Log.write(Level.WARNING, engine.context.name, "could not interrupt a worker", failure);
+            }
+        }
     }
 
     /** For the work that a task has left no way to finish by calling {@code System.exit}. */
     void abandonForExit() {
         String why = "a task called System.exit, and the pool cannot drain without it";
         Log.write(Level.WARNING, engine.context.name, "stopping, because " + why, null);
-        Stop.drop(engine, why);
+        stop(true, why);
     }
 
     void close() {
@@ -54,7 +82,7 @@ final class Shutdown {
             } catch (InterruptedException e) {
                 if (!interrupted) {
                     interrupted = true;
-                    Stop.drop(engine, "close() was interrupted");
+                    stop(true, "close() was interrupted");
                 }
             }
         }

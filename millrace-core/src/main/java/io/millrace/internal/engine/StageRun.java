@@ -9,12 +9,9 @@ import org.jspecify.annotations.Nullable;
  * warns the stage's waiters of a completion that CompletableFuture is about to make unseen.
  */
 final class StageRun {
+    private final InterruptibleRun run = new InterruptibleRun();
     private volatile @Nullable PoolFuture<?> stage;
     private volatile boolean completing;
-
-    // Guarded by this object.
-    private TaskStack.@Nullable Frame frame;
-    private boolean interrupted;
 
     void belongsTo(PoolFuture<?> owner) {
         stage = owner;
@@ -50,39 +47,15 @@ final class StageRun {
 
     <R extends @Nullable Object> R call(Supplier<R> function) {
         expectDelay();
-        TaskStack stack = TaskStack.acquire();
         try {
-            begin(stack.top());
-            return function.get();
+            return run.call(function::get);
         } finally {
-            if (end()) {
-                Thread.interrupted();
-                stack.interruptIfStopping();
-            }
-            stack.release();
             expectCompletion();
         }
     }
 
-    private synchronized void begin(TaskStack.Frame current) {
-        frame = current;
-        if (interrupted) {
-            current.interrupt();
-        }
-    }
-
-    private synchronized boolean end() {
-        frame = null;
-        return interrupted;
-    }
-
     /** Call only once the stage is done. */
-    synchronized void interrupt() {
-        if (!interrupted) {
-            interrupted = true;
-            if (frame != null) {
-                frame.interrupt();
-            }
-        }
+    void interrupt() {
+        run.interrupt();
     }
 }

@@ -7,115 +7,56 @@ import java.util.List;
 
 /** A snapshot of a pool's stats. */
 record Stats(
-        Threads workers,
-        Queues queues,
-        Outcomes outcomes,
+        int threads,
+        int busyThreads,
+        int blockedThreads,
+        int peakThreads,
+        List<Long> queuedByPriority,
+        Duration oldestWait,
+        long pendingTimers,
         long rejected,
         long accepted,
+        long completed,
+        long failed,
+        long cancelled,
+        long expired,
+        long shed,
+        long dropped,
+        long handedBack,
         long ranInCaller,
         long steals,
         long threadsStarted,
         long threadStartFailures)
         implements PoolStats {
-
-    record Threads(int live, int busy, int blocked, int peak) {}
-
-    record Queues(List<Long> byPriority, Duration oldestWait, long pendingTimers) {}
-
-    record Outcomes(
-            long completed, long failed, long cancelled, long expired, long shed, long dropped, long handedBack) {}
-
-    @Override
-    public int threads() {
-        return workers.live();
-    }
-
-    @Override
-    public int busyThreads() {
-        return workers.busy();
-    }
-
-    @Override
-    public int blockedThreads() {
-        return workers.blocked();
-    }
-
-    @Override
-    public int peakThreads() {
-        return workers.peak();
-    }
-
     @Override
     public long queued() {
-        return queues.byPriority().stream().mapToLong(Long::longValue).sum();
-    }
-
-    @Override
-    public Duration oldestWait() {
-        return queues.oldestWait();
-    }
-
-    @Override
-    public long pendingTimers() {
-        return queues.pendingTimers();
-    }
-
-    @Override
-    public long completed() {
-        return outcomes.completed();
-    }
-
-    @Override
-    public long failed() {
-        return outcomes.failed();
-    }
-
-    @Override
-    public long cancelled() {
-        return outcomes.cancelled();
-    }
-
-    @Override
-    public long expired() {
-        return outcomes.expired();
-    }
-
-    @Override
-    public long shed() {
-        return outcomes.shed();
-    }
-
-    @Override
-    public long dropped() {
-        return outcomes.dropped();
-    }
-
-    @Override
-    public long handedBack() {
-        return outcomes.handedBack();
+        return queuedByPriority.stream().mapToLong(Long::longValue).sum();
     }
 
     @Override
     public long queued(Priority priority) {
-        return queues.byPriority().get(priority.ordinal());
+        return queuedByPriority.get(priority.ordinal());
     }
 
     @Override
     public PoolStats minus(PoolStats earlier) {
-        Outcomes since = new Outcomes(
-                completed() - earlier.completed(),
-                failed() - earlier.failed(),
-                cancelled() - earlier.cancelled(),
-                expired() - earlier.expired(),
-                shed() - earlier.shed(),
-                dropped() - earlier.dropped(),
-                handedBack() - earlier.handedBack());
         return new Stats(
-                workers,
-                queues,
-                since,
+                threads,
+                busyThreads,
+                blockedThreads,
+                peakThreads,
+                queuedByPriority,
+                oldestWait,
+                pendingTimers,
                 rejected - earlier.rejected(),
                 accepted - earlier.accepted(),
+                completed - earlier.completed(),
+                failed - earlier.failed(),
+                cancelled - earlier.cancelled(),
+                expired - earlier.expired(),
+                shed - earlier.shed(),
+                dropped - earlier.dropped(),
+                handedBack - earlier.handedBack(),
                 ranInCaller - earlier.ranInCaller(),
                 steals - earlier.steals(),
                 threadsStarted - earlier.threadsStarted(),

@@ -1,9 +1,9 @@
 package io.millrace.internal.engine;
 
 import io.millrace.PoolStats;
+import io.millrace.Priority;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Reads a pool's stats. Nothing counts acceptances as such: a task is counted by the lane or the deque that it enters,
@@ -11,34 +11,27 @@ import java.util.List;
  * queue can be missed but not counted twice, and the highest figure seen is the nearest to the truth.
  */
 final class StatsReader {
-    private final PoolContext context;
+    private final Counters counters;
     private final RunQueues queues;
     private final IdleWorkers idle;
     private final Timers timers;
+    private final TaskStore stores;
     private long accepted;
 
-    StatsReader(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers) {
-        this.context = context;
+    StatsReader(Counters counters, RunQueues queues, IdleWorkers idle, Timers timers, TaskStore stores) {
+        this.counters = counters;
         this.queues = queues;
         this.idle = idle;
         this.timers = timers;
+        this.stores = stores;
     }
 
     synchronized PoolStats read() {
-        Counters counters = context.counters;
         long cancelledTimers = timers.cancelledTasks();
-        WorkerSet.Totals totals = idle.totals();
-        Tally total = totals.tasks();
-        Stats.Threads threads = new Stats.Threads(totals.live(), totals.busy(), totals.blocked(), totals.peak());
-        Stats.Outcomes outcomes = new Stats.Outcomes(
-                total.completed() + counters.get(Outcome.COMPLETED),
-                counters.get(Outcome.FAILED),
-                counters.get(Outcome.CANCELLED) + cancelledTimers,
-                counters.get(Outcome.EXPIRED),
-                counters.get(Outcome.SHED),
-                counters.get(Outcome.DROPPED),
-                counters.get(Outcome.HANDED_BACK));
-        long seen = total.pushed() + cancelledTimers + counters.acceptedUnqueued.sum();
+        WorkerSet.Totals workers = idle.totals();
+        // Before the acceptances, so that no more tasks are seen to end than were accepted.
+        long[] ended = Stream.of(Outcome.values()).mapToLong(counters::get).toArray();
+        long seen = workers.tasks().pushed() + cancelledTimers + counters.acceptedUnqueued.sum();
         for (Backlog backlog : queues.all) {
             seen += backlog.countPassing();
         }
@@ -47,26 +40,31 @@ final class StatsReader {
         }
         int pendingTimers = timers.pendingTasks();
         accepted = Math.max(accepted, seen + pendingTimers - counters.requeued.sum());
+        long now = System.nanoTime();
+        long oldest = Stream.of(Priority.values())
+                .mapToLong(priority -> stores.oldestWaitNanos(priority, now))
+                .max()
+                .orElseThrow();
         return new Stats(
-                threads,
-                readQueues(pendingTimers),
-                outcomes,
+                workers.live(),
+                workers.busy(),
+                workers.blocked(),
+                workers.peak(),
+                Stream.of(Priority.values()).map(stores::countQueued).toList(),
+                Duration.ofNanos(oldest),
+                pendingTimers,
                 counters.refusals(),
                 accepted,
+                ended[Outcome.COMPLETED.ordinal()] + workers.tasks().completed(),
+                ended[Outcome.FAILED.ordinal()],
+                ended[Outcome.CANCELLED.ordinal()] + cancelledTimers,
+                ended[Outcome.EXPIRED.ordinal()],
+                ended[Outcome.SHED.ordinal()],
+                ended[Outcome.DROPPED.ordinal()],
+                ended[Outcome.HANDED_BACK.ordinal()],
                 counters.ranInCaller.sum(),
-                total.steals(),
-                totals.starts(),
-                totals.startFailures());
-    }
-
-    private Stats.Queues readQueues(long pendingTimers) {
-        long now = System.nanoTime();
-        List<Backlog> all = Arrays.asList(queues.all);
-        long oldest = all.stream()
-                .mapToLong(backlog -> backlog.oldestWaitNanos(now))
-                .max()
-                .orElse(0);
-        return new Stats.Queues(
-                all.stream().map(queues::countQueued).toList(), Duration.ofNanos(oldest), pendingTimers);
+                workers.tasks().steals(),
+                workers.starts(),
+                workers.startFailures());
     }
 }

@@ -156,6 +156,7 @@ final class Supervisor {
         return queues.hasWork()
                 || queues.hasRoomWaiters()
                 || sizer.needsTicks()
+                || (context.settings().shedding && queues.hasBacklog())
                 || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
     }
 

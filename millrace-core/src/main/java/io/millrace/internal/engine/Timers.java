@@ -1,11 +1,14 @@
 package io.millrace.internal.engine;
 
+import io.millrace.Priority;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.timer.TimerWheel;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The thread exists only while there are alarms, and a moment longer, since it may be what keeps the JVM alive.
  */
-final class Timers implements Alarms {
+final class Timers implements Alarms, TaskStore {
 
     private static final long LINGER_NANOS = 100_000_000;
     private static final int FIRE_AT_ONCE = 256;
 
     /** Held while due alarms are out of the wheel but not yet in a queue. */
-    final Object firing = new Object();
+    private final Object firing = new Object();
 
     final Object lock = new Object();
     final TimerShutdown shutdown;
@@ -166,7 +169,7 @@ final class Timers implements Alarms {
     }
 
     /** Like {@link #pending}, earliest first. */
-    List<Timer> pendingInOrder() {
+    private List<Timer> pendingInOrder() {
         synchronized (lock) {
             List<Timer> timers = pending();
             timers.sort((a, b) -> Long.compare(a.deadline(), b.deadline()));
@@ -186,10 +189,45 @@ final class Timers implements Alarms {
         }
     }
 
-    /** Whether a task's timer is pending, or is on its way to a queue. */
-    boolean holdsTasks() {
+    @Override
+    public boolean holdsTasks() {
         synchronized (lock) {
             return pendingTasks > 0 || inFlight;
+        }
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return 0;
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        return 0;
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
+
+    /** A timer's job cannot be run before it is due, so nobody needs to find it here. */
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        return null;
+    }
+
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        synchronized (firing) {
+            List<Timer> timers = pendingInOrder();
+            into.expect(timers.size());
+            for (Timer timer : timers) {
+                Runnable work = into.handsBack() ? timer.handBackWithoutJob() : null;
+                if (work != null) {
+                    into.addHandedBack(work);
+                } else {
+                    into.withdraw(timer.pendingJob());
+                }
+            }
         }
     }
 

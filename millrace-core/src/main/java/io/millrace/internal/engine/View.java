@@ -15,6 +15,7 @@ import java.util.RandomAccess;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -186,6 +187,12 @@ class View extends Route {
     @Override
     public final View asPartOf(CompletableFuture<?> future) {
         return with(options.asPartOf(requireNonNull(future, "whole")));
+    }
+
+    @Override
+    public final ScheduledExecutorService unowned() {
+        Scope scope = new Scope(options.scope);
+        return new ScopedExecutor(with(options.inScope(scope)), scope);
     }
 
     private View with(Options changed) {

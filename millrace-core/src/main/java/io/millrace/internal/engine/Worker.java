@@ -57,6 +57,7 @@ final class Worker extends Runner implements Runnable {
 
     final Resize.Reason startedFor;
     final Search search;
+    final LocalQueues.Ages ages = new LocalQueues.Ages();
     private final Alerts alerts;
 
     /** Made by the starter, since the new thread may find no memory. */
@@ -266,6 +267,11 @@ final class Worker extends Runner implements Runnable {
         mailDepth = 0;
         mailRescues = false;
         return entry;
+    }
+
+    /** Whether tasks wait with this worker, which therefore must not end. */
+    boolean hasLocalTasks() {
+        return !deque.isEmpty() || !batch.isEmpty();
     }
 
     boolean holdsTask() {

@@ -30,6 +30,11 @@ public final class AgeMarks {
         times[count++] = now;
     }
 
+    /** Forgets every mark, for a queue whose tail has gone backwards. */
+    public synchronized void clear() {
+        count = 0;
+    }
+
     /** Drops the mark whose loss understates an age by the smallest fraction. */
     private void dropClosestMark(long now) {
         int closest = 1;

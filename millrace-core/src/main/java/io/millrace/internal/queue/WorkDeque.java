@@ -213,7 +213,12 @@ public class WorkDeque extends Padded {
 
     /** Finds the oldest element that passes the test; another thread may be taking it. */
     public final @Nullable Object find(Predicate<Object> test) {
-        long end = bottom;
+        return findBelow(Long.MAX_VALUE, test);
+    }
+
+    /** Like {@link #find}, among the indices below {@code endIndex}. */
+    public final @Nullable Object findBelow(long endIndex, Predicate<Object> test) {
+        long end = Math.min(endIndex, bottom);
         @Nullable Object[] array = (Object[]) SLOTS.getAcquire(this);
         for (long index = top; index < end; index++) {
             Object element = SLOT.getAcquire(array, (int) index & (array.length - 1));

@@ -1,0 +1,106 @@
+package io.millrace.internal.engine;
+
+import io.millrace.internal.exit.JvmExit;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The ways to shut a {@link Scope} down and to wait for it. It also counts as shut down once its pool is. */
+final class ScopeControl {
+    private final Engine engine;
+    private final Scope scope;
+
+    ScopeControl(Engine engine, Scope scope) {
+        this.engine = engine;
+        this.scope = scope;
+    }
+
+    boolean isShutdown() {
+        return scope.state() != Scope.State.OPEN || engine.pool.isShutdown();
+    }
+
+    boolean isTerminated() {
+        return isShutdown() && scope.isEmpty();
+    }
+
+    void drain() {
+        List<ScopedTask> left = scope.moveTo(Scope.State.DRAINING);
+        engine.queues.wakeRoomWaiters();
+        left.forEach(ScopedTask::endSchedule);
+    }
+
+    /** With a reason, the tasks that have not started are dropped and reported, and not handed back. */
+    List<Runnable> stop(@Nullable String dropReason) {
+        UnstartedTasks unstarted = engine.newUnstartedTasks(dropReason);
+        engine.runState.hold();
+        try {
+            scope.stop(unstarted);
+            List<Runnable> work = unstarted.endAll();
+            drain();
+            return work;
+        } finally {
+            engine.runState.release();
+        }
+    }
+
+    /** As a pool closes. */
+    void close() {
+        drain();
+        long timers = scope.tasks().stream().filter(ScopedTask::cancelIfNotDue).count();
+        if (timers > 0) {
+            Log.write(
+                    Level.WARNING,
+                    engine.context.name,
+                    "closing an unowned executor cancelled " + timers + " timer(s) not yet due",
+                    null);
+        }
+        if (scope.tasks().stream().anyMatch(task -> task.thread() == Thread.currentThread())) {
+            return;
+        }
+        boolean interrupted = false;
+        while (!isTerminated()) {
+            try {
+                if (!awaitTermination(Limits.FOREVER)) {
+                    stop("a task called System.exit");
+                    break;
+                }
+            } catch (InterruptedException e) {
+                interrupted = true;
+                stop("close() was interrupted");
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns false if the time ran out, or if the JVM is exiting and the tasks that are left can never end. */
+    boolean awaitTermination(long nanos) throws InterruptedException {
+        boolean exiting = JvmExit.isUnderWay();
+        long deadline = System.nanoTime() + nanos;
+        while (true) {
+            // The pool's own future, so that a worker which waits for it is replaced, and the pool's end completes it.
+            CompletableFuture<?> change = scope.nextChange(engine.pool);
+            long left = deadline - System.nanoTime();
+            if (isTerminated() || left <= 0 || change.isCancelled()) {
+                return isTerminated() || change.isCancelled();
+            }
+            boolean changed =
+                    Waiting.await((PoolFuture<?>) change, exiting ? Math.min(left, JvmExit.LOOK_NANOS) : left, false);
+            if (exiting && !changed && isHeldUpByExit(nanos == Limits.FOREVER)) {
+                return isTerminated();
+            }
+        }
+    }
+
+    private boolean isHeldUpByExit(boolean unlimited) {
+        for (ScopedTask task : scope.tasks()) {
+            Thread thread = task.thread();
+            if (thread != null && JvmExit.holds(thread)) {
+                task.leave();
+            }
+        }
+        return engine.awaiting.exit.look().endsWait(unlimited);
+    }
+}
