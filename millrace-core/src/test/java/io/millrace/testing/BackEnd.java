@@ -84,12 +84,12 @@ public final class BackEnd {
         void ended(boolean timedOut, boolean hadToWait);
     }
 
-    private record Waiting(Caller caller, long since) {}
+    private record FutureWait(Caller caller, long since) {}
 
     private record Inside(Caller caller, double doneAt, boolean hadToWait) {}
 
     private final RandomGenerator random;
-    private final ArrayDeque<Waiting> line = new ArrayDeque<>();
+    private final ArrayDeque<FutureWait> line = new ArrayDeque<>();
     private final PriorityQueue<Inside> inside = new PriorityQueue<>(Comparator.comparingDouble(Inside::doneAt));
     private Settings settings;
     private long now;
@@ -111,7 +111,7 @@ public final class BackEnd {
         if (inside.size() < settings.connections() && line.isEmpty()) {
             admit(caller, false);
         } else {
-            line.add(new Waiting(caller, now));
+            line.add(new FutureWait(caller, now));
         }
     }
 

@@ -24,11 +24,11 @@ public final class Model {
     private static final String[] BOOKKEEPING = Stream.of(
                     "Counters",
                     "Observers",
-                    "Promises",
+                    "OpenFutures",
                     "Refusals",
                     "ResizeLog",
                     "Sampler",
-                    "Stack",
+                    "StackGuard",
                     "StatsReader",
                     "Supervisor",
                     "ThreadProbe",

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Accepts each task or refuses it. An entry is a bare {@link Runnable} or a {@link Job}.
  *
  * <p>The fast path is one push or one CAS, then a look for an idle worker. Where that will not do, {@link Placement}
- * counts exactly. Only if that finds no room is the pool full, and {@link Overflows} decides.
+ * counts exactly. Only if that finds no room is the pool full, and {@link OverflowPolicy} decides.
  */
 final class Admission {
     private final PoolContext context;
@@ -17,7 +17,7 @@ final class Admission {
     private final IdleWorkers idle;
     private final Refusals refusals;
     private final Placement placement;
-    private final Overflows overflows;
+    private final OverflowPolicy overflowPolicy;
 
     Admission(
             PoolContext context,
@@ -26,14 +26,14 @@ final class Admission {
             IdleWorkers idle,
             Refusals refusals,
             Placement placement,
-            Overflows overflows) {
+            OverflowPolicy overflowPolicy) {
         this.context = context;
         this.workers = workers;
         this.queues = queues;
         this.idle = idle;
         this.refusals = refusals;
         this.placement = placement;
-        this.overflows = overflows;
+        this.overflowPolicy = overflowPolicy;
     }
 
     /** Whether the fast path may be used: the pool is running, and has a worker. */
@@ -42,113 +42,113 @@ final class Admission {
     }
 
     /** Queues as many of a batch as there is plainly room for, a segment to each CAS. Returns the first task left. */
-    int offerRun(Route view, Runnable[] tasks, int from) {
-        if (from == tasks.length || !view.takesBareTasks() || !isOpen() || Worker.current() != null) {
+    int offerRun(Route route, Runnable[] tasks, int from) {
+        if (from == tasks.length || !route.takesBareTasks() || !isOpen() || Worker.current() != null) {
             return from;
         }
-        int next = view.backlog.lane.offerAll(tasks, from, context.settings().capacity);
+        int next = route.level.lane.offerAll(tasks, from, context.settings().capacity);
         if (next > from) {
-            placement.announce(view.backlog, true);
+            placement.signalQueued(route.level, true);
         }
         return next;
     }
 
     /** Queues a task behind others of its key with no job of its own, if it can. */
-    boolean follow(Route view, Runnable task) {
-        return view.key != null
-                && view.mayGoBare()
-                && view.backlog == queues.normal
-                && placement.follow(view.key, view, task);
+    boolean follow(Route route, Runnable task) {
+        return route.key != null
+                && route.mayGoBare()
+                && route.level == queues.normal
+                && placement.follow(route.key, route, task);
     }
 
-    void execute(Route view, Runnable task) {
-        if (!placeQuickly(view, task, null)) {
-            admit(view, task, Limits.FOREVER);
+    void execute(Route route, Runnable task) {
+        if (!placeQuickly(route, task, null)) {
+            admit(route, task, LiveSettings.FOREVER);
         }
     }
 
-    void submit(Route view, Job<?> job) {
-        submit(view, job, Limits.FOREVER);
+    void submit(Route route, Job<?> job) {
+        submit(route, job, LiveSettings.FOREVER);
     }
 
     /** Waits for room for at most {@code maxWait}, even if the policy would wait longer. */
-    void submit(Route view, Job<?> job, long maxWait) {
-        Scope scope = view.options.scope;
+    void submit(Route route, Job<?> job, long maxWait) {
+        Scope scope = route.options.scope;
         if (scope == null) {
-            place(view, job, maxWait);
+            place(route, job, maxWait);
         } else {
-            submitInScope(view, ((RichJob<?>) job).placeIn(scope), job, () -> place(view, job, maxWait));
+            submitInScope(route, ((RichJob<?>) job).placeIn(scope), job, () -> place(route, job, maxWait));
         }
     }
 
     /** Gives a task its place in its scope, and then has it queued or set on a timer. Throws the refusal. */
-    void submitInScope(Route view, ScopedTask task, Object entry, Runnable submit) {
-        boolean unused = tryInScope(view, task, entry, () -> {
+    void submitInScope(Route route, ScopedTask task, Object entry, Runnable submit) {
+        boolean unused = tryInScope(route, task, entry, () -> {
             submit.run();
             return true;
         });
     }
 
-    private boolean tryInScope(Route view, ScopedTask task, Object entry, BooleanSupplier submit) {
-        return task.submit(view.isContinuation(), submit, () -> refusals.refuse(view, entry, Reason.SHUT_DOWN, null));
+    private boolean tryInScope(Route route, ScopedTask task, Object entry, BooleanSupplier submit) {
+        return task.submit(route.isContinuation(), submit, () -> refusals.refuse(route, entry, Reason.SHUT_DOWN, null));
     }
 
-    private void place(Route view, Job<?> job, long maxWait) {
-        if (placement.handToNewThread(view, job)) {
+    private void place(Route route, Job<?> job, long maxWait) {
+        if (placement.handToNewThread(route, job)) {
             return;
         }
-        if (view.key != null || !placeQuickly(view, job, job)) {
-            admit(view, job, maxWait);
-        } else if (view.options.hasTimeout()) {
-            ((RichJob<?>) job).queued();
+        if (route.key != null || !placeQuickly(route, job, job)) {
+            admit(route, job, maxWait);
+        } else if (route.options.hasTimeout()) {
+            ((RichJob<?>) job).onQueued();
         }
     }
 
-    boolean tryAdmit(Route view, Object entry) {
-        Scope scope = view.options.scope;
+    boolean tryAdmit(Route route, Object entry) {
+        Scope scope = route.options.scope;
         return scope == null
-                ? tryPlace(view, entry)
-                : tryInScope(view, ((RichJob<?>) entry).placeIn(scope), entry, () -> tryPlace(view, entry));
+                ? tryPlace(route, entry)
+                : tryInScope(route, ((RichJob<?>) entry).placeIn(scope), entry, () -> tryPlace(route, entry));
     }
 
-    private boolean tryPlace(Route view, Object entry) {
-        if (entry instanceof Runnable && placeQuickly(view, entry, null)) {
+    private boolean tryPlace(Route route, Object entry) {
+        if (entry instanceof Runnable && placeQuickly(route, entry, null)) {
             return true;
         }
-        if (placement.handToNewThread(view, entry)
-                || placeExactly(view, entry)
-                || placement.placeWithThread(view, entry, true)) {
+        if (placement.handToNewThread(route, entry)
+                || placeExactly(route, entry)
+                || placement.placeWithThread(route, entry, true)) {
             return true;
         }
-        refusals.count(view, entry, Reason.QUEUE_FULL);
+        refusals.count(route, entry, Reason.QUEUE_FULL);
         return false;
     }
 
     /** Queues a timer that is due at once, which like any timer is not subject to the capacity. */
-    void submitDue(Route view, RichJob<?> job) {
-        requireWorker(view, job, view.options.continuation);
-        placement.placeBeyondCapacity(view, job, view.options.continuation);
+    void submitDue(Route route, RichJob<?> job) {
+        requireWorker(route, job, route.options.continuation);
+        placement.placeBeyondCapacity(route, job, route.options.continuation);
     }
 
-    private boolean placeQuickly(Route view, Object entry, @Nullable Job<?> job) {
+    private boolean placeQuickly(Route route, Object entry, @Nullable Job<?> job) {
         if (!isOpen()) {
             return false;
         }
-        Limits limits = context.settings();
-        Backlog backlog = view.backlog;
+        LiveSettings settings = context.settings();
+        LevelQueue level = route.level;
         Worker worker = Worker.current();
-        if (worker != null && (limits.maxThreads > 1 || worker.context != context)) {
-            return worker.outbox.backlog == backlog && limits.buffered && push(worker, view, entry);
+        if (worker != null && (settings.maxThreads > 1 || worker.context != context)) {
+            return worker.outbox.level == level && settings.buffered && push(worker, route, entry);
         }
-        if (!backlog.lane.offer(entry, job, limits.capacity)) {
+        if (!level.lane.offer(entry, job, settings.capacity)) {
             return false;
         }
-        placement.announce(backlog, true);
+        placement.signalQueued(level, true);
         return true;
     }
 
-    private boolean push(Worker worker, Route view, Object entry) {
-        boolean overtakes = worker.outbox.isSpilling() && !view.options.fork && !worker.picker.tiny.includes(entry);
+    private boolean push(Worker worker, Route route, Object entry) {
+        boolean overtakes = worker.outbox.isSpilling() && !route.options.fork && !worker.picker.tiny.includes(entry);
         if (overtakes || !worker.deque.push(entry)) {
             return false;
         }
@@ -164,32 +164,32 @@ final class Admission {
         return true;
     }
 
-    private void admit(Route view, Object entry, long maxWait) {
-        if (!placeExactly(view, entry)) {
-            overflows.apply(view, entry, maxWait);
+    private void admit(Route route, Object entry, long maxWait) {
+        if (!placeExactly(route, entry)) {
+            overflowPolicy.apply(route, entry, maxWait);
         }
     }
 
     /** Returns false if the lane is full. */
-    private boolean placeExactly(Route view, Object entry) {
-        boolean continuation = view.isContinuation();
-        requireWorker(view, entry, continuation);
+    private boolean placeExactly(Route route, Object entry) {
+        boolean continuation = route.isContinuation();
+        requireWorker(route, entry, continuation);
         if (continuation) {
-            placement.placeBeyondCapacity(view, entry, true);
+            placement.placeBeyondCapacity(route, entry, true);
             return true;
         }
-        return placement.place(view, entry, context.settings().capacity);
+        return placement.place(route, entry, context.settings().capacity);
     }
 
     /** With no worker at all, a task is refused with the cause, and not left to wait for one that may never come. */
-    private void requireWorker(Route view, Object entry, boolean continuation) {
+    private void requireWorker(Route route, Object entry, boolean continuation) {
         if (!isOpen()) {
             if (!context.runState.accepts(continuation)) {
-                throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+                throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
             }
             Throwable failure = idle.starter.ensureOne();
             if (failure != null) {
-                throw refusals.refuse(view, entry, Reason.NO_THREAD, failure);
+                throw refusals.refuse(route, entry, Reason.NO_THREAD, failure);
             }
         }
     }

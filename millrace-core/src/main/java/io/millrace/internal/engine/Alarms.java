@@ -2,7 +2,7 @@ package io.millrace.internal.engine;
 
 /** The pool's clock, for parts that need something done at a time. */
 interface Alarms {
-    /** Nanoseconds since the pool began; a delay of up to {@link Limits#FOREVER} can be added without overflow. */
+    /** Nanoseconds since the pool began; a delay of up to {@link LiveSettings#FOREVER} can be added without overflow. */
     long now();
 
     /** Sets an alarm. Throws {@link OutOfMemoryError} if there is no thread to keep the time. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * object owns the task only until both are there.
  */
 final class AsyncStage implements Executor, Owner {
-    private final Origin view;
+    private final Origin origin;
     private final Runnable redo;
     private final StageRun run;
     private volatile @Nullable CompletableFuture<?> stage;
@@ -50,23 +50,23 @@ final class AsyncStage implements Executor, Owner {
         }
     }
 
-    AsyncStage(Origin view, StageRun run, Runnable redo) {
-        this.view = view;
+    AsyncStage(Origin origin, StageRun run, Runnable redo) {
+        this.origin = origin;
         this.redo = redo;
         this.run = run;
     }
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task = view.newDetachedJob(new Work(completion), null).timedBy(view.sampler.draw());
+        RichJob<?> task = origin.newDetachedJob(new Work(completion), null).timedBy(origin.sampler.draw());
         CompletableFuture<?> known = stage;
-        task.owner = known == null ? this : new Whole(known);
-        if (known != null && !view.options.continuation && !view.hasKey()) {
+        task.owner = known == null ? this : new Aggregate(known);
+        if (known != null && !origin.options.continuation && !origin.hasKey()) {
             // It may have to wait for room that only a worker which waits for this stage could make.
             CompletableFuture<?> unused = Stage.needsAlso(task, known);
         }
         try {
-            view.admit(task);
+            origin.admit(task);
         } catch (TaskRejectedException refusal) {
             if (known == null || refusal.reason() != TaskRejectedException.Reason.SHUT_DOWN) {
                 throw refusal;
@@ -92,15 +92,15 @@ final class AsyncStage implements Executor, Owner {
         }
         link(task, future);
         if (early != null) {
-            new Whole(future).taskEnded(early, cause);
+            new Aggregate(future).taskEnded(early, cause);
         }
         return future;
     }
 
     private static void link(@Nullable RichJob<?> task, @Nullable CompletableFuture<?> future) {
         if (task != null && future instanceof Stage<?> own) {
-            // A run timeout ends a Whole before it interrupts, so work that returns early cannot complete the stage.
-            task.owner = new Whole(own);
+            // A run timeout ends a Aggregate before it interrupts, so work that returns early cannot complete the stage.
+            task.owner = new Aggregate(own);
             own.runsAs(task);
         }
     }
@@ -116,6 +116,6 @@ final class AsyncStage implements Executor, Owner {
             cause = failure;
             known = stage;
         }
-        return known == null || new Whole(known).taskEnded(ending, failure);
+        return known == null || new Aggregate(known).taskEnded(ending, failure);
     }
 }

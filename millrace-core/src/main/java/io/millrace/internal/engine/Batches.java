@@ -23,42 +23,42 @@ final class Batches {
         this.admission = admission;
     }
 
-    void executeAll(Route view, Collection<? extends Runnable> batch) {
+    void executeAll(Route route, Collection<? extends Runnable> batch) {
         Runnable[] tasks = batch.toArray(new Runnable[0]);
         for (Runnable task : tasks) {
             Objects.requireNonNull(task, "a task of the batch is null");
         }
-        Runnable[] entries = view.sampler.isOn() && view.takesBareTasks() ? timeSome(view, tasks) : tasks;
-        Stack.requireRoom();
-        for (int next = admission.offerRun(view, entries, 0);
+        Runnable[] entries = route.sampler.isOn() && route.takesBareTasks() ? timeSome(route, tasks) : tasks;
+        StackGuard.requireHeadroom();
+        for (int next = admission.offerRun(route, entries, 0);
                 next < tasks.length;
-                next = admission.offerRun(view, entries, next + 1)) {
-            executeOne(view, tasks, next);
+                next = admission.offerRun(route, entries, next + 1)) {
+            executeOne(route, tasks, next);
         }
     }
 
-    private void executeOne(Route view, Runnable[] tasks, int index) {
+    private void executeOne(Route route, Runnable[] tasks, int index) {
 
-        CapturedContext captured = capture(view, tasks, index);
+        CapturedContext captured = capture(route, tasks, index);
         try {
             if (captured == null) {
-                view.execute(tasks[index]);
+                route.execute(tasks[index]);
             } else {
                 admission.submit(
-                        view, view.newDetachedJob(tasks[index], captured).timedBy(view.sampler.draw()));
+                        route, route.newDetachedJob(tasks[index], captured).timedBy(route.sampler.draw()));
             }
         } catch (TaskRejectedException refusal) {
-            throw refuseRest(view, tasks, index, refusal);
+            throw refuseRest(route, tasks, index, refusal);
         } catch (RuntimeException failure) {
             if (context.settings().config.whenFull().kind() != Overflow.Kind.HANDLER) {
                 throw failure; // From the key, which is the same for the whole batch.
             }
             boolean refusal = failure instanceof RejectedExecutionException;
             BatchRejectedException rest = refuseRest(
-                    view,
+                    route,
                     tasks,
                     index,
-                    refusals.exception(view, tasks[index], Reason.QUEUE_FULL, refusal ? failure : null));
+                    refusals.exception(route, tasks[index], Reason.QUEUE_FULL, refusal ? failure : null));
             if (refusal) {
                 throw rest;
             }
@@ -67,44 +67,44 @@ final class Batches {
         }
     }
 
-    private @Nullable CapturedContext capture(Route view, Runnable[] tasks, int index) {
+    private @Nullable CapturedContext capture(Route route, Runnable[] tasks, int index) {
         try {
             return context.hooks.capture();
         } catch (RuntimeException failure) {
-            TaskRejectedException first = refusals.refuse(view, tasks[index], Reason.PROPAGATOR_FAILED, null);
-            failure.addSuppressed(refuseRest(view, tasks, index, first));
+            TaskRejectedException first = refusals.refuse(route, tasks[index], Reason.PROPAGATOR_FAILED, null);
+            failure.addSuppressed(refuseRest(route, tasks, index, first));
             throw failure;
         }
     }
 
-    private BatchRejectedException refuseRest(Route view, Runnable[] tasks, int first, TaskRejectedException refusal) {
+    private BatchRejectedException refuseRest(Route route, Runnable[] tasks, int first, TaskRejectedException refusal) {
 
         List<Runnable> rest = Arrays.asList(tasks).subList(first, tasks.length);
-        rest.stream().skip(1).forEach(task -> refusals.count(view, task, refusal.reason()));
+        rest.stream().skip(1).forEach(task -> refusals.count(route, task, refusal.reason()));
         return new BatchRejectedException(refusal, first, rest);
     }
 
     /** A copy of a batch in which the tasks that the view's sampler chooses time themselves. */
-    private static Runnable[] timeSome(Route view, Runnable[] tasks) {
+    private static Runnable[] timeSome(Route route, Runnable[] tasks) {
         Runnable[] entries = tasks.clone();
         for (int i = 0; i < tasks.length; i++) {
-            Timing timing = view.sampler.draw();
+            Timing timing = route.sampler.draw();
             if (timing != null && !Tasks.hidesItsFuture(tasks[i])) {
-                entries[i] = new TimedTask(tasks[i], view, timing);
+                entries[i] = new TimedTask(tasks[i], route, timing);
             }
         }
         return entries;
     }
 
     /** A batch enters a lane as bare tasks, so one that is timed must still be a Runnable. */
-    private record TimedTask(Runnable userTask, Route view, Timing timing) implements Runnable, Tasks.Wrapper {
+    private record TimedTask(Runnable userTask, Route route, Timing timing) implements Runnable, Tasks.Wrapper {
         @Override
         public void run() {
             long startedAt = System.nanoTime();
             try {
                 userTask.run();
             } finally {
-                view.reportTiming(timing, userTask, startedAt);
+                route.reportTiming(timing, userTask, startedAt);
             }
         }
 

@@ -18,7 +18,7 @@ final class Census {
     Waits waits = Waits.NONE;
 
     private final ThreadProbe probe;
-    private final Sightings sightings;
+    private final WorkerSamples samples;
     private final WaitCensus waiters = new WaitCensus();
     private long lastTakenAt = System.nanoTime();
     private int first;
@@ -26,8 +26,8 @@ final class Census {
     private int probedAndBlocked;
     private int unprobed;
 
-    Census(ThreadProbe probe, Sightings sightings) {
-        this.sightings = sightings;
+    Census(ThreadProbe probe, WorkerSamples samples) {
+        this.samples = samples;
         this.probe = probe;
     }
 
@@ -52,11 +52,11 @@ final class Census {
             int position = (start + i) % workers.length;
             Worker worker = workers[workers.length - 1 - position];
             long ended = followTask(worker, now);
-            if (worker.state != Worker.PARKED && !worker.replaced) {
+            if (worker.state != Worker.PARKED && !worker.inDeclaredWait) {
                 active++;
                 if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
                     examine(worker, askSystem, now);
-                    worker.setBlockedAfter(sightings.of(worker).blockedAfter);
+                    worker.setBlockedAfter(samples.of(worker).blockedAfter);
                 }
             }
             first = unprobed == 0 ? position + 1 : first;
@@ -71,16 +71,16 @@ final class Census {
 
     /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
     private long followTask(Worker worker, long now) {
-        Sighting sighting = sightings.of(worker);
-        long ended = worker.picker.finished() - sighting.finishedAtCensus;
-        sighting.finishedAtCensus += ended;
+        WorkerSample sample = samples.of(worker);
+        long ended = worker.picker.finished() - sample.finishedAtCensus;
+        sample.finishedAtCensus += ended;
         if (ended > 0) {
-            waiters.taskEnded(sighting, now - (sighting.inTask ? sighting.taskSeenAt : lastTakenAt), now);
+            waiters.taskEnded(sample, now - (sample.inTask ? sample.taskSeenAt : lastTakenAt), now);
         }
-        if (ended > 0 || !sighting.inTask) {
-            sighting.taskSeenAt = now;
+        if (ended > 0 || !sample.inTask) {
+            sample.taskSeenAt = now;
         }
-        sighting.inTask = worker.holdsTask();
+        sample.inTask = worker.holdsTask();
         return ended;
     }
 
@@ -89,35 +89,35 @@ final class Census {
         if (thread == null) {
             return;
         }
-        Sighting sighting = sightings.of(worker);
+        WorkerSample sample = samples.of(worker);
         Thread.State state = thread.getState();
         if (state == Thread.State.RUNNABLE) {
             examineRunnable(worker, thread, askSystem, now);
             return;
         }
         Object blocker = LockSupport.getBlocker(thread);
-        sighting.blockedAfter = -1;
+        sample.blockedAfter = -1;
         // One that is parked in its search has been given a task, and is waking.
-        if (!(blocker instanceof Search) && worker.holdsTask()) {
+        if (!(blocker instanceof WorkSearch) && worker.holdsTask()) {
             blocked++;
-            waiters.waiting(sighting, thread, state, blocker, now);
+            waiters.waiting(sample, thread, state, blocker, now);
         }
     }
 
     private void examineRunnable(Worker worker, Thread thread, boolean askSystem, long now) {
-        Sighting sighting = sightings.of(worker);
+        WorkerSample sample = samples.of(worker);
         if (askSystem && probed == MOST_PROBES) {
             unprobed++;
         } else if (askSystem) {
             boolean inSystemCall = probe.isBlocked(worker, thread, now);
-            sighting.blockedAfter = inSystemCall ? sighting.finishedAtCensus : -1;
+            sample.blockedAfter = inSystemCall ? sample.finishedAtCensus : -1;
             probed++;
             probedAndBlocked += inSystemCall ? 1 : 0;
             blocked += inSystemCall ? 1 : 0;
         }
-        if (sighting.blockedAfter == sighting.finishedAtCensus) {
-            waiters.inSystemCall(sighting, now);
-        } else if (now - sighting.taskSeenAt >= AdaptiveSizing.FIRST_STALL_NANOS) {
+        if (sample.blockedAfter == sample.finishedAtCensus) {
+            waiters.inSystemCall(sample, now);
+        } else if (now - sample.taskSeenAt >= AdaptiveSizing.FIRST_STALL_NANOS) {
             longRunning++;
         }
     }

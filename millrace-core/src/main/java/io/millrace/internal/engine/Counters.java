@@ -4,7 +4,7 @@ import io.millrace.TaskRejectedException.Reason;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
-/** The counts that any thread may add to. What happens for every task is counted in a worker's {@link Tally}. */
+/** The counts that any thread may add to. What happens for every task is counted in a worker's {@link WorkerCounters}. */
 final class Counters {
     final LongAdder ranInCaller = new LongAdder();
 

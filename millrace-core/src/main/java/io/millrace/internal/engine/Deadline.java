@@ -7,8 +7,8 @@ import java.util.concurrent.TimeoutException;
 final class Deadline {
     private final RichJob<?> job;
     private final Alarms alarms;
-    private final Bell queueBell = new Bell(false);
-    private final Bell runBell = new Bell(true);
+    private final TimeoutAlarm queueAlarm = new TimeoutAlarm(false);
+    private final TimeoutAlarm runAlarm = new TimeoutAlarm(true);
     private volatile long startBy;
 
     /** Made in numbers under overload, on a thread whose stack says nothing about the task. */
@@ -25,10 +25,10 @@ final class Deadline {
         }
     }
 
-    private final class Bell extends Alarm {
+    private final class TimeoutAlarm extends Alarm {
         private final boolean forRun;
 
-        Bell(boolean forRun) {
+        TimeoutAlarm(boolean forRun) {
             this.forRun = forRun;
         }
 
@@ -45,65 +45,65 @@ final class Deadline {
 
     Deadline(RichJob<?> job) {
         this.job = job;
-        this.alarms = job.view.alarms();
+        this.alarms = job.origin.alarms();
         restart();
     }
 
     void restart() {
-        long timeout = job.view.options.queueTimeoutNanos;
+        long timeout = job.origin.options.queueTimeoutNanos;
         startBy = timeout == 0 ? Long.MAX_VALUE : alarms.now() + timeout;
     }
 
     long queueTimeLeft() {
-        return job.view.options.queueTimeoutNanos == 0 ? Limits.FOREVER : startBy - alarms.now();
+        return job.origin.options.queueTimeoutNanos == 0 ? LiveSettings.FOREVER : startBy - alarms.now();
     }
 
     void armForQueue() {
-        if (job.view.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
+        if (job.origin.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
             return;
         }
         try {
-            alarms.add(queueBell, startBy);
+            alarms.add(queueAlarm, startBy);
         } catch (OutOfMemoryError noThread) {
             // The task still expires, but only when a worker reaches it.
         }
         if (!job.isUnstarted()) {
-            alarms.remove(queueBell);
+            alarms.remove(queueAlarm);
         }
     }
 
     /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
     void armForRun() {
-        if (job.view.options.queueTimeoutNanos != 0) {
-            alarms.remove(queueBell);
+        if (job.origin.options.queueTimeoutNanos != 0) {
+            alarms.remove(queueAlarm);
         }
-        if (job.view.options.runTimeoutNanos != 0) {
-            alarms.add(runBell, alarms.now() + job.view.options.runTimeoutNanos);
+        if (job.origin.options.runTimeoutNanos != 0) {
+            alarms.add(runAlarm, alarms.now() + job.origin.options.runTimeoutNanos);
         }
     }
 
     void disarm() {
-        if (job.view.options.queueTimeoutNanos != 0) {
-            alarms.remove(queueBell);
+        if (job.origin.options.queueTimeoutNanos != 0) {
+            alarms.remove(queueAlarm);
         }
-        if (job.view.options.runTimeoutNanos != 0) {
-            alarms.remove(runBell);
+        if (job.origin.options.runTimeoutNanos != 0) {
+            alarms.remove(runAlarm);
         }
     }
 
     void expireInQueue() {
         if (job.isUnstarted()) {
-            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.view.options.queueTimeoutNanos));
+            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.origin.options.queueTimeoutNanos));
         }
     }
 
     private void expireInRun() {
-        job.end(Outcome.EXPIRED, expired("did not finish", job.view.options.runTimeoutNanos), true);
+        job.endEarly(Outcome.EXPIRED, expired("did not finish", job.origin.options.runTimeoutNanos), true);
     }
 
     private Expired expired(String what, long nanos) {
-        String task = job.view.nameOf(job.work);
-        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.view.context.name) + " " + what
+        String task = job.origin.nameOf(job.work);
+        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.origin.context.name) + " " + what
                 + " within " + Duration.ofNanos(nanos).toMillis() + " ms");
     }
 }

@@ -17,16 +17,16 @@ final class Engine implements RunState.Progress, Wakeups {
     final Keys keys;
     final Admission admission;
     final Batches batches;
-    final Expiries expiries;
+    final CallbackExecutor callbacks;
     final Timers timers;
     final TaskStore stores;
-    final Deadlocks deadlocks;
+    final DeadlockBreaker deadlockBreaker;
     final Supervisor supervisor;
     final StatsReader statsReader;
-    final Examiner examiner;
+    final DiagnosisSampler sampler;
     final Watchdog watchdog;
-    final Promises promises = new Promises();
-    final Awaiting awaiting;
+    final OpenFutures openFutures = new OpenFutures();
+    final PoolWaits waits;
     final Lifecycle lifecycle;
     final Pool pool;
 
@@ -43,26 +43,26 @@ final class Engine implements RunState.Progress, Wakeups {
         Refusals refusals = new Refusals(context, workers, wakeups);
         Placement placement = new Placement(context, queues, idle, wakeups, keys, refusals);
         RoomDeadlocks roomDeadlocks = new RoomDeadlocks();
-        Overflows overflows = new Overflows(context, keys, refusals, placement, roomDeadlocks);
-        admission = new Admission(context, workers, queues, idle, refusals, placement, overflows);
+        OverflowPolicy overflowPolicy = new OverflowPolicy(context, keys, refusals, placement, roomDeadlocks);
+        admission = new Admission(context, workers, queues, idle, refusals, placement, overflowPolicy);
         batches = new Batches(context, refusals, admission);
 
-        expiries = new Expiries(context);
-        timers = new Timers(context, keys, refusals, placement, admission, expiries);
+        callbacks = new CallbackExecutor(context);
+        timers = new Timers(context, keys, refusals, placement, admission, callbacks);
         stores = new TaskStores(timers, keys, queues);
-        deadlocks = new Deadlocks(context, scheduler, workers, stores, roomDeadlocks);
+        deadlockBreaker = new DeadlockBreaker(context, scheduler, workers, stores, roomDeadlocks);
 
-        Sightings sightings = new Sightings();
-        Fairness fairness = new Fairness(context, workers, queues, idle, keys, sightings);
-        Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, sightings);
+        WorkerSamples samples = new WorkerSamples();
+        Fairness fairness = new Fairness(context, workers, queues, idle, keys, samples);
+        Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, samples);
         Shedding shedding = new Shedding(context, stores, timers);
-        supervisor = new Supervisor(context, workers, queues, idle, wakeups, deadlocks, fairness, sizer, shedding);
+        supervisor = new Supervisor(context, workers, queues, idle, wakeups, deadlockBreaker, fairness, sizer, shedding);
 
         statsReader = new StatsReader(context.counters, queues, idle, timers, stores);
-        examiner = new Examiner(context, workers, queues, idle, keys, statsReader);
-        watchdog = new Watchdog(context, queues, idle, timers, examiner);
+        sampler = new DiagnosisSampler(context, workers, queues, idle, keys, statsReader);
+        watchdog = new Watchdog(context, queues, idle, timers, sampler);
 
-        awaiting = new Awaiting(this);
+        waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
     }
@@ -83,17 +83,17 @@ final class Engine implements RunState.Progress, Wakeups {
 
     @Override
     public void supervise() {
-        supervisor.watch();
+        supervisor.ensureAwake();
     }
 
     @Override
-    public void hurry() {
-        supervisor.hurry();
+    public void tickNow() {
+        supervisor.tickNow();
     }
 
     @Override
-    public void hurryForUrgentWork() {
-        supervisor.hurryUnlessBrisk();
+    public void tickNowForUrgentWork() {
+        supervisor.tickNowUnlessTasksAreShort();
     }
 
     @Override
@@ -113,6 +113,6 @@ final class Engine implements RunState.Progress, Wakeups {
 
     @Override
     public void checkForDeadlock() {
-        deadlocks.breakIfCertain();
+        deadlockBreaker.breakIfCertain();
     }
 }

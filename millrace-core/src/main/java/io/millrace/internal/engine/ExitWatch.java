@@ -104,7 +104,7 @@ final class ExitWatch {
         boolean timers = engine.timers.holdsTasks();
         boolean queued = engine.queues.hasWork();
         // A lost helper may be the very one that is busy.
-        boolean expiring = !engine.expiries.isIdle() && lost.stream().noneMatch(Threads::isHelper);
+        boolean expiring = !engine.callbacks.isIdle() && lost.stream().noneMatch(Threads::isHelper);
         List<Thread> busy = busyThreads();
         if ((timers && mayRunMore) || !busy.stream().allMatch(JvmExit::waitsWithoutLimit)) {
             return Verdict.MOVING;

@@ -125,9 +125,9 @@ final class FailureLog {
         return repeats.unwritten >= LAST_BATCH;
     }
 
-    /** How long until {@link #writeCounts} is due; {@link Limits#FOREVER} if there is nothing to write. */
+    /** How long until {@link #writeCounts} is due; {@link LiveSettings#FOREVER} if there is nothing to write. */
     synchronized long nanosUntilCounts() {
-        return counting ? countDueAt - clock.getAsLong() : Limits.FOREVER;
+        return counting ? countDueAt - clock.getAsLong() : LiveSettings.FOREVER;
     }
 
     void writeCounts() {

@@ -14,7 +14,7 @@ final class Failures {
     final UnreadFailures unread;
     final FailureLog log;
     private final Threads threads;
-    private final Reporter reporter;
+    private final FailureReporter reporter;
     private final @Nullable Consumer<TaskFailure> handler;
 
     private record Report(
@@ -24,7 +24,7 @@ final class Failures {
     Failures(PoolConfig config, Threads threads) {
         this.threads = threads;
         handler = config.onFailure().orElse(null);
-        reporter = new Reporter(config.name(), threads, this);
+        reporter = new FailureReporter(config.name(), threads, this);
         unread = new UnreadFailures(this, reporter);
         log = new FailureLog(config.name(), reporter::expectWork);
     }

@@ -9,7 +9,7 @@ final class Fairness {
     private final RunQueues queues;
     private final IdleWorkers idle;
     private final Keys keys;
-    private final Sightings sightings;
+    private final WorkerSamples samples;
     private final OutboxTurns turns;
     private final StrandedChildren stranded;
     private int ticks;
@@ -21,13 +21,13 @@ final class Fairness {
             RunQueues queues,
             IdleWorkers idle,
             Keys keys,
-            Sightings sightings) {
+            WorkerSamples samples) {
         this.context = context;
         this.workers = workers;
         this.queues = queues;
         this.idle = idle;
         this.keys = keys;
-        this.sightings = sightings;
+        this.samples = samples;
 
         turns = new OutboxTurns(queues);
         stranded = new StrandedChildren(context.runState, workers, queues, idle);
@@ -39,15 +39,15 @@ final class Fairness {
         long finished = watchDeques(now, aging);
         queues.local.markAges(now);
         boolean aged = false;
-        for (Backlog backlog : queues.all) {
-            backlog.age(now, aging, backlog == queues.normal && agedWithWorker);
-            if (backlog.waiters.any()) {
-                keys.setAsideStuck(backlog);
+        for (LevelQueue level : queues.all) {
+            level.age(now, aging, level == queues.normal && agedWithWorker);
+            if (level.waiters.any()) {
+                keys.setAsideStuck(level);
             }
             // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
             boolean outranked =
-                    backlog == queues.low || (backlog == queues.normal && queues.alerts.has(Alerts.HIGH_IN_USE));
-            aged |= outranked && backlog.hasAgedTask();
+                    level == queues.low || (level == queues.normal && queues.alerts.has(Alerts.HIGH_IN_USE));
+            aged |= outranked && level.hasAgedTask();
         }
         queues.alerts.set(Alerts.AGED, aged);
         turns.tick(now, aging);
@@ -64,26 +64,26 @@ final class Fairness {
         for (int i = 0; i < all.length; i++) {
             Worker worker = all[(ticks % all.length + i) % all.length];
             boolean progress = noteProgress(worker, now);
-            Sighting sighting = sightings.of(worker);
-            finished += sighting.finishedLately;
+            WorkerSample sample = samples.of(worker);
+            finished += sample.finishedLately;
             worker.stall.tick(now);
             boolean empty = !worker.hasLocalTasks();
             long top = worker.deque.topIndex() + worker.batch.tasks.topIndex();
-            if (empty || top != sighting.dequeTop) {
-                sighting.dequeTop = top;
-                sighting.dequeMovedAt = now;
+            if (empty || top != sample.dequeTop) {
+                sample.dequeTop = top;
+                sample.dequeMovedAt = now;
             }
             if (empty) {
-                sighting.overdueAt = now;
-                if (worker.followers != null) {
+                sample.overdueAt = now;
+                if (worker.keyBatch != null) {
                     worker.picker.nudge(Picker.NUDGE_TURN);
                 }
                 continue;
             }
-            aged |= now - sighting.dequeMovedAt >= aging;
-            boolean overdue = now - sighting.overdueAt >= Math.min(aging, 100 * Supervisor.TICK_NANOS);
+            aged |= now - sample.dequeMovedAt >= aging;
+            boolean overdue = now - sample.overdueAt >= Math.min(aging, 100 * Supervisor.TICK_NANOS);
             if (overdue) {
-                sighting.overdueAt = now;
+                sample.overdueAt = now;
             }
             worker.picker.nudge(overdue ? Picker.NUDGE_OVERDUE : Picker.NUDGE_TURN);
             if (!progress && neglected == null) {
@@ -95,35 +95,35 @@ final class Fairness {
     }
 
     private boolean noteProgress(Worker worker, long now) {
-        Sighting sighting = sightings.of(worker);
+        WorkerSample sample = samples.of(worker);
         long finished = worker.picker.finished();
-        if (!sighting.seen) {
-            sighting.dequeMovedAt = now;
-            sighting.overdueAt = now;
+        if (!sample.seen) {
+            sample.dequeMovedAt = now;
+            sample.overdueAt = now;
         }
-        boolean progress = !sighting.seen || finished != sighting.finished;
-        sighting.finishedLately = finished - sighting.finished;
-        sighting.finished = finished;
-        sighting.seen = true;
+        boolean progress = !sample.seen || finished != sample.finished;
+        sample.finishedLately = finished - sample.finished;
+        sample.finished = finished;
+        sample.seen = true;
         if (progress || !worker.holdsTask()) {
-            sighting.progressAt = now;
+            sample.progressAt = now;
         }
         return progress;
     }
 
     private void publish(@Nullable Worker neglected, boolean agedLocally) {
-        queues.setNeglected(neglected);
+        queues.setStalledOwner(neglected);
         agedWithWorker = agedLocally;
     }
 
     /** What was seen before a sleep says nothing about after it. */
-    void rest() {
+    void reset() {
         publish(null, false);
-        turns.rest();
-        stranded.rest();
+        turns.reset();
+        stranded.reset();
         queues.alerts.set(Alerts.AGED, false);
         for (Worker worker : workers.all()) {
-            sightings.of(worker).seen = false;
+            samples.of(worker).seen = false;
         }
     }
 }

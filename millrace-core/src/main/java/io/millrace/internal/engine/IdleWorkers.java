@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which workers are awake. Its lock, "the idle lock", guards the counts here, in
- * {@link Quota} and in {@link WorkerSet}; a submission takes it only to wake someone.
+ * {@link WorkerQuota} and in {@link WorkerSet}; a submission takes it only to wake someone.
  *
  * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
  * as may be and the supervisor is watching. Whoever queues a task then calls {@link #signal}. A searcher that finds
@@ -34,7 +34,7 @@ final class IdleWorkers {
     final Object lock = new Object();
     final WorkerStarter starter;
 
-    private final Quota quota;
+    private final WorkerQuota quota;
     private final PaddedLong searching = PaddedLong.create();
     private int parkedCapacity = 16;
     private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
@@ -42,7 +42,7 @@ final class IdleWorkers {
     /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
     private volatile boolean signalMatters = true;
 
-    private volatile boolean watched;
+    private volatile boolean supervised;
 
     /** Whether a task has been denied a thread since the sizing last asked. */
     private boolean turnedAway;
@@ -58,7 +58,7 @@ final class IdleWorkers {
         this.queues = queues;
         this.wakeups = wakeups;
         this.newWorker = newWorker;
-        quota = new Quota(context, workers);
+        quota = new WorkerQuota(context, workers);
         starter = new WorkerStarter(context, workers, this, wakeups);
     }
 
@@ -89,7 +89,7 @@ final class IdleWorkers {
 
     /** Returns whether a worker was woken or started. */
     private boolean wake(boolean mayStart, boolean besideSearchers) {
-        Stack.requireRoom();
+        StackGuard.requireHeadroom();
         Worker worker = null;
         boolean watch;
         synchronized (lock) {
@@ -100,7 +100,7 @@ final class IdleWorkers {
                 worker = activate(
                         Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, context.settings().maxThreads);
             }
-            watch = !watched
+            watch = !supervised
                     && (worker == null
                             || quota.active > context.settings().baseThreads
                             || context.settings().retiresEarly);
@@ -114,7 +114,7 @@ final class IdleWorkers {
             wakeups.supervise();
         }
         if (worker == null && !mayStart) {
-            wakeups.hurry();
+            wakeups.tickNow();
         }
         return worker != null;
     }
@@ -124,7 +124,7 @@ final class IdleWorkers {
         Worker worker = parked.poll();
         if (worker == null && reasonToStart != null && workers.mayStart(mostThreads)) {
             try {
-                worker = enlist(reasonToStart);
+                worker = register(reasonToStart);
             } catch (OutOfMemoryError exhausted) {
                 return null; // The supervisor tries again.
             }
@@ -136,15 +136,15 @@ final class IdleWorkers {
     }
 
     /** Makes room for the worker on the stack first, so that parking never allocates. */
-    private Worker enlist(Resize.Reason reason) {
-        Stack.requireRoom();
+    private Worker register(Resize.Reason reason) {
+        StackGuard.requireHeadroom();
         if (workers.count() >= parkedCapacity) {
             ArrayDeque<Worker> larger = new ArrayDeque<>(2 * parkedCapacity);
             larger.addAll(parked);
             parked = larger;
             parkedCapacity *= 2;
         }
-        return workers.enlist(newWorker.apply(reason));
+        return workers.register(newWorker.apply(reason));
     }
 
     private void countActive(Worker worker, int state) {
@@ -194,7 +194,7 @@ final class IdleWorkers {
             if (workers.count() >= count || context.runState.isStopped()) {
                 return null;
             }
-            worker = enlist(reason);
+            worker = register(reason);
             countActive(worker, Worker.SEARCHING);
         }
         return starter.start(worker);
@@ -267,22 +267,22 @@ final class IdleWorkers {
         searching.addAndGet(1);
         worker.state = Worker.SEARCHING;
         // With no capacity, a free worker is the only room there is.
-        for (Backlog backlog : queues.all) {
-            backlog.waiters.roomMayHaveOpened();
+        for (LevelQueue level : queues.all) {
+            level.waiters.roomMayHaveOpened();
         }
     }
 
     void endSearch(Worker worker) {
         worker.state = Worker.BUSY;
-        endLag();
+        endGathering();
     }
 
     /** Counts a busy worker as a searcher, for a few microseconds. */
-    void beginLag() {
+    void beginGathering() {
         searching.addAndGet(1);
     }
 
-    void endLag() {
+    void endGathering() {
         searching.addAndGet(-1);
         signalIfWorkWaits();
     }
@@ -329,7 +329,7 @@ final class IdleWorkers {
     /** The current thread's worker is about to block, and another may take its place. Calls nest. */
     void beginWait(Worker worker) {
         if (worker.waitDepth++ == 0) {
-            setReplaced(worker, true);
+            setInDeclaredWait(worker, true);
             signalIfWorkWaits();
             if (queues.hasRoomWaiters()) {
                 queues.offerRoom();
@@ -339,7 +339,7 @@ final class IdleWorkers {
 
     void endWait(Worker worker) {
         if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
-            setReplaced(worker, false);
+            setInDeclaredWait(worker, false);
         }
     }
 
@@ -349,9 +349,9 @@ final class IdleWorkers {
         endWait(worker);
     }
 
-    private void setReplaced(Worker worker, boolean replaced) {
+    private void setInDeclaredWait(Worker worker, boolean replaced) {
         synchronized (lock) {
-            worker.replaced = replaced;
+            worker.inDeclaredWait = replaced;
             quota.active += replaced ? -1 : 1;
             quota.inDeclaredWait += replaced ? 1 : -1;
             refresh();
@@ -368,7 +368,7 @@ final class IdleWorkers {
      *
      * @param reason why the target changes, or null if it stays
      */
-    void resize(Limits decidedUnder, int mostThatHelp, int target, Resize.@Nullable Reason reason) {
+    void resize(LiveSettings decidedUnder, int mostThatHelp, int target, Resize.@Nullable Reason reason) {
         synchronized (lock) {
             if (context.settings() == decidedUnder) {
                 quota.mostThatHelp = mostThatHelp;
@@ -380,9 +380,9 @@ final class IdleWorkers {
     }
 
     /** Publishes new settings. What the sizing has added stands, unless the sizing itself has changed. */
-    void reconfigure(Limits after) {
+    void reconfigure(LiveSettings after) {
         synchronized (lock) {
-            Limits before = context.settings();
+            LiveSettings before = context.settings();
             boolean keepsGrowth =
                     after.config.sizing().equals(before.config.sizing()) && quota.target() > before.baseThreads;
             context.changeSettings(after);
@@ -434,15 +434,15 @@ final class IdleWorkers {
         }
     }
 
-    boolean isWatched() {
-        return watched;
+    boolean isSupervised() {
+        return supervised;
     }
 
     /** Returns whether that was a change. */
-    boolean setWatched(boolean now) {
+    boolean setSupervised(boolean now) {
         synchronized (lock) {
-            boolean changed = watched != now;
-            watched = now;
+            boolean changed = supervised != now;
+            supervised = now;
             refresh();
             return changed;
         }
@@ -452,7 +452,7 @@ final class IdleWorkers {
     void refresh() {
         synchronized (lock) {
             int spare = quota.room();
-            boolean matters = !watched || (spare > 0 && !context.runState.isPaused());
+            boolean matters = !supervised || (spare > 0 && !context.runState.isPaused());
             if (signalMatters != matters) {
                 signalMatters = matters;
             }

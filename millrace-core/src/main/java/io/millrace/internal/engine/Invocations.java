@@ -31,7 +31,7 @@ final class Invocations<T> implements AutoCloseable {
 
     /** However long, a timed wait is not mistaken for an untimed one, which may run tasks. */
     static long timeLimit(long timeout, TimeUnit unit) {
-        return Math.min(Limits.clamp(unit.toNanos(timeout)), Limits.FOREVER - 1);
+        return Math.min(LiveSettings.clamp(unit.toNanos(timeout)), LiveSettings.FOREVER - 1);
     }
 
     static <T> List<Future<T>> all(View view, Collection<? extends Callable<T>> tasks, long nanos)
@@ -51,7 +51,7 @@ final class Invocations<T> implements AutoCloseable {
     static <T> T any(View view, Collection<? extends Callable<T>> tasks)
             throws InterruptedException, ExecutionException {
         try {
-            return any(view, tasks, Limits.FOREVER);
+            return any(view, tasks, LiveSettings.FOREVER);
         } catch (TimeoutException impossible) {
             throw new AssertionError(impossible);
         }
@@ -122,10 +122,10 @@ final class Invocations<T> implements AutoCloseable {
         if (future.isDone()) {
             return true;
         }
-        if (nanos != Limits.FOREVER) {
-            return Waiting.await(future, timeLeft(), false);
+        if (nanos != LiveSettings.FOREVER) {
+            return FutureWait.await(future, timeLeft(), false);
         }
-        if (!Waiting.await(future, true, false)) {
+        if (!FutureWait.await(future, true, false)) {
             throw new InterruptedException();
         }
         return true;
@@ -143,7 +143,7 @@ final class Invocations<T> implements AutoCloseable {
                 jobs.get(i).cancel(true);
             } else {
                 // Never accepted, so it has no outcome to count.
-                jobs.get(i).settleExceptionally(new CancellationException());
+                jobs.get(i).failAndWake(new CancellationException());
             }
         }
     }

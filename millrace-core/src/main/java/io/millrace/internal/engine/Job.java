@@ -61,8 +61,8 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** A job whose work is a Runnable. A class, because a Job has no room for a flag. */
     static final class OfRunnable extends Job<@Nullable Void> {
-        OfRunnable(Origin view, Runnable task) {
-            super(view, task);
+        OfRunnable(Origin origin, Runnable task) {
+            super(origin, task);
         }
 
         @Override
@@ -71,8 +71,8 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
     }
 
-    Job(Origin view, Object work) {
-        super(view);
+    Job(Origin origin, Object work) {
+        super(origin);
         this.work = work;
     }
 
@@ -92,16 +92,16 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     /** Forgets a slot that no longer holds it. A canceller that races with this finds that out either way. */
-    final void leftLane() {
+    final void forgetSlot() {
         slot = 0;
     }
 
     /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
-    void run(@Nullable Runner worker) {
-        if (worker == null) {
+    void run(@Nullable Runner runner) {
+        if (runner == null) {
             TaskStack.runAsCaller(this);
-        } else if (claim(worker)) {
-            runClaimed(worker);
+        } else if (claim(runner)) {
+            runClaimed(runner);
         }
     }
 
@@ -113,22 +113,22 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     /** Wins the right to run it, or learns that someone else has it. */
-    final boolean claim(@Nullable Runner worker) {
-        byte running = worker != null && view.options.fork && !worker.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
+    final boolean claim(@Nullable Runner runner) {
+        byte running = runner != null && origin.options.fork && !runner.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
         return STATE.compareAndSet(this, UNSTARTED, running);
     }
 
-    final void runClaimed(Runner worker) {
-        runClaimed(worker, worker.stack.top());
+    final void runClaimed(Runner runner) {
+        runClaimed(runner, runner.stack.top());
     }
 
-    final void runClaimed(@Nullable Runner worker, TaskStack.Frame frame) {
+    final void runClaimed(@Nullable Runner runner, TaskStack.Frame frame) {
         // Opaque is enough: whoever needs the frame waits to see it, and it was made before the claim.
         PLACE.setOpaque(this, frame);
         T result = null;
         Throwable failure = null;
         try {
-            result = call(worker);
+            result = call(runner);
         } catch (Throwable thrown) {
             failure = thrown;
         }
@@ -136,18 +136,18 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         WORK.setOpaque(this, null); // The CAS that completes the future publishes it at the latest.
         try {
             boolean unobserved = failure == null && isUnobserved();
-            if (unobserved && worker != null && isPlain()) {
+            if (unobserved && runner != null && isPlain()) {
                 frame.uncoverBelow();
             }
-            finish(worker, task, decide(task, result, failure, unobserved), failure);
+            countRun(runner, task, completeFromRun(task, result, failure, unobserved), failure);
         } finally {
             place = null;
-            left(worker); // Its key must move on even if its end could not be recorded.
+            cleanUp(runner); // Its key must move on even if its end could not be recorded.
         }
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The work is there until the job is over.
-    T call(@Nullable Runner worker) throws Exception {
+    T call(@Nullable Runner runner) throws Exception {
         if (isCallable()) {
             return ((Callable<T>) work).call();
         }
@@ -157,33 +157,33 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
     @SuppressWarnings("NullAway") // A null result is the task's own.
-    private boolean decide(@Nullable Object task, @Nullable T result, @Nullable Throwable failure, boolean unobserved) {
+    private boolean completeFromRun(@Nullable Object task, @Nullable T result, @Nullable Throwable failure, boolean unobserved) {
         while (true) {
             try {
                 if (failure != null) {
-                    return fail(Outcome.FAILED, asThrown(failure), failure, task);
+                    return tryFail(Outcome.FAILED, asThrown(failure), failure, task);
                 }
-                return unobserved ? settleUnannounced(result) : settle(result);
+                return unobserved ? completeUnobserved(result) : completeAndWake(result);
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
+                HeapRetry.pause();
             }
         }
     }
 
-    private void finish(@Nullable Runner worker, @Nullable Object task, boolean won, @Nullable Throwable failure) {
+    private void countRun(@Nullable Runner runner, @Nullable Object task, boolean won, @Nullable Throwable failure) {
         if (!won) {
             absorbInterrupt();
         }
         boolean completed = won && failure == null;
-        if (completed && worker != null) {
-            worker.countCompleted();
+        if (completed && runner != null) {
+            runner.countCompleted();
         } else if (completed) {
-            view.context.counters.count(Outcome.COMPLETED);
-        } else if (worker != null) {
-            worker.countOtherRun();
+            origin.context.counters.count(Outcome.COMPLETED);
+        } else if (runner != null) {
+            runner.countOtherRun();
         }
         if (completed) {
-            ended(Outcome.COMPLETED, null, task, true);
+            onOutcome(Outcome.COMPLETED, null, task, true);
         }
     }
 
@@ -199,7 +199,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
             byte seen = state;
             if (seen == INTERRUPTED) {
                 Thread.interrupted();
-                if (view.context.runState.isInterrupting() && isOnOwnThread()) {
+                if (origin.context.runState.isInterrupting() && isOnOwnThread()) {
                     Thread.currentThread().interrupt();
                 }
                 return;
@@ -213,7 +213,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     private boolean isOnOwnThread() {
         Runner current = Runner.ofCurrentThread();
-        return current != null && current.context == view.context;
+        return current != null && current.context == origin.context;
     }
 
     /** Called, perhaps twice, by whoever has completed its future and wants its run to stop. */
@@ -250,7 +250,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     /** The worker, of any pool, that runs it, if one does. */
     final @Nullable Runner runner() {
         TaskStack.Frame frame = frame();
-        return frame == null ? null : frame.worker();
+        return frame == null ? null : frame.runner();
     }
 
     /** The worker whose deque holds only descendants of this fork, if there is one. */
@@ -262,48 +262,48 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         return state == UNSTARTED;
     }
 
-    /** Makes sure that it never runs, and frees its place. The caller, a guest, must then {@link #abandon} it. */
-    final boolean withdraw() {
+    /** Makes sure that it never runs, and frees its place. The caller, a guest, must then {@link #failUnstarted} it. */
+    final boolean preventStart() {
         if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
             return false;
         }
         try {
-            vacate();
+            removeFromQueue();
         } finally {
-            left(null); // Its key must move on even if its slot could not be freed.
+            cleanUp(null); // Its key must move on even if its slot could not be freed.
         }
         return true;
     }
 
     /** Ends a job that the caller has withdrawn. Returns false if someone else completed its future first. */
-    final boolean abandon(Outcome outcome, Throwable cause) {
+    final boolean failUnstarted(Outcome outcome, Throwable cause) {
         Object task = work;
         work = null;
-        return fail(outcome, cause, cause, task);
+        return tryFail(outcome, cause, cause, task);
     }
 
     /** Ends it if it has not started. */
     final boolean endIfUnstarted(Outcome outcome, Throwable cause) {
-        view.context.runState.hold();
+        origin.context.runState.hold();
         try {
-            return withdraw() && abandon(outcome, cause);
+            return preventStart() && failUnstarted(outcome, cause);
         } finally {
-            view.context.runState.release();
+            origin.context.runState.release();
         }
     }
 
     /** Ends it whether or not it has started. */
-    final boolean end(Outcome outcome, Throwable cause, boolean interrupt) {
-        Stack.requireRoom();
-        view.context.runState.hold();
+    final boolean endEarly(Outcome outcome, Throwable cause, boolean interrupt) {
+        StackGuard.requireHeadroom();
+        origin.context.runState.hold();
         try {
-            return withdraw() ? abandon(outcome, cause) : endStarted(outcome, cause, interrupt);
+            return preventStart() ? failUnstarted(outcome, cause) : endWhileRunning(outcome, cause, interrupt);
         } finally {
-            view.context.runState.release();
+            origin.context.runState.release();
         }
     }
 
-    private boolean endStarted(Outcome outcome, Throwable cause, boolean interrupt) {
+    private boolean endWhileRunning(Outcome outcome, Throwable cause, boolean interrupt) {
         if (isDone()) {
             return false;
         }
@@ -318,13 +318,13 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
                 }
             });
         }
-        boolean won = settleExceptionally(cause);
+        boolean won = failAndWake(cause);
         if (won) {
             if (interrupt) {
                 interrupt(outcome, cause);
                 interruptParts(task);
             }
-            record(outcome, cause, task, hasDependents);
+            recordOutcome(outcome, cause, task, hasDependents);
         }
         return won;
     }
@@ -345,51 +345,51 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
         }
     }
 
-    private boolean fail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
+    private boolean tryFail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
         boolean hasDependents = hasUsersDependents();
-        boolean won = settleExceptionally(stored);
+        boolean won = failAndWake(stored);
         if (won) {
-            record(outcome, cause, task, hasDependents);
+            recordOutcome(outcome, cause, task, hasDependents);
         }
         return won;
     }
 
     /** A dependent takes the failure over, even one from allOf, which attaches itself through no method of ours. */
-    private void record(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
-        view.context.counters.count(outcome);
-        ended(outcome, cause, task, hasDependents);
+    private void recordOutcome(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
+        origin.context.counters.count(outcome);
+        onOutcome(outcome, cause, task, hasDependents);
     }
 
     /** Called once, by whoever decided the outcome. */
-    void ended(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         if (cause == null) {
             return;
         }
         if (outcome == Outcome.DROPPED || outcome == Outcome.EXPIRED || outcome == Outcome.SHED) {
-            Tasks.cancelIfFuture(view.context.name, task);
+            Tasks.cancelIfFuture(origin.context.name, task);
         }
         boolean reportedByTask = outcome == Outcome.FAILED && cause instanceof ReportedException;
         if (reportedByTask || (!passedOn && !isCancelled())) {
-            reportFailure(outcome, cause, view.nameOf(task));
+            reportFailure(outcome, cause, origin.nameOf(task));
         }
     }
 
     void reportFailure(Outcome outcome, Throwable cause, String taskName) {
         if (outcome == Outcome.FAILED && cause instanceof ReportedException) {
-            view.context.failures.report(view.describe(taskName), TaskFailure.Kind.THROWN, cause);
+            origin.context.failures.report(origin.describe(taskName), TaskFailure.Kind.THROWN, cause);
         } else {
             trackUnread(taskName, cause);
         }
     }
 
     /** Called once, when its run has returned or it has been withdrawn. */
-    void left(@Nullable Runner worker) {}
+    void cleanUp(@Nullable Runner runner) {}
 
     /** Takes a job that will not be picked out of whatever queue it is in. */
-    void vacate() {
+    void removeFromQueue() {
         Object segment = place;
         place = null;
-        view.unqueue(this, segment instanceof Segment inLane ? inLane : null);
+        origin.unqueue(this, segment instanceof Segment inLane ? inLane : null);
     }
 
     /** The lane segment that it was put in, for a thread that is about to run it out of turn. */
@@ -405,8 +405,8 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     final boolean isPartOfAny(Set<PoolFuture<?>> futures) {
-        for (Owner.Whole whole = view.options.whole; whole != null; whole = whole.outer()) {
-            if (whole.future() instanceof PoolFuture<?> future && futures.contains(future)) {
+        for (Owner.Aggregate aggregate = origin.options.aggregate; aggregate != null; aggregate = aggregate.outer()) {
+            if (aggregate.future() instanceof PoolFuture<?> future && futures.contains(future)) {
                 return true;
             }
         }
@@ -414,8 +414,8 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
     }
 
     /** Whether eviction or shedding may end it. */
-    boolean isExpendable() {
-        return !view.options.continuation && !view.options.fork && isUnstarted();
+    boolean mayBeDropped() {
+        return !origin.options.continuation && !origin.options.fork && isUnstarted();
     }
 
     /** Whether the user holds its future, and so would learn that it failed. */
@@ -428,7 +428,7 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     public final boolean cancel(boolean mayInterruptIfRunning) {
-        if ((!isDone() && end(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
+        if ((!isDone() && endEarly(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
                 || isCancelled()) {
             return true;
         }
@@ -440,24 +440,24 @@ class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket 
 
     @Override
     public final boolean completeExceptionally(Throwable failure) {
-        return end(Outcome.CANCELLED, Objects.requireNonNull(failure), false);
+        return endEarly(Outcome.CANCELLED, Objects.requireNonNull(failure), false);
     }
 
     @Override
     public final boolean complete(T value) {
-        view.context.runState.hold();
+        origin.context.runState.hold();
         try {
-            if (withdraw()) {
+            if (preventStart()) {
                 work = null;
             }
-            if (!settle(value)) {
+            if (!completeAndWake(value)) {
                 return false;
             }
-            view.context.counters.count(Outcome.CANCELLED);
-            ended(Outcome.CANCELLED, null, null, true);
+            origin.context.counters.count(Outcome.CANCELLED);
+            onOutcome(Outcome.CANCELLED, null, null, true);
             return true;
         } finally {
-            view.context.runState.release();
+            origin.context.runState.release();
         }
     }
 }

@@ -15,9 +15,9 @@ final class KeyHandOff {
 
     /** Returns true if the job went where this worker will take it next, so that nobody need be woken. */
     boolean passTo(KeyQueue key, KeyedJob<?> job, @Nullable Worker worker) {
-        Backlog backlog = job.backlog;
+        LevelQueue level = job.level;
 
-        if (worker != null && worker.nesting == 0 && backlog == queues.normal && context.settings().buffered) {
+        if (worker != null && worker.nesting == 0 && level == queues.normal && context.settings().buffered) {
             key.releaseOnce(job);
             if (worker.deque.push(job)) {
                 worker.picker.countPushed(1);
@@ -27,7 +27,7 @@ final class KeyHandOff {
             return false;
         }
         try {
-            backlog.lane.exchangePlace(() -> {
+            level.lane.exchangePlace(() -> {
                 key.releaseOnce(job);
                 enqueue(job, outboxFor(key, job, worker));
             });
@@ -40,14 +40,14 @@ final class KeyHandOff {
 
     /** A worker's task, and those before it, stay ahead of outside work when another worker comes to queue them. */
     private @Nullable Outbox outboxFor(KeyQueue key, KeyedJob<?> job, @Nullable Worker worker) {
-        return job.fromWorker || key.endsWithWorkersTask() ? queues.outboxes.of(worker, job.backlog) : null;
+        return job.fromWorker || key.endsWithWorkersTask() ? queues.outboxes.of(worker, job.level) : null;
     }
 
     static void enqueue(KeyedJob<?> job, @Nullable Outbox outbox) {
-        if (job.timed) {
-            job.backlog.forceDue(job);
+        if (job.fromTimer) {
+            job.level.forceDue(job);
         } else {
-            job.backlog.force(outbox, job);
+            job.level.force(outbox, job);
         }
     }
 
@@ -57,7 +57,7 @@ final class KeyHandOff {
                 enqueue(job, outboxFor(key, job, worker));
                 return;
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
+                HeapRetry.pause();
             }
         }
     }
@@ -70,17 +70,17 @@ final class KeyHandOff {
         Segment segment = job.segment();
         if (job == null
                 || segment == null
-                || segment.lane() != job.backlog.lane
+                || segment.lane() != job.level.lane
                 || context.settings().maxThreads == 1) {
             return;
         }
-        Stack.requireRoom();
-        Backlog backlog = job.backlog;
+        StackGuard.requireHeadroom();
+        LevelQueue level = job.level;
         job.fromWorker = true;
         boolean[] owed = {false};
         try {
-            backlog.lane.exchangePlace(() -> {
-                if (backlog.remove(job, segment, job.slot)) {
+            level.lane.exchangePlace(() -> {
+                if (level.remove(job, segment, job.slot)) {
                     owed[0] = true;
                     context.counters.requeued.increment();
                     enqueue(job, outboxFor(key, job, worker));

@@ -31,38 +31,38 @@ abstract class KeyPlaces {
 
     abstract SetAsideRoom sharedRoom();
 
-    final Answer hold(Backlog backlog, long capacity) {
+    final Answer hold(LevelQueue level, long capacity) {
         int[] own = aside;
         Answer answer;
         if (own == null) {
-            answer = backlog.lane.hold(capacity);
+            answer = level.lane.hold(capacity);
         } else {
-            int held = own[backlog.priority.ordinal()];
+            int held = own[level.priority.ordinal()];
             long most = held < capacity ? CAPACITIES_ASIDE * capacity - held : 0;
-            answer = backlog.lane.holdAside(most);
+            answer = level.lane.holdAside(most);
             if (answer == Answer.FULL && most > 0 && lines != null) {
                 // It asks and then tries again; another key gives a place back and then looks for who has asked.
                 sharedRoom().askFor(this);
-                answer = backlog.lane.holdAside(most);
+                answer = level.lane.holdAside(most);
             }
-            own[backlog.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
+            own[level.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
         }
         arrivalsSinceMove += answer == Answer.ACCEPTED ? 1 : 0;
         return answer;
     }
 
-    final void forceHold(Backlog backlog, int places) {
+    final void forceHold(LevelQueue level, int places) {
         int[] own = aside;
         if (own == null) {
-            backlog.lane.forceHold(places);
+            level.lane.forceHold(places);
         } else {
-            backlog.lane.addAside(places);
-            own[backlog.priority.ordinal()] += places;
+            level.lane.addAside(places);
+            own[level.priority.ordinal()] += places;
         }
     }
 
-    final void release(Backlog backlog, int places) {
-        forceHold(backlog, -places);
+    final void release(LevelQueue level, int places) {
+        forceHold(level, -places);
         int[] own = aside;
         if (own != null) {
             aside = (own[0] | own[1] | own[2]) == 0 ? null : own;
@@ -88,22 +88,22 @@ abstract class KeyPlaces {
             seenProgress = progress;
             seenAt = now;
         }
-        return !moved || arrivalsSinceMove >= Math.max(Followers.MOST, capacity / 2) || now - seenAt >= STILL_NANOS;
+        return !moved || arrivalsSinceMove >= Math.max(KeyBatch.MOST, capacity / 2) || now - seenAt >= STILL_NANOS;
     }
 
     /** Whether so many more places may be set aside, whatever their priorities. */
-    static boolean mayFitAside(Backlog[] backlogs, int places, long capacity) {
-        return Arrays.stream(backlogs).allMatch(backlog -> backlog.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
+    static boolean mayFitAside(LevelQueue[] backlogs, int places, long capacity) {
+        return Arrays.stream(backlogs).allMatch(level -> level.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
     }
 
     /** Sets aside all its places, of which there are so many at each priority. False if there are none. */
-    final boolean setAside(Backlog[] backlogs, int[] places) {
+    final boolean setAside(LevelQueue[] backlogs, int[] places) {
         if ((places[0] | places[1] | places[2]) == 0) {
             return false;
         }
         aside = places;
-        for (Backlog backlog : backlogs) {
-            backlog.lane.setAside(places[backlog.priority.ordinal()]);
+        for (LevelQueue level : backlogs) {
+            level.lane.setAside(places[level.priority.ordinal()]);
         }
         return true;
     }
@@ -113,14 +113,14 @@ abstract class KeyPlaces {
     }
 
     /** The line of those that this key's progress may let in.  */
-    final synchronized WaitLine waitLine(Backlog backlog) {
+    final synchronized WaitLine waitLine(LevelQueue level) {
         WaitLine[] all = lines;
         if (all == null) {
             all = new WaitLine[Priority.values().length];
             Arrays.setAll(all, priority -> new WaitLine());
             lines = all;
         }
-        return all[backlog.priority.ordinal()];
+        return all[level.priority.ordinal()];
     }
 
     /** Needs no lock. */

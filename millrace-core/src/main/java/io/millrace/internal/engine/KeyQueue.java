@@ -21,7 +21,7 @@ final class KeyQueue extends KeyPlaces {
     private volatile @Nullable KeyedJob<?> first;
     private @Nullable KeyedJob<?> last;
     /** The followers that a worker is running, which have left the lane's count; and that worker. */
-    private @Nullable Followers running;
+    private @Nullable KeyBatch running;
 
     private @Nullable Thread runner;
     private int size;
@@ -38,14 +38,14 @@ final class KeyQueue extends KeyPlaces {
         if (retired) {
             return forget();
         }
-        Backlog backlog = job.backlog;
+        LevelQueue level = job.level;
         KeyedJob<?> previous = last;
         job.fromWorker = outbox != null;
         job.held = mustHold();
         link(job);
         Answer answer = Answer.FULL;
         try {
-            answer = job.held ? hold(backlog, capacity) : backlog.offer(outbox, job, capacity);
+            answer = job.held ? hold(level, capacity) : level.offer(outbox, job, capacity);
             return answer;
         } finally {
             if (answer != Answer.ACCEPTED) {
@@ -67,18 +67,18 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
-    synchronized boolean follow(Origin view, Runnable task, long capacity) {
+    synchronized boolean follow(Origin origin, Runnable task, long capacity) {
         KeyedJob<?> leader = last;
         if (leader == null) {
             return false;
         }
-        Followers followers = leader.followers != null ? leader.followers : new Followers(view);
-        if (!followers.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
+        KeyBatch keyBatch = leader.keyBatch != null ? leader.keyBatch : new KeyBatch(origin);
+        if (!keyBatch.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
             return false;
         }
-        followers.add(task);
-        if (leader.followers == null) {
-            leader.followers = followers;
+        keyBatch.add(task);
+        if (leader.keyBatch == null) {
+            leader.keyBatch = keyBatch;
         }
         size++;
         return true;
@@ -99,7 +99,7 @@ final class KeyQueue extends KeyPlaces {
         job.held = mustHold();
         link(job);
         if (job.held) {
-            forceHold(job.backlog, 1);
+            forceHold(job.level, 1);
             return true;
         }
         try {
@@ -136,7 +136,7 @@ final class KeyQueue extends KeyPlaces {
             if (first != job && job.linked && !job.held) {
                 keys.context.counters.requeued.increment();
                 job.held = true;
-                forceHold(job.backlog, 1);
+                forceHold(job.level, 1);
             }
             return first == job;
         }
@@ -153,11 +153,11 @@ final class KeyQueue extends KeyPlaces {
             if (job == first) {
                 moved();
             }
-            promoteFollowers(job);
+            promoteBatch(job);
             unlink(job);
             if (job.held) {
                 job.held = false;
-                release(job.backlog, 1);
+                release(job.level, 1);
                 keys.context.counters.acceptedUnqueued.increment();
             }
             KeyedJob<?> next = first;
@@ -168,10 +168,10 @@ final class KeyQueue extends KeyPlaces {
             retireIfUnused();
         }
         wakeWaiters();
-        (released != null ? released : job).backlog.waiters.roomMayHaveOpened();
+        (released != null ? released : job).level.waiters.roomMayHaveOpened();
         if (worker == null) {
-            job.vacateIfPlaced(); // Its turn may have come just after it was withdrawn.
-            job.backlog.waiters.roomMayHaveOpened();
+            job.removeIfStartPrevented(); // Its turn may have come just after it was withdrawn.
+            job.level.waiters.roomMayHaveOpened();
             keys.context.runState.advance();
         }
         if (signal) {
@@ -180,27 +180,27 @@ final class KeyQueue extends KeyPlaces {
     }
 
     /** Hands a job's followers to the worker that has just run it. */
-    synchronized @Nullable Followers beginRunning(KeyedJob<?> leader, Worker worker) {
-        Followers followers = leader.followers;
-        if (followers != null) {
-            leader.followers = null;
-            running = followers;
+    synchronized @Nullable KeyBatch beginRunning(KeyedJob<?> leader, Worker worker) {
+        KeyBatch keyBatch = leader.keyBatch;
+        if (keyBatch != null) {
+            leader.keyBatch = null;
+            running = keyBatch;
             runner = Thread.currentThread();
-            size -= followers.size();
-            release(keys.queues.normal, followers.size());
+            size -= keyBatch.size();
+            release(keys.queues.normal, keyBatch.size());
             moved();
             wakeWaiters();
-            worker.picker.countPushed(followers.size());
+            worker.picker.countPushed(keyBatch.size());
         }
-        return followers;
+        return keyBatch;
     }
 
     /** Gives the first of a job's followers a held job of its own, which the rest then follow. */
-    private void promoteFollowers(KeyedJob<?> leader) {
-        promote(leader, leader.followers);
-        leader.followers = null;
+    private void promoteBatch(KeyedJob<?> leader) {
+        promote(leader, leader.keyBatch);
+        leader.keyBatch = null;
         if (running != null && leader == first) {
-            Followers rest = takeRest(running);
+            KeyBatch rest = takeRest(running);
             running = null;
             runner = null;
             if (rest.size() > 0) {
@@ -212,12 +212,12 @@ final class KeyQueue extends KeyPlaces {
         }
     }
 
-    private void promote(KeyedJob<?> leader, @Nullable Followers followers) {
-        Runnable task = followers == null ? null : followers.take();
-        if (followers != null && task != null) {
-            KeyedJob<?> job = jobFor(followers.view, task);
+    private void promote(KeyedJob<?> leader, @Nullable KeyBatch keyBatch) {
+        Runnable task = keyBatch == null ? null : keyBatch.take();
+        if (keyBatch != null && task != null) {
+            KeyedJob<?> job = jobFor(keyBatch.origin, task);
             job.held = true;
-            job.followers = followers.size() > 0 ? followers : null;
+            job.keyBatch = keyBatch.size() > 0 ? keyBatch : null;
             size--;
             linkAfter(leader, job);
         }
@@ -230,13 +230,13 @@ final class KeyQueue extends KeyPlaces {
             if (job == first && running != null) {
                 running.takeRest().moveTo(entries);
             }
-            Followers followers = job.followers;
-            if (followers != null) {
-                job.followers = null;
-                size -= followers.size();
-                release(keys.queues.normal, followers.size());
-                keys.context.counters.acceptedUnqueued.add(followers.size());
-                followers.moveTo(entries);
+            KeyBatch keyBatch = job.keyBatch;
+            if (keyBatch != null) {
+                job.keyBatch = null;
+                size -= keyBatch.size();
+                release(keys.queues.normal, keyBatch.size());
+                keys.context.counters.acceptedUnqueued.add(keyBatch.size());
+                keyBatch.moveTo(entries);
             }
         }
     }
@@ -245,7 +245,7 @@ final class KeyQueue extends KeyPlaces {
     void releaseOnce(KeyedJob<?> job) {
         if (job.held) {
             job.held = false;
-            release(job.backlog, 1);
+            release(job.level, 1);
         }
     }
 
@@ -283,22 +283,22 @@ final class KeyQueue extends KeyPlaces {
 
     // With the heap full these two wait: a key that was passed on only half way would be jammed for good.
 
-    private KeyedJob<?> jobFor(Origin view, Runnable task) {
+    private KeyedJob<?> jobFor(Origin origin, Runnable task) {
         while (true) {
             try {
-                return new KeyedJob<>(view, keys.queues.normal, task, false, true, null);
+                return new KeyedJob<>(origin, keys.queues.normal, task, false, true, null);
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
+                HeapRetry.pause();
             }
         }
     }
 
-    private static Followers takeRest(Followers followers) {
+    private static KeyBatch takeRest(KeyBatch keyBatch) {
         while (true) {
             try {
-                return followers.takeRest();
+                return keyBatch.takeRest();
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
+                HeapRetry.pause();
             }
         }
     }
@@ -337,8 +337,8 @@ final class KeyQueue extends KeyPlaces {
         }
         int[] places = new int[keys.queues.all.length];
         for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
-            places[job.backlog.priority.ordinal()] += job.held ? 1 : 0;
-            places[Priority.NORMAL.ordinal()] += job.followers == null ? 0 : job.followers.size();
+            places[job.level.priority.ordinal()] += job.held ? 1 : 0;
+            places[Priority.NORMAL.ordinal()] += job.keyBatch == null ? 0 : job.keyBatch.size();
         }
         return setAside(keys.queues.all, places);
     }
@@ -348,11 +348,11 @@ final class KeyQueue extends KeyPlaces {
         noteArrivals(now);
         long oldest = 0;
         for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
-            if (job.seenAt != 0 && job.isUnstarted() && job.backlog.priority == priority) {
+            if (job.seenAt != 0 && job.isUnstarted() && job.level.priority == priority) {
                 return Math.max(oldest, now - job.seenAt);
             }
-            if (job.followers != null && priority == Priority.NORMAL) {
-                oldest = Math.max(oldest, now - job.followers.allSeenSince(now));
+            if (job.keyBatch != null && priority == Priority.NORMAL) {
+                oldest = Math.max(oldest, now - job.keyBatch.allSeenSince(now));
             }
         }
         return oldest;
@@ -363,7 +363,7 @@ final class KeyQueue extends KeyPlaces {
         for (KeyedJob<?> job = first;
                 job != null && (job.seenAt == 0 || now - job.seenAt >= age);
                 job = job.nextOfKey) {
-            if (job.seenAt != 0 && job.backlog.priority == priority) {
+            if (job.seenAt != 0 && job.level.priority == priority) {
                 action.accept(job);
             }
         }

@@ -1,7 +1,7 @@
 package io.millrace.internal.engine;
 
 /**
- * One worker's turn on a key: it runs the key's first job, then the {@link Followers} of that job for as long as nothing
+ * One worker's turn on a key: it runs the key's first job, then the {@link KeyBatch} of that job for as long as nothing
  * else needs the worker, and then passes the key on.
  */
 final class KeyTurn {
@@ -16,7 +16,7 @@ final class KeyTurn {
         try {
             leader.runClaimed(worker);
             if (worker.nesting == 0) {
-                runFollowers(worker, key, leader);
+                runBatches(worker, key, leader);
             }
         } finally {
             worker.setKeyedJob(outer);
@@ -24,21 +24,21 @@ final class KeyTurn {
         }
     }
 
-    private static void runFollowers(Worker worker, KeyQueue key, KeyedJob<?> leader) {
+    private static void runBatches(Worker worker, KeyQueue key, KeyedJob<?> leader) {
         // Read without the lock: one that is missed here is promoted under it.
-        while (leader.followers != null && worker.picker.mayStayOnKey(true)) {
-            Followers followers = key.beginRunning(leader, worker);
-            if (followers == null) {
+        while (leader.keyBatch != null && worker.picker.mayStayOnKey(true)) {
+            KeyBatch keyBatch = key.beginRunning(leader, worker);
+            if (keyBatch == null) {
                 return;
             }
-            boolean caughtUp = followers.size() < Followers.MOST;
-            worker.setFollowers(followers);
+            boolean caughtUp = keyBatch.size() < KeyBatch.MOST;
+            worker.setKeyBatch(keyBatch);
             worker.scheduler.queues.normal.waiters.roomMayHaveOpened();
-            while (worker.runNextOf(followers)) {
+            while (worker.runNextOf(keyBatch)) {
                 // One task a call, so that no frame keeps a finished one alive.
             }
-            worker.setFollowers(null);
-            if (followers.size() > 0 || (caughtUp && worker.search.letWorkGather())) {
+            worker.setKeyBatch(null);
+            if (keyBatch.size() > 0 || (caughtUp && worker.search.letWorkGather())) {
                 return;
             }
         }

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A job that runs only once the earlier tasks of its key have. Its links and flags are guarded by the key's lock. */
 class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
-    final Backlog backlog;
+    final LevelQueue level;
 
     /** Volatile, since a canceller reads it without the lock, to find the lock. */
     volatile @Nullable KeyQueue keyQueue;
@@ -16,7 +16,7 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     KeyedJob<?> nextOfKey;
 
     @Nullable
-    Followers followers;
+    KeyBatch keyBatch;
 
     boolean linked;
     boolean held;
@@ -29,13 +29,13 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
 
     KeyedJob(
             Origin origin,
-            Backlog backlog,
+            LevelQueue level,
             Object work,
             boolean callable,
             boolean detached,
             @Nullable CapturedContext context) {
         super(origin, work, callable, detached, context);
-        this.backlog = backlog;
+        this.level = level;
     }
 
     @Override
@@ -44,11 +44,11 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     }
 
     @Override
-    void queued() {
-        super.queued();
-        for (Owner.Whole whole = view.options.whole; whole != null && keyQueue != null; whole = whole.outer()) {
-            if (whole.future() instanceof PoolFuture<?> future) {
-                future.tellOfNeed(this);
+    void onQueued() {
+        super.onQueued();
+        for (Owner.Aggregate aggregate = origin.options.aggregate; aggregate != null && keyQueue != null; aggregate = aggregate.outer()) {
+            if (aggregate.future() instanceof PoolFuture<?> future) {
+                future.notifyDependency(this);
             }
         }
     }
@@ -67,8 +67,8 @@ class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     }
 
     @Override
-    void left(@Nullable Runner runner) {
-        super.left(runner);
+    void cleanUp(@Nullable Runner runner) {
+        super.cleanUp(runner);
         KeyQueue key = keyQueue;
         if (key != null && !(runner instanceof Worker)) {
             key.leave(this, null); // A worker does so when its KeyTurn ends.

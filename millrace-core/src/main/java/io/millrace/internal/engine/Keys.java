@@ -101,8 +101,8 @@ final class Keys implements TaskStore {
     }
 
     /** For a priority that is full: takes the places of keys that do not move out of its count. Returns whether any. */
-    boolean setAsideStuck(Backlog backlog) {
-        if (backlog.lane.heldForTurn() == 0) {
+    boolean setAsideStuck(LevelQueue level) {
+        if (level.lane.heldForTurn() == 0) {
             return false;
         }
         boolean any = false;
@@ -160,10 +160,10 @@ final class Keys implements TaskStore {
 
     /** Adds a bare task behind those of its key, and gives that key's queue. Null if the task needs a job of its own. */
     @Nullable
-    KeyQueue follow(Key key, Origin view, Runnable task) {
-        Limits limits = context.settings();
-        KeyQueue queue = limits.buffered ? byKey.get(key) : null;
-        return queue != null && queue.follow(view, task, limits.capacity) ? queue : null;
+    KeyQueue follow(Key key, Origin origin, Runnable task) {
+        LiveSettings settings = context.settings();
+        KeyQueue queue = settings.buffered ? byKey.get(key) : null;
+        return queue != null && queue.follow(origin, task, settings.capacity) ? queue : null;
     }
 
     @Override

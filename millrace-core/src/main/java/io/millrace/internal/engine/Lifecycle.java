@@ -32,7 +32,7 @@ final class Lifecycle {
         if (!paused) {
             engine.idle.signalIfWorkWaits();
             engine.queues.wakeRoomWaiters();
-            engine.deadlocks.breakIfCertain();
+            engine.deadlockBreaker.breakIfCertain();
         }
     }
 
@@ -57,7 +57,7 @@ final class Lifecycle {
 
     /** Moves on as far as the pool can. It may run user code, so no lock may be held. */
     void advance() {
-        engine.awaiting.wakeIfIdle();
+        engine.waits.wakeIfIdle();
         if (runState.state() == PoolState.DRAINING && runState.stopIfDrained(hasNoWork)) {
             engine.idle.reviewParked();
         }
@@ -68,9 +68,9 @@ final class Lifecycle {
 
     /** A callback thread advances after each thing that it does, so it is given an empty one. */
     void advanceWithoutUserCode() {
-        engine.awaiting.wakeIfIdle();
+        engine.waits.wakeIfIdle();
         if (runState.state() == PoolState.DRAINING && !engine.timers.holdsTasks() && engine.idle.allParked()) {
-            engine.expiries.execute(() -> {});
+            engine.callbacks.execute(() -> {});
         }
     }
 
@@ -79,11 +79,11 @@ final class Lifecycle {
         return engine.idle.allParked()
                 && !engine.stores.holdsTasks()
                 && engine.idle.allParked()
-                && engine.expiries.isIdle();
+                && engine.callbacks.isIdle();
     }
 
     private boolean threadsAreDone() {
-        return engine.workers.count() == 0 && engine.expiries.isIdle();
+        return engine.workers.count() == 0 && engine.callbacks.isIdle();
     }
 
     /** Terminates a pool that has shut down, and has nothing left but threads that will never come back. */
@@ -105,7 +105,7 @@ final class Lifecycle {
     private void terminate() {
         try {
             engine.timers.shutdown.logLateTimers();
-            engine.promises.cancelAll();
+            engine.openFutures.cancelAll();
             engine.context.failures.close();
         } finally {
             closeHelpers();
@@ -114,7 +114,7 @@ final class Lifecycle {
 
     private void closeHelpers() {
         engine.timers.close();
-        engine.expiries.close();
+        engine.callbacks.close();
         engine.supervisor.close();
         engine.watchdog.close();
         engine.context.observers.terminated();
@@ -122,7 +122,7 @@ final class Lifecycle {
         terminated.countDown();
     }
 
-    /** Waits for termination, and then for the threads to end. Users' threads come through {@link Awaiting}. */
+    /** Waits for termination, and then for the threads to end. Users' threads come through {@link PoolWaits}. */
     boolean awaitEnd(long nanos) throws InterruptedException {
         long deadline = System.nanoTime() + nanos;
         return terminated.await(nanos, TimeUnit.NANOSECONDS) && engine.context.threads.awaitAllEnded(deadline);

@@ -44,8 +44,8 @@ final class LocalQueues {
     long countTasks() {
         long[] count = {0};
         for (Worker worker : workers.all()) {
-            Followers followers = worker.followers;
-            count[0] += followers == null ? 0 : followers.size();
+            KeyBatch keyBatch = worker.keyBatch;
+            count[0] += keyBatch == null ? 0 : keyBatch.size();
         }
         find(entry -> {
             count[0] += entry instanceof Job<?> job && !job.isUnstarted() ? 0 : 1;

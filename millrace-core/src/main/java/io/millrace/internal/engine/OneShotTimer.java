@@ -16,21 +16,21 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     private @Nullable Object work;
     private volatile @Nullable RichJob<T> job;
 
-    private OneShotTimer(Route view, Object work, boolean callable) {
-        super(view, view.context.hooks.capture());
+    private OneShotTimer(Route route, Object work, boolean callable) {
+        super(route, route.context.hooks.capture());
         this.work = work;
         this.callable = callable;
     }
 
     static <T extends @Nullable Object> OneShotTimer<T> schedule(
-            Route view, Object work, boolean callable, long nanos) {
-        OneShotTimer<T> timer = new OneShotTimer<>(view, work, callable);
-        Scope scope = view.options.scope;
+            Route route, Object work, boolean callable, long nanos) {
+        OneShotTimer<T> timer = new OneShotTimer<>(route, work, callable);
+        Scope scope = route.options.scope;
         RichJob<T> job = scope == null ? null : timer.pendingJob();
         if (scope == null || job == null) {
             timer.submit(work, nanos);
         } else {
-            timer.timers().admission.submitInScope(view, job.placeIn(scope), work, () -> timer.submit(work, nanos));
+            timer.timers().admission.submitInScope(route, job.placeIn(scope), work, () -> timer.submit(work, nanos));
         }
         return timer;
     }
@@ -39,7 +39,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
         RichJob<T> due = nanos <= 0 ? pendingJob() : null;
         if (due != null) {
             due.timerFired();
-            timers().admission.submitDue(view, due.timedBy(view.sampler.draw()));
+            timers().admission.submitDue(route, due.timedBy(route.sampler.draw()));
         } else {
             start(task, nanos);
             timers().shutdown.cancelIfClosing(this);
@@ -51,7 +51,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
     RichJob<T> pendingJob() {
         synchronized (timers().lock) {
             if (work != null) {
-                RichJob<T> made = view.newRichJob(work, callable, false, context);
+                RichJob<T> made = route.newRichJob(work, callable, false, context);
                 made.waitBehind(this, null);
                 job = made;
                 work = null;
@@ -80,7 +80,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
 
     /** A whole learns how its part ended from the part's job. */
     private boolean needsJobToEnd() {
-        return view.options.whole != null;
+        return route.options.aggregate != null;
     }
 
     @Override
@@ -117,7 +117,7 @@ final class OneShotTimer<T extends @Nullable Object> extends Timer implements Sc
             context = null;
         }
         unpin();
-        view.context.runState.advance();
+        route.context.runState.advance();
         return true;
     }
 

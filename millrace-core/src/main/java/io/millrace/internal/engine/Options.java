@@ -29,7 +29,7 @@ final class Options {
     /** Whether a worker that joins one of its tasks may run it. */
     boolean fork;
 
-    Owner.@Nullable Whole whole;
+    Owner.@Nullable Aggregate aggregate;
 
     @Nullable
     Scope scope;
@@ -46,7 +46,7 @@ final class Options {
         copy.continuation = continuation;
         copy.longLived = longLived;
         copy.fork = fork;
-        copy.whole = whole;
+        copy.aggregate = aggregate;
         copy.scope = scope;
         change.accept(copy);
         return copy;
@@ -85,7 +85,7 @@ final class Options {
     }
 
     Options asPartOf(CompletableFuture<?> future) {
-        return with(copy -> copy.whole = new Owner.Whole(future, whole));
+        return with(copy -> copy.aggregate = new Owner.Aggregate(future, aggregate));
     }
 
     Options inScope(Scope value) {
@@ -106,6 +106,6 @@ final class Options {
 
     /** Whether a plain {@link Job} can carry them all. */
     boolean fitPlainJob() {
-        return name == null && !longLived && !hasTimeout() && whole == null && scope == null;
+        return name == null && !longLived && !hasTimeout() && aggregate == null && scope == null;
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * lead over outside work if the owner blocks.
  */
 final class Outbox {
-    final Backlog backlog;
+    final LevelQueue level;
 
     /** Weak, so that one pool does not keep another alive. */
     final WeakReference<Worker> owner;
@@ -51,9 +51,9 @@ final class Outbox {
     /** Where the deque ended when the lane last ceased to be empty. */
     private volatile long dequeEnd;
 
-    Outbox(Outboxes all, Backlog backlog, WeakReference<Worker> owner, @Nullable WorkDeque deque) {
+    Outbox(Outboxes all, LevelQueue level, WeakReference<Worker> owner, @Nullable WorkDeque deque) {
         this.all = all;
-        this.backlog = backlog;
+        this.level = level;
         this.owner = owner;
         this.deque = deque;
     }
@@ -114,7 +114,7 @@ final class Outbox {
         WorkDeque batched = batch;
         Object entry = batched != null ? batched.steal() : null;
         Lane side = lane;
-        entry = entry == null && side != null ? backlog.pollIf(side, dequePassed) : entry;
+        entry = entry == null && side != null ? level.pollIf(side, dequePassed) : entry;
         return entry != null || deque == null ? entry : deque.steal();
     }
 
@@ -122,7 +122,7 @@ final class Outbox {
     void moveIf(WorkDeque into, int most, Predicate<Object> test) {
         Lane side = lane;
         if (side != null && isDequePassed(side)) {
-            backlog.moveIf(side, into, most, test);
+            level.moveIf(side, into, most, test);
         }
     }
 
@@ -173,7 +173,7 @@ final class Outbox {
     int rank() {
         Worker worker = owner.get();
         return Math.min(
-                backlog.priority.ordinal(),
+                level.priority.ordinal(),
                 worker == null
                         ? Integer.MAX_VALUE
                         : worker.picker.lastPriority().ordinal());

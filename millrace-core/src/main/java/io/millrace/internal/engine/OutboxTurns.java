@@ -39,9 +39,9 @@ final class OutboxTurns {
 
     void tick(long now, long agingNanos) {
         long stoodStill = 0;
-        for (Backlog backlog : queues.all) {
-            Seen seen = mainLanes[backlog.priority.ordinal()];
-            stoodStill = Math.max(stoodStill, seen.update(backlog.lane.headIndex(), backlog.lane.isEmpty(), now));
+        for (LevelQueue level : queues.all) {
+            Seen seen = mainLanes[level.priority.ordinal()];
+            stoodStill = Math.max(stoodStill, seen.update(level.lane.headIndex(), level.lane.isEmpty(), now));
         }
         Outbox[] listed = queues.outboxes.listed();
         boolean anyIdle = false;
@@ -77,7 +77,7 @@ final class OutboxTurns {
     }
 
     /** What was seen before a sleep says nothing about after it. */
-    void rest() {
+    void reset() {
         for (Seen seen : mainLanes) {
             seen.departures = -1;
         }

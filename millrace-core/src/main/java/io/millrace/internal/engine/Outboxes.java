@@ -45,15 +45,15 @@ final class Outboxes {
 
     /** Where a thread's tasks go: null for the main lane. A pool of one thread keeps one order for all submitters. */
     @Nullable
-    Outbox of(@Nullable Worker worker, Backlog backlog) {
+    Outbox of(@Nullable Worker worker, LevelQueue level) {
         if (worker == null || context.settings().maxThreads == 1) {
             return null;
         }
-        if (worker.outbox.backlog == backlog) {
+        if (worker.outbox.level == level) {
             return worker.outbox;
         }
-        Outbox known = byOwner.get(backlog.priority.ordinal()).get(worker.outbox.owner);
-        return known != null ? known : new Outbox(this, backlog, worker.outbox.owner, null);
+        Outbox known = byOwner.get(level.priority.ordinal()).get(worker.outbox.owner);
+        return known != null ? known : new Outbox(this, level, worker.outbox.owner, null);
     }
 
     /** A snapshot, which the caller must not change. */
@@ -74,7 +74,7 @@ final class Outboxes {
         }
         Outbox[] longer = Arrays.copyOf(listed, listed.length + 1);
         longer[listed.length] = outbox;
-        byOwner.get(outbox.backlog.priority.ordinal()).put(outbox.owner, outbox);
+        byOwner.get(outbox.level.priority.ordinal()).put(outbox.owner, outbox);
         listed = longer;
         outbox.listed = true;
     }
@@ -96,7 +96,7 @@ final class Outboxes {
                 if (listed == before) {
                     outbox.listed = true; // There was no memory for the new list.
                 } else if (!outbox.listed) {
-                    byOwner.get(outbox.backlog.priority.ordinal()).remove(outbox.owner, outbox);
+                    byOwner.get(outbox.level.priority.ordinal()).remove(outbox.owner, outbox);
                 }
             }
         }
@@ -113,8 +113,8 @@ final class Outboxes {
 
     /** The awaited outbox of this priority that goes first. */
     @Nullable
-    Outbox awaited(Backlog backlog) {
-        return deepest(LEADS, backlog, ANY_RANK);
+    Outbox awaited(LevelQueue level) {
+        return deepest(LEADS, level, ANY_RANK);
     }
 
     /**
@@ -123,7 +123,7 @@ final class Outboxes {
      * priority.
      */
     @Nullable
-    Outbox awaitedAheadOf(Backlog outside) {
+    Outbox awaitedAheadOf(LevelQueue outside) {
         return deepest(LEADS, null, isDownToOneWorker() ? ANY_RANK : outside.priority.ordinal());
     }
 
@@ -144,14 +144,14 @@ final class Outboxes {
     }
 
     /** Takes values and not a closure over them, since a full heap must not keep a queue from draining. */
-    private @Nullable Outbox deepest(Predicate<Outbox> test, @Nullable Backlog only, int worstRank) {
+    private @Nullable Outbox deepest(Predicate<Outbox> test, @Nullable LevelQueue only, int worstRank) {
         Outbox best = null;
         int deepest = -1;
         for (Outbox outbox : listed) {
             Worker owner = outbox.waitingOwner();
             if (owner != null
                     && owner.picker.depth() > deepest
-                    && (only == null || outbox.backlog == only)
+                    && (only == null || outbox.level == only)
                     && outbox.rank() <= worstRank
                     && test.test(outbox)) {
                 best = outbox;
@@ -167,12 +167,12 @@ final class Outboxes {
      * @param inLane whether to leave out those with tasks in a deque alone
      */
     @Nullable
-    Outbox anyReady(Backlog backlog, boolean inLane) {
+    Outbox anyReady(LevelQueue level, boolean inLane) {
         Outbox[] all = listed;
         int start = all.length > 1 ? ThreadLocalRandom.current().nextInt(all.length) : 0;
         for (int i = 0; i < all.length; i++) {
             Outbox outbox = all[start + i < all.length ? start + i : start + i - all.length];
-            if (outbox.backlog == backlog && (inLane ? outbox.laneLooksReady() : outbox.looksReady())) {
+            if (outbox.level == level && (inLane ? outbox.laneLooksReady() : outbox.looksReady())) {
                 return outbox;
             }
         }

@@ -30,7 +30,7 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
 
     /** Null unless the current thread may hold a key of the future's pool: as its worker, or as a caller that runs. */
     static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
-        PoolContext pool = awaited.view.context;
+        PoolContext pool = awaited.origin.context;
         Worker ownWorker = Worker.current(pool);
         KeyQueue held = ownWorker == null ? null : KeyQueue.heldBy(ownWorker);
         boolean possible = ownWorker != null ? held != null : pool.runState.waitsForCurrentThread();
@@ -54,13 +54,13 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
             Queue<PoolFuture<?>> all = new ArrayDeque<>();
             all.add(awaited);
             if (reachesOwnKey(all, newSet(), false)) {
-                throw KeyQueue.ownKeyRefusal(awaited.view.context);
+                throw KeyQueue.ownKeyRefusal(awaited.origin.context);
             }
         }
     }
 
     void end() {
-        observed.forEach(future -> future.watch().stopObserving(this));
+        observed.forEach(future -> future.waiters().stopObserving(this));
     }
 
     private boolean reachesOwnKey(Queue<PoolFuture<?>> open, Set<PoolFuture<?>> needed, boolean observe) {
@@ -72,7 +72,7 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
             reached |= future instanceof KeyedJob<?> job && isBehindCurrentThread(job);
             if (needed.add(future)) {
                 if (observe) {
-                    future.watch().observeNeeds(this);
+                    future.waiters().observeDependencies(this);
                 }
                 if (future instanceof Stage<?> stage && stage.needsAllSources()) {
                     stage.forEachSource(open::add);

@@ -15,7 +15,7 @@ interface Owner {
     boolean taskEnded(Outcome outcome, @Nullable Throwable cause);
 
     /** Called once, when the task has returned or can no longer start. That may be before or after it ends. */
-    default void taskLeft() {}
+    default void taskCleanedUp() {}
 
     /** Reports a failure of its task that no future carries. */
     default void report(Failures failures, TaskInfo task, TaskFailure.Kind kind, Throwable cause) {
@@ -27,8 +27,8 @@ interface Owner {
      *
      * @param outer the larger work that the view was already a part of
      */
-    record Whole(CompletableFuture<?> future, @Nullable Whole outer) implements Owner {
-        Whole(CompletableFuture<?> future) {
+    record Aggregate(CompletableFuture<?> future, @Nullable Aggregate outer) implements Owner {
+        Aggregate(CompletableFuture<?> future) {
             this(future, null);
         }
 

@@ -22,7 +22,7 @@ final class Parking {
      * Parks once, and like any park may return early. Starting a spare thread can use up an unpark, so {@code ready} is
      * asked after that, and must be true if there has been any reason to wake this thread.
      *
-     * @param nanos the time limit, or {@link Limits#FOREVER}
+     * @param nanos the time limit, or {@link LiveSettings#FOREVER}
      */
     static void park(Object blocker, long nanos, BooleanSupplier ready) {
         if (!(Thread.currentThread() instanceof ForkJoinWorkerThread)) {
@@ -31,7 +31,7 @@ final class Parking {
         }
         long began = System.nanoTime();
         Managed managed = new Managed(() -> {
-            parkUnless(ready, blocker, nanos == Limits.FOREVER ? nanos : nanos - (System.nanoTime() - began));
+            parkUnless(ready, blocker, nanos == LiveSettings.FOREVER ? nanos : nanos - (System.nanoTime() - began));
             return true;
         });
         try {
@@ -50,7 +50,7 @@ final class Parking {
         if (ready.getAsBoolean()) {
             return;
         }
-        if (nanos == Limits.FOREVER) {
+        if (nanos == LiveSettings.FOREVER) {
             LockSupport.park(blocker);
         } else {
             LockSupport.parkNanos(blocker, nanos);

@@ -29,28 +29,28 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     private @Nullable RichJob<?> run;
     private boolean hasRun;
 
-    private PeriodicTimer(Route view, Runnable task, long periodNanos, boolean fixedRate) {
-        super(view, view.context.hooks.captureForPeriodic());
+    private PeriodicTimer(Route route, Runnable task, long periodNanos, boolean fixedRate) {
+        super(route, route.context.hooks.captureForPeriodic());
         this.task = task;
-        this.periodNanos = Limits.clamp(periodNanos);
+        this.periodNanos = LiveSettings.clamp(periodNanos);
         this.fixedRate = fixedRate;
-        this.result = Stage.open(view);
-        this.scoped = view.options.scope == null ? null : new ScopedTask(view.options.scope, this::pendingJob, this);
+        this.result = Stage.open(route);
+        this.scoped = route.options.scope == null ? null : new ScopedTask(route.options.scope, this::pendingJob, this);
         result.markRead(); // Its failure is reported when it happens.
     }
 
     static PeriodicTimer schedule(
-            Route view, Runnable task, long initialDelay, long period, TimeUnit unit, boolean fixedRate) {
+            Route route, Runnable task, long initialDelay, long period, TimeUnit unit, boolean fixedRate) {
         if (period <= 0) {
             throw new IllegalArgumentException(
                     (fixedRate ? "period" : "delay") + " is " + period + " " + unit + ", but must be more than zero");
         }
-        PeriodicTimer timer = new PeriodicTimer(view, task, unit.toNanos(period), fixedRate);
+        PeriodicTimer timer = new PeriodicTimer(route, task, unit.toNanos(period), fixedRate);
         long delay = unit.toNanos(initialDelay);
         if (timer.scoped == null) {
             timer.submit(task, delay);
         } else {
-            timer.timers().admission.submitInScope(view, timer.scoped, task, () -> timer.submit(task, delay));
+            timer.timers().admission.submitInScope(route, timer.scoped, task, () -> timer.submit(task, delay));
         }
         return timer;
     }
@@ -59,7 +59,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         Set<PeriodicTimer> live = timers().shutdown.periodic;
         start(work, delayNanos);
         live.add(this);
-        if (!view.context.runState.accepts(false)) {
+        if (!route.context.runState.accepts(false)) {
             cancel(false);
         }
         if (isDone()) {
@@ -72,7 +72,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     RichJob<?> pendingJob() {
         synchronized (timers().lock) {
             if (run == null && task != null) {
-                RichJob<?> made = view.newDetachedJob(task, context);
+                RichJob<?> made = route.newDetachedJob(task, context);
                 made.waitBehind(this, this);
                 made.sharePlace(scoped);
                 endsAwaited.set(2);
@@ -88,7 +88,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         if (due != null) {
             dispatch(due);
         } else {
-            view.context.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
+            route.context.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
         }
     }
 
@@ -104,11 +104,11 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     public boolean taskEnded(Outcome outcome, @Nullable Throwable cause) {
         if (outcome.cancels()) {
             cancelResult();
-        } else if (cause != null && !view.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
+        } else if (cause != null && !route.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
             result.completeExceptionally(PoolFuture.asThrown(cause));
-            tellWhole(outcome, cause);
+            tellAggregate(outcome, cause);
         }
-        taskLeft();
+        taskCleanedUp();
         return false;
     }
 
@@ -118,10 +118,10 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     }
 
     @Override
-    public void taskLeft() {
+    public void taskCleanedUp() {
         if (endsAwaited.decrementAndGet() == 0 && !setAgain()) {
             if (cancelResult() || result.isCancelled()) {
-                tellWhole(Outcome.CANCELLED, null);
+                tellAggregate(Outcome.CANCELLED, null);
             }
             timers().shutdown.periodic.remove(this);
             unpin();
@@ -132,9 +132,9 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     }
 
     /** Its runs have this timer as their owner, so it passes on the outcome that stops it. */
-    private void tellWhole(Outcome outcome, @Nullable Throwable cause) {
-        if (view.options.whole != null) {
-            view.options.whole.taskEnded(outcome, cause);
+    private void tellAggregate(Outcome outcome, @Nullable Throwable cause) {
+        if (route.options.aggregate != null) {
+            route.options.aggregate.taskEnded(outcome, cause);
         }
     }
 
@@ -159,8 +159,8 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             }
         }
         result.completeExceptionally(failure);
-        tellWhole(Outcome.EXPIRED, failure);
-        view.context.failures.reportRun(view.describe(view.nameOf(stranded)), TaskFailure.Kind.THROWN, failure, true);
+        tellAggregate(Outcome.EXPIRED, failure);
+        route.context.failures.reportRun(route.describe(route.nameOf(stranded)), TaskFailure.Kind.THROWN, failure, true);
         return false;
     }
 
@@ -169,7 +169,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
             return now + periodNanos;
         }
         long next = deadline() + periodNanos;
-        if (next < now && view.options.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
+        if (next < now && route.options.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
             next += ((now - next) / periodNanos + 1) * periodNanos;
         }
         return next;
@@ -185,14 +185,14 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
         if (current != null && mayInterruptIfRunning) {
             current.cancel(true);
         } else if (current != null) {
-            current.endIfUnstarted(Outcome.CANCELLED, new Abandoned(CANCELLED));
+            current.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation(CANCELLED));
         }
         return true;
     }
 
     /** With no stack trace, since a shutdown may cancel millions whose futures are still held. */
     private boolean cancelResult() {
-        return !result.isDone() && result.completeExceptionally(new Abandoned(CANCELLED));
+        return !result.isDone() && result.completeExceptionally(new PoolCancellation(CANCELLED));
     }
 
     @Override
@@ -209,7 +209,7 @@ final class PeriodicTimer extends Timer implements ScheduledFuture<@Nullable Voi
     public @Nullable Void get() throws InterruptedException, ExecutionException {
         KeyQueue key = pinnedKey;
         if (key != null && !result.isDone() && key.isHeldByCurrentThread()) {
-            throw KeyQueue.ownKeyRefusal(view.context);
+            throw KeyQueue.ownKeyRefusal(route.context);
         }
         return result.get();
     }

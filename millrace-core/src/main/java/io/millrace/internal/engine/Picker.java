@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses one worker's next task. Only that worker calls it, but for {@link #nudge} and the getters. It extends the
- * worker's {@link Tally} so that all that is written for each task shares one padded object.
+ * worker's {@link WorkerCounters} so that all that is written for each task shares one padded object.
  *
  * <p>The highest priority goes first. Within one, the order is: due timers, its own deque, the batch that it has taken,
  * what workers have submitted, and outside work. Each of those is served oldest first, but for {@link TinyTasks} in
@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * workers have submitted, unless one of those is waiting. And every few dozen picks, or when the supervisor nudges, a
  * fair turn looks beyond its own deque.
  */
-class Picker extends Tally {
+class Picker extends WorkerCounters {
     static final int NUDGE_TURN = 1;
     static final int NUDGE_OVERDUE = 2;
 
     private static final Priority[] PRIORITIES = Priority.values();
-    private static final int PICKS_A_TURN = 61;
-    private static final int PICKS_AN_AGED_ONE = 4;
-    private static final int PICKS_AN_OUTSIDE_ONE = 4;
+    private static final int PICKS_PER_TURN = 61;
+    private static final int PICKS_PER_AGED_TASK = 4;
+    private static final int PICKS_PER_OUTSIDE_TASK = 4;
     private static final int TIMERS_IN_A_ROW = 16;
     private static final int SHALLOW = 24;
     private static final int MAX_DEPTH = 1 << 20;
@@ -41,7 +41,7 @@ class Picker extends Tally {
     private final Outboxes outboxes;
     private volatile int nudged;
 
-    private int untilTurn = PICKS_A_TURN;
+    private int untilTurn = PICKS_PER_TURN;
     private int turns;
     private int sizeAtLastTurn;
     private int sharedPicks;
@@ -53,9 +53,9 @@ class Picker extends Tally {
     private int batchDepth;
     private boolean rescuing;
 
-    private long alertPicks = PICKS_AN_AGED_ONE;
+    private long alertPicks = PICKS_PER_AGED_TASK;
     private long lastAgedPick;
-    private final long[] lastServed = {0, PICKS_AN_AGED_ONE, 0};
+    private final long[] lastServed = {0, PICKS_PER_AGED_TASK, 0};
 
     private Picker(Worker worker, RunQueues queues) {
         this.worker = worker;
@@ -147,7 +147,7 @@ class Picker extends Tally {
     }
 
     private @Nullable Object nextAged() {
-        if (alertPicks - lastAgedPick < PICKS_AN_AGED_ONE - 1) {
+        if (alertPicks - lastAgedPick < PICKS_PER_AGED_TASK - 1) {
             return null;
         }
         boolean low = isOwedAPick(queues.low);
@@ -168,12 +168,12 @@ class Picker extends Tally {
     }
 
     /** A priority that is being served anyway gets no extra pick, so urgent work never waits behind its aged tasks. */
-    private boolean isOwedAPick(Backlog backlog) {
-        return alertPicks - lastServed(backlog) >= PICKS_AN_AGED_ONE - 1 && backlog.hasAgedTask();
+    private boolean isOwedAPick(LevelQueue level) {
+        return alertPicks - lastServed(level) >= PICKS_PER_AGED_TASK - 1 && level.hasAgedTask();
     }
 
-    private long lastServed(Backlog backlog) {
-        return lastServed[backlog.priority.ordinal()];
+    private long lastServed(LevelQueue level) {
+        return lastServed[level.priority.ordinal()];
     }
 
     private @Nullable Object nextNormal() {
@@ -220,8 +220,8 @@ class Picker extends Tally {
      * overdue.
      */
     private @Nullable Object fairTurnIfSafe() {
-        tiny.endWindow(PICKS_A_TURN - untilTurn);
-        untilTurn = PICKS_A_TURN;
+        tiny.endWindow(PICKS_PER_TURN - untilTurn);
+        untilTurn = PICKS_PER_TURN;
         int nudge = nudged;
         if (nudge != 0) {
             nudged = 0;
@@ -255,7 +255,7 @@ class Picker extends Tally {
             } else if (turns == 2) {
                 entry = deque.takeOldest();
             } else {
-                entry = stealNeglected();
+                entry = stealFromStalled();
                 entry = entry != null ? entry : takeFrom(outboxes.anyReady(queues.normal, true));
             }
         }
@@ -273,7 +273,7 @@ class Picker extends Tally {
         batch.end(finished());
         deque.renewIfEmpty(completed());
         Object entry = outboxes.any() ? takeInside(queues.normal) : null;
-        Worker neglected = queues.neglected;
+        Worker neglected = queues.stalledOwner;
         if (entry == null && neglected != null) {
             // A listed outbox has had its turn, and may be refilled for ever.
             entry = neglected.outbox.listed ? stealBatched(neglected) : stealFrom(neglected);
@@ -289,35 +289,35 @@ class Picker extends Tally {
     }
 
     /** Takes a HIGH or a LOW task, or one that is to go before outside work of that priority. */
-    private @Nullable Object take(Backlog backlog) {
-        Object entry = takeDueInTurn(backlog);
-        if (entry != null || !backlog.looksReady()) {
+    private @Nullable Object take(LevelQueue level) {
+        Object entry = takeDueInTurn(level);
+        if (entry != null || !level.looksReady()) {
             return entry;
         }
-        entry = outboxes.any() ? takeInside(backlog) : null;
+        entry = outboxes.any() ? takeInside(level) : null;
         if (entry == null) {
-            entry = fromOutside(backlog.pollOutside());
-            lastPriority = entry != null ? backlog.priority.ordinal() : lastPriority;
+            entry = fromOutside(level.pollOutside());
+            lastPriority = entry != null ? level.priority.ordinal() : lastPriority;
         }
-        return entry != null ? entry : takeDue(backlog);
+        return entry != null ? entry : takeDue(level);
     }
 
     /** Takes what a worker has submitted. Null if there is nothing, or it is the turn of outside work. */
-    private @Nullable Object takeInside(Backlog backlog) {
-        Worker neglected = backlog == queues.normal ? queues.neglected : null;
-        boolean contested = backlog.lane.looksReady() || (neglected != null && !neglected.batch.isEmpty());
-        boolean outsideTurn = contested && ++sharedPicks % PICKS_AN_OUTSIDE_ONE == 0;
+    private @Nullable Object takeInside(LevelQueue level) {
+        Worker neglected = level == queues.normal ? queues.stalledOwner : null;
+        boolean contested = level.lane.looksReady() || (neglected != null && !neglected.batch.isEmpty());
+        boolean outsideTurn = contested && ++sharedPicks % PICKS_PER_OUTSIDE_TASK == 0;
         while (true) {
-            Outbox source = outboxes.awaited(backlog);
+            Outbox source = outboxes.awaited(level);
             if (source == null && !outsideTurn) {
-                source = outboxes.anyReady(backlog, false);
+                source = outboxes.anyReady(level, false);
             }
             if (source == null) {
-                return contested ? takeAwaitedAheadOf(backlog) : null;
+                return contested ? takeAwaitedAheadOf(level) : null;
             }
             Object entry = takeFrom(source);
             if (entry != null) {
-                if (backlog == queues.normal && source.laneLooksReady() && tiny.includes(entry)) {
+                if (level == queues.normal && source.laneLooksReady() && tiny.includes(entry)) {
                     takeBatchFrom(source);
                 }
                 return entry;
@@ -336,7 +336,7 @@ class Picker extends Tally {
         }
     }
 
-    private @Nullable Object takeAwaitedAheadOf(Backlog outside) {
+    private @Nullable Object takeAwaitedAheadOf(LevelQueue outside) {
         while (outboxes.any()) {
             Outbox source = outboxes.awaitedAheadOf(outside);
             Object entry = takeFrom(source);
@@ -350,7 +350,7 @@ class Picker extends Tally {
     private @Nullable Object takeFrom(@Nullable Outbox source) {
         Object entry = source == null ? null : source.poll();
         if (source != null && entry != null) {
-            lastPriority = source.backlog.priority.ordinal();
+            lastPriority = source.level.priority.ordinal();
             depth = source == worker.outbox ? Math.max(depth, 1) : source.childDepth();
             tiny.willRun(entry);
             if (source != worker.outbox && source.hasDeque()) {
@@ -375,9 +375,9 @@ class Picker extends Tally {
         return entry;
     }
 
-    private @Nullable Object takeDueInTurn(Backlog backlog) {
-        int priority = backlog.priority.ordinal();
-        if (!backlog.due.looksReady()) {
+    private @Nullable Object takeDueInTurn(LevelQueue level) {
+        int priority = level.priority.ordinal();
+        if (!level.due.looksReady()) {
             timersInARow[priority] = 0;
             return null;
         }
@@ -386,12 +386,12 @@ class Picker extends Tally {
             return null;
         }
         timersInARow[priority]++;
-        return takeDue(backlog);
+        return takeDue(level);
     }
 
-    private @Nullable Object takeDue(Backlog backlog) {
-        Object entry = fromOutside(backlog.pollDue());
-        lastPriority = entry != null ? backlog.priority.ordinal() : lastPriority;
+    private @Nullable Object takeDue(LevelQueue level) {
+        Object entry = fromOutside(level.pollDue());
+        lastPriority = entry != null ? level.priority.ordinal() : lastPriority;
         return entry;
     }
 
@@ -403,8 +403,8 @@ class Picker extends Tally {
         return entry;
     }
 
-    private @Nullable Object stealNeglected() {
-        Worker victim = queues.neglected;
+    private @Nullable Object stealFromStalled() {
+        Worker victim = queues.stalledOwner;
         return victim == null || victim == worker ? null : stealFrom(victim);
     }
 
@@ -441,8 +441,8 @@ class Picker extends Tally {
     }
 
     /** For a task that was handed to this worker: its priority, and its {@link #depth}. */
-    final void noteGiven(Backlog backlog, int taskDepth, boolean asRescuer) {
-        lastPriority = backlog.priority.ordinal();
+    final void noteGiven(LevelQueue level, int taskDepth, boolean asRescuer) {
+        lastPriority = level.priority.ordinal();
         depth = taskDepth;
         rescuing = asRescuer;
     }

@@ -28,18 +28,18 @@ final class Placement {
     }
 
     /** Queues the entry if fewer than {@code capacity} wait. */
-    boolean place(Route view, Object entry, long capacity) {
-        return isAccepted(view, entry, offer(view, entry, capacity));
+    boolean place(Route route, Object entry, long capacity) {
+        return isAccepted(route, entry, offer(route, entry, capacity));
     }
 
     /** For continuations, timers, and the tasks of a worker that cannot wait. Throws at the ceiling. */
-    void placeBeyondCapacity(Route view, Object entry, boolean evenWhileDraining) {
-        Answer answer = offer(view, entry, context.settings().ceiling);
+    void placeBeyondCapacity(Route route, Object entry, boolean evenWhileDraining) {
+        Answer answer = offer(route, entry, context.settings().ceiling);
         if (answer == Answer.CLOSED && evenWhileDraining) {
-            answer = forceWhileDraining(view, entry);
+            answer = forceWhileDraining(route, entry);
         }
-        if (!isAccepted(view, entry, answer)) {
-            throw refusals.refuse(view, entry, Reason.LIMIT_REACHED, null);
+        if (!isAccepted(route, entry, answer)) {
+            throw refusals.refuse(route, entry, Reason.LIMIT_REACHED, null);
         }
     }
 
@@ -48,18 +48,18 @@ final class Placement {
      *
      * @param grow whether to go up to the maximum of threads, and not only as far as the sizing allows
      */
-    boolean placeWithThread(Route view, Object entry, boolean grow) {
-        Stack.requireRoom();
-        while (!place(view, entry, context.settings().capacity)) {
-            KeyQueue key = view.key == null ? null : keys.findTaken(view.key);
-            if (key != null && (view.backlog.isEmpty() || key.isSetAside())) {
+    boolean placeWithThread(Route route, Object entry, boolean grow) {
+        StackGuard.requireHeadroom();
+        while (!place(route, entry, context.settings().capacity)) {
+            KeyQueue key = route.key == null ? null : keys.findTaken(route.key);
+            if (key != null && (route.level.isEmpty() || key.isSetAside())) {
                 return false;
             }
             Worker worker = idle.reserve(grow ? Resize.Reason.QUEUE_FULL : null);
             if (worker == null) {
-                return place(view, entry, context.settings().capacity);
+                return place(route, entry, context.settings().capacity);
             }
-            boolean direct = give(worker, view, entry);
+            boolean direct = give(worker, route, entry);
             idle.signalIfWorkWaits();
             if (direct) {
                 break;
@@ -69,32 +69,32 @@ final class Placement {
     }
 
     /** Starts a long-lived task at once, ahead of the queue, if it can have a thread that the others will not miss. */
-    boolean handToNewThread(Route view, Object entry) {
-        if (!view.options.longLived) {
+    boolean handToNewThread(Route route, Object entry) {
+        if (!route.options.longLived) {
             return false;
         }
-        Limits limits = context.settings();
-        if (limits.maxThreads == limits.minThreads || limits.maxThreads == 1 || !context.runState.accepts(false)) {
+        LiveSettings settings = context.settings();
+        if (settings.maxThreads == settings.minThreads || settings.maxThreads == 1 || !context.runState.accepts(false)) {
             return false;
         }
-        Stack.requireRoom();
+        StackGuard.requireHeadroom();
         Worker worker = idle.reserve(Resize.Reason.LONG_LIVED);
         if (worker == null) {
             return false;
         }
         boolean given = false;
         try {
-            given = takeDirectly(view, entry);
+            given = takeDirectly(route, entry);
             return given;
         } finally {
-            worker.deliver(given ? entry : null, view.backlog);
+            worker.deliver(given ? entry : null, route.level);
             idle.signalIfWorkWaits();
         }
     }
 
     /** Sees to it that a task just queued is noticed. */
-    void announce(Backlog backlog, boolean mayRunUserCode) {
-        if (backlog == queues.high) {
+    void signalQueued(LevelQueue level, boolean mayRunUserCode) {
+        if (level == queues.high) {
             queues.alerts.set(Alerts.HIGH_IN_USE, true);
         }
         if (mayRunUserCode) {
@@ -102,22 +102,22 @@ final class Placement {
         } else {
             idle.signalWithoutUserCode();
         }
-        if (backlog == queues.high
+        if (level == queues.high
                 && !idle.hasSearcher()
                 && context.settings().maxThreads > context.settings().minThreads) {
-            wakeups.hurryForUrgentWork();
+            wakeups.tickNowForUrgentWork();
         }
     }
 
     /** Queues a bare task behind others of its key. False if it needs a job of its own. */
-    boolean follow(Key key, Route view, Runnable task) {
-        KeyQueue queue = keys.follow(key, view, task);
+    boolean follow(Key key, Route route, Runnable task) {
+        KeyQueue queue = keys.follow(key, route, task);
         if (queue == null) {
             return false;
         }
         Worker submitter = Worker.current();
         if (submitter != null) {
-            noteSubmission(view, submitter);
+            noteSubmission(route, submitter);
         }
         heldBehind(queue, submitter);
         return true;
@@ -134,70 +134,70 @@ final class Placement {
         idle.signalIfWorkWaits();
     }
 
-    private boolean isAccepted(Route view, Object entry, Answer answer) {
+    private boolean isAccepted(Route route, Object entry, Answer answer) {
         if (answer == Answer.CLOSED) {
-            throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+            throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
         }
         return answer == Answer.ACCEPTED;
     }
 
-    private Answer offer(Route view, Object entry, long capacity) {
-        Outbox outbox = outboxFor(view);
+    private Answer offer(Route route, Object entry, long capacity) {
+        Outbox outbox = outboxFor(route);
         Answer answer;
         do {
-            answer = view.key != null
-                    ? keys.offer(view.key, (KeyedJob<?>) entry, outbox, capacity)
-                    : view.backlog.offer(outbox, entry, capacity);
-        } while (answer == Answer.FULL && keys.setAsideStuck(view.backlog));
+            answer = route.key != null
+                    ? keys.offer(route.key, (KeyedJob<?>) entry, outbox, capacity)
+                    : route.level.offer(outbox, entry, capacity);
+        } while (answer == Answer.FULL && keys.setAsideStuck(route.level));
         if (answer == Answer.ACCEPTED) {
-            queued(view, entry);
+            queued(route, entry);
         }
         return answer;
     }
 
-    private @Nullable Outbox outboxFor(Route view) {
+    private @Nullable Outbox outboxFor(Route route) {
         Worker worker = Worker.current();
         if (worker != null) {
-            noteSubmission(view, worker);
+            noteSubmission(route, worker);
         }
-        return queues.outboxes.of(worker, view.backlog);
+        return queues.outboxes.of(worker, route.level);
     }
 
-    private void noteSubmission(Route view, Worker submitter) {
+    private void noteSubmission(Route route, Worker submitter) {
         if (submitter.context == context) {
             submitter.picker.noteSubmission();
         } else {
-            submitter.otherPools.noteSubmission(view.scheduler());
+            submitter.otherPools.noteSubmission(route.scheduler());
         }
     }
 
-    private Answer forceWhileDraining(Route view, Object entry) {
-        Outbox outbox = outboxFor(view);
-        Answer answer = context.runState.unlessStopped(() -> force(view, entry, outbox));
+    private Answer forceWhileDraining(Route route, Object entry) {
+        Outbox outbox = outboxFor(route);
+        Answer answer = context.runState.unlessStopped(() -> force(route, entry, outbox));
         if (answer == Answer.ACCEPTED) {
-            queued(view, entry);
+            queued(route, entry);
         }
         return answer == null ? Answer.CLOSED : answer;
     }
 
-    private Answer force(Route view, Object entry, @Nullable Outbox outbox) {
-        if (view.backlog.lane.size() >= context.settings().ceiling) {
+    private Answer force(Route route, Object entry, @Nullable Outbox outbox) {
+        if (route.level.lane.size() >= context.settings().ceiling) {
             return Answer.FULL;
         }
-        if (view.key != null) {
-            keys.force(view.key, (KeyedJob<?>) entry, outbox);
+        if (route.key != null) {
+            keys.force(route.key, (KeyedJob<?>) entry, outbox);
         } else {
-            view.backlog.force(outbox, entry);
+            route.level.force(outbox, entry);
         }
         return Answer.ACCEPTED;
     }
 
-    private void queued(Route view, Object entry) {
+    private void queued(Route route, Object entry) {
         // A task behind its key is announced when its turn comes.
         if (!(entry instanceof KeyedJob<?> job && job.isHeld())) {
-            announce(view.backlog, true);
+            signalQueued(route.level, true);
         } else {
-            if (view.backlog == queues.high) {
+            if (route.level == queues.high) {
                 queues.alerts.set(Alerts.HIGH_IN_USE, true);
             }
             KeyQueue key = job.keyQueue;
@@ -206,13 +206,13 @@ final class Placement {
             }
         }
         if (entry instanceof RichJob<?> rich) {
-            rich.queued();
+            rich.onQueued();
         }
     }
 
     /** Accepts an entry that is to run without being queued, unless the pool has shut down or its key is taken. */
-    private boolean takeDirectly(Route view, Object entry) {
-        if (!context.runState.accepts(false) || !keys.occupy(view.key, entry)) {
+    private boolean takeDirectly(Route route, Object entry) {
+        if (!context.runState.accepts(false) || !keys.occupy(route.key, entry)) {
             return false;
         }
         context.counters.acceptedUnqueued.increment();
@@ -220,14 +220,14 @@ final class Placement {
     }
 
     /** Gives a reserved worker the task that it would have picked. Returns true if that is the new entry. */
-    private boolean give(Worker worker, Route view, Object entry) {
+    private boolean give(Worker worker, Route route, Object entry) {
         Object given = null;
-        Backlog source = view.backlog;
+        LevelQueue source = route.level;
         try {
-            for (Backlog backlog : queues.all) {
-                for (int round = 0; given == null && !backlog.isEmpty(); round++) {
-                    source = backlog;
-                    given = backlog.poll(worker::setMailDepth);
+            for (LevelQueue level : queues.all) {
+                for (int round = 0; given == null && !level.isEmpty(); round++) {
+                    source = level;
+                    given = level.poll(worker::setHandOffDepth);
                     if (given == null) {
                         Spin.await(round);
                     }
@@ -235,18 +235,18 @@ final class Placement {
                 if (given != null) {
                     return false;
                 }
-                if (backlog == view.backlog) {
+                if (level == route.level) {
                     break;
                 }
             }
-            if (!takeDirectly(view, entry)) {
+            if (!takeDirectly(route, entry)) {
                 return false;
             }
             Worker submitter = Worker.current();
             if (submitter != null) {
-                worker.setMailDepth(submitter.picker.childDepth());
+                worker.setHandOffDepth(submitter.picker.childDepth());
             }
-            source = view.backlog;
+            source = route.level;
             given = entry;
             return true;
         } finally {

@@ -46,7 +46,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public <T> List<Future<T>> invokeAll(Collection<? extends Callable<T>> tasks) throws InterruptedException {
-        return Invocations.all(this, tasks, Limits.FOREVER);
+        return Invocations.all(this, tasks, LiveSettings.FOREVER);
     }
 
     @Override
@@ -83,7 +83,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public Diagnosis diagnose() {
-        return engine.examiner.diagnose();
+        return engine.sampler.diagnose();
     }
 
     @Override
@@ -128,7 +128,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean awaitIdle(Duration timeout) throws InterruptedException {
-        return engine.awaiting.idleness(Limits.nanos(timeout));
+        return engine.waits.idleness(LiveSettings.nanos(timeout));
     }
 
     @Override
@@ -148,7 +148,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public UnfinishedWork shutdownWithin(Duration grace) {
-        return shutdown.within(Limits.nanos(grace));
+        return shutdown.within(LiveSettings.nanos(grace));
     }
 
     @Override
@@ -168,7 +168,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return engine.awaiting.termination(Limits.clamp(unit.toNanos(timeout)));
+        return engine.waits.termination(LiveSettings.clamp(unit.toNanos(timeout)));
     }
 
     @Override

@@ -13,11 +13,11 @@ final class PoolContext {
     final Hooks hooks;
     final Observers observers;
 
-    private volatile Limits settings;
+    private volatile LiveSettings settings;
 
     PoolContext(PoolConfig config, RunState.Progress progress) {
         name = config.name();
-        settings = new Limits(config, cores);
+        settings = new LiveSettings(config, cores);
         threads = new Threads(config);
         runState = new RunState(threads, progress);
         failures = new Failures(config, threads);
@@ -26,11 +26,11 @@ final class PoolContext {
     }
 
     /** They can change at any moment, so a caller that needs two of them reads this once. */
-    Limits settings() {
+    LiveSettings settings() {
         return settings;
     }
 
-    void changeSettings(Limits changed) {
+    void changeSettings(LiveSettings changed) {
         settings = changed;
     }
 }

@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * So where there may be callbacks, the completer first says that it {@linkplain #isCompleting is completing} and wakes
  * one waiter, which watches for the result and wakes the rest.
  *
- * <p>Its fields and {@link Job}'s fill 40 bytes exactly; anything rarer goes in the {@link Watch}.
+ * <p>Its fields and {@link Job}'s fill 40 bytes exactly; anything rarer goes in the {@link FutureWaiters}.
  */
 abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
-    private static final VarHandle WATCH = Handles.field(MethodHandles.lookup(), "watch", Watch.class);
+    private static final VarHandle WAITERS = Handles.field(MethodHandles.lookup(), "waiters", FutureWaiters.class);
     private static final VarHandle FLAGS = Handles.field(MethodHandles.lookup(), "flags", byte.class);
 
     /** Someone has seen its failure. */
@@ -41,15 +41,15 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     private static final byte FOLLOWED = 2;
 
     /** A thread is about to complete it. */
-    private static final byte SETTLING = 4;
+    private static final byte COMPLETING = 4;
 
     /** Set while the pool attaches a callback of its own, for which no {@link Stage} must be made. */
     private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
 
     /** Never changes. It is not final because that costs a fence for each task, which the queue provides anyway. */
-    Origin view;
+    Origin origin;
 
-    private volatile @Nullable Watch watch;
+    private volatile @Nullable FutureWaiters waiters;
 
     private volatile byte flags;
 
@@ -62,8 +62,8 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
-    PoolFuture(Origin view) {
-        this.view = view;
+    PoolFuture(Origin origin) {
+        this.origin = origin;
     }
 
     /** Gives what this future still waits for: other futures, or for a task, nothing. */
@@ -71,7 +71,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** How many of the dependents are the pool's own, or the JDK's, and so read nothing for the user. */
     int ownDependents() {
-        Watch current = watch;
+        FutureWaiters current = waiters;
         return current == null ? 0 : current.ownDependents();
     }
 
@@ -81,7 +81,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     @Override
     public final T get() throws InterruptedException, ExecutionException {
-        if (!isDone() && !view.await(this, true)) {
+        if (!isDone() && !origin.await(this, true)) {
             throw new InterruptedException();
         }
         markReadIfFailed();
@@ -91,7 +91,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
         long nanos = unit.toNanos(timeout);
-        if (!isDone() && !view.await(this, nanos)) {
+        if (!isDone() && !origin.await(this, nanos)) {
             throw new TimeoutException();
         }
         markReadIfFailed();
@@ -101,7 +101,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final T join() {
         if (!isDone()) {
-            view.await(this, false);
+            origin.await(this, false);
         }
         markReadIfFailed();
         return super.join();
@@ -119,7 +119,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @Override
     public final CompletableFuture<T> toCompletableFuture() {
         if (!has(READ | FOLLOWED) && (!isDone() || isCompletedExceptionally()) && isCalledByCompletableFuture()) {
-            passOnDuty();
+            markFollowed();
         }
         return this;
     }
@@ -134,14 +134,14 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     /** Notes that a stage is being added to the given one, and returns it. */
     static <S extends CompletionStage<?>> S followed(S source) {
         if (source instanceof PoolFuture<?> own) {
-            own.passOnDuty();
+            own.markFollowed();
         }
         return source;
     }
 
     @Override
     public final CompletionStage<T> minimalCompletionStage() {
-        passOnDuty();
+        markFollowed();
         return super.minimalCompletionStage();
     }
 
@@ -151,13 +151,13 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
             ATTACHING_OWN.set(null);
             return new CompletableFuture<>();
         }
-        passOnDuty();
+        markFollowed();
         return Stage.derivedFrom(this);
     }
 
     @Override
     public final Executor defaultExecutor() {
-        return view.forStages();
+        return origin.forStages();
     }
 
     @Override
@@ -172,7 +172,7 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     /** The JDK attaches a hidden stage that cancels its timer, which must not take a failure over. */
     private CompletableFuture<T> withTimeLimit(Supplier<CompletableFuture<T>> setLimit) {
-        watch().countOwnDependent();
+        waiters().countOwnDependent();
         ATTACHING_OWN.set(Boolean.TRUE);
         try {
             return setLimit.get();
@@ -212,18 +212,18 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     }
 
     /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
-    final boolean settle(T value) {
-        announce();
-        return settleUnannounced(value);
+    final boolean completeAndWake(T value) {
+        warnWaiters();
+        return completeUnobserved(value);
     }
 
     /** Whether nobody waits for it and nothing depends on it. */
     final boolean isUnobserved() {
-        return watch == null && getNumberOfDependents() == 0;
+        return waiters == null && getNumberOfDependents() == 0;
     }
 
     /** Saves a fence, for a caller that has made {@link #isCompleting} true and then found the future unobserved. */
-    final boolean settleUnannounced(T value) {
+    final boolean completeUnobserved(T value) {
         boolean won;
         try {
             won = super.complete(value);
@@ -234,9 +234,9 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         return won;
     }
 
-    final boolean settleExceptionally(Throwable failure) {
+    final boolean failAndWake(Throwable failure) {
         Objects.requireNonNull(failure);
-        announce();
+        warnWaiters();
         boolean won;
         try {
             won = super.completeExceptionally(failure);
@@ -254,12 +254,12 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
     private boolean carryOnAfter(Throwable escaped, @Nullable Object offered) {
         if (!isDone()) {
-            byte unused = (byte) FLAGS.getAndBitwiseAnd(this, (byte) ~SETTLING);
+            byte unused = (byte) FLAGS.getAndBitwiseAnd(this, (byte) ~COMPLETING);
             throw Tasks.rethrow(escaped);
         }
         for (Throwable next = escaped; next != null; ) {
-            Stack.requireRoom(); // With room, each round gets past at least one dependent.
-            Log.write(Level.ERROR, view.context.name, "could not record the failure of a stage", next);
+            StackGuard.requireHeadroom(); // With room, each round gets past at least one dependent.
+            Log.write(Level.ERROR, origin.context.name, "could not record the failure of a stage", next);
             try {
                 super.complete(null);
                 next = null;
@@ -295,39 +295,39 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }
 
-    private void announce() {
+    private void warnWaiters() {
         if (!isDone()) {
-            boolean followed = (raise(SETTLING) & FOLLOWED) != 0;
-            Watch current = watch;
-            if (current != null && !current.waiters.isEmpty() && (followed || hasUsersDependents())) {
-                current.waiters.wakeOne();
+            boolean followed = (raise(COMPLETING) & FOLLOWED) != 0;
+            FutureWaiters current = waiters;
+            if (current != null && !current.threads.isEmpty() && (followed || hasUsersDependents())) {
+                current.threads.wakeOne();
             }
         }
     }
 
     /** Whether it is about to be done, and callbacks may run before its waiters are woken. They must not park then. */
     boolean isCompleting() {
-        return has(SETTLING);
+        return has(COMPLETING);
     }
 
     /** Call after making {@link #isCompleting} true. */
     final void alertOneWaiter() {
-        Watch current = watch;
+        FutureWaiters current = waiters;
         if (current != null) {
-            current.waiters.wakeOne();
+            current.threads.wakeOne();
         }
     }
 
     final void wakeWaiters() {
-        Watch current = watch;
+        FutureWaiters current = waiters;
         if (current != null) {
-            current.waiters.wakeAll();
+            current.threads.wakeAll();
         }
     }
 
     /** Takes a waiter off the list. It may be the one that was alerted, so it passes on what it knows. */
     final void stopWaiting(WaitList.Waiter waiter) {
-        watch().waiters.leave(waiter);
+        waiters().threads.leave(waiter);
         if (isDone()) {
             wakeWaiters();
         } else if (isCompleting()) {
@@ -336,46 +336,46 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
     }
 
     /** Call once the given future can be found among this one's sources, or as a part of it behind a key. */
-    final void tellOfNeed(PoolFuture<?> needed) {
-        Watch current = watch;
+    final void notifyDependency(PoolFuture<?> needed) {
+        FutureWaiters current = waiters;
         if (current != null) {
-            current.tellOfNeed(needed);
+            current.notifyDependency(needed);
         }
     }
 
-    final Watch watch() {
-        Watch current = watch;
+    final FutureWaiters waiters() {
+        FutureWaiters current = waiters;
         if (current != null) {
             return current;
         }
-        Watch created = new Watch();
-        Watch winner = (Watch) WATCH.compareAndExchange(this, null, created);
+        FutureWaiters created = new FutureWaiters();
+        FutureWaiters winner = (FutureWaiters) WAITERS.compareAndExchange(this, null, created);
         return winner == null ? created : winner;
     }
 
     /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
     final void trackUnread(String taskName, Throwable cause) {
         // A reader sets the flag before it leaves the watch, so the watch is asked first.
-        if (!watch().hasReader() && !has(READ | FOLLOWED) && !(cause instanceof ReportedException)) {
-            watch().setUnread(view.context.failures.unread.track(this, view.describe(taskName), cause, receipt()));
+        if (!waiters().hasReader() && !has(READ | FOLLOWED) && !(cause instanceof ReportedException)) {
+            waiters().setUnread(origin.context.failures.unread.track(this, origin.describe(taskName), cause, readMark()));
             if (has(READ | FOLLOWED)) {
-                watch().dismissUnread();
+                waiters().dismissUnread();
             }
         }
     }
 
     /** Call once the future has failed. */
-    final Receipt receipt() {
-        Receipt receipt = watch().receipt(inheritedReceipt());
+    final ReadMark readMark() {
+        ReadMark readMark = waiters().readMark(inheritedReadMark());
         if (has(READ)) {
-            receipt.sign();
+            readMark.set();
         }
-        return receipt;
+        return readMark;
     }
 
     /** The receipt of the source whose failure this future carries, if there is one. */
     @Nullable
-    Receipt inheritedReceipt() {
+    ReadMark inheritedReadMark() {
         return null;
     }
 
@@ -394,14 +394,14 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
         }
     }
 
-    private void passOnDuty() {
+    private void markFollowed() {
         if (!has(FOLLOWED)) {
             raise(FOLLOWED);
-            Watch current = watch;
+            FutureWaiters current = waiters;
             if (current != null) {
                 current.dismissUnread();
                 if (isCompleting()) {
-                    current.waiters.wakeOne(); // The completer may have seen no callbacks.
+                    current.threads.wakeOne(); // The completer may have seen no callbacks.
                 }
             }
         }
@@ -409,9 +409,9 @@ abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<T> {
 
     final void markRead() {
         raise(READ);
-        Watch current = watch;
+        FutureWaiters current = waiters;
         if (current != null) {
-            current.signReceipt();
+            current.markRead();
             current.dismissUnread();
         }
     }

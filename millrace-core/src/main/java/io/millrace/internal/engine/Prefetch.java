@@ -25,7 +25,7 @@ final class Prefetch {
 
     private final PoolContext context;
     private final IdleWorkers idle;
-    private final Backlog backlog;
+    private final LevelQueue level;
 
     @SuppressWarnings("UnusedVariable") // Read through TRANSFERRING.
     private boolean transferring;
@@ -42,9 +42,9 @@ final class Prefetch {
     private long takenAt;
     private long finishedBefore;
 
-    Prefetch(PoolContext context, Backlog backlog, IdleWorkers idle) {
+    Prefetch(PoolContext context, LevelQueue level, IdleWorkers idle) {
         this.context = context;
-        this.backlog = backlog;
+        this.level = level;
         this.idle = idle;
     }
 
@@ -66,7 +66,7 @@ final class Prefetch {
 
     /** For a worker that has run out of tasks of its own. */
     void end(long finished) {
-        if (taken > 1 || (taken == 1 && (size > 1 || inside || backlog.lane.looksReady()))) {
+        if (taken > 1 || (taken == 1 && (size > 1 || inside || level.lane.looksReady()))) {
             long ran = finished - finishedBefore; // A key's first task brings its followers.
             size = System.nanoTime() - takenAt < ran * TINY_NANOS ? Math.min(MOST, 2 * size) : 1;
         }
@@ -89,13 +89,13 @@ final class Prefetch {
             shortBatches = 1;
             Spin.pause(LAG_NANOS);
         }
-        if (!backlog.lane.looksReady()) {
+        if (!level.lane.looksReady()) {
             return null;
         }
         if (!context.settings().buffered) {
-            return backlog.pollOutside();
+            return level.pollOutside();
         }
-        Object first = size == 1 ? backlog.pollOutside() : takeSeveral(size - 1);
+        Object first = size == 1 ? level.pollOutside() : takeSeveral(size - 1);
         taken = first == null ? 0 : 1 + tasks.size();
         takenAt = System.nanoTime();
         return first;
@@ -120,11 +120,11 @@ final class Prefetch {
         Object first;
         transferring = true; // Published by the CAS that claims the batch.
         try {
-            first = backlog.lane.pollBatch(tasks, extra);
+            first = level.lane.pollBatch(tasks, extra);
         } finally {
             TRANSFERRING.setRelease(this, false); // Pairs with the read in awaitTransfer.
         }
-        backlog.waiters.roomMayHaveOpened();
+        level.waiters.roomMayHaveOpened();
         int moved = tasks.size();
         shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
         if (moved > 0) {
@@ -133,7 +133,7 @@ final class Prefetch {
         // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
         for (int i = moved - 1; i >= 0; i--) {
             if (tasks.peek(i) instanceof Job<?> job) {
-                job.leftLane();
+                job.forgetSlot();
             }
         }
         return first;

@@ -25,14 +25,14 @@ final class Reconfiguration {
             requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);
-            engine.idle.reconfigure(new Limits(after, engine.context.cores));
+            engine.idle.reconfigure(new LiveSettings(after, engine.context.cores));
         }
         engine.idle.reviewParked();
         engine.idle.starter.startMinimum(Resize.Reason.RECONFIGURED);
         engine.idle.signalIfWorkWaits();
         engine.queues.wakeRoomWaiters();
-        engine.supervisor.watch();
-        engine.supervisor.hurry();
+        engine.supervisor.ensureAwake();
+        engine.supervisor.tickNow();
     }
 
     private static void requireUnchanged(

@@ -15,20 +15,20 @@ final class Refusals {
     private final Wakeups wakeups;
 
     /** Works out the task's name only if asked, since refusals come in floods. */
-    private record Refused(Route view, @Nullable Object work) implements TaskInfo {
+    private record Refused(Route route, @Nullable Object work) implements TaskInfo {
         @Override
         public String poolName() {
-            return view.context.name;
+            return route.context.name;
         }
 
         @Override
         public String taskName() {
-            return view.nameOf(work);
+            return route.nameOf(work);
         }
 
         @Override
         public Priority priority() {
-            return view.backlog.priority;
+            return route.level.priority;
         }
     }
 
@@ -38,52 +38,52 @@ final class Refusals {
         this.wakeups = wakeups;
     }
 
-    void count(Route view, Object entry, Reason reason) {
+    void count(Route route, Object entry, Reason reason) {
         context.counters.countRefusal(reason);
         wakeups.wakeWatchdog();
         if (context.observers.any()) {
-            context.observers.refused(new Refused(view, entry instanceof Job<?> job ? job.work : entry), reason);
+            context.observers.refused(new Refused(route, entry instanceof Job<?> job ? job.work : entry), reason);
         }
         if (context.hooks.listening) {
-            TaskInfo task = view.describe(nameOf(view, entry));
+            TaskInfo task = route.describe(nameOf(route, entry));
             context.hooks.tell(listener -> listener.onRefused(task, reason));
         }
     }
 
     /** Returns the exception for the caller to throw. */
-    TaskRejectedException refuse(Route view, Object entry, Reason reason, @Nullable Throwable cause) {
-        count(view, entry, reason);
-        return exception(view, entry, reason, cause);
+    TaskRejectedException refuse(Route route, Object entry, Reason reason, @Nullable Throwable cause) {
+        count(route, entry, reason);
+        return exception(route, entry, reason, cause);
     }
 
-    TaskRejectedException exception(Route view, Object entry, Reason reason, @Nullable Throwable cause) {
+    TaskRejectedException exception(Route route, Object entry, Reason reason, @Nullable Throwable cause) {
         PoolState state = context.runState.state();
         String message = "Pool " + Log.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
                 + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
-                + context.settings().maxThreads + " threads) refused task " + Log.quote(nameOf(view, entry)) + ": "
-                + explain(view, reason);
+                + context.settings().maxThreads + " threads) refused task " + Log.quote(nameOf(route, entry)) + ": "
+                + explain(route, reason);
         return new TaskRejectedException(message, context.name, state, reason, cause);
     }
 
-    private String explain(Route view, Reason reason) {
-        String queue = "its " + view.backlog.priority + " queue (capacity " + context.settings().capacity + ")";
+    private String explain(Route route, Reason reason) {
+        String queue = "its " + route.level.priority + " queue (capacity " + context.settings().capacity + ")";
         return switch (reason) {
             case QUEUE_FULL -> queue + " is full";
             case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";
             case INTERRUPTED -> "the submitter was interrupted while " + queue + " was full";
             case SHUT_DOWN ->
-                view.isScopeClosed()
+                route.isScopeClosed()
                         ? "the executor or scope that it came through has been shut down"
                         : "it has been shut down";
             case PROPAGATOR_FAILED -> "a context propagator threw";
             case NO_THREAD -> "it could not start a thread";
             case LIMIT_REACHED ->
-                "it is at its limit of " + Limits.BEYOND_CAPACITY + " tasks beyond the capacity, or of "
-                        + Limits.MAX_TIMERS + " pending timers";
+                "it is at its limit of " + LiveSettings.BEYOND_CAPACITY + " tasks beyond the capacity, or of "
+                        + LiveSettings.MAX_TIMERS + " pending timers";
         };
     }
 
-    private static String nameOf(Route view, Object entry) {
-        return view.nameOf(entry instanceof Job<?> job ? job.work : entry);
+    private static String nameOf(Route route, Object entry) {
+        return route.nameOf(entry instanceof Job<?> job ? job.work : entry);
     }
 }

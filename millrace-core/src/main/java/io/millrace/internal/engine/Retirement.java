@@ -12,15 +12,15 @@ final class Retirement {
     /** For a parked worker: retires it if its time has come, and otherwise says how long it may sleep. */
     static long retireOrSleepFor(Worker worker) {
         Scheduler scheduler = worker.scheduler;
-        Limits limits = scheduler.context.settings();
+        LiveSettings settings = scheduler.context.settings();
         int count = scheduler.workers.count();
         boolean stopped = scheduler.context.runState.isStopped();
-        if (!stopped && count <= limits.maxThreads) {
+        if (!stopped && count <= settings.maxThreads) {
             // Whoever raises the count above the minimum is awake, and will time out in this worker's place.
-            if (count <= limits.minThreads) {
-                return Limits.FOREVER;
+            if (count <= settings.minThreads) {
+                return LiveSettings.FOREVER;
             }
-            long left = limits.keepAliveNanos - (System.nanoTime() - worker.parkedAt);
+            long left = settings.keepAliveNanos - (System.nanoTime() - worker.parkedAt);
             if (left > 0) {
                 return left;
             }
@@ -29,13 +29,13 @@ final class Retirement {
             return RECHECK_NANOS;
         }
         synchronized (scheduler.idle.lock) {
-            limits = scheduler.context.settings();
+            settings = scheduler.context.settings();
             count = scheduler.workers.count();
             if (stopped) {
                 scheduler.idle.retire(worker, Resize.Reason.SHUTDOWN);
-            } else if (count > limits.maxThreads) {
+            } else if (count > settings.maxThreads) {
                 scheduler.idle.retire(worker, Resize.Reason.RECONFIGURED);
-            } else if (count > limits.minThreads && System.nanoTime() - worker.parkedAt >= limits.keepAliveNanos) {
+            } else if (count > settings.minThreads && System.nanoTime() - worker.parkedAt >= settings.keepAliveNanos) {
                 scheduler.idle.retire(worker, Resize.Reason.KEEP_ALIVE);
             }
         }

@@ -25,7 +25,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     volatile @Nullable PendingTimer timer;
 
     /** Whether it came from a timer, and so was never subject to the capacity. */
-    boolean timed;
+    boolean fromTimer;
 
     /** Its own field, because another thread may place this job while a third already runs it. */
     private @Nullable Segment segment;
@@ -34,7 +34,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     private @Nullable Timing timing;
     private @Nullable ScopedTask scoped;
     private boolean workBegan;
-    private volatile boolean carriedByWhole;
+    private volatile boolean carriedByAggregate;
 
     /** A timer that has made its job before it is due. */
     interface PendingTimer {
@@ -42,20 +42,20 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         boolean removeForJob();
     }
 
-    RichJob(Origin view, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
-        super(view, work);
+    RichJob(Origin origin, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
+        super(origin, work);
         this.callable = callable;
         this.detached = detached;
         this.context = context;
-        this.owner = view.options.whole;
-        if (view.options.hasTimeout() && !Tasks.hidesItsFuture(work)) {
+        this.owner = origin.options.aggregate;
+        if (origin.options.hasTimeout() && !Tasks.hidesItsFuture(work)) {
             deadline = new Deadline(this);
         }
     }
 
     /** For a timer's job, before anyone else can reach it. */
     final void waitBehind(PendingTimer pending, @Nullable Owner periodic) {
-        timed = true;
+        fromTimer = true;
         timer = pending;
         owner = periodic != null ? periodic : owner;
     }
@@ -100,25 +100,25 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     /** Call once the job is in a queue, or behind its key. */
-    void queued() {
+    void onQueued() {
         Deadline limit = deadline;
         if (limit != null) {
             limit.armForQueue();
         }
-        vacateIfPlaced();
+        removeIfStartPrevented();
     }
 
     /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
-    void vacateIfPlaced() {
+    void removeIfStartPrevented() {
         if (!isUnstarted() && segment != null) {
-            vacate();
+            removeFromQueue();
         }
     }
 
     /** How much longer it may wait to start. */
     long queueTimeLeft() {
         Deadline limit = deadline;
-        return limit == null ? Limits.FOREVER : limit.queueTimeLeft();
+        return limit == null ? LiveSettings.FOREVER : limit.queueTimeLeft();
     }
 
     /** For a timer's job, whose wait begins when it is due. */
@@ -130,14 +130,14 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     /** Strips it of what only the pool could honour, for an overflow handler to run wherever it likes. */
-    void disown() {
+    void dropTimeouts() {
         deadline = null;
     }
 
     @Override
-    void run(@Nullable Runner worker) {
+    void run(@Nullable Runner runner) {
         if (!expireIfLate()) {
-            super.run(worker);
+            super.run(runner);
         }
     }
 
@@ -152,61 +152,61 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    T call(@Nullable Runner worker) throws Exception {
+    T call(@Nullable Runner runner) throws Exception {
         segment = null;
         Deadline limit = deadline;
         if (limit != null) {
             limit.armForRun();
         }
         ScopedTask place = scoped;
-        return place == null ? callTimed(worker) : place.call(() -> callTimed(worker));
+        return place == null ? callTimed(runner) : place.call(() -> callTimed(runner));
     }
 
-    private T callTimed(@Nullable Runner worker) throws Exception {
+    private T callTimed(@Nullable Runner runner) throws Exception {
         Timing clock = timing;
         if (clock == null) {
-            return callLabelled(worker);
+            return callLabelled(runner);
         }
         long startedAt = System.nanoTime();
         try {
-            return callLabelled(worker);
+            return callLabelled(runner);
         } finally {
-            view.reportTiming(clock, work, startedAt);
+            origin.reportTiming(clock, work, startedAt);
         }
     }
 
-    private T callLabelled(@Nullable Runner worker) throws Exception {
-        if (worker == null || (view.options.name == null && !view.options.longLived)) {
-            return callWithListeners(worker);
+    private T callLabelled(@Nullable Runner runner) throws Exception {
+        if (runner == null || (origin.options.name == null && !origin.options.longLived)) {
+            return callWithListeners(runner);
         }
-        String outer = worker.taskName;
-        boolean outerLongLived = worker.longLived;
-        worker.taskName = view.options.name;
-        worker.longLived = view.options.longLived;
+        String outer = runner.taskName;
+        boolean outerLongLived = runner.longLived;
+        runner.taskName = origin.options.name;
+        runner.longLived = origin.options.longLived;
         try {
-            if (view.options.longLived) {
-                worker.beginBlocking(); // So that it does not count as a core in use.
+            if (origin.options.longLived) {
+                runner.beginBlocking(); // So that it does not count as a core in use.
             }
-            return callWithListeners(worker);
+            return callWithListeners(runner);
         } finally {
-            if (view.options.longLived) {
-                worker.endBlocking();
+            if (origin.options.longLived) {
+                runner.endBlocking();
             }
-            worker.longLived = outerLongLived;
-            worker.taskName = outer;
+            runner.longLived = outerLongLived;
+            runner.taskName = outer;
         }
     }
 
-    private T callWithListeners(@Nullable Runner worker) throws Exception {
-        Hooks hooks = view.context.hooks;
+    private T callWithListeners(@Nullable Runner runner) throws Exception {
+        Hooks hooks = origin.context.hooks;
         if (!hooks.listening) {
-            return callInContext(worker);
+            return callInContext(runner);
         }
-        TaskInfo task = view.describe(view.nameOf(work));
+        TaskInfo task = origin.describe(origin.nameOf(work));
         hooks.tell(listener -> listener.onStart(task));
         T result;
         try {
-            result = callInContext(worker);
+            result = callInContext(runner);
         } catch (Throwable failure) {
             hooks.tell(listener -> listener.onEnd(task, Failures.causeOf(failure)));
             throw failure;
@@ -216,40 +216,40 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The context gives back the task's own result.
-    private T callInContext(@Nullable Runner worker) throws Exception {
+    private T callInContext(@Nullable Runner runner) throws Exception {
         CapturedContext captured = context;
-        return captured == null ? callWork(worker) : (T) captured.call(() -> callWork(worker));
+        return captured == null ? callWork(runner) : (T) captured.call(() -> callWork(runner));
     }
 
-    private T callWork(@Nullable Runner worker) throws Exception {
+    private T callWork(@Nullable Runner runner) throws Exception {
         workBegan = true;
-        return super.call(worker);
+        return super.call(runner);
     }
 
     /** A part that returns early on its interrupt must find the whole already ended, or it could complete it. */
     @Override
     void interrupt(Outcome outcome, Throwable cause) {
-        if (owner instanceof Owner.Whole whole && !whole.future().isDone()) {
-            whole.runFirstOnCompletion(this::interruptRunner);
-            if (whole.taskEnded(outcome, cause)) {
-                carriedByWhole = true;
+        if (owner instanceof Owner.Aggregate aggregate && !aggregate.future().isDone()) {
+            aggregate.runFirstOnCompletion(this::interruptRunner);
+            if (aggregate.taskEnded(outcome, cause)) {
+                carriedByAggregate = true;
             }
         }
         interruptRunner();
     }
 
     @Override
-    void ended(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         Owner told = owner;
         // To its owner, a task that failed before its work began, as when a propagator throws, never started.
         Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
         boolean taken = tell(told, seen, cause);
         // A stage owns its task in place of the view's whole. So does a periodic timer, but that tells the whole
         // itself.
-        if (told != view.options.whole && !timed) {
-            taken |= tell(view.options.whole, seen, cause);
+        if (told != origin.options.aggregate && !fromTimer) {
+            taken |= tell(origin.options.aggregate, seen, cause);
         }
-        super.ended(outcome, cause, task, passedOn || taken || carriedByWhole);
+        super.onOutcome(outcome, cause, task, passedOn || taken || carriedByAggregate);
         if (scoped != null) {
             scoped.jobEnded();
         }
@@ -260,7 +260,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         try {
             return told != null && told.taskEnded(outcome, cause);
         } catch (RuntimeException failure) {
-            Log.write(Level.ERROR, view.context.name, "could not end the future that a task is part of", failure);
+            Log.write(Level.ERROR, origin.context.name, "could not end the future that a task is part of", failure);
             return false;
         }
     }
@@ -271,9 +271,9 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
             TaskFailure.Kind kind = outcome == Outcome.FAILED ? TaskFailure.Kind.THROWN : TaskFailure.Kind.EXPIRED;
             Owner told = owner;
             if (told != null) {
-                told.report(view.context.failures, view.describe(taskName), kind, cause);
+                told.report(origin.context.failures, origin.describe(taskName), kind, cause);
             } else {
-                view.context.failures.report(view.describe(taskName), kind, cause);
+                origin.context.failures.report(origin.describe(taskName), kind, cause);
             }
         } else {
             super.reportFailure(outcome, cause, taskName);
@@ -281,7 +281,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    void left(@Nullable Runner worker) {
+    void cleanUp(@Nullable Runner runner) {
         context = null;
         Deadline limit = deadline;
         if (limit != null) {
@@ -289,15 +289,15 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         }
         Owner told = owner;
         if (told != null) {
-            told.taskLeft();
+            told.taskCleanedUp();
         }
         if (scoped != null) {
-            scoped.jobLeft(this);
+            scoped.jobCleanedUp(this);
         }
     }
 
     @Override
-    void vacate() {
+    void removeFromQueue() {
         PendingTimer pending = timer;
         if (pending != null && pending.removeForJob()) {
             timer = null;
@@ -306,7 +306,7 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
         Segment inLane = segment;
         segment = null;
         if (inLane != null || !isHeld()) {
-            view.unqueue(this, inLane);
+            origin.unqueue(this, inLane);
         }
     }
 
@@ -328,8 +328,8 @@ class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    boolean isExpendable() {
-        return super.isExpendable() && !timed && !Tasks.hidesItsFuture(work);
+    boolean mayBeDropped() {
+        return super.mayBeDropped() && !fromTimer && !Tasks.hidesItsFuture(work);
     }
 
     @Override

@@ -123,9 +123,9 @@ final class RoomDeadlocks {
             return holder;
         }
         long fruitless = graph.roomWaits.stream()
-                .filter(other -> other.worker != null && other.worker.replaced && other.worker.picker.depth() > 0)
+                .filter(other -> other.worker != null && other.worker.inDeclaredWait && other.worker.picker.depth() > 0)
                 .count();
-        if (graph.replaceable != null && fruitless < wait.view.context.cores + 2) {
+        if (graph.replaceable != null && fruitless < wait.route.context.cores + 2) {
             graph.replaceable.replace();
             return null;
         }

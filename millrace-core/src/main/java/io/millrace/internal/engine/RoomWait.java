@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * anyone, unless {@link RoomDeadlocks} finds that nothing else could end its wait.
  */
 final class RoomWait implements RoomWaiters.Waiter {
-    final Route view;
+    final Route route;
     final long began;
 
     /** The worker, of any pool, that waits. */
@@ -37,11 +37,11 @@ final class RoomWait implements RoomWaiters.Waiter {
     private WaitLine.@Nullable Place inPoolsLine;
     private WaitLine.@Nullable Place inKeysLine;
 
-    RoomWait(Placement placement, RoomDeadlocks deadlocks, Route view, Object entry, long began, long patience) {
-        this.context = view.context;
+    RoomWait(Placement placement, RoomDeadlocks deadlocks, Route route, Object entry, long began, long patience) {
+        this.context = route.context;
         this.placement = placement;
         this.deadlocks = deadlocks;
-        this.view = view;
+        this.route = route;
         this.entry = entry;
         this.began = began;
         this.patience = patience;
@@ -68,20 +68,20 @@ final class RoomWait implements RoomWaiters.Waiter {
                 || (worker != null
                         && (worker.overdraft.passesUnchecked(worker.picker.finished())
                                 || deadlocks.hasCredit(worker)))) {
-            placement.placeBeyondCapacity(view, entry, false);
+            placement.placeBeyondCapacity(route, entry, false);
             return true;
         }
         if (tryPlace(growsWhenFull())) {
             return true;
         }
-        Stack.requireRoom();
+        StackGuard.requireHeadroom();
         RoomWait outer = worker == null ? null : of(worker); // A listener or a thread factory may submit.
         try {
             begin();
             while (true) {
                 woken = false;
-                if (view.isScopeClosed()) {
-                    throw placement.refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+                if (route.isScopeClosed()) {
+                    throw placement.refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
                 }
                 askAgain();
                 if (policy != null && !policy.equals(context.settings().config.whenFull())) {
@@ -99,7 +99,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     }
 
     private void begin() {
-        view.backlog.waiters.add(this);
+        route.level.waiters.add(this);
         LockHolders.add(this);
         if (worker != null) {
             worker.waits.setRoom(this);
@@ -110,7 +110,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     private void end(@Nullable RoomWait outer) {
         inPoolsLine = move(inPoolsLine, null);
         inKeysLine = move(inKeysLine, null);
-        view.backlog.waiters.remove(this);
+        route.level.waiters.remove(this);
         LockHolders.remove(this);
         if (worker != null) {
             deadlocks.remove(this);
@@ -123,13 +123,13 @@ final class RoomWait implements RoomWaiters.Waiter {
 
     /** Stands in the lines of whatever could make room for it. Returns whether that was a change. */
     private boolean joinLines() {
-        KeyQueue key = view.key == null ? null : placement.keys.findTaken(view.key);
+        KeyQueue key = route.key == null ? null : placement.keys.findTaken(route.key);
         boolean ownRoom = key != null && key.isSetAside();
-        RoomWaiters waiters = view.backlog.waiters;
+        RoomWaiters waiters = route.level.waiters;
         WaitLine.Place oldInPools = inPoolsLine;
         WaitLine.Place oldInKeys = inKeysLine;
         inPoolsLine = move(inPoolsLine, ownRoom ? null : key != null ? waiters.behindKeys : waiters.unhindered);
-        inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(view.backlog));
+        inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(route.level));
         onlyKey = ownRoom || context.settings().capacity == 0 ? key : null;
         return inPoolsLine != oldInPools || inKeysLine != oldInKeys;
     }
@@ -162,7 +162,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     }
 
     private boolean tryPlace(boolean grow) {
-        return placement.placeWithThread(view, entry, grow);
+        return placement.placeWithThread(route, entry, grow);
     }
 
     /** Returns true if the task was accepted after all. */
@@ -177,10 +177,10 @@ final class RoomWait implements RoomWaiters.Waiter {
         if (worker == null
                 ? deadlocks.letsOutsiderPass(this)
                 : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker)) {
-            placement.placeBeyondCapacity(view, entry, false);
+            placement.placeBeyondCapacity(route, entry, false);
             return true;
         }
-        long queueTimeLeft = entry instanceof RichJob<?> job ? job.queueTimeLeft() : Limits.FOREVER;
+        long queueTimeLeft = entry instanceof RichJob<?> job ? job.queueTimeLeft() : LiveSettings.FOREVER;
         if (queueTimeLeft <= 0 && entry instanceof RichJob<?> job) {
             context.counters.acceptedUnqueued.increment();
             job.run(null); // Too late to start, it expires.
@@ -193,12 +193,12 @@ final class RoomWait implements RoomWaiters.Waiter {
                 return true;
             }
             if (!interrupted && worker != null && deadlocks.hasCreditAtLast(worker)) {
-                placement.placeBeyondCapacity(view, entry, false);
+                placement.placeBeyondCapacity(route, entry, false);
                 return true;
             }
-            throw placement.refusals.refuse(view, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
+            throw placement.refusals.refuse(route, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
-        view.scheduler().wakeups.supervise();
+        route.scheduler().wakeups.supervise();
         sleep(Math.min(left, queueTimeLeft));
         return false;
     }
@@ -207,7 +207,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     private void sleep(long nanos) {
         long until = System.nanoTime() + nanos;
         for (long left = nanos; left > 0 && !woken && !thread.isInterrupted(); left = until - System.nanoTime()) {
-            Parking.park(view.backlog, left, () -> woken);
+            Parking.park(route.level, left, () -> woken);
         }
     }
 

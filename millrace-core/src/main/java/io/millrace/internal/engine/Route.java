@@ -7,21 +7,21 @@ import org.jspecify.annotations.Nullable;
 /** An origin, together with the way that its tasks take: the key that orders them, and the queue in which they wait. */
 abstract class Route extends Origin {
     final @Nullable Key key;
-    final Backlog backlog;
+    final LevelQueue level;
 
     /** Whether nothing but a key could need a {@link RichJob}. */
     protected final boolean plain;
 
-    protected Route(PoolContext context, Options options, @Nullable Key key, Backlog backlog) {
+    protected Route(PoolContext context, Options options, @Nullable Key key, LevelQueue level) {
         super(context, options);
         this.key = key;
-        this.backlog = backlog;
+        this.level = level;
         plain = options.fitPlainJob() && !context.hooks.any;
     }
 
     /** The workers and queues of the pool that a future belongs to. */
     static Scheduler schedulerOf(PoolFuture<?> future) {
-        return ((Route) future.view).scheduler();
+        return ((Route) future.origin).scheduler();
     }
 
     abstract Scheduler scheduler();
@@ -55,12 +55,12 @@ abstract class Route extends Origin {
             Object work, boolean callable, boolean detached, @Nullable CapturedContext captured) {
         return key == null
                 ? new RichJob<>(this, work, callable, detached, captured)
-                : new KeyedJob<>(this, backlog, work, callable, detached, captured);
+                : new KeyedJob<>(this, level, work, callable, detached, captured);
     }
 
     @Override
     final void unqueue(Job<?> job, @Nullable Segment segment) {
-        backlog.unqueue(job, segment);
+        level.unqueue(job, segment);
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everywhere that tasks wait to start: a {@link Backlog} for each priority, and the workers' deques and batches, which
+ * Everywhere that tasks wait to start: a {@link LevelQueue} for each priority, and the workers' deques and batches, which
  * hold only {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
  */
 final class RunQueues implements TaskStore {
@@ -18,17 +18,17 @@ final class RunQueues implements TaskStore {
     }
 
     final Alerts alerts;
-    final Backlog high = new Backlog(Priority.HIGH, this);
-    final Backlog normal = new Backlog(Priority.NORMAL, this);
-    final Backlog low = new Backlog(Priority.LOW, this);
+    final LevelQueue high = new LevelQueue(Priority.HIGH, this);
+    final LevelQueue normal = new LevelQueue(Priority.NORMAL, this);
+    final LevelQueue low = new LevelQueue(Priority.LOW, this);
     final Outboxes outboxes;
     final LocalQueues local;
 
     /** Highest priority first. */
-    final Backlog[] all = {high, normal, low};
+    final LevelQueue[] all = {high, normal, low};
 
     /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
-    volatile @Nullable Worker neglected;
+    volatile @Nullable Worker stalledOwner;
 
     RunQueues(PoolContext context, WorkerSet workers) {
 
@@ -37,7 +37,7 @@ final class RunQueues implements TaskStore {
         outboxes = new Outboxes(context);
     }
 
-    Backlog of(Priority priority) {
+    LevelQueue of(Priority priority) {
         return switch (priority) {
             case HIGH -> high;
             case NORMAL -> normal;
@@ -63,23 +63,23 @@ final class RunQueues implements TaskStore {
     /** How many tasks could start if there were threads for them, those of waiting submitters included. */
     long countStartable() {
         long count = 0;
-        for (Backlog backlog : all) {
-            count += Math.max(0, backlog.lane.size() - backlog.countHeldByKeys()) + backlog.waiters.count();
+        for (LevelQueue level : all) {
+            count += Math.max(0, level.lane.size() - level.countHeldByKeys()) + level.waiters.count();
         }
         return count + local.countSlots();
     }
 
     /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
     void offerRoom() {
-        for (Backlog backlog : all) {
-            backlog.waiters.roomMayHaveOpened();
+        for (LevelQueue level : all) {
+            level.waiters.roomMayHaveOpened();
         }
     }
 
     /** Wakes every submitter that waits, since the settings or the pool's state have changed. */
     void wakeRoomWaiters() {
-        for (Backlog backlog : all) {
-            backlog.waiters.wakeAll();
+        for (LevelQueue level : all) {
+            level.waiters.wakeAll();
         }
     }
 
@@ -95,16 +95,16 @@ final class RunQueues implements TaskStore {
         return high.waiters.any() || normal.waiters.any() || low.waiters.any();
     }
 
-    void setNeglected(@Nullable Worker worker) {
-        if (neglected != worker) {
-            neglected = worker;
+    void setStalledOwner(@Nullable Worker worker) {
+        if (stalledOwner != worker) {
+            stalledOwner = worker;
         }
     }
 
     /** Makes every later offer fail, but for those that are forced. */
     void close() {
-        for (Backlog backlog : all) {
-            backlog.lane.close();
+        for (LevelQueue level : all) {
+            level.lane.close();
         }
     }
 
@@ -140,8 +140,8 @@ final class RunQueues implements TaskStore {
     @Override
     public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
         Predicate<Object> isWanted = entry -> entry instanceof Job<?> job && test.test(job);
-        for (Backlog backlog : all) {
-            for (Lane lane : backlog.lanes()) {
+        for (LevelQueue level : all) {
+            for (Lane lane : level.lanes()) {
                 Object entry = lane.find(0, Long.MAX_VALUE, isWanted);
                 if (entry != null) {
                     return (Job<?>) entry;
@@ -154,13 +154,13 @@ final class RunQueues implements TaskStore {
     /** Highest priority first, and each submitter's oldest first. */
     @Override
     public void takeForStop(UnstartedTasks into) {
-        for (Backlog backlog : all) {
-            Consumer<Object> take = entry -> into.take(backlog.priority, entry);
-            if (backlog == normal) {
+        for (LevelQueue level : all) {
+            Consumer<Object> take = entry -> into.take(level.priority, entry);
+            if (level == normal) {
                 local.drain(take);
             }
-            for (int round = 0; !backlog.isEmpty(); ) {
-                Object entry = backlog.poll();
+            for (int round = 0; !level.isEmpty(); ) {
+                Object entry = level.poll();
                 if (entry == null) {
                     Spin.await(round++);
                 } else {

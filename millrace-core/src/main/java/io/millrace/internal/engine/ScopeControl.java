@@ -61,7 +61,7 @@ final class ScopeControl {
         boolean interrupted = false;
         while (!isTerminated()) {
             try {
-                if (!awaitTermination(Limits.FOREVER)) {
+                if (!awaitTermination(LiveSettings.FOREVER)) {
                     stop("a task called System.exit");
                     break;
                 }
@@ -87,8 +87,8 @@ final class ScopeControl {
                 return isTerminated() || change.isCancelled();
             }
             boolean changed =
-                    Waiting.await((PoolFuture<?>) change, exiting ? Math.min(left, JvmExit.LOOK_NANOS) : left, false);
-            if (exiting && !changed && isHeldUpByExit(nanos == Limits.FOREVER)) {
+                    FutureWait.await((PoolFuture<?>) change, exiting ? Math.min(left, JvmExit.LOOK_NANOS) : left, false);
+            if (exiting && !changed && isHeldUpByExit(nanos == LiveSettings.FOREVER)) {
                 return isTerminated();
             }
         }
@@ -101,6 +101,6 @@ final class ScopeControl {
                 task.leave();
             }
         }
-        return engine.awaiting.exit.look().endsWait(unlimited);
+        return engine.waits.exit.look().endsWait(unlimited);
     }
 }

@@ -63,7 +63,7 @@ final class ScopedExecutor implements ScheduledExecutorService, AutoCloseable {
 
     @Override
     public <T> List<Future<T>> invokeAll(Collection<? extends Callable<T>> tasks) throws InterruptedException {
-        return Invocations.all(view, tasks, Limits.FOREVER);
+        return Invocations.all(view, tasks, LiveSettings.FOREVER);
     }
 
     @Override
@@ -110,7 +110,7 @@ final class ScopedExecutor implements ScheduledExecutorService, AutoCloseable {
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return control.awaitTermination(Limits.clamp(unit.toNanos(timeout)));
+        return control.awaitTermination(LiveSettings.clamp(unit.toNanos(timeout)));
     }
 
     @Override

@@ -22,7 +22,7 @@ final class ScopedTask {
     private final InterruptibleRun run = new InterruptibleRun();
 
     private volatile boolean accepted;
-    private volatile @Nullable RichJob<?> jobThatLeft;
+    private volatile @Nullable RichJob<?> cleanedUpJob;
     private volatile @Nullable Thread thread;
 
     /** @param schedule the future of a periodic task */
@@ -69,15 +69,15 @@ final class ScopedTask {
     }
 
     /** Its job has returned or has been withdrawn. */
-    void jobLeft(RichJob<?> job) {
+    void jobCleanedUp(RichJob<?> job) {
         thread = null;
         if (schedule == null) {
-            jobThatLeft = job;
+            cleanedUpJob = job;
             jobEnded();
         }
     }
 
-    /** Its job's future is done. This and {@link #jobLeft} each write and then look for the other, so one of them leaves. */
+    /** Its job's future is done. This and {@link #jobCleanedUp} each write and then look for the other, so one of them leaves. */
     void jobEnded() {
         if (hasFinished()) {
             leave();
@@ -85,7 +85,7 @@ final class ScopedTask {
     }
 
     boolean hasFinished() {
-        RichJob<?> job = jobThatLeft;
+        RichJob<?> job = cleanedUpJob;
         return job != null && job.isDone();
     }
 
@@ -112,7 +112,7 @@ final class ScopedTask {
 
     private boolean cancelIfUnstarted(String why) {
         RichJob<?> job = currentJob.get();
-        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new Abandoned(why));
+        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation(why));
     }
 
     void withdraw(UnstartedTasks into) {

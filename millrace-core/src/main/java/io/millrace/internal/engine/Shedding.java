@@ -32,12 +32,12 @@ final class Shedding {
     long tick(long now) {
         PoolConfig config = context.settings().config;
         if (config.sheddingTarget().isEmpty() || context.runState.isPaused()) {
-            rest();
-            return Limits.FOREVER;
+            reset();
+            return LiveSettings.FOREVER;
         }
         Duration target = config.sheddingTarget().orElseThrow();
-        long interval = Limits.nanos(config.sheddingInterval().orElseThrow());
-        long pause = Math.min(Limits.nanos(target), interval) / 8;
+        long interval = LiveSettings.nanos(config.sheddingInterval().orElseThrow());
+        long pause = Math.min(LiveSettings.nanos(target), interval) / 8;
         if (now - nextLookAt >= 0) {
             long began = System.nanoTime();
             look(target, interval, now);
@@ -49,7 +49,7 @@ final class Shedding {
     private void look(Duration target, long interval, long now) {
         boolean lowerWasShed = false;
         for (Priority priority : LOWEST_FIRST) {
-            boolean late = stores.oldestWaitNanos(priority, now) > Limits.nanos(target);
+            boolean late = stores.oldestWaitNanos(priority, now) > LiveSettings.nanos(target);
             if (detectors[priority.ordinal()].isOverloaded(late, interval, now) && late && !lowerWasShed) {
                 lowerWasShed = shed(priority, target, now);
             }
@@ -60,8 +60,8 @@ final class Shedding {
         String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
                 + target.toMillis() + " ms";
         List<Job<?>> stale = new ArrayList<>();
-        stores.forEachOlderThan(priority, Limits.nanos(target), now, job -> {
-            if (job.isExpendable() && job.hasVisibleFuture()) {
+        stores.forEachOlderThan(priority, LiveSettings.nanos(target), now, job -> {
+            if (job.mayBeDropped() && job.hasVisibleFuture()) {
                 stale.add(job);
             }
         });
@@ -69,7 +69,7 @@ final class Shedding {
         return !stale.isEmpty();
     }
 
-    void rest() {
+    void reset() {
         for (OverloadDetector detector : detectors) {
             detector.reset();
         }

@@ -76,7 +76,7 @@ final class Shutdown {
         boolean interrupted = false;
         while (true) {
             try {
-                if (engine.awaiting.termination(Limits.FOREVER)) {
+                if (engine.waits.termination(LiveSettings.FOREVER)) {
                     break;
                 }
             } catch (InterruptedException e) {
@@ -99,7 +99,7 @@ final class Shutdown {
         engine.timers.shutdown.close(engine.lifecycle::drain);
         boolean interrupted = false;
         try {
-            if (engine.awaiting.termination(nanos)) {
+            if (engine.waits.termination(nanos)) {
                 return new Unfinished(List.of(), List.of());
             }
         } catch (InterruptedException e) {

@@ -31,7 +31,7 @@ final class Sizer {
     private final WorkerSet workers;
     private final RunQueues queues;
     private final IdleWorkers idle;
-    private final Sightings sightings;
+    private final WorkerSamples samples;
     private final Census census;
     private final Gauges gauges = new Gauges();
     private @Nullable Sizing sizing;
@@ -57,23 +57,23 @@ final class Sizer {
             WorkerSet workers,
             RunQueues queues,
             IdleWorkers idle,
-            Sightings sightings) {
+            WorkerSamples samples) {
         this.context = context;
         this.scheduler = scheduler;
         this.workers = workers;
         this.queues = queues;
         this.idle = idle;
-        this.sightings = sightings;
-        census = new Census(ThreadProbe.forThisSystem(), sightings);
+        this.samples = samples;
+        census = new Census(ThreadProbe.forThisSystem(), samples);
     }
 
     /** Returns how long the next tick may wait. */
     long tick(long now) {
-        Limits limits = context.settings();
+        LiveSettings settings = context.settings();
         boolean urgent = serveUrgentWork(now);
         serveLateTimer(now);
-        turnedAway &= limits.maxThreads > limits.minThreads;
-        long slowest = limits.maxThreads > limits.minThreads ? resize(limits, now) : Limits.FOREVER;
+        turnedAway &= settings.maxThreads > settings.minThreads;
+        long slowest = settings.maxThreads > settings.minThreads ? resize(settings, now) : LiveSettings.FOREVER;
         wakeOwedWorkers();
         if (queues.hasRoomWaiters() && idle.hasThreadToOffer()) {
             queues.offerRoom(); // The target has risen, or the pause after a failed start is over.
@@ -81,17 +81,17 @@ final class Sizer {
         return urgent || owedWorkers > 0 ? Supervisor.TICK_NANOS : slowest;
     }
 
-    private long resize(Limits limits, long now) {
-        Sizing current = limits.config.sizing();
+    private long resize(LiveSettings settings, long now) {
+        Sizing current = settings.config.sizing();
         if (!current.equals(sizing)) {
             sizing = current;
             strategy = strategyFor(current);
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = idle.target();
-        boolean cannotGrow = target >= limits.maxThreads || owedWorkers > 0;
+        boolean cannotGrow = target >= settings.maxThreads || owedWorkers > 0;
         if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS_A_WORKER * census.active) {
-            return Limits.FOREVER;
+            return LiveSettings.FOREVER;
         }
         sampledAt = now;
         turnedAway = idle.takeTurnedAway();
@@ -99,15 +99,15 @@ final class Sizer {
         if (!adaptive && queued > 0 && queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
-        LoadSample sample = sample(limits, adaptive, target, queued, now);
+        LoadSample sample = sample(settings, adaptive, target, queued, now);
         Decision decision = strategy.decide(sample);
         grewAt = decision.target() > target ? now : grewAt;
-        carryOut(decision, queued, current, limits);
+        carryOut(decision, queued, current, settings);
         if (current.kind() == Sizing.Kind.WATERMARKS) {
-            return Limits.nanos(current.interval()) / 4;
+            return LiveSettings.nanos(current.interval()) / 4;
         }
-        if (!adaptive || census.blocked >= limits.maxThreads) {
-            return Limits.FOREVER;
+        if (!adaptive || census.blocked >= settings.maxThreads) {
+            return LiveSettings.FOREVER;
         }
         if (census.blocked == 0 || queued == 0) {
             return Math.max(affordableNanos, WATCHFUL_TICK_NANOS);
@@ -116,8 +116,8 @@ final class Sizer {
         return now - grewAt < RAMP_NANOS ? TICK_NANOS_A_WORKER * census.active : affordableNanos;
     }
 
-    private LoadSample sample(Limits limits, boolean adaptive, int target, long queued, long now) {
-        boolean grown = target > limits.baseThreads;
+    private LoadSample sample(LiveSettings settings, boolean adaptive, int target, long queued, long now) {
+        boolean grown = target > settings.baseThreads;
         census.take(workers.all(), adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
@@ -128,8 +128,8 @@ final class Sizer {
         boolean mayGrow = adaptive && census.blocked > 0 && (queued > 0 || grown);
         return new LoadSample(
                 now,
-                limits.baseThreads,
-                limits.maxThreads,
+                settings.baseThreads,
+                settings.maxThreads,
                 target,
                 census.active,
                 census.blocked,
@@ -143,7 +143,7 @@ final class Sizer {
     private SizingStrategy strategyFor(Sizing chosen) {
         return switch (chosen.kind()) {
             case ADAPTIVE -> new AdaptiveSizing(context.cores);
-            case WATERMARKS -> new WatermarkSizing(chosen.low(), chosen.high(), Limits.nanos(chosen.interval()));
+            case WATERMARKS -> new WatermarkSizing(chosen.low(), chosen.high(), LiveSettings.nanos(chosen.interval()));
             case WHEN_QUEUE_FULL, EAGER -> SizingStrategy.PASSIVE;
         };
     }
@@ -152,7 +152,7 @@ final class Sizer {
         return context.runState.isHalted() ? 0 : queues.countStartable();
     }
 
-    private void carryOut(Decision decision, long queued, Sizing current, Limits sampledUnder) {
+    private void carryOut(Decision decision, long queued, Sizing current, LiveSettings sampledUnder) {
         Resize.Reason reason = switch (decision.cause()) {
             case UNCHANGED -> null;
             case BLOCKED_WORKERS, SURPLUS -> Resize.Reason.BLOCKED_WORKERS;
@@ -167,7 +167,7 @@ final class Sizer {
                 reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
         if (reason == Resize.Reason.LOW_WATERMARK) {
             int most = Math.max(1, workers.count() / 2);
-            Retirement.retireLongIdle(scheduler, most, Limits.nanos(current.interval()), reason);
+            Retirement.retireLongIdle(scheduler, most, LiveSettings.nanos(current.interval()), reason);
         } else if (reason != null) {
             owedWorkers = queued;
         }
@@ -187,7 +187,7 @@ final class Sizer {
             urgentHead = -1;
             return false;
         }
-        Backlog high = queues.high;
+        LevelQueue high = queues.high;
         long head = high.departures();
         if (head != urgentHead) {
             urgentHead = head;
@@ -200,20 +200,20 @@ final class Sizer {
 
     /** A heartbeat must not wait for long tasks to end, so a timer that has been due for a while gets a spare too. */
     private void serveLateTimer(long now) {
-        Backlog normal = queues.normal;
+        LevelQueue normal = queues.normal;
         if (normal.due.oldestWaitNanos(now) >= LATE_TIMER_NANOS && !context.runState.isPaused() && idle.maySpare()) {
             giveSpare(normal);
         }
     }
 
-    private void giveSpare(Backlog backlog) {
+    private void giveSpare(LevelQueue level) {
         Worker spare = idle.reserve(Resize.Reason.URGENT_WORK);
         if (spare != null) {
             Object entry = null;
             try {
-                entry = backlog.poll(spare::setMailDepth);
+                entry = level.poll(spare::setHandOffDepth);
             } finally {
-                spare.deliver(entry, backlog); // One that stayed reserved would keep the pool from terminating.
+                spare.deliver(entry, level); // One that stayed reserved would keep the pool from terminating.
             }
         }
     }

@@ -29,8 +29,8 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     private record Run(StageRun run, @Nullable Run next) {}
 
-    private Stage(Origin view, @Nullable PoolFuture<?> source) {
-        super(view);
+    private Stage(Origin origin, @Nullable PoolFuture<?> source) {
+        super(origin);
         sources = source == null || hasSucceeded(source) ? null : new Source(source, null);
     }
 
@@ -38,12 +38,12 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return future.isDone() && !future.isCompletedExceptionally();
     }
 
-    static <T extends @Nullable Object> Stage<T> open(Origin view) {
-        return watched(new Stage<>(view, null));
+    static <T extends @Nullable Object> Stage<T> open(Origin origin) {
+        return watched(new Stage<>(origin, null));
     }
 
     static <T extends @Nullable Object> Stage<T> derivedFrom(PoolFuture<?> source) {
-        return watched(new Stage<>(source.view.forStages(), source));
+        return watched(new Stage<>(source.origin.forStages(), source));
     }
 
     private static <T extends @Nullable Object> Stage<T> watched(Stage<T> stage) {
@@ -55,7 +55,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
     static <R> CompletableFuture<R> attached(CompletableFuture<R> derived) {
         if (derived instanceof Stage<R> stage && stage.isDone()) {
-            stage.settle(null);
+            stage.completeAndWake(null);
         }
         return derived;
     }
@@ -92,7 +92,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
             sources = new Source(source, sources);
         }
         if (needsAll) {
-            tellOfNeed(source);
+            notifyDependency(source);
         }
     }
 
@@ -110,7 +110,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     private static void withdraw(@Nullable Job<?> job) {
         if (job != null && job.isUnstarted()) {
-            job.endIfUnstarted(Outcome.CANCELLED, new Abandoned("Its stage has ended"));
+            job.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("Its stage has ended"));
         }
     }
 
@@ -128,12 +128,12 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     @Override
     public boolean complete(T value) {
-        return settle(value);
+        return completeAndWake(value);
     }
 
     @Override
     public boolean completeExceptionally(Throwable failure) {
-        return settleExceptionally(failure);
+        return failAndWake(failure);
     }
 
     @Override
@@ -148,7 +148,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
                     }
                 });
             }
-            if (settleExceptionally(cause)) {
+            if (failAndWake(cause)) {
                 return true;
             }
         }
@@ -176,12 +176,12 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     @Override
     @Nullable
-    Receipt inheritedReceipt() {
+    ReadMark inheritedReadMark() {
         Source first = sources;
         Throwable cause = first == null ? null : peekFailure();
         for (Source source = first; source != null && cause != null; source = source.next()) {
             if (source.future().peekFailure() == cause) {
-                return source.future().receipt();
+                return source.future().readMark();
             }
         }
         return null;
@@ -199,7 +199,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     private void completed(@Nullable Throwable failure) {
         try {
             if (failure != null) {
-                Receipt unused = receipt(); // While the sources are still known.
+                ReadMark unused = readMark(); // While the sources are still known.
             }
             Job<?> job;
             synchronized (this) {
@@ -210,7 +210,7 @@ final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
             }
             withdraw(job);
             if (failure instanceof Thrown || (failure != null && !(unwrap(failure) instanceof CancellationException))) {
-                trackUnread(view.nameOf(null), unwrap(failure));
+                trackUnread(origin.nameOf(null), unwrap(failure));
             }
         } finally {
             wakeWaiters();

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * cancel a stage whose task it stops, and to find the task that a waiter on the stage is waiting for.
  */
 abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
-    StagedFuture(Origin view) {
-        super(view);
+    StagedFuture(Origin origin) {
+        super(origin);
     }
 
     /** Adds one kind of async stage, with its function wrapped by the callback and run through the executor. */
@@ -32,7 +32,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     private Callback syncWithOther() {
-        return Callback.sync(view.context.hooks);
+        return Callback.sync(origin.context.hooks);
     }
 
     private <R> CompletableFuture<R> async(Executor executor, Attach<R> attach) {
@@ -41,7 +41,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
 
     private <R> CompletableFuture<R> async(Executor executor, StageRun run, Attach<R> attach) {
         Origin target = Origin.of(executor);
-        Callback callback = Callback.async(view.context.hooks, target == null ? null : target.context.hooks, run);
+        Callback callback = Callback.async(origin.context.hooks, target == null ? null : target.context.hooks, run);
         if (target == null) {
             // CompletableFuture does without the common pool where that has too few threads.
             Executor other =
@@ -51,7 +51,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
         }
         // Handed back, the work is attached again to a source that is by then complete, and so runs at once.
         AsyncStage task = new AsyncStage(
-                target.context == view.context ? target.asContinuation() : target,
+                target.context == origin.context ? target.asContinuation() : target,
                 run,
                 () -> attach.to(callback, Runnable::run).getNow(null));
         return task.completes(Stage.completedBy(run, attach.to(callback, task)));
@@ -62,8 +62,8 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
         Objects.requireNonNull(supplier);
         Origin target = Origin.of(executor);
         StageRun run = new StageRun();
-        Callback callback = Callback.async(view.context.hooks, target == null ? null : target.context.hooks, run);
-        Supply<T> supply = new Supply<>(this, supplier, callback);
+        Callback callback = Callback.async(origin.context.hooks, target == null ? null : target.context.hooks, run);
+        SupplyTask<T> supply = new SupplyTask<>(this, supplier, callback);
         CompletableFuture<T> unused = Stage.completedBy(run, this);
         if (target == null) {
             executor.execute(new Tasks.Hidden(supply));

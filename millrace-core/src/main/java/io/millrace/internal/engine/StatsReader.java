@@ -32,11 +32,11 @@ final class StatsReader {
         // Before the acceptances, so that no more tasks are seen to end than were accepted.
         long[] ended = Stream.of(Outcome.values()).mapToLong(counters::get).toArray();
         long seen = workers.tasks().pushed() + cancelledTimers + counters.acceptedUnqueued.sum();
-        for (Backlog backlog : queues.all) {
-            seen += backlog.countPassing();
+        for (LevelQueue level : queues.all) {
+            seen += level.countPassing();
         }
-        for (Backlog backlog : queues.all) {
-            seen += backlog.lane.heldCount();
+        for (LevelQueue level : queues.all) {
+            seen += level.lane.heldCount();
         }
         int pendingTimers = timers.pendingTasks();
         accepted = Math.max(accepted, seen + pendingTimers - counters.requeued.sum());

@@ -55,7 +55,7 @@ final class StrandedChildren {
                 continue;
             }
             if (!worker.holdsTask() || thread == null) {
-                return Limits.FOREVER;
+                return LiveSettings.FOREVER;
             }
             parents = parents
                     || worker.isWaitingParent()
@@ -66,10 +66,10 @@ final class StrandedChildren {
                     || worker.longLived;
             rescuers += worker.picker.isRescuing() ? 1 : 0;
         }
-        return parents ? (1 + rescuers) * (allParked ? ALL_PARKED_NANOS : STANDSTILL_NANOS) : Limits.FOREVER;
+        return parents ? (1 + rescuers) * (allParked ? ALL_PARKED_NANOS : STANDSTILL_NANOS) : LiveSettings.FOREVER;
     }
 
-    void rest() {
+    void reset() {
         standing = false;
     }
 }

@@ -15,7 +15,7 @@ final class Supervisor {
     static final long TICK_NANOS = 1_000_000;
 
     private static final long SLOWEST_TICK_NANOS = 16_000_000;
-    private static final long BRISK_GAP_NANOS = TICK_NANOS / 4;
+    private static final long SHORT_TASK_NANOS = TICK_NANOS / 4;
     private static final long LINGER_NANOS = 20_000_000;
     private static final long MIN_SLEEP_NANOS = 100_000_000;
 
@@ -24,13 +24,13 @@ final class Supervisor {
     private final RunQueues queues;
     private final IdleWorkers idle;
     private final Wakeups wakeups;
-    private final Deadlocks deadlocks;
+    private final DeadlockBreaker deadlockBreaker;
     private final Fairness fairness;
     private final Sizer sizer;
     private final Shedding shedding;
     private volatile @Nullable Thread thread;
-    private volatile boolean dozing;
-    private volatile boolean brisk;
+    private volatile boolean inLongPause;
+    private volatile boolean tasksAreShort;
     private volatile boolean closed;
 
     Supervisor(
@@ -39,7 +39,7 @@ final class Supervisor {
             RunQueues queues,
             IdleWorkers idle,
             Wakeups wakeups,
-            Deadlocks deadlocks,
+            DeadlockBreaker deadlockBreaker,
             Fairness fairness,
             Sizer sizer,
             Shedding shedding) {
@@ -48,20 +48,20 @@ final class Supervisor {
         this.queues = queues;
         this.idle = idle;
         this.wakeups = wakeups;
-        this.deadlocks = deadlocks;
+        this.deadlockBreaker = deadlockBreaker;
         this.fairness = fairness;
         this.sizer = sizer;
         this.shedding = shedding;
     }
 
     /** Sees to it that the supervisor is awake. Runs no user code. */
-    void watch() {
-        if (idle.isWatched()) {
+    void ensureAwake() {
+        if (idle.isSupervised()) {
             return;
         }
-        Stack.requireRoom();
-        while (idle.setWatched(true) && !wake()) {
-            idle.setWatched(false);
+        StackGuard.requireHeadroom();
+        while (idle.setSupervised(true) && !wake()) {
+            idle.setSupervised(false);
             // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
             if (workers.live() > 0 || !queues.hasWork() || context.runState.isStopped()) {
                 return;
@@ -71,17 +71,17 @@ final class Supervisor {
     }
 
     /** Cuts a long pause between ticks short. */
-    void hurry() {
-        if (dozing) {
-            dozing = false;
+    void tickNow() {
+        if (inLongPause) {
+            inLongPause = false;
             LockSupport.unpark(thread);
         }
     }
 
     /** For urgent work, which workers that finish a task every moment will reach sooner than a spare could. */
-    void hurryUnlessBrisk() {
-        if (!brisk) {
-            hurry();
+    void tickNowUnlessTasksAreShort() {
+        if (!tasksAreShort) {
+            tickNow();
         }
     }
 
@@ -112,9 +112,9 @@ final class Supervisor {
                 Log.write(Level.ERROR, context.name, "the supervisor failed, and carries on", failure);
                 LockSupport.parkNanos(MIN_SLEEP_NANOS);
             }
-            fairness.rest();
+            fairness.reset();
             sizer.rest();
-            shedding.rest();
+            shedding.reset();
         } while (sleep());
     }
 
@@ -128,7 +128,7 @@ final class Supervisor {
             long slowest = Math.min(shedding.tick(now), sizer.tick(now));
             idle.starter.retryMinimum();
             idle.signalIfWorkWaits();
-            deadlocks.breakIfCertain();
+            deadlockBreaker.breakIfCertain();
             if (context.runState.isPaused() || workers.startsAreFailing()) {
                 wakeups.wakeWatchdog(); // No worker will.
             }
@@ -140,15 +140,15 @@ final class Supervisor {
             }
             slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, context.settings().agingNanos / 4));
             pause = Math.max(TICK_NANOS, Math.min(2 * pause, slowest));
-            brisk = pause <= Sizer.WATCHFUL_TICK_NANOS && finished * BRISK_GAP_NANOS > now - lastTickAt;
+            tasksAreShort = pause <= Sizer.WATCHFUL_TICK_NANOS && finished * SHORT_TASK_NANOS > now - lastTickAt;
             lastTickAt = now;
-            dozing = pause > TICK_NANOS;
-            if (dozing && sizer.hasUnseenUrgentWork()) {
+            inLongPause = pause > TICK_NANOS;
+            if (inLongPause && sizer.hasUnseenUrgentWork()) {
                 pause = TICK_NANOS;
             }
             Thread.interrupted();
             LockSupport.parkNanos(this, sizer.owesWorkers() ? 0 : pause);
-            dozing = false;
+            inLongPause = false;
         }
     }
 
@@ -162,18 +162,18 @@ final class Supervisor {
 
     /** Returns false if the thread is to end. */
     private boolean sleep() {
-        idle.setWatched(false);
+        idle.setSupervised(false);
         if (isNeeded()) {
-            idle.setWatched(true);
+            idle.setSupervised(true);
         }
         long began = System.nanoTime();
         long patience = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
-        while (!idle.isWatched() && !closed && System.nanoTime() - began < patience) {
+        while (!idle.isSupervised() && !closed && System.nanoTime() - began < patience) {
             Thread.interrupted();
             LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
         }
         synchronized (this) {
-            if (idle.isWatched() && !closed) {
+            if (idle.isSupervised() && !closed) {
                 return true;
             }
             thread = null;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskStack {
     private static final ThreadLocal<@Nullable TaskStack> OF_OTHER_THREAD = new ThreadLocal<>();
 
-    final @Nullable Runner worker;
+    final @Nullable Runner runner;
 
     /** Workers that have joined a fork which this one runs, and wait for it to fork again. */
     final WaitList helpers = new WaitList();
@@ -48,7 +48,7 @@ final class TaskStack {
         private volatile boolean signalled;
 
         /** Whether its task is another pool's, which this thread runs as the caller. Written under the lock. */
-        private boolean guest;
+        private boolean runByCaller;
 
         /** Guarded by the stack's lock. */
         private boolean deferred;
@@ -73,13 +73,13 @@ final class TaskStack {
         }
 
         @Nullable
-        Runner worker() {
-            return worker;
+        Runner runner() {
+            return runner;
         }
 
         @Nullable
         Thread thread() {
-            return worker != null ? worker.thread : otherThread;
+            return runner != null ? runner.thread : otherThread;
         }
 
         /** For any thread, which must keep the task from leaving this frame meanwhile. */
@@ -124,15 +124,15 @@ final class TaskStack {
         }
     }
 
-    TaskStack(@Nullable Runner worker) {
-        this.worker = worker;
-        this.otherThread = worker == null ? Thread.currentThread() : null;
+    TaskStack(@Nullable Runner runner) {
+        this.runner = runner;
+        this.otherThread = runner == null ? Thread.currentThread() : null;
     }
 
     /** The current thread's stack, which the caller must {@link #release}. */
     static TaskStack acquire() {
-        Runner worker = Runner.ofCurrentThread();
-        TaskStack stack = worker != null ? worker.stack : OF_OTHER_THREAD.get();
+        Runner runner = Runner.ofCurrentThread();
+        TaskStack stack = runner != null ? runner.stack : OF_OTHER_THREAD.get();
         if (stack == null) {
             stack = new TaskStack(null);
             OF_OTHER_THREAD.set(stack);
@@ -142,7 +142,7 @@ final class TaskStack {
     }
 
     void release() {
-        if (--users == 0 && worker == null) {
+        if (--users == 0 && runner == null) {
             OF_OTHER_THREAD.remove();
         }
     }
@@ -154,11 +154,11 @@ final class TaskStack {
     /** Runs a task of the worker's own pool on top of the one that it is running. */
     @SuppressWarnings("NullAway") // Only a worker's stack is asked to.
     void runNested(Job<?> job) {
-        worker.nesting++;
+        runner.nesting++;
         try {
-            runOnTop(job, worker);
+            runOnTop(job, runner);
         } finally {
-            worker.nesting--;
+            runner.nesting--;
         }
     }
 
@@ -175,7 +175,7 @@ final class TaskStack {
     private void runOnTop(Job<?> job, @Nullable Runner runner) {
         int below = depth;
         Frame outer = frames[below];
-        if (below + 1 == frames.length || frames[below + 1].guest != (runner == null)) {
+        if (below + 1 == frames.length || frames[below + 1].runByCaller != (runner == null)) {
             prepareFrame(below + 1, runner == null);
         }
         boolean interrupted = false;
@@ -224,7 +224,7 @@ final class TaskStack {
             }
             frames = more;
         }
-        frames[level].guest = guest;
+        frames[level].runByCaller = guest;
     }
 
     private boolean takeInterruptedFromOutside() {
@@ -242,12 +242,12 @@ final class TaskStack {
      * gets, and so must not be lost. On a user's own thread there is no telling.
      */
     private boolean mayBeMeantForThread() {
-        return worker == null || interruptedFromOutside;
+        return runner == null || interruptedFromOutside;
     }
 
     /** Gives the top task the interrupt of a stop, after the status has been cleared for some other reason. */
     void interruptIfStopping() {
-        if (worker != null && worker.context.runState.isInterrupting() && !top().guest) {
+        if (runner != null && runner.context.runState.isInterrupting() && !top().runByCaller) {
             Thread.currentThread().interrupt();
         }
     }
@@ -255,7 +255,7 @@ final class TaskStack {
     /** For any thread: interrupts every task here that belongs to the worker's pool. */
     synchronized void interruptForStop() {
         for (Frame frame : frames) {
-            if (!frame.guest) {
+            if (!frame.runByCaller) {
                 frame.interrupt();
             }
             if (!frame.isCovered()) {

@@ -23,7 +23,7 @@ final class ThreadInspector implements ThreadSource {
 
     private record Seen(Worker worker, Thread thread, long finished) {}
 
-    ThreadInspector(Map<Worker, Examiner.Run> runs, long now) {
+    ThreadInspector(Map<Worker, DiagnosisSampler.Run> runs, long now) {
         runs.forEach((worker, run) -> inspect(worker, run.finished(), now - run.since()));
     }
 

@@ -79,7 +79,7 @@ final class Threads {
     }
 
     Thread startHelper(String role, boolean asDaemon, Runnable body) {
-        Runnable lasting = tracked(() -> Heap.persevere(body));
+        Runnable lasting = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
         return startInGroup(asDaemon, in -> new HelperThread(in, lasting, poolName + "-" + role));
     }
 

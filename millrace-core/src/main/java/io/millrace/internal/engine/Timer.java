@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A task that waits in the timer wheel. When it is due, it becomes a {@link RichJob} in the run queues. */
 abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
-    final Route view;
+    final Route route;
 
     @Nullable
     CapturedContext context;
@@ -15,46 +15,46 @@ abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
     @Nullable
     KeyQueue pinnedKey;
 
-    Timer(Route view, @Nullable CapturedContext context) {
-        this.view = view;
+    Timer(Route route, @Nullable CapturedContext context) {
+        this.route = route;
         this.context = context;
     }
 
     /** Accepts the timer, or throws the refusal. */
     final void start(Object task, long delayNanos) {
-        if (view.key != null) {
-            pinnedKey = timers().keys.pin(view.key);
+        if (route.key != null) {
+            pinnedKey = timers().keys.pin(route.key);
         }
         Reason refusal;
         Throwable cause = null;
         try {
-            refusal = add(timers().now() + Limits.clamp(delayNanos));
+            refusal = add(timers().now() + LiveSettings.clamp(delayNanos));
         } catch (OutOfMemoryError noThread) {
             refusal = Reason.NO_THREAD;
             cause = noThread;
         }
         if (refusal != null) {
             unpin();
-            throw timers().refusals.refuse(view, task, refusal, cause);
+            throw timers().refusals.refuse(route, task, refusal, cause);
         }
     }
 
     private @Nullable Reason add(long deadline) {
         Reason refusal = timers().addTask(this, deadline, false);
-        if (refusal != Reason.SHUT_DOWN || !view.options.continuation) {
+        if (refusal != Reason.SHUT_DOWN || !route.options.continuation) {
             return refusal;
         }
-        view.context.runState.hold(); // So that the pool does not find itself drained meanwhile.
+        route.context.runState.hold(); // So that the pool does not find itself drained meanwhile.
         try {
             return timers().addTask(this, deadline, true);
         } finally {
-            view.context.runState.release();
+            route.context.runState.release();
         }
     }
 
     /** Not a field, since there can be millions of timers. */
     final Timers timers() {
-        return (Timers) view.alarms();
+        return (Timers) route.alarms();
     }
 
     @Override
@@ -64,24 +64,24 @@ abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
 
     /** Queues a job that was accepted as this timer, whatever the capacity. */
     final void dispatch(RichJob<?> job) {
-        Timing timing = view.context.observers.drawForTimer();
+        Timing timing = route.context.observers.drawForTimer();
         job.timedBy(timing == null ? null : timing.dueAgo(timers().now() - deadline()))
                 .restartQueueTime();
         KeyQueue key = pinnedKey;
         if (key != null) {
             key.force((KeyedJob<?>) job, null);
         } else {
-            view.backlog.forceDue(job);
+            route.level.forceDue(job);
         }
         job.timerFired();
         // The job is queued, so from here on a failure must not have it fired again.
         while (true) {
             try {
-                job.queued();
-                timers().placement.announce(view.backlog, false);
+                job.onQueued();
+                timers().placement.signalQueued(route.level, false);
                 return;
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom();
+                HeapRetry.pause();
             }
         }
     }
@@ -113,7 +113,7 @@ abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
     /** Cancels it unless its task has started. */
     boolean cancelIfPending() {
         RichJob<?> job = pendingJob();
-        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new Abandoned("The pool was closed"));
+        return job != null && job.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("The pool was closed"));
     }
 
     @Override
@@ -134,7 +134,7 @@ abstract class Timer extends Alarm implements Delayed, RichJob.PendingTimer {
 
     @Override
     public final int compareTo(Delayed other) {
-        if (other instanceof Timer timer && timer.view.context == view.context) {
+        if (other instanceof Timer timer && timer.route.context == route.context) {
             return Long.compare(dueAt(), timer.dueAt());
         }
         return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));

@@ -32,7 +32,7 @@ final class Timers implements Alarms, TaskStore {
     final Refusals refusals;
     final Placement placement;
     final Admission admission;
-    final Expiries expiries;
+    final CallbackExecutor callbacks;
     private final long origin = System.nanoTime();
     private @Nullable TimerWheel wheel;
     private @Nullable Thread thread;
@@ -53,13 +53,13 @@ final class Timers implements Alarms, TaskStore {
             Refusals refusals,
             Placement placement,
             Admission admission,
-            Expiries expiries) {
+            CallbackExecutor callbacks) {
         this.context = context;
         this.keys = keys;
         this.refusals = refusals;
         this.placement = placement;
         this.admission = admission;
-        this.expiries = expiries;
+        this.callbacks = callbacks;
         shutdown = new TimerShutdown(context, this);
     }
 
@@ -70,7 +70,7 @@ final class Timers implements Alarms, TaskStore {
 
     @Override
     public void runCallback(Runnable action) {
-        expiries.execute(action);
+        callbacks.execute(action);
     }
 
     /** Sets a task's timer, or says why not. Throws what starting the thread threw. */
@@ -80,7 +80,7 @@ final class Timers implements Alarms, TaskStore {
             if (!context.runState.accepts(evenWhileDraining)) {
                 return Reason.SHUT_DOWN;
             }
-            if (pendingTasks >= Limits.MAX_TIMERS && !timer.isPeriodicInProgress()) {
+            if (pendingTasks >= LiveSettings.MAX_TIMERS && !timer.isPeriodicInProgress()) {
                 return Reason.LIMIT_REACHED;
             }
             add(timer, deadline);
@@ -261,7 +261,7 @@ final class Timers implements Alarms, TaskStore {
     private void keepTime() {
         while (true) {
             fireDue();
-            boolean retry = !expiries.ensureThread();
+            boolean retry = !callbacks.ensureThread();
             long nanos = planSleep(retry);
             if (nanos < 0) {
                 return;
@@ -282,7 +282,7 @@ final class Timers implements Alarms, TaskStore {
                     try {
                         due.get(i).fire();
                     } catch (OutOfMemoryError exhausted) {
-                        Heap.awaitRoom();
+                        HeapRetry.pause();
                         continue;
                     } catch (Throwable failure) {
                         Log.write(Level.ERROR, context.name, "could not fire a timer", failure);

@@ -19,16 +19,16 @@ import org.jspecify.annotations.Nullable;
  * have been, so a slow handler holds back the failing tasks and no backlog grows.
  */
 final class UnreadFailures {
-    static final int MAX_WHOLE = 4_096;
+    static final int MAX_COMPLETE = 4_096;
 
     private static final int REPORTS_IN_RETURN = 2;
     private static final ThreadLocal<@Nullable Boolean> HELPING = new ThreadLocal<>();
 
     private final Failures failures;
-    private final Reporter reporter;
+    private final FailureReporter reporter;
 
     // Guarded by this object, and oldest first.
-    private final Set<Unread> whole = new LinkedHashSet<>();
+    private final Set<Unread> complete = new LinkedHashSet<>();
     private Set<Unread> brief = new LinkedHashSet<>();
 
     /** Enqueued by the next collection. Guarded by this object. */
@@ -37,13 +37,13 @@ final class UnreadFailures {
     final class Unread extends PhantomReference<Object> {
         private final TaskInfo task;
         private final KeptFailure cause;
-        private final Receipt receipt;
+        private final ReadMark readMark;
 
-        Unread(Object future, TaskInfo task, KeptFailure cause, Receipt receipt) {
+        Unread(Object future, TaskInfo task, KeptFailure cause, ReadMark readMark) {
             super(future, reporter.queue);
             this.task = task;
             this.cause = cause;
-            this.receipt = receipt;
+            this.readMark = readMark;
         }
 
         void dismiss() {
@@ -52,24 +52,24 @@ final class UnreadFailures {
         }
 
         void report() {
-            if (remove(this) && receipt.sign()) {
+            if (remove(this) && readMark.set()) {
                 failures.report(task, TaskFailure.Kind.UNREAD, cause.get());
             }
         }
     }
 
-    UnreadFailures(Failures failures, Reporter reporter) {
+    UnreadFailures(Failures failures, FailureReporter reporter) {
         this.failures = failures;
         this.reporter = reporter;
     }
 
     /** A future that fails after termination has no one left to watch it, and its own completer knows of it. */
     @Nullable
-    Unread track(Object future, TaskInfo task, Throwable cause, Receipt receipt) {
-        if (reporter.isClosed() || receipt.isSigned()) {
+    Unread track(Object future, TaskInfo task, Throwable cause, ReadMark readMark) {
+        if (reporter.isClosed() || readMark.isSet()) {
             return null;
         }
-        Unread unread = new Unread(future, task, new KeptFailure(cause), receipt);
+        Unread unread = new Unread(future, task, new KeptFailure(cause), readMark);
         Unread oldest;
         try {
             oldest = add(unread);
@@ -88,22 +88,22 @@ final class UnreadFailures {
 
     /** Returns the record that has had to make way, if one has. */
     private synchronized @Nullable Unread add(Unread unread) {
-        whole.add(unread);
+        complete.add(unread);
         if (unread.cause.mayPinFuture()) {
             awaitCollection();
         }
-        if (whole.size() <= MAX_WHOLE) {
+        if (complete.size() <= MAX_COMPLETE) {
             return null;
         }
-        Unread oldest = whole.iterator().next();
+        Unread oldest = complete.iterator().next();
         brief.add(oldest);
-        whole.remove(oldest);
+        complete.remove(oldest);
         return oldest;
     }
 
     private synchronized boolean remove(Unread unread) {
         if (!brief.remove(unread)) {
-            return whole.remove(unread);
+            return complete.remove(unread);
         }
         if (brief.isEmpty()) {
             brief = new LinkedHashSet<>(); // A table never shrinks.
@@ -142,7 +142,7 @@ final class UnreadFailures {
             return;
         }
         sentinel = null;
-        for (Unread unread : whole) {
+        for (Unread unread : complete) {
             if (!unread.refersTo(null)) {
                 unread.cause.futureSurvivedCollection();
                 if (unread.cause.mayPinFuture()) {
@@ -153,14 +153,14 @@ final class UnreadFailures {
     }
 
     synchronized boolean isEmpty() {
-        return whole.isEmpty() && brief.isEmpty();
+        return complete.isEmpty() && brief.isEmpty();
     }
 
     void reportAll() {
         List<Unread> all;
         synchronized (this) {
             all = new ArrayList<>(brief);
-            all.addAll(whole);
+            all.addAll(complete);
         }
         all.forEach(Unread::report);
     }

@@ -68,8 +68,8 @@ final class UnstartedTasks {
     /** Takes a job out of wherever it waits, unless it has started. */
     void withdraw(@Nullable Job<?> job) {
         Object work = job == null ? null : job.work;
-        if (job != null && work != null && job.withdraw()) {
-            taken.add(new Unended(job.view, work, job));
+        if (job != null && work != null && job.preventStart()) {
+            taken.add(new Unended(job.origin, work, job));
         }
     }
 
@@ -111,7 +111,7 @@ final class UnstartedTasks {
         if (job == null) {
             context.counters.count(outcome);
             Tasks.cancelIfFuture(context.name, task.work());
-        } else if (!job.abandon(outcome, new Abandoned(why))) {
+        } else if (!job.failUnstarted(outcome, new PoolCancellation(why))) {
             return false;
         }
         if (dropReason != null) {

@@ -107,7 +107,7 @@ class View extends Route {
 
     @Override
     public final TaskFuture<@Nullable Void> forEach(int from, int to, IntConsumer action) {
-        return Loop.start(this, from, to, requireNonNull(action, "action"), action);
+        return ParallelLoop.start(this, from, to, requireNonNull(action, "action"), action);
     }
 
     @Override
@@ -115,7 +115,7 @@ class View extends Route {
             List<T> items, Consumer<? super T> action) {
         requireNonNull(action, "action");
         List<T> indexed = items instanceof RandomAccess ? items : new ArrayList<>(items);
-        return Loop.start(this, 0, indexed.size(), index -> action.accept(indexed.get(index)), action);
+        return ParallelLoop.start(this, 0, indexed.size(), index -> action.accept(indexed.get(index)), action);
     }
 
     @Override
@@ -141,7 +141,7 @@ class View extends Route {
 
     @Override
     public final <T extends @Nullable Object> TaskFuture<T> newFuture() {
-        return engine.promises.create(forStages());
+        return engine.openFutures.create(forStages());
     }
 
     @Override
@@ -224,7 +224,7 @@ class View extends Route {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException(setting + " is " + timeout + ", but must be more than zero");
         }
-        return Limits.nanos(timeout);
+        return LiveSettings.nanos(timeout);
     }
 
     @Override
@@ -234,12 +234,12 @@ class View extends Route {
 
     @Override
     final boolean await(PoolFuture<?> future, boolean interruptible) {
-        return Waiting.await(future, interruptible, true);
+        return FutureWait.await(future, interruptible, true);
     }
 
     @Override
     final boolean await(PoolFuture<?> future, long nanos) throws InterruptedException {
-        return Waiting.await(future, nanos, true);
+        return FutureWait.await(future, nanos, true);
     }
 
     @Override

@@ -62,42 +62,42 @@ final class WaitCensus {
     }
 
     /** The worker has ended the task in which it was last seen. */
-    void taskEnded(Sighting sighting, long lasted, long now) {
+    void taskEnded(WorkerSample sample, long lasted, long now) {
         longestEnded = Math.max(longestEnded, Math.max(1, lasted));
-        Group group = sighting.line == 0 ? null : groups.get(sighting.line);
+        Group group = sample.line == 0 ? null : groups.get(sample.line);
         if (group != null) {
             group.movedAt = now;
         }
-        sighting.line = 0;
-        sighting.site = null;
+        sample.line = 0;
+        sample.site = null;
     }
 
-    void inSystemCall(Sighting sighting, long now) {
-        noteAge(sighting, now);
-        sighting.site = null;
+    void inSystemCall(WorkerSample sample, long now) {
+        noteAge(sample, now);
+        sample.site = null;
     }
 
     /** Counts a worker that Java shows as waiting. */
-    void waiting(Sighting sighting, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
-        noteAge(sighting, now);
+    void waiting(WorkerSample sample, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
+        noteAge(sample, now);
         if (state == Thread.State.BLOCKED) {
-            join(AT_MONITOR, Sort.LOCK, sighting, state, now);
+            join(AT_MONITOR, Sort.LOCK, sample, state, now);
             return;
         }
         Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
-        boolean hasWaited = now - sighting.taskSeenAt > BRIEF_NANOS;
+        boolean hasWaited = now - sample.taskSeenAt > BRIEF_NANOS;
         boolean worthReading = hasWaited ? queued > 0 : queued > FEW && (blocker != null || workers <= FEW);
-        WaitSite site = sites.find(sighting, thread, blocker, worthReading && sort != Sort.BARRIER, now);
+        WaitSite site = sites.find(sample, thread, blocker, worthReading && sort != Sort.BARRIER, now);
         if (site == null && sites.resemblesALoan(blocker, now)) {
             // There was no time to look. It is taken for a borrower once it has waited, and is suspect until then.
             site = hasWaited ? WaitSite.LOAN : WaitSite.MONITOR_WAIT;
         }
         if (site == WaitSite.LOAN) {
-            join(BORROWING, Sort.LOAN, sighting, state, now);
+            join(BORROWING, Sort.LOAN, sample, state, now);
         } else if (blocker != null) {
             // A phaser gives each waiter a blocker of its own.
             int key = System.identityHashCode(sort == Sort.BARRIER ? blocker.getClass() : blocker);
-            join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sighting, state, now);
+            join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sample, state, now);
         } else if (site == WaitSite.MONITOR_WAIT || state == Thread.State.WAITING) {
             alone++;
         }
@@ -116,28 +116,28 @@ final class WaitCensus {
         };
     }
 
-    private void noteAge(Sighting sighting, long now) {
+    private void noteAge(WorkerSample sample, long now) {
         if (blocked == ages.length) {
             ages = Arrays.copyOf(ages, 2 * blocked);
         }
-        ages[blocked++] = now - sighting.taskSeenAt;
+        ages[blocked++] = now - sample.taskSeenAt;
     }
 
-    private void join(int key, Sort sort, Sighting sighting, Thread.State state, long now) {
+    private void join(int key, Sort sort, WorkerSample sample, Thread.State state, long now) {
         Group group = groups.get(key);
         if (group == null) {
             group = new Group();
-            group.movedAt = now - Limits.FOREVER;
+            group.movedAt = now - LiveSettings.FOREVER;
             groups.put(key, group);
         }
-        if (sighting.line != key) {
-            sighting.line = key;
-            sighting.inLineSince = now;
+        if (sample.line != key) {
+            sample.line = key;
+            sample.inLineSince = now;
         }
         group.sort = sort == Sort.UNKNOWN ? group.sort : sort;
         group.length++;
         group.timed |= state == Thread.State.TIMED_WAITING;
-        group.oldest = Math.max(group.oldest, now - sighting.inLineSince);
+        group.oldest = Math.max(group.oldest, now - sample.inLineSince);
     }
 
     /** Gives what has been counted, and begins afresh. */

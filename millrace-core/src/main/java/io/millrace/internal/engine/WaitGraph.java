@@ -46,7 +46,7 @@ final class WaitGraph {
 
     private void follow(RoomWait wait) {
         Worker holder = wait.keyHolder();
-        reach(holder != null ? holder : wait.view.scheduler());
+        reach(holder != null ? holder : wait.route.scheduler());
     }
 
     private void reach(Object node) {
@@ -70,7 +70,7 @@ final class WaitGraph {
             }
             busy++;
             RoomWait wait = RoomWait.of(worker);
-            notReplaced = wait != null && !worker.replaced ? wait : notReplaced;
+            notReplaced = wait != null && !worker.inDeclaredWait ? wait : notReplaced;
         }
         boolean threadLeft = busy < pool.context.settings().maxThreads
                 && (busy < pool.workers.count() || !pool.workers.startsAreFailing());

@@ -34,10 +34,10 @@ final class WaitSites {
 
     /** Where the worker waits, as far as that is known or can be afforded; otherwise null. */
     @Nullable
-    WaitSite find(Sighting sighting, Thread thread, @Nullable Object blocker, boolean mayRead, long now) {
-        WaitSite known = sighting.siteBlocker == System.identityHashCode(blocker) ? sighting.site : null;
-        boolean fresh = known != null && (blocker != null || now - sighting.siteReadAt < UNNAMED_WAIT_NANOS);
-        WaitSite site = fresh || !mayRead ? null : read(sighting, thread, blocker, now);
+    WaitSite find(WorkerSample sample, Thread thread, @Nullable Object blocker, boolean mayRead, long now) {
+        WaitSite known = sample.siteBlocker == System.identityHashCode(blocker) ? sample.site : null;
+        boolean fresh = known != null && (blocker != null || now - sample.siteReadAt < UNNAMED_WAIT_NANOS);
+        WaitSite site = fresh || !mayRead ? null : read(sample, thread, blocker, now);
         site = site == null ? known : site;
         if (site == WaitSite.LOAN) {
             loanBlocker = sortOf(blocker);
@@ -54,7 +54,7 @@ final class WaitSites {
         return blocker == null ? "" : blocker.getClass().getName();
     }
 
-    private @Nullable WaitSite read(Sighting sighting, Thread thread, @Nullable Object blocker, long now) {
+    private @Nullable WaitSite read(WorkerSample sample, Thread thread, @Nullable Object blocker, long now) {
         boolean inVain = (vainReads > 0 || now - pausedUntil < 0) && !resemblesALoan(blocker, now);
         if (inVain || reads >= MOST_READS || paidUntil - now > ADVANCE_NANOS) {
             return null;
@@ -67,9 +67,9 @@ final class WaitSites {
         if (LockSupport.getBlocker(thread) != blocker) {
             return null;
         }
-        sighting.site = site;
-        sighting.siteBlocker = System.identityHashCode(blocker);
-        sighting.siteReadAt = now;
+        sample.site = site;
+        sample.siteBlocker = System.identityHashCode(blocker);
+        sample.siteReadAt = now;
         return site;
     }
 

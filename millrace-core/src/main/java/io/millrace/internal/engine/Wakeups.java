@@ -6,10 +6,10 @@ interface Wakeups {
     void supervise();
 
     /** Cuts the supervisor's pause between two ticks short. */
-    void hurry();
+    void tickNow();
 
-    /** Like {@link #hurry}, unless workers finish tasks so often that they will reach the urgent one first. */
-    void hurryForUrgentWork();
+    /** Like {@link #tickNow}, unless workers finish tasks so often that they will reach the urgent one first. */
+    void tickNowForUrgentWork();
 
     boolean isWatchdogAsleep();
 

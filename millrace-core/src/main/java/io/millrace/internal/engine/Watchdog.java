@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that has the {@link Examiner} look at a pool a few times a second while the pool is in use, which is how
+ * The thread that has the {@link DiagnosisSampler} look at a pool a few times a second while the pool is in use, which is how
  * the age of a task is known without a clock reading for each. It tells of findings and resizes, and logs stalls. Those
  * are user code, and that is why this is not the supervisor's work: nothing that runs tasks waits for this thread.
  *
@@ -34,7 +34,7 @@ final class Watchdog {
     private final RunQueues queues;
     private final IdleWorkers idle;
     private final Timers timers;
-    private final Examiner examiner;
+    private final DiagnosisSampler sampler;
     private final Subscribers subscribers;
     private volatile boolean asleep = true;
     private volatile boolean closed;
@@ -44,12 +44,12 @@ final class Watchdog {
     /** How many runs had ended when a stall was last logged. A stall with the same count is the same episode. */
     private long loggedAtFinished = -1;
 
-    Watchdog(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers, Examiner examiner) {
+    Watchdog(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers, DiagnosisSampler sampler) {
         this.context = context;
         this.queues = queues;
         this.idle = idle;
         this.timers = timers;
-        this.examiner = examiner;
+        this.sampler = sampler;
 
         subscribers = new Subscribers(context.name);
     }
@@ -86,7 +86,7 @@ final class Watchdog {
         if (quietPeriod.isNegative()) {
             throw new IllegalArgumentException("quietPeriod is " + quietPeriod + ", but must be zero or more");
         }
-        Subscription subscription = subscribers.add(Limits.nanos(quietPeriod), subscriber);
+        Subscription subscription = subscribers.add(LiveSettings.nanos(quietPeriod), subscriber);
         wakeIfTimersHoldUpShutdown();
         return subscription;
     }
@@ -135,20 +135,20 @@ final class Watchdog {
     }
 
     private void tickWhileInUse() {
-        examiner.beginStretch();
+        sampler.beginStretch();
         pause(tickNanos());
         Sample last = null;
         for (int tick = 1; !closed; tick++) {
-            Sample sample = examiner.record();
+            Sample sample = sampler.record();
             context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
             boolean idle = quiet && !isInUse();
             if (subscribers.any() && (idle || tick % TICKS_A_DELIVERY == 0)) {
-                subscribers.deliver(examiner.diagnose().findings());
+                subscribers.deliver(sampler.diagnose().findings());
             }
             logStall(sample);
             if (idle) {
-                examiner.endStretch(sample);
+                sampler.endStretch(sample);
                 return;
             }
             last = sample;
@@ -175,8 +175,8 @@ final class Watchdog {
     private long tickNanos() {
         PoolConfig config = context.settings().config;
         long wanted = Math.min(
-                Limits.nanos(config.diagnosisWindow()) / Examiner.SAMPLES_A_WINDOW,
-                Limits.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
+                LiveSettings.nanos(config.diagnosisWindow()) / DiagnosisSampler.SAMPLES_A_WINDOW,
+                LiveSettings.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
         return Math.max(FASTEST_TICK_NANOS, Math.min(SLOWEST_TICK_NANOS, wanted));
     }
 
@@ -190,8 +190,8 @@ final class Watchdog {
     }
 
     private void logStall(Sample sample) {
-        if (sample.finished() != loggedAtFinished && context.settings().config.logStalls() && examiner.isStalled()) {
-            Diagnosis diagnosis = examiner.diagnose();
+        if (sample.finished() != loggedAtFinished && context.settings().config.logStalls() && sampler.isStalled()) {
+            Diagnosis diagnosis = sampler.diagnose();
             if (!diagnosis.isHealthy()) {
                 loggedAtFinished = sample.finished();
                 Log.write(Level.WARNING, context.name, "it is making no progress.\n" + diagnosis, null);

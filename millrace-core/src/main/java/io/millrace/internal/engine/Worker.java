@@ -50,13 +50,13 @@ final class Worker extends Runner implements Runnable {
     final Outbox outbox;
 
     final Picker picker;
-    final Stall stall = new Stall(this);
+    final StallClock stall = new StallClock(this);
     final OtherPools otherPools = new OtherPools(this);
     final WorkerWaits waits = new WorkerWaits();
     final Overdraft overdraft = new Overdraft();
 
     final Resize.Reason startedFor;
-    final Search search;
+    final WorkSearch search;
     final LocalQueues.Ages ages = new LocalQueues.Ages();
     private final Alerts alerts;
 
@@ -78,10 +78,10 @@ final class Worker extends Runner implements Runnable {
     long parkedAt;
 
     /** Whether it is in a declared wait, and so no longer counts as active. Written under the idle lock. */
-    volatile boolean replaced;
+    volatile boolean inDeclaredWait;
 
     /** The tasks of one key that it has taken to run in a row. */
-    volatile @Nullable Followers followers;
+    volatile @Nullable KeyBatch keyBatch;
 
     /** The innermost task with a key that it is running. Other threads read it long after it was written. */
     @Nullable
@@ -93,10 +93,10 @@ final class Worker extends Runner implements Runnable {
     int waitDepth;
 
     // Written before the store to state that ends RESERVED, and read after it.
-    private @Nullable Object mail;
-    private @Nullable Backlog mailSource;
-    private int mailDepth;
-    private boolean mailRescues;
+    private @Nullable Object handOff;
+    private @Nullable LevelQueue handOffSource;
+    private int handOffDepth;
+    private boolean handOffRescues;
 
     Worker(Scheduler scheduler, Resize.Reason startedFor) {
         super(scheduler.context);
@@ -107,7 +107,7 @@ final class Worker extends Runner implements Runnable {
         outbox = new Outbox(scheduler.queues.outboxes, scheduler.queues.normal, new WeakReference<>(this), deque);
         picker = Picker.create(this, scheduler.queues);
 
-        search = new Search(this);
+        search = new WorkSearch(this);
     }
 
     /** The worker, of any pool, that the current thread is. */
@@ -130,7 +130,7 @@ final class Worker extends Runner implements Runnable {
         attach();
         statusPath = Threads.statusPathOfCurrentThread();
         try {
-            Heap.persevere(loop);
+            HeapRetry.retryOnOutOfMemory(loop);
         } finally {
             detach();
             context.observers.tellResizes();
@@ -178,7 +178,7 @@ final class Worker extends Runner implements Runnable {
     }
 
     /** Runs a key's next task straight after the last. False if there is none, or other work comes first. */
-    boolean runNextOf(Followers tasks) {
+    boolean runNextOf(KeyBatch tasks) {
         Thread.interrupted();
         return picker.mayStayOnKey(false) && perform(tasks.take());
     }
@@ -232,40 +232,40 @@ final class Worker extends Runner implements Runnable {
     }
 
     /** Ends a reservation. With no entry, the worker just looks for work as if it had finished a task. */
-    void deliver(@Nullable Object entry, @Nullable Backlog source) {
-        mail = entry;
-        mailSource = source;
+    void deliver(@Nullable Object entry, @Nullable LevelQueue source) {
+        handOff = entry;
+        handOffSource = source;
         state = BUSY;
         LockSupport.unpark(thread);
     }
 
     /** For whoever has reserved it: the {@link Picker#depth} of the task that it is about to get. */
-    void setMailDepth(int depth) {
-        mailDepth = depth;
+    void setHandOffDepth(int depth) {
+        handOffDepth = depth;
     }
 
     /** Ends a reservation with the oldest task of an outbox, after which it goes on with others that are awaited. */
     void deliverAsRescuer(Outbox source) {
         Object entry = null;
         try {
-            mailDepth = source.childDepth();
+            handOffDepth = source.childDepth();
             entry = source.poll();
-            mailRescues = entry != null;
+            handOffRescues = entry != null;
         } finally {
-            deliver(entry, source.backlog);
+            deliver(entry, source.level);
         }
     }
 
     @Nullable
-    Object takeMail() {
-        Object entry = mail;
-        if (mailSource != null) {
-            picker.noteGiven(mailSource, mailDepth, mailRescues);
+    Object takeHandOff() {
+        Object entry = handOff;
+        if (handOffSource != null) {
+            picker.noteGiven(handOffSource, handOffDepth, handOffRescues);
         }
-        mail = null;
-        mailSource = null;
-        mailDepth = 0;
-        mailRescues = false;
+        handOff = null;
+        handOffSource = null;
+        handOffDepth = 0;
+        handOffRescues = false;
         return entry;
     }
 
@@ -281,7 +281,7 @@ final class Worker extends Runner implements Runnable {
     /** Whether its task waits for something that the JVM knows of, or has said that it blocks. */
     boolean isWaiting() {
         Thread own = thread;
-        return own != null && (own.getState() != Thread.State.RUNNABLE || (replaced && !longLived)) && holdsTask();
+        return own != null && (own.getState() != Thread.State.RUNNABLE || (inDeclaredWait && !longLived)) && holdsTask();
     }
 
     /** Whether its task has submitted others to this pool, and now waits for something other than room. */
@@ -308,8 +308,8 @@ final class Worker extends Runner implements Runnable {
         keyedJob = job;
     }
 
-    void setFollowers(@Nullable Followers tasks) {
-        followers = tasks;
+    void setKeyBatch(@Nullable KeyBatch tasks) {
+        keyBatch = tasks;
     }
 
     @Override

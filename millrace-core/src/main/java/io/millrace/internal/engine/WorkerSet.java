@@ -15,7 +15,7 @@ final class WorkerSet {
 
     final ResizeLog history = new ResizeLog();
     private final PoolContext context;
-    private final Tally ofRetired = new Tally();
+    private final WorkerCounters ofRetired = new WorkerCounters();
 
     private volatile Worker[] all = new Worker[0];
 
@@ -60,7 +60,7 @@ final class WorkerSet {
         return count() < most && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
     }
 
-    Worker enlist(Worker worker) {
+    Worker register(Worker worker) {
         Worker[] grown = Arrays.copyOf(all, count() + 1);
         grown[count()] = worker;
         all = grown;
@@ -100,7 +100,7 @@ final class WorkerSet {
                 all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
                 return;
             } catch (OutOfMemoryError exhausted) {
-                Heap.awaitRoom(); // A worker that stayed listed would keep the pool from ever terminating.
+                HeapRetry.pause(); // A worker that stayed listed would keep the pool from ever terminating.
             }
         }
     }
@@ -118,10 +118,10 @@ final class WorkerSet {
     }
 
     /** The counts of all workers, past and present. */
-    record Totals(Tally tasks, int live, int busy, int blocked, int peak, long starts, long startFailures) {}
+    record Totals(WorkerCounters tasks, int live, int busy, int blocked, int peak, long starts, long startFailures) {}
 
-    Tally countTasks() {
-        Tally total = new Tally();
+    WorkerCounters countTasks() {
+        WorkerCounters total = new WorkerCounters();
         total.add(ofRetired);
         for (Worker worker : all) {
             total.add(worker.picker);

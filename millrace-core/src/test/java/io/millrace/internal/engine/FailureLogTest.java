@@ -32,13 +32,13 @@ class FailureLogTest {
     @Test
     void theCountFallsDueAndNamesTheLatest() {
         fail(1);
-        assertThat(log.nanosUntilCounts()).isEqualTo(Limits.FOREVER);
+        assertThat(log.nanosUntilCounts()).isEqualTo(LiveSettings.FOREVER);
         fail(2);
         now += 5;
         fail(3);
         assertThat(log.nanosUntilCounts()).isEqualTo(FailureLog.COUNT_NANOS - 5);
         log.writeCounts();
-        assertThat(log.nanosUntilCounts()).isEqualTo(Limits.FOREVER);
+        assertThat(log.nanosUntilCounts()).isEqualTo(LiveSettings.FOREVER);
         assertThat(lines())
                 .containsExactly(
                         "Pool 'p': task 0 failed",

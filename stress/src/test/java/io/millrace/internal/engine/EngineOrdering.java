@@ -33,7 +33,7 @@ public final class EngineOrdering {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "The two disagree, or an interrupt outlived the run")
     public static class RunAgainstInterrupt {
-        private final Throwable cause = new Abandoned("cancelled");
+        private final Throwable cause = new PoolCancellation("cancelled");
         private final Job<Integer> job = SHARED.pool.newJob(() -> 1);
 
         @Actor
@@ -44,7 +44,7 @@ public final class EngineOrdering {
 
         @Actor
         public void canceller(ZZZ_Result result) {
-            result.r1 = job.end(io.millrace.internal.engine.Outcome.CANCELLED, cause, true);
+            result.r1 = job.endEarly(io.millrace.internal.engine.Outcome.CANCELLED, cause, true);
         }
 
         @Arbiter
@@ -61,25 +61,25 @@ public final class EngineOrdering {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "A task was lost, or taken twice")
     public static class FollowersAgainstStop {
-        private final Followers followers = new Followers(SHARED.pool);
+        private final KeyBatch keyBatch = new KeyBatch(SHARED.pool);
 
         public FollowersAgainstStop() {
             for (int i = 0; i < 3; i++) {
-                followers.add(() -> {});
+                keyBatch.add(() -> {});
             }
         }
 
         @Actor
         public void worker(JJ_Result result) {
-            result.r1 = takeAll(followers);
+            result.r1 = takeAll(keyBatch);
         }
 
         @Actor
         public void stop(JJ_Result result) {
-            result.r2 = takeAll(followers.takeRest());
+            result.r2 = takeAll(keyBatch.takeRest());
         }
 
-        private static int takeAll(Followers from) {
+        private static int takeAll(KeyBatch from) {
             int count = 0;
             while (from.take() != null) {
                 count++;
@@ -96,7 +96,7 @@ public final class EngineOrdering {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "A count went back")
     public static class CountsOnlyGrow {
-        private final Tally tally = new Tally();
+        private final WorkerCounters tally = new WorkerCounters();
 
         @Actor
         public void worker() {
@@ -177,7 +177,7 @@ public final class EngineOrdering {
 
         @Actor
         public void canceller() {
-            job.withdraw();
+            job.preventStart();
         }
 
         @Arbiter

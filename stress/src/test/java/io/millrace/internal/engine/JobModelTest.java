@@ -63,7 +63,7 @@ class JobModelTest {
         explore(100, () -> {
             ModelPool model = new ModelPool(b -> b.threads(0, 1));
             Job<?> job = queued(model, new Probe());
-            race(() -> Waiting.await(job, false, false), () -> runNext(model), () -> job.cancel(false));
+            race(() -> FutureWait.await(job, false, false), () -> runNext(model), () -> job.cancel(false));
             require(job.isDone(), "the future is done");
             model.finish();
         });
@@ -80,7 +80,7 @@ class JobModelTest {
                 model.pool.execute(neighbour);
                 fork[0] = model.pool.fork(new Probe());
                 forked.run();
-                Waiting.await((Job<?>) fork[0], false, false);
+                FutureWait.await((Job<?>) fork[0], false, false);
             });
             forked.await();
             fork[0].cancel(false);

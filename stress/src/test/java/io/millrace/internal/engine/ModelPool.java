@@ -31,7 +31,7 @@ final class ModelPool {
             return new Engine(builder.toConfig());
         });
         pool = engine.pool;
-        engine.idle.setWatched(true);
+        engine.idle.setSupervised(true);
         engine.idle.starter.startMinimum(Resize.Reason.MINIMUM);
     }
 

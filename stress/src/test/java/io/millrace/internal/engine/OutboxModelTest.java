@@ -20,8 +20,8 @@ class OutboxModelTest {
                 () -> new Engine(TaskPool.builder("model").threads(0, 2).toConfig()));
         final Worker worker = Model.unobserved(() -> new Worker(engine.scheduler, Resize.Reason.DEMAND));
         final WorkDeque deque = WorkDeque.create(2);
-        final Backlog backlog = engine.queues.normal;
-        final Outbox outbox = new Outbox(engine.queues.outboxes, backlog, worker.outbox.owner, deque);
+        final LevelQueue level = engine.queues.normal;
+        final Outbox outbox = new Outbox(engine.queues.outboxes, level, worker.outbox.owner, deque);
         int taken;
 
         /** As {@link Admission} does. */
@@ -29,7 +29,7 @@ class OutboxModelTest {
             if (!outbox.isSpilling() && deque.push(task)) {
                 outbox.pushed();
             } else {
-                backlog.force(outbox, task);
+                level.force(outbox, task);
             }
         }
 
@@ -55,7 +55,7 @@ class OutboxModelTest {
             });
             owner.take(6);
             expect("tasks taken", 6, owner.taken);
-            require(owner.backlog.isEmpty(), "every place was given back");
+            require(owner.level.isEmpty(), "every place was given back");
         });
     }
 
@@ -74,10 +74,10 @@ class OutboxModelTest {
             Owner owner = new Owner();
             owner.submit(0);
             owner.take(1);
-            Runnable add = pushed ? () -> owner.submit(1) : () -> owner.backlog.force(owner.outbox, 1);
+            Runnable add = pushed ? () -> owner.submit(1) : () -> owner.level.force(owner.outbox, 1);
             race(add, () -> owner.engine.queues.outboxes.prune(outbox -> true));
             expect("outboxes listed", 1, owner.engine.queues.outboxes.listed().length);
-            expect("the task found", (Object) 1, owner.backlog.poll());
+            expect("the task found", (Object) 1, owner.level.poll());
         });
     }
 }

@@ -7,15 +7,15 @@ import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The open futures from {@code newFuture()}, held weakly, so that termination can cancel them. */
-final class Promises {
+final class OpenFutures {
     private static final int FIRST_SWEEP = 64;
 
     private final Set<Stage<?>> open = Collections.newSetFromMap(new WeakHashMap<>());
     private int sweepAt = FIRST_SWEEP;
     private boolean closed;
 
-    <T extends @Nullable Object> Stage<T> create(Origin view) {
-        Stage<T> promise = Stage.open(view);
+    <T extends @Nullable Object> Stage<T> create(Origin origin) {
+        Stage<T> promise = Stage.open(origin);
         if (!add(promise)) {
             promise.cancel(false);
         }

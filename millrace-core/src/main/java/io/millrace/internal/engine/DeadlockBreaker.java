@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * number of stages, and behind tasks of other pools that wait in their turn.
  *
  * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or if
- * it has long been blocked on something else, as {@link Stall} has it.
+ * it has long been blocked on something else, as {@link StallClock} has it.
  *
  * <p>The last worker to begin waiting checks at once. The supervisor checks too, for what changes later.
  */
-final class Deadlocks {
+final class DeadlockBreaker {
     private final PoolContext context;
     private final Scheduler scheduler;
     private final WorkerSet workers;
@@ -29,7 +29,7 @@ final class Deadlocks {
     /** A worker, and the future that it waits for. */
     private record Need(Worker waiter, PoolFuture<?> awaited) {}
 
-    Deadlocks(
+    DeadlockBreaker(
             PoolContext context,
             Scheduler scheduler,
             WorkerSet workers,
@@ -86,7 +86,7 @@ final class Deadlocks {
             RoomWaiters.Waiter room = worker.waits.room();
             anyAwaits |= awaited != null;
             boolean waitsHere = awaited != null
-                    ? awaited.view.context == context
+                    ? awaited.origin.context == context
                     : room != null && room.waitsIn(context.runState) && room.isStuck();
             if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.waits.rescue() != null) {
                 return false;
@@ -120,7 +120,7 @@ final class Deadlocks {
             if (future.isDone() || needed.putIfAbsent(future, need) != null) {
                 continue;
             }
-            if (future instanceof Job<?> job && job.view.context == context) {
+            if (future instanceof Job<?> job && job.origin.context == context) {
                 Job<?> next = job.nextToRun();
                 if (next != null) {
                     return next;

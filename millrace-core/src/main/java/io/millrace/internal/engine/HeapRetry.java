@@ -6,24 +6,24 @@ import java.util.concurrent.locks.LockSupport;
  * What the pool's own threads do when the heap is full: they wait, and try again. A handler for that can call nothing
  * that allocates, and even the first use of a string literal does.
  */
-final class Heap {
+final class HeapRetry {
     private static final long RETRY_NANOS = 20_000_000;
 
-    private Heap() {}
+    private HeapRetry() {}
 
     /** Repeats the body until it ends in some other way than by running out of memory. */
-    static void persevere(Runnable body) {
+    static void retryOnOutOfMemory(Runnable body) {
         while (true) {
             try {
                 body.run();
                 return;
             } catch (OutOfMemoryError exhausted) {
-                awaitRoom();
+                pause();
             }
         }
     }
 
-    static void awaitRoom() {
+    static void pause() {
         LockSupport.parkNanos(RETRY_NANOS);
     }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * that they can go first. Each of those holds a place in the main lane, which therefore keeps the bound for all, and
  * knows of a task from before it is in its side lane until after it has left.
  */
-final class Backlog {
+final class LevelQueue {
     /** Made at once, since a lambda takes memory when it is first reached. */
     private static final Predicate<Object> ANY = Objects::nonNull;
 
@@ -39,7 +39,7 @@ final class Backlog {
     /** Not a LongAdder, which may allocate, and so throw while a task is in hand. */
     private final PaddedLong leftSideLanes = PaddedLong.create();
 
-    Backlog(Priority priority, RunQueues queues) {
+    LevelQueue(Priority priority, RunQueues queues) {
         this.priority = priority;
         this.queues = queues;
     }
@@ -134,7 +134,7 @@ final class Backlog {
     Object pollIf(Lane from, Predicate<Object> test) {
         Object entry = from == lane ? lane.pollIf(test) : from.pollExclusivelyIf(test);
         if (entry != null) {
-            left(from, 1);
+            noteDeparture(from, 1);
         }
         return entry;
     }
@@ -143,7 +143,7 @@ final class Backlog {
     boolean remove(Job<?> job, Segment segment, int slot) {
         boolean removed = segment.lane().remove(job, segment, slot);
         if (removed) {
-            left(segment.lane(), 1);
+            noteDeparture(segment.lane(), 1);
         }
         return removed;
     }
@@ -152,11 +152,11 @@ final class Backlog {
     void moveIf(Lane side, WorkDeque into, int most, Predicate<Object> test) {
         int moved = side.moveExclusivelyIf(into, most, test);
         if (moved > 0) {
-            left(side, moved);
+            noteDeparture(side, moved);
         }
     }
 
-    private void left(Lane from, int entries) {
+    private void noteDeparture(Lane from, int entries) {
         if (from != lane) {
             lane.releaseBeside(entries);
             leftSideLanes.addAndGet(entries);
@@ -169,7 +169,7 @@ final class Backlog {
         List<Lane> lanes = new ArrayList<>(List.of(lane, due));
         for (Outbox outbox : queues.outboxes.listed()) {
             Lane side = outbox.lane();
-            if (outbox.backlog == this && side != null) {
+            if (outbox.level == this && side != null) {
                 lanes.add(side);
             }
         }

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A job as an overflow handler sees it. It is a Future, so that an executor which drops it can cancel it. */
-record HandedOver<T extends @Nullable Object>(Job<T> job) implements RunnableFuture<T> {
+record HandlerTask<T extends @Nullable Object>(Job<T> job) implements RunnableFuture<T> {
     @Override
     public void run() {
         // It is the very task of whatever runs it, so it gets that executor's interrupts too.

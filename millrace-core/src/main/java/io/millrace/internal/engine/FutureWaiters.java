@@ -6,14 +6,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What few futures need: the threads that wait for one, and the record of its unread failure. */
-final class Watch {
-    final WaitList waiters = new WaitList();
+final class FutureWaiters {
+    final WaitList threads = new WaitList();
 
     /** Told of each future that this one comes to need. They do not block. */
-    private @Nullable Set<Consumer<PoolFuture<?>>> needObservers;
+    private @Nullable Set<Consumer<PoolFuture<?>>> dependencyObservers;
 
     private UnreadFailures.@Nullable Unread unread;
-    private @Nullable Receipt receipt;
+    private @Nullable ReadMark readMark;
     private int readers;
     private int ownDependents;
 
@@ -34,36 +34,36 @@ final class Watch {
         return ownDependents;
     }
 
-    synchronized void observeNeeds(Consumer<PoolFuture<?>> observer) {
-        if (needObservers == null) {
-            needObservers = new LinkedHashSet<>(2);
+    synchronized void observeDependencies(Consumer<PoolFuture<?>> observer) {
+        if (dependencyObservers == null) {
+            dependencyObservers = new LinkedHashSet<>(2);
         }
-        needObservers.add(observer);
+        dependencyObservers.add(observer);
     }
 
     synchronized void stopObserving(Consumer<PoolFuture<?>> observer) {
-        if (needObservers != null) {
-            needObservers.remove(observer);
+        if (dependencyObservers != null) {
+            dependencyObservers.remove(observer);
         }
     }
 
-    synchronized void tellOfNeed(PoolFuture<?> needed) {
-        if (needObservers != null) {
-            needObservers.forEach(observer -> observer.accept(needed));
+    synchronized void notifyDependency(PoolFuture<?> needed) {
+        if (dependencyObservers != null) {
+            dependencyObservers.forEach(observer -> observer.accept(needed));
         }
     }
 
     /** The receipt of its failure: the one that it has, or else the one given, or else a new one. */
-    synchronized Receipt receipt(@Nullable Receipt inherited) {
-        if (receipt == null) {
-            receipt = inherited != null ? inherited : new Receipt();
+    synchronized ReadMark readMark(@Nullable ReadMark inherited) {
+        if (readMark == null) {
+            readMark = inherited != null ? inherited : new ReadMark();
         }
-        return receipt;
+        return readMark;
     }
 
-    synchronized void signReceipt() {
-        if (receipt != null) {
-            receipt.sign();
+    synchronized void markRead() {
+        if (readMark != null) {
+            readMark.set();
         }
     }
 

@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out the {@link Overflow} policy for a task that found its lane full. */
-final class Overflows {
+final class OverflowPolicy {
     private static final long CALLER_RUNS_WAIT_NANOS = Duration.ofSeconds(60).toNanos();
 
     private final PoolContext context;
@@ -18,7 +18,7 @@ final class Overflows {
     private final RoomDeadlocks roomDeadlocks;
 
     /** Ends the future of a task that its handler refused, which is not counted as accepted. */
-    private static final class Refused extends Abandoned {
+    private static final class Refused extends PoolCancellation {
         private static final long serialVersionUID = 1L;
 
         Refused() {
@@ -26,7 +26,7 @@ final class Overflows {
         }
     }
 
-    Overflows(PoolContext context, Keys keys, Refusals refusals, Placement placement, RoomDeadlocks roomDeadlocks) {
+    OverflowPolicy(PoolContext context, Keys keys, Refusals refusals, Placement placement, RoomDeadlocks roomDeadlocks) {
         this.context = context;
         this.keys = keys;
         this.refusals = refusals;
@@ -34,41 +34,41 @@ final class Overflows {
         this.roomDeadlocks = roomDeadlocks;
     }
 
-    void apply(Route view, Object entry, long maxWait) {
+    void apply(Route route, Object entry, long maxWait) {
         Overflow policy = context.settings().config.whenFull();
         long began = System.nanoTime();
         while (policy.kind() == Overflow.Kind.BLOCK) {
-            long patience = policy.timeout().map(Limits::nanos).orElse(Limits.FOREVER);
-            if (new RoomWait(placement, roomDeadlocks, view, entry, began, Math.min(patience, maxWait)).await(policy)) {
+            long patience = policy.timeout().map(LiveSettings::nanos).orElse(LiveSettings.FOREVER);
+            if (new RoomWait(placement, roomDeadlocks, route, entry, began, Math.min(patience, maxWait)).await(policy)) {
                 return;
             }
             policy = context.settings().config.whenFull();
         }
-        if (placement.placeWithThread(view, entry, true)) {
+        if (placement.placeWithThread(route, entry, true)) {
             return;
         }
         switch (policy.kind()) {
-            case CALLER_RUNS -> runInCaller(view, entry, maxWait);
-            case DISCARD -> discard(view, entry);
-            case DISCARD_OLDEST -> discardOldest(view, entry);
-            case HANDLER -> askHandler(view, entry, policy.userHandler().orElseThrow());
-            default -> throw refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            case CALLER_RUNS -> runInCaller(route, entry, maxWait);
+            case DISCARD -> discard(route, entry);
+            case DISCARD_OLDEST -> discardOldest(route, entry);
+            case HANDLER -> askHandler(route, entry, policy.userHandler().orElseThrow());
+            default -> throw refusals.refuse(route, entry, Reason.QUEUE_FULL, null);
         }
     }
 
-    private void runInCaller(Route view, Object entry, long maxWait) {
+    private void runInCaller(Route route, Object entry, long maxWait) {
         if (RoomWait.mustNeverWait(Thread.currentThread())) {
             placement.placeBeyondCapacity(
-                    view, entry, false); // Running the task would hold the thread up as a wait does.
+                    route, entry, false); // Running the task would hold the thread up as a wait does.
             return;
         }
-        Stack.requireRoom();
-        Job<?> job = asJob(view, entry);
+        StackGuard.requireHeadroom();
+        Job<?> job = asJob(route, entry);
         if (!context.runState.holdIfRunning()) {
-            throw refusals.refuse(view, entry, Reason.SHUT_DOWN, null);
+            throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
         }
         try {
-            if (!context.runState.isPaused() && keys.occupy(view.key, entry)) {
+            if (!context.runState.isPaused() && keys.occupy(route.key, entry)) {
                 runHere(job);
                 return;
             }
@@ -78,7 +78,7 @@ final class Overflows {
         new RoomWait(
                         placement,
                         roomDeadlocks,
-                        view,
+                        route,
                         entry,
                         System.nanoTime(),
                         Math.min(CALLER_RUNS_WAIT_NANOS, maxWait))
@@ -96,37 +96,37 @@ final class Overflows {
         }
     }
 
-    private void discard(Route view, Object entry) {
-        requireDiscardable(view, entry);
+    private void discard(Route route, Object entry) {
+        requireDiscardable(route, entry);
         context.counters.acceptedUnqueued.increment();
-        drop(asJob(view, entry));
+        drop(asJob(route, entry));
     }
 
-    private void requireDiscardable(Route view, Object entry) {
+    private void requireDiscardable(Route route, Object entry) {
         if (Tasks.hidesItsFuture(entry instanceof Job<?> job ? job.work : entry)) {
-            throw refusals.refuse(view, entry, Reason.QUEUE_FULL, null);
+            throw refusals.refuse(route, entry, Reason.QUEUE_FULL, null);
         }
     }
 
-    private void discardOldest(Route view, Object entry) {
+    private void discardOldest(Route route, Object entry) {
         // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
-        long bound = Math.max(context.settings().capacity, view.backlog.lane.bounded());
+        long bound = Math.max(context.settings().capacity, route.level.lane.bounded());
         do {
-            if (placement.place(view, entry, context.settings().capacity)) {
+            if (placement.place(route, entry, context.settings().capacity)) {
                 return;
             }
-            if (!evictOldest(view)) {
-                if (!placement.placeWithThread(view, entry, true)) {
-                    discard(view, entry);
+            if (!evictOldest(route)) {
+                if (!placement.placeWithThread(route, entry, true)) {
+                    discard(route, entry);
                 }
                 return;
             }
-        } while (!placement.place(view, entry, bound));
+        } while (!placement.place(route, entry, bound));
     }
 
     /** Returns false if nothing could be evicted. */
-    private boolean evictOldest(Route view) {
-        Job<?> victim = findVictim(view);
+    private boolean evictOldest(Route route) {
+        Job<?> victim = findVictim(route);
         if (victim != null) {
             drop(victim);
         }
@@ -134,41 +134,41 @@ final class Overflows {
     }
 
     /** Only a task that holds room which the new one could have. Outside work goes before what workers have submitted. */
-    private @Nullable Job<?> findVictim(Route view) {
-        Backlog backlog = view.backlog;
-        Predicate<KeyedJob<?>> isHeldHere = job -> job.backlog == backlog && job.isHeld() && job.isExpendable();
-        KeyQueue own = view.key == null ? null : keys.findTaken(view.key);
+    private @Nullable Job<?> findVictim(Route route) {
+        LevelQueue level = route.level;
+        Predicate<KeyedJob<?>> isHeldHere = job -> job.level == level && job.isHeld() && job.mayBeDropped();
+        KeyQueue own = route.key == null ? null : keys.findTaken(route.key);
         if (own != null && own.isSetAside()) {
             return own.find(isHeldHere);
         }
-        for (Lane lane : backlog.lanes()) {
+        for (Lane lane : level.lanes()) {
             // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
-            Object bare = backlog.pollIf(lane, entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
-            Object victim = bare != null ? bare : lane.findOldest(Overflows::isExpendable);
+            Object bare = level.pollIf(lane, entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
+            Object victim = bare != null ? bare : lane.findOldest(OverflowPolicy::isExpendable);
             if (victim != null) {
-                return asJob(view, victim);
+                return asJob(route, victim);
             }
         }
-        return backlog.lane.heldForTurn() > 0 ? keys.find(key -> !key.isSetAside(), isHeldHere) : null;
+        return level.lane.heldForTurn() > 0 ? keys.find(key -> !key.isSetAside(), isHeldHere) : null;
     }
 
     private static boolean isExpendable(Object entry) {
-        return entry instanceof Job<?> job && job.isExpendable();
+        return entry instanceof Job<?> job && job.mayBeDropped();
     }
 
     private void drop(Job<?> job) {
         job.endIfUnstarted(
-                Outcome.DROPPED, new Abandoned("Dropped from a full queue by pool " + Log.quote(context.name)));
+                Outcome.DROPPED, new PoolCancellation("Dropped from a full queue by pool " + Log.quote(context.name)));
     }
 
-    private void askHandler(Route view, Object entry, Overflow.Handler handler) {
-        Job<?> job = asJob(view, entry);
-        Runnable plain = job.hasVisibleFuture() || view.options.scope != null ? null : (Runnable) job.work;
+    private void askHandler(Route route, Object entry, Overflow.Handler handler) {
+        Job<?> job = asJob(route, entry);
+        Runnable plain = job.hasVisibleFuture() || route.options.scope != null ? null : (Runnable) job.work;
         if (job instanceof RichJob<?> rich) {
-            rich.disown();
+            rich.dropTimeouts();
         }
         // It is counted as accepted when it ends, since the pool cannot tell when the handler will run it.
-        job.watch().countOwnDependent();
+        job.waiters().countOwnDependent();
         job.onCompletion((value, failure) -> {
             if (!(failure instanceof Refused)) {
                 context.counters.acceptedUnqueued.increment();
@@ -176,26 +176,26 @@ final class Overflows {
         });
         boolean taken;
         try {
-            taken = handler.takeOver(plain != null ? plain : new HandedOver<>(job), view.pool());
+            taken = handler.takeOver(plain != null ? plain : new HandlerTask<>(job), route.pool());
         } catch (Throwable refusal) {
-            if (job.withdraw() && job.settleExceptionally(new Refused())) {
-                refusals.count(view, entry, Reason.QUEUE_FULL);
+            if (job.preventStart() && job.failAndWake(new Refused())) {
+                refusals.count(route, entry, Reason.QUEUE_FULL);
             }
             throw refusal;
         }
         if (!taken) {
-            requireDiscardable(view, entry);
+            requireDiscardable(route, entry);
             drop(job);
         } else if (plain != null) {
-            job.endIfUnstarted(Outcome.HANDED_BACK, new Abandoned("Taken over by the overflow handler"));
+            job.endIfUnstarted(Outcome.HANDED_BACK, new PoolCancellation("Taken over by the overflow handler"));
         }
     }
 
-    private static Job<?> asJob(Route view, Object entry) {
+    private static Job<?> asJob(Route route, Object entry) {
         if (entry instanceof Job<?> job) {
             return job;
         }
         // A bare task was submitted with nothing but a priority, whatever the view of the one that evicts it.
-        return view.forBareTasks().newDetachedJob((Runnable) entry, null);
+        return route.forBareTasks().newDetachedJob((Runnable) entry, null);
     }
 }

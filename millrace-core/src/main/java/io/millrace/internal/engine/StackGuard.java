@@ -4,12 +4,12 @@ package io.millrace.internal.engine;
  * A StackOverflowError in the middle of a protocol would leave it half done, and the pool with it. So a protocol that
  * runs on a user's stack first uses more stack than it will need, and overflows, if at all, before it has begun.
  */
-final class Stack {
+final class StackGuard {
     private static final int FRAMES = 96;
 
-    private Stack() {}
+    private StackGuard() {}
 
-    static void requireRoom() {
+    static void requireHeadroom() {
         long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
     }
 

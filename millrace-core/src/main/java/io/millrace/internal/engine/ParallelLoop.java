@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The size of a chunk is learnt: it starts at one index, and follows the time that chunks take.
  */
-final class Loop {
+final class ParallelLoop {
     /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
     private static final long CHUNK_NANOS = 200_000;
 
@@ -37,15 +37,15 @@ final class Loop {
     /** By first index, which no two pieces share. */
     private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
 
-    private final Job<@Nullable Void> whole;
+    private final Job<@Nullable Void> root;
 
-    private Loop(View view, int from, int to, IntConsumer action, Object userTask) {
+    private ParallelLoop(View view, int from, int to, IntConsumer action, Object userTask) {
         this.engine = view.engine;
         this.forPieces = view.forStages().forForks();
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.context.cores));
-        this.whole = new Piece(view.forForks(), from, to, 1).job;
+        this.root = new Piece(view.forForks(), from, to, 1).job;
     }
 
     static TaskFuture<@Nullable Void> start(View view, int from, int to, IntConsumer action, Object userTask) {
@@ -53,16 +53,16 @@ final class Loop {
             throw new IllegalArgumentException(
                     "forEach to is " + to + ", but must not be less than from (" + from + ")");
         }
-        Job<@Nullable Void> whole = new Loop(view, from, to, action, userTask).whole;
-        whole.view.admit(whole);
+        Job<@Nullable Void> whole = new ParallelLoop(view, from, to, action, userTask).root;
+        whole.origin.admit(whole);
         return whole;
     }
 
     private boolean isStopped() {
         if (engine.runState.isInterrupting()) {
-            whole.cancel(false);
+            root.cancel(false);
         }
-        return whole.isDone() || failure.get() != null;
+        return root.isDone() || failure.get() != null;
     }
 
     private void run(int from, int to) {
@@ -101,7 +101,7 @@ final class Loop {
                 returned.complete(null);
             }
             Throwable thrown = failure.get();
-            if (job == whole && thrown != null) {
+            if (job == root && thrown != null) {
                 throw Tasks.rethrow(thrown);
             }
             return null;
@@ -152,7 +152,7 @@ final class Loop {
                 fork.job.join();
                 chunk = fork.chunk;
             } catch (CancellationException stopped) {
-                whole.cancel(false);
+                root.cancel(false);
                 // One that is not yet listed will see that the loop has stopped, and call nothing.
                 if (running.containsKey(fork.from)) {
                     fork.returned.join();
@@ -164,7 +164,7 @@ final class Loop {
 
         @Override
         public void interruptParts() {
-            if (job == whole) {
+            if (job == root) {
                 running.values().stream().filter(piece -> piece != this).forEach(piece -> piece.job.cancel(true));
             }
         }

@@ -4,17 +4,17 @@ package io.millrace.internal.engine;
  * Says whether one failure has reached somebody. The stages that it passes through share the receipt, so a failure that
  * is read through any of them is not reported, and one that is not is reported once.
  */
-final class Receipt {
-    private boolean signed;
+final class ReadMark {
+    private boolean read;
 
     /** Returns whether this was the first signature. */
-    synchronized boolean sign() {
-        boolean first = !signed;
-        signed = true;
+    synchronized boolean set() {
+        boolean first = !read;
+        read = true;
         return first;
     }
 
-    synchronized boolean isSigned() {
-        return signed;
+    synchronized boolean isSet() {
+        return read;
     }
 }

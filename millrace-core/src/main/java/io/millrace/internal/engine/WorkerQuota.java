@@ -7,7 +7,7 @@ import io.millrace.internal.sizing.SizingStrategy;
 import org.jspecify.annotations.Nullable;
 
 /** How many workers are awake, and how many may be. Only {@link IdleWorkers} uses it, under the idle lock. */
-final class Quota {
+final class WorkerQuota {
     /** The workers that are awake and not in a declared wait. */
     int active;
 
@@ -22,15 +22,15 @@ final class Quota {
     private int target;
     private Resize.Reason targetReason = Resize.Reason.DEMAND;
 
-    Quota(PoolContext context, WorkerSet workers) {
+    WorkerQuota(PoolContext context, WorkerSet workers) {
         this.context = context;
         this.workers = workers;
         credit = AdaptiveSizing.credit(context.cores);
         target = restingTarget(context.settings());
     }
 
-    private static int restingTarget(Limits limits) {
-        return limits.config.sizing().kind() == Sizing.Kind.EAGER ? limits.maxThreads : limits.baseThreads;
+    private static int restingTarget(LiveSettings settings) {
+        return settings.config.sizing().kind() == Sizing.Kind.EAGER ? settings.maxThreads : settings.baseThreads;
     }
 
     int target() {
@@ -38,8 +38,8 @@ final class Quota {
     }
 
     void setTarget(int wanted, Resize.Reason reason) {
-        Limits limits = context.settings();
-        target = Math.min(limits.maxThreads, Math.max(restingTarget(limits), wanted));
+        LiveSettings settings = context.settings();
+        target = Math.min(settings.maxThreads, Math.max(restingTarget(settings), wanted));
         targetReason = reason;
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The waits for a whole pool: for its termination, and for it to be idle. They are managed blocking, and a worker of
  * another pool is replaced meanwhile. They look again and again only while the JVM exits, for {@link ExitWatch}.
  */
-final class Awaiting {
+final class PoolWaits {
     final ExitWatch exit;
 
     private final Engine engine;
@@ -21,7 +21,7 @@ final class Awaiting {
     /** A waiter puts it here and then looks at the pool; whoever ends work does that and then looks here. */
     private final AtomicReference<@Nullable CountDownLatch> mayBeIdle = new AtomicReference<>();
 
-    Awaiting(Engine engine) {
+    PoolWaits(Engine engine) {
         this.engine = engine;
         exit = new ExitWatch(engine);
     }
@@ -38,7 +38,7 @@ final class Awaiting {
     }
 
     private boolean terminationDuringExit(long nanos) throws InterruptedException {
-        boolean unlimited = nanos == Limits.FOREVER;
+        boolean unlimited = nanos == LiveSettings.FOREVER;
         Thread dropper = null;
         long deadline = System.nanoTime() + nanos;
         while (!engine.lifecycle.awaitEnd(Math.min(deadline - System.nanoTime(), JvmExit.LOOK_NANOS))) {
@@ -96,7 +96,7 @@ final class Awaiting {
             }
             Verdict verdict = exiting ? exit.look() : Verdict.MOVING;
             long left = deadline - System.nanoTime();
-            if (left <= 0 || verdict.endsWait(nanos == Limits.FOREVER)) {
+            if (left <= 0 || verdict.endsWait(nanos == LiveSettings.FOREVER)) {
                 return verdict == Verdict.CLEAR;
             }
             boolean unused = (shared != null ? shared : fresh)
@@ -108,7 +108,7 @@ final class Awaiting {
         if (engine.timers.isFiring() || !engine.runState.otherHolders().isEmpty()) {
             return false;
         }
-        return engine.idle.allParkedAnd(() -> !engine.queues.hasBacklog() && engine.expiries.isIdle());
+        return engine.idle.allParkedAnd(() -> !engine.queues.hasBacklog() && engine.callbacks.isIdle());
     }
 
     /** Called by whoever may have made the pool idle. */

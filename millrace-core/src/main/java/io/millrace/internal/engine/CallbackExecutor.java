@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Its few helper threads are outside the pool's maximum, so a timeout works while every worker is stuck. A helper is
  * added only when all are busy.
  */
-final class Expiries {
+final class CallbackExecutor {
     static final int MAX_THREADS = 8;
     private static final long LINGER_NANOS = 1_000_000_000;
 
@@ -22,7 +22,7 @@ final class Expiries {
     private int busy;
     private boolean closed;
 
-    Expiries(PoolContext context) {
+    CallbackExecutor(PoolContext context) {
         this.context = context;
     }
 

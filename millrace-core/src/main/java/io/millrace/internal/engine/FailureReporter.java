@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The helper thread that makes the reports which {@link Failures} puts off, and the shutdown hook that makes them if the
  * JVM exits first. Both exist only while a report is owed, so that a pool that was never closed can be collected.
  */
-final class Reporter {
+final class FailureReporter {
     private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     /** A handler that hangs must not keep the JVM from exiting. */
@@ -32,7 +32,7 @@ final class Reporter {
     /** Whether the thread may be waiting with no count in mind. It sets this and then looks for one. */
     private volatile boolean unaware;
 
-    Reporter(String poolName, Threads threads, Failures failures) {
+    FailureReporter(String poolName, Threads threads, Failures failures) {
         this.poolName = poolName;
         this.threads = threads;
         this.failures = failures;
@@ -132,7 +132,7 @@ final class Reporter {
     private boolean serve() throws InterruptedException {
         unaware = true;
         long nanos = failures.log.nanosUntilCounts();
-        boolean counting = nanos != Limits.FOREVER;
+        boolean counting = nanos != LiveSettings.FOREVER;
         if (counting) {
             unaware = false;
         }
@@ -152,7 +152,7 @@ final class Reporter {
 
     private synchronized boolean retireIfIdle() {
         thread = null;
-        if (failures.unread.isEmpty() && failures.log.nanosUntilCounts() == Limits.FOREVER) {
+        if (failures.unread.isEmpty() && failures.log.nanosUntilCounts() == LiveSettings.FOREVER) {
             removeHook();
             return true;
         }

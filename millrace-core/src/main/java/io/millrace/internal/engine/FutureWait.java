@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How a thread waits for a pool's future. It spins briefly, then parks until it is woken. A worker is replaced while it is parked, runs a
- * fork that it joins, and may be told by {@link Deadlocks} to run the task that it waits for.
+ * fork that it joins, and may be told by {@link DeadlockBreaker} to run the task that it waits for.
  */
-final class Waiting {
+final class FutureWait {
     private static final long SPIN_NANOS = 5_000;
 
     /** How long a joiner looks for parts of a running fork to help with, before it is treated as blocked. */
@@ -16,7 +16,7 @@ final class Waiting {
 
     private static final int HELP_SPINS = 50;
 
-    private Waiting() {}
+    private FutureWait() {}
 
     /**
      * Waits without a time limit.
@@ -26,18 +26,18 @@ final class Waiting {
      */
     static boolean await(PoolFuture<?> future, boolean interruptible, boolean reads) {
         Worker worker = Worker.current();
-        boolean own = worker != null && worker.context == future.view.context;
+        boolean own = worker != null && worker.context == future.origin.context;
         if (interruptible && Thread.interrupted()) {
             return false;
         }
         if (worker != null
                 && own
-                && future.view.options.fork
+                && future.origin.options.fork
                 && future instanceof Job<?> fork
                 && joinFork(worker, fork)) {
             return true;
         }
-        return spin(future, SPIN_NANOS) || park(future, worker, true, interruptible, reads, Limits.FOREVER);
+        return spin(future, SPIN_NANOS) || park(future, worker, true, interruptible, reads, LiveSettings.FOREVER);
     }
 
     /** Waits for at most a time, and runs nothing. Returns whether the future is done. */
@@ -47,7 +47,7 @@ final class Waiting {
         }
         if (nanos > 0
                 && !spin(future, Math.min(nanos, SPIN_NANOS))
-                && !park(future, Worker.current(), false, true, reads, Limits.clamp(nanos))) {
+                && !park(future, Worker.current(), false, true, reads, LiveSettings.clamp(nanos))) {
             throw new InterruptedException();
         }
         return future.isDone();
@@ -71,23 +71,23 @@ final class Waiting {
             boolean interruptible,
             boolean reads,
             long nanos) {
-        Stack.requireRoom();
+        StackGuard.requireHeadroom();
         long start = System.nanoTime();
         boolean interrupted = false;
         Worker rescuer = mayRescue ? worker : null;
-        OwnKeyWait ownKey = nanos == Limits.FOREVER ? OwnKeyWait.ifPossible(future) : null;
+        OwnKeyWait ownKey = nanos == LiveSettings.FOREVER ? OwnKeyWait.ifPossible(future) : null;
         BooleanSupplier ready = () -> future.isDone()
                 || future.isCompleting()
                 || (rescuer != null && rescuer.waits.rescue() != null)
                 || (ownKey != null && ownKey.hasNews());
-        Watch watch = future.watch();
-        WaitList.Waiter listed = watch.waiters.join();
-        watch.countReaders(reads ? 1 : 0);
+        FutureWaiters waiters = future.waiters();
+        WaitList.Waiter listed = waiters.threads.join();
+        waiters.countReaders(reads ? 1 : 0);
         try {
             beginWait(worker, mayRescue ? future : null);
             for (int round = 0; !future.isDone(); ) {
                 interrupted |= Thread.interrupted();
-                long left = nanos == Limits.FOREVER ? nanos : nanos - (System.nanoTime() - start);
+                long left = nanos == LiveSettings.FOREVER ? nanos : nanos - (System.nanoTime() - start);
                 if ((interrupted && interruptible) || left <= 0) {
                     break;
                 }
@@ -95,7 +95,7 @@ final class Waiting {
                 if (ownKey != null && ownKey.hasNews()) {
                     ownKey.check();
                 } else if (rescuer != null && rescue != null) {
-                    Stack.requireRoom();
+                    StackGuard.requireHeadroom();
                     future.stopWaiting(listed); // While it is busy it cannot wake the others.
                     endWait(rescuer);
                     try {
@@ -103,7 +103,7 @@ final class Waiting {
                     } finally {
                         beginWait(rescuer, future);
                     }
-                    listed = watch.waiters.join();
+                    listed = waiters.threads.join();
                 } else if (future.isCompleting()) {
                     Spin.await(round++);
                 } else {
@@ -114,7 +114,7 @@ final class Waiting {
         } finally {
             if (reads) {
                 future.markReadIfFailed();
-                watch.countReaders(-1);
+                waiters.countReaders(-1);
             }
             future.stopWaiting(listed);
             endWait(worker);
@@ -170,7 +170,7 @@ final class Waiting {
     /** The fork fails as if it had been run. Left in its queue, it would carry a runaway recursion on for ever. */
     private static boolean failIfOutOfStack(Job<?> fork) {
         try {
-            Stack.requireRoom();
+            StackGuard.requireHeadroom();
             return false;
         } catch (StackOverflowError overflow) {
             fork.markRead();
@@ -183,14 +183,14 @@ final class Waiting {
 
     private static void runOutOfTurn(Worker worker, Job<?> job) {
         // Its entry goes first, so that the queue neither counts it nor keeps it while it runs.
-        job.view.unqueue(job, job.segment());
+        job.origin.unqueue(job, job.segment());
         worker.runNested(job);
     }
 
     /** Runs forks from the deque of the worker that runs {@code fork}, which all descend from it. */
     private static boolean help(Worker worker, Job<?> fork) {
         if (worker.isNestedDeeply()) {
-            Stack.requireRoom();
+            StackGuard.requireHeadroom();
         }
         long lastHelped = System.nanoTime();
         for (int round = 0; !fork.isDone(); round++) {
@@ -224,14 +224,14 @@ final class Waiting {
         }
         // The fork is still open after the entry was seen, so the entry is not from the thief's next task.
         return (Job<?>)
-                thief.deque.stealIf(entry -> entry instanceof Job<?> job && job.view.options.fork && !fork.isDone());
+                thief.deque.stealIf(entry -> entry instanceof Job<?> job && job.origin.options.fork && !fork.isDone());
     }
 
     /** Parks until the fork is done or its runner forks again. Gives a part that came just before, if one did. */
     private static @Nullable Job<?> awaitPart(Worker worker, Job<?> fork, long nanos) {
         Worker thief = (Worker) fork.soleRunner();
         WaitList forParts = thief != null ? thief.stack.helpers : new WaitList();
-        WaitList.Waiter forEnd = fork.watch().waiters.join();
+        WaitList.Waiter forEnd = fork.waiters().threads.join();
         WaitList.Waiter helper = forParts.join();
         worker.waits.setOnPool(true);
         try {

@@ -12,18 +12,18 @@ import org.jspecify.annotations.Nullable;
  * <p>How long it polls follows what would have paid. A park that ended almost at once earns a full budget; each long
  * one quarters it, so under a trickle of work the worker does not spin at all.
  */
-final class Search {
+final class WorkSearch {
     private static final long MAX_SPIN_NANOS = 30_000;
     private static final long MIN_SPIN_NANOS = 1_000;
     private static final long WORTH_SPINNING_NANOS = 60_000;
     private static final long POLL_NANOS = 400;
     private static final long GATHER_NANOS = 16_000;
     private static final long GATHER_POLL_NANOS = 2_000;
-    private static final int SKIPS_AFTER_VAIN_GATHER = 15;
-    private static final int POLLS_A_YIELD = 4;
+    private static final int SKIPS_AFTER_EMPTY_GATHER = 15;
+    private static final int POLLS_PER_YIELD = 4;
     private static final long CROWDED_NANOS = 1_000_000;
-    private static final int ABSTINENCE_FACTOR = 20;
-    private static final long MAX_ABSTINENCE_NANOS = 100_000_000;
+    private static final int SPIN_BACKOFF_FACTOR = 20;
+    private static final long MAX_SPIN_BACKOFF_NANOS = 100_000_000;
 
     private final Worker worker;
     private final Scheduler scheduler;
@@ -31,7 +31,7 @@ final class Search {
     private int gathersToSkip;
     private long noSpinBefore = System.nanoTime();
 
-    Search(Worker worker) {
+    WorkSearch(Worker worker) {
         this.worker = worker;
         this.scheduler = worker.scheduler;
     }
@@ -66,7 +66,7 @@ final class Search {
                 Thread.interrupted();
                 LockSupport.park(this);
             } else if (state == Worker.BUSY) {
-                entry = worker.takeMail();
+                entry = worker.takeHandOff();
                 if (entry == null) {
                     scheduler.idle.beginSearch(worker);
                 }
@@ -97,20 +97,20 @@ final class Search {
     boolean letWorkGather() {
         RunQueues queues = scheduler.queues;
         Lane lane = queues.normal.lane;
-        if (worker.hasLocalTasks() || lane.countSlots() >= Followers.MOST || !mayGather()) {
+        if (worker.hasLocalTasks() || lane.countSlots() >= KeyBatch.MOST || !mayGather()) {
             return false;
         }
         long held = lane.heldForTurn();
-        scheduler.idle.beginLag();
+        scheduler.idle.beginGathering();
         try {
             // No yield: on crowded CPUs that would last a time slice, with nobody woken for new tasks.
             for (long left = GATHER_NANOS; left > 0 && !queues.high.looksReady(); left -= GATHER_POLL_NANOS) {
                 Spin.pause(GATHER_POLL_NANOS);
             }
         } finally {
-            scheduler.idle.endLag();
+            scheduler.idle.endGathering();
         }
-        gathersToSkip = lane.heldForTurn() == held ? SKIPS_AFTER_VAIN_GATHER : 0;
+        gathersToSkip = lane.heldForTurn() == held ? SKIPS_AFTER_EMPTY_GATHER : 0;
         return queues.looksReady();
     }
 
@@ -134,7 +134,7 @@ final class Search {
                 // Polling without a pause would steal the producer's cache line after each of its tasks.
                 Spin.pause(POLL_NANOS);
                 budget -= POLL_NANOS;
-                if (++polls % POLLS_A_YIELD == 0 && !yieldCpu()) {
+                if (++polls % POLLS_PER_YIELD == 0 && !yieldCpu()) {
                     budget = 0;
                 }
             }
@@ -175,7 +175,7 @@ final class Search {
             return true;
         }
         spinNanos = 0;
-        noSpinBefore = start + Math.min(MAX_ABSTINENCE_NANOS, ABSTINENCE_FACTOR * away);
+        noSpinBefore = start + Math.min(MAX_SPIN_BACKOFF_NANOS, SPIN_BACKOFF_FACTOR * away);
         return false;
     }
 
@@ -186,7 +186,7 @@ final class Search {
         while (worker.state == Worker.PARKED) {
             Thread.interrupted();
             long nanos = Retirement.retireOrSleepFor(worker);
-            if (nanos >= Limits.FOREVER) {
+            if (nanos >= LiveSettings.FOREVER) {
                 LockSupport.park(this);
             } else if (nanos > 0) {
                 LockSupport.parkNanos(this, nanos);

@@ -9,7 +9,7 @@ import java.lang.invoke.VarHandle;
  * One worker's counts. Only that worker writes them, so an opaque store is enough: readers see whole values that never
  * go back, and exact ones once the worker has parked.
  */
-class Tally extends Padded {
+class WorkerCounters extends Padded {
     private static final VarHandle COMPLETED = Handles.field(MethodHandles.lookup(), "completed", long.class);
     private static final VarHandle OTHER_RUNS = Handles.field(MethodHandles.lookup(), "otherRuns", long.class);
     private static final VarHandle PUSHED = Handles.field(MethodHandles.lookup(), "pushed", long.class);
@@ -65,7 +65,7 @@ class Tally extends Padded {
     }
 
     /** For a tally that only the caller can reach, or that a lock guards. */
-    final void add(Tally other) {
+    final void add(WorkerCounters other) {
         completed += other.completed();
         otherRuns += (long) OTHER_RUNS.getOpaque(other);
         pushed += other.pushed();

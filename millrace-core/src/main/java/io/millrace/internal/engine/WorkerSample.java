@@ -3,7 +3,7 @@ package io.millrace.internal.engine;
 import org.jspecify.annotations.Nullable;
 
 /** What the supervisor last saw of one worker. Only the supervisor writes it. */
-final class Sighting {
+final class WorkerSample {
     boolean seen;
     long finished;
     long finishedLately;

@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The task of a {@code completeAsync}. As in CompletableFuture, a failure is stored in a CompletionException. */
-record Supply<T extends @Nullable Object>(PoolFuture<T> future, Supplier<? extends T> userTask, Callback callback)
+record SupplyTask<T extends @Nullable Object>(PoolFuture<T> future, Supplier<? extends T> userTask, Callback callback)
         implements Runnable, Tasks.Wrapper {
 
     @Override

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * <p>Tasks are added under the key's lock, and never once a worker has begun to take them. Taking is a CAS, so that a
  * stop can have those that have not started.
  */
-final class Followers {
+final class KeyBatch {
     static final int MOST = 64;
 
     private static final VarHandle NEXT = Handles.field(MethodHandles.lookup(), "next", int.class);
 
-    final Origin view;
+    final Origin origin;
     private @Nullable Object[] tasks;
     private int end;
     private volatile int next;
@@ -27,13 +27,13 @@ final class Followers {
     private int seenEnd;
     private long seenAt;
 
-    Followers(Origin view) {
-        this.view = view;
+    KeyBatch(Origin origin) {
+        this.origin = origin;
         this.tasks = new Object[8];
     }
 
-    private Followers(Followers other) {
-        view = other.view;
+    private KeyBatch(KeyBatch other) {
+        origin = other.origin;
         tasks = other.tasks;
         end = other.end;
         next = (int) NEXT.getAndSet(other, end);
@@ -63,8 +63,8 @@ final class Followers {
     }
 
     /** Takes all that are left, even from a worker that is running them. */
-    Followers takeRest() {
-        return new Followers(this);
+    KeyBatch takeRest() {
+        return new KeyBatch(this);
     }
 
     void moveTo(List<Object> entries) {

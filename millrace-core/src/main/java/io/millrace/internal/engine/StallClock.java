@@ -4,7 +4,7 @@ package io.millrace.internal.engine;
  * How long one worker has been in its task without waiting on its own pool, as the supervisor has seen. No thread can tell a
  * wait that will never end from a long one; these are the times after which the pool stops counting on the worker.
  */
-final class Stall {
+final class StallClock {
     private static final long PARKED_NANOS = 100_000_000;
     private static final long BLOCKED_NANOS = 1_000_000_000;
 
@@ -17,7 +17,7 @@ final class Stall {
     private volatile long stackReadAt;
     private volatile boolean inNativeCode;
 
-    Stall(Worker worker) {
+    StallClock(Worker worker) {
         this.worker = worker;
     }
 
@@ -33,7 +33,7 @@ final class Stall {
     private boolean waitsOnOwnPool() {
         PoolFuture<?> awaited = worker.waits.future();
         RoomWaiters.Waiter room = worker.waits.room();
-        return (awaited != null && awaited.view.context == worker.context)
+        return (awaited != null && awaited.origin.context == worker.context)
                 || (room != null && room.waitsIn(worker.context.runState));
     }
 

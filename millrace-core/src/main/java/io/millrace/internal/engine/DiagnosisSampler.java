@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Takes the snapshots from which {@link Rules} makes findings, and remembers what takes two looks to know. Any thread
  * may call it. Its lock comes before all others of the engine, and no user code runs under it.
  */
-final class Examiner {
+final class DiagnosisSampler {
     static final int SAMPLES_A_WINDOW = 40;
 
     private static final long NEVER = Long.MIN_VALUE;
@@ -45,7 +45,7 @@ final class Examiner {
     /** The task that a worker began after finishing {@code finished} others, and when it was first seen. */
     record Run(long finished, long since) {}
 
-    Examiner(
+    DiagnosisSampler(
             PoolContext context,
             WorkerSet workers,
             RunQueues queues,
@@ -126,7 +126,7 @@ final class Examiner {
 
     private Timescale timescale() {
         PoolConfig config = context.settings().config;
-        return new Timescale(Limits.nanos(config.diagnosisWindow()), Limits.nanos(config.slowTaskThreshold()));
+        return new Timescale(LiveSettings.nanos(config.diagnosisWindow()), LiveSettings.nanos(config.slowTaskThreshold()));
     }
 
     private Sample takeSample() {
@@ -135,12 +135,12 @@ final class Examiner {
         long now = System.nanoTime();
         noteRuns(now);
         List<Sample.Queue> levels = new ArrayList<>();
-        for (Backlog backlog : queues.all) {
+        for (LevelQueue level : queues.all) {
             levels.add(new Sample.Queue(
-                    backlog.departures(),
-                    backlog.countHeldByKeys(),
-                    backlog.waiters.count(),
-                    backlog.oldestWaitNanos(now)));
+                    level.departures(),
+                    level.countHeldByKeys(),
+                    level.waiters.count(),
+                    level.oldestWaitNanos(now)));
         }
         Map<Reason, Long> refused = new EnumMap<>(Reason.class);
         for (Reason reason : Reason.values()) {

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** The settings that can change, in the form that the engine uses. Replaced whole, so a change applies in one step. */
-final class Limits {
+final class LiveSettings {
     /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
     static final long BEYOND_CAPACITY = 1 << 22;
 
@@ -44,7 +44,7 @@ final class Limits {
     /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
     final boolean retiresEarly;
 
-    Limits(PoolConfig config, int cores) {
+    LiveSettings(PoolConfig config, int cores) {
         this.config = config;
         minThreads = config.minThreads();
         maxThreads = config.maxThreads();

@@ -6,10 +6,10 @@ import java.util.concurrent.CancellationException;
  * Why the pool cancelled a task: it was dropped, handed back or no longer needed. It has no stack trace, because these
  * are made in numbers, by a thread whose stack says nothing about the task.
  */
-class Abandoned extends CancellationException {
+class PoolCancellation extends CancellationException {
     private static final long serialVersionUID = 1L;
 
-    Abandoned(String message) {
+    PoolCancellation(String message) {
         super(message);
     }
 
