@@ -1,6 +1,6 @@
 package io.millrace;
 
-import io.millrace.internal.engine.Pool;
+import io.millrace.internal.pool.Pool;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -2,6 +2,15 @@ package io.millrace.stress;
 
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
+import io.millrace.internal.admission.Refusals;
+import io.millrace.internal.control.Supervisor;
+import io.millrace.internal.events.Observers;
+import io.millrace.internal.events.ResizeLog;
+import io.millrace.internal.events.Sampler;
+import io.millrace.internal.events.UnreadFailures;
+import io.millrace.internal.inspect.StatsReader;
+import io.millrace.internal.support.Counters;
+import io.millrace.internal.support.StackGuard;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -22,18 +31,16 @@ public final class Model {
 
     /** Classes that take part in no protocol. */
     private static final String[] BOOKKEEPING = Stream.of(
-                    "Counters",
-                    "Observers",
-                    "OpenFutures",
-                    "Refusals",
-                    "ResizeLog",
-                    "Sampler",
-                    "StackGuard",
-                    "StatsReader",
-                    "Supervisor",
-                    "ThreadProbe",
-                    "UnreadFailures")
-            .map(name -> "io.millrace.internal.engine." + name)
+                    Counters.class,
+                    Observers.class,
+                    Refusals.class,
+                    ResizeLog.class,
+                    Sampler.class,
+                    StackGuard.class,
+                    StatsReader.class,
+                    Supervisor.class,
+                    UnreadFailures.class)
+            .map(Class::getName)
             .toArray(String[]::new);
 
     private Model() {}

@@ -1,0 +1,208 @@
+package io.millrace.internal.admission;
+
+import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.RichJob;
+import io.millrace.internal.task.Scope;
+import io.millrace.internal.task.ScopedTask;
+import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.LevelQueue;
+import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Worker;
+import io.millrace.internal.worker.WorkerSet;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Accepts each task or refuses it. An entry is a bare {@link Runnable} or a {@link Job}.
+ *
+ * <p>The fast path is one push or one CAS, then a look for an idle worker. Where that will not do, {@link Placement}
+ * counts exactly. Only if that finds no room is the pool full, and {@link OverflowPolicy} decides.
+ */
+public final class Admission {
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Refusals refusals;
+    private final Placement placement;
+    private final OverflowPolicy overflowPolicy;
+
+    public Admission(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Refusals refusals,
+            Placement placement,
+            OverflowPolicy overflowPolicy) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.refusals = refusals;
+        this.placement = placement;
+        this.overflowPolicy = overflowPolicy;
+    }
+
+    /** Whether the fast path may be used: the pool is running, and has a worker. */
+    private boolean isOpen() {
+        return workers.live() > 0 && context.runState.accepts(false);
+    }
+
+    /** Queues as many of a batch as there is plainly room for, a segment to each CAS. Returns the first task left. */
+    int offerRun(Route route, Runnable[] tasks, int from) {
+        if (from == tasks.length || !route.takesBareTasks() || !isOpen() || Worker.current() != null) {
+            return from;
+        }
+        int next = route.level.lane.offerAll(tasks, from, context.settings().capacity);
+        if (next > from) {
+            placement.signalQueued(route.level, true);
+        }
+        return next;
+    }
+
+    /** Queues a task behind others of its key with no job of its own, if it can. */
+    public boolean follow(Route route, Runnable task) {
+        return route.key != null
+                && route.mayGoBare()
+                && route.level == queues.normal
+                && placement.follow(route.key, route, task);
+    }
+
+    public void execute(Route route, Runnable task) {
+        if (!placeQuickly(route, task, null)) {
+            admit(route, task, LiveSettings.FOREVER);
+        }
+    }
+
+    public void submit(Route route, Job<?> job) {
+        submit(route, job, LiveSettings.FOREVER);
+    }
+
+    /** Waits for room for at most {@code maxWait}, even if the policy would wait longer. */
+    public void submit(Route route, Job<?> job, long maxWait) {
+        Scope scope = route.options.scope;
+        if (scope == null) {
+            place(route, job, maxWait);
+        } else {
+            submitInScope(route, ((RichJob<?>) job).placeIn(scope), job, () -> place(route, job, maxWait));
+        }
+    }
+
+    /** Gives a task its place in its scope, and then has it queued or set on a timer. Throws the refusal. */
+    public void submitInScope(Route route, ScopedTask task, Object entry, Runnable submit) {
+        boolean unused = tryInScope(route, task, entry, () -> {
+            submit.run();
+            return true;
+        });
+    }
+
+    private boolean tryInScope(Route route, ScopedTask task, Object entry, BooleanSupplier submit) {
+        return task.submit(route.isContinuation(), submit, () -> refusals.refuse(route, entry, Reason.SHUT_DOWN, null));
+    }
+
+    private void place(Route route, Job<?> job, long maxWait) {
+        if (placement.handToNewThread(route, job)) {
+            return;
+        }
+        if (route.key != null || !placeQuickly(route, job, job)) {
+            admit(route, job, maxWait);
+        } else if (route.options.hasTimeout()) {
+            ((RichJob<?>) job).onQueued();
+        }
+    }
+
+    public boolean tryAdmit(Route route, Object entry) {
+        Scope scope = route.options.scope;
+        return scope == null
+                ? tryPlace(route, entry)
+                : tryInScope(route, ((RichJob<?>) entry).placeIn(scope), entry, () -> tryPlace(route, entry));
+    }
+
+    private boolean tryPlace(Route route, Object entry) {
+        if (entry instanceof Runnable && placeQuickly(route, entry, null)) {
+            return true;
+        }
+        if (placement.handToNewThread(route, entry)
+                || placeExactly(route, entry)
+                || placement.placeWithThread(route, entry, true)) {
+            return true;
+        }
+        refusals.count(route, entry, Reason.QUEUE_FULL);
+        return false;
+    }
+
+    /** Queues a timer that is due at once, which like any timer is not subject to the capacity. */
+    public void submitDue(Route route, RichJob<?> job) {
+        requireWorker(route, job, route.options.continuation);
+        placement.placeBeyondCapacity(route, job, route.options.continuation);
+    }
+
+    private boolean placeQuickly(Route route, Object entry, @Nullable Job<?> job) {
+        if (!isOpen()) {
+            return false;
+        }
+        LiveSettings settings = context.settings();
+        LevelQueue level = route.level;
+        Worker worker = Worker.current();
+        if (worker != null && (settings.maxThreads > 1 || worker.context != context)) {
+            return worker.outbox.level == level && settings.buffered && push(worker, route, entry);
+        }
+        if (!level.lane.offer(entry, job, settings.capacity)) {
+            return false;
+        }
+        placement.signalQueued(level, true);
+        return true;
+    }
+
+    private boolean push(Worker worker, Route route, Object entry) {
+        boolean overtakes = worker.outbox.isSpilling() && !route.options.fork && !worker.picker.tiny.includes(entry);
+        if (overtakes || !worker.deque.push(entry)) {
+            return false;
+        }
+        // A stop may have emptied this deque just before the push.
+        if (queues.alerts.has(Alerts.STOPPED) && worker.deque.popIfNewest(entry)) {
+            return false;
+        }
+        worker.picker.countPushed(1);
+        worker.picker.noteSubmission();
+        worker.outbox.pushed();
+        worker.stack.wakeHelpers();
+        idle.signal();
+        return true;
+    }
+
+    private void admit(Route route, Object entry, long maxWait) {
+        if (!placeExactly(route, entry)) {
+            overflowPolicy.apply(route, entry, maxWait);
+        }
+    }
+
+    /** Returns false if the lane is full. */
+    private boolean placeExactly(Route route, Object entry) {
+        boolean continuation = route.isContinuation();
+        requireWorker(route, entry, continuation);
+        if (continuation) {
+            placement.placeBeyondCapacity(route, entry, true);
+            return true;
+        }
+        return placement.place(route, entry, context.settings().capacity);
+    }
+
+    /** With no worker at all, a task is refused with the cause, and not left to wait for one that may never come. */
+    private void requireWorker(Route route, Object entry, boolean continuation) {
+        if (!isOpen()) {
+            if (!context.runState.accepts(continuation)) {
+                throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
+            }
+            Throwable failure = idle.starter.ensureOne();
+            if (failure != null) {
+                throw refusals.refuse(route, entry, Reason.NO_THREAD, failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.millrace.internal.admission;
+
+import io.millrace.TaskPool;
+import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.gate.Key;
+import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.queue.Segment;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.Options;
+import io.millrace.internal.task.Origin;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.RichJob;
+import io.millrace.internal.task.Scope;
+import io.millrace.internal.worker.LevelQueue;
+import io.millrace.internal.worker.Scheduler;
+import io.millrace.internal.worker.Worker;
+import org.jspecify.annotations.Nullable;
+
+/** An origin, together with the way that its tasks take: the key that orders them, and the queue in which they wait. */
+public abstract class Route extends Origin {
+    public final @Nullable Key key;
+    public final LevelQueue level;
+
+    /** Whether nothing but a key could need a {@link RichJob}. */
+    protected final boolean plain;
+
+    protected Route(PoolContext context, Options options, @Nullable Key key, LevelQueue level) {
+        super(context, options);
+        this.key = key;
+        this.level = level;
+        plain = options.fitPlainJob() && !context.hooks.any;
+    }
+
+    /** The workers and queues of the pool that a future belongs to. */
+    public static Scheduler schedulerOf(PoolFuture<?> future) {
+        return ((Route) future.origin).scheduler();
+    }
+
+    public abstract Scheduler scheduler();
+
+    public abstract TaskPool pool();
+
+    /** The route of a bare task in the same queue, which was submitted with nothing but a priority. */
+    public abstract Route forBareTasks();
+
+    /** Whether a task that the current thread submits carries on work that was accepted before. */
+    final boolean isContinuation() {
+        return options.continuation || (options.fork && Worker.current(context) != null);
+    }
+
+    /** Whether its scope has been shut down, so that nobody should go on waiting to submit through it. */
+    final boolean isScopeClosed() {
+        return options.scope != null && options.scope.state() != Scope.State.OPEN;
+    }
+
+    /** Whether the user's Runnable can be queued as it is. */
+    public final boolean takesBareTasks() {
+        return key == null && mayGoBare();
+    }
+
+    final boolean mayGoBare() {
+        return plain && !options.continuation && !context.settings().evicting;
+    }
+
+    @Override
+    public final <T extends @Nullable Object> RichJob<T> newRichJob(
+            Object work, boolean callable, boolean detached, @Nullable CapturedContext captured) {
+        return key == null
+                ? new RichJob<>(this, work, callable, detached, captured)
+                : new KeyedJob<>(this, level, work, callable, detached, captured);
+    }
+
+    @Override
+    public final void unqueue(Job<?> job, @Nullable Segment segment) {
+        level.unqueue(job, segment);
+    }
+
+    @Override
+    public final boolean hasKey() {
+        return key != null;
+    }
+}

@@ -1,0 +1,153 @@
+package io.millrace.internal.admission;
+
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.worker.Scheduler;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows one wait for room to everything that could end it, through any number of pools. Room in a pool can come from
+ * any of its workers, and room behind a key from the worker that holds it. Those workers may be waiting in turn: for
+ * room, for a future, or for a lock whose holder waits for room.
+ *
+ * <p>It takes no lock, so its answer may be out of date. At worst that lets one task too many into a queue.
+ */
+final class WaitGraph {
+    /** The waits for room that were reached. The first wait is among them only if it depends on itself. */
+    final List<RoomWait> roomWaits = new ArrayList<>();
+
+    /** The waits whose threads, workers or not, hold a lock at which a worker waits. */
+    final Set<RoomWait> lockHolders = new HashSet<>();
+
+    /** One of those in whose place its pool could start a thread, which would take a waiting task. */
+    @Nullable
+    RoomWait replaceable;
+
+    private final Set<Object> reached = new HashSet<>();
+    private final ArrayDeque<Object> open = new ArrayDeque<>();
+    private final List<Worker> bystanders = new ArrayList<>();
+
+    private WaitGraph() {}
+
+    /** Null if the wait may end by itself. */
+    static @Nullable WaitGraph ifStuck(RoomWait wait) {
+        WaitGraph graph = new WaitGraph();
+        graph.follow(wait);
+        for (Object node = graph.open.poll(); node != null; node = graph.open.poll()) {
+            if (!(node instanceof Scheduler pool ? graph.isStuck(pool) : graph.isStuck((Worker) node))) {
+                return null;
+            }
+        }
+        return graph.bystanders.stream().allMatch(worker -> worker.stall.isBlockedForLong()) ? graph : null;
+    }
+
+    private void follow(RoomWait wait) {
+        Worker holder = wait.keyHolder();
+        reach(holder != null ? holder : wait.route.scheduler());
+    }
+
+    private void reach(Object node) {
+        if (reached.add(node)) {
+            open.add(node);
+        }
+    }
+
+    private boolean isStuck(Scheduler pool) {
+        if (pool.context.runState.isHalted()) {
+            return false;
+        }
+        int busy = 0;
+        RoomWait notReplaced = null;
+        for (Worker worker : pool.workers.all()) {
+            if (worker.state == Worker.PARKED) {
+                continue;
+            }
+            if (reached.add(worker) && !isStuck(worker)) {
+                return false;
+            }
+            busy++;
+            RoomWait wait = RoomWait.of(worker);
+            notReplaced = wait != null && !worker.inDeclaredWait ? wait : notReplaced;
+        }
+        boolean threadLeft = busy < pool.context.settings().maxThreads
+                && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
+        // A further thread would most likely join the line at the lock.
+        if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {
+            replaceable = notReplaced;
+            return notReplaced != null;
+        }
+        return true;
+    }
+
+    private boolean isStuck(Worker worker) {
+        RoomWait room = RoomWait.of(worker);
+        PoolFuture<?> awaited = worker.waits.future();
+        if (room != null) {
+            roomWaits.add(room);
+            follow(room);
+            return room.isStuck();
+        }
+        if (awaited != null) {
+            Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
+            Scheduler pool = Route.schedulerOf(awaited);
+            if (runner == null && pool != worker.scheduler && isQuiet(pool)) {
+                return !awaited.isDone() && isLastingBystander(worker);
+            }
+            reach(runner != null ? runner : pool);
+            return !awaited.isDone();
+        }
+        if (!worker.holdsTask()) {
+            return false;
+        }
+        RoomWait holder = LockHolders.behind(worker);
+        if (holder != null) {
+            lockHolders.add(holder);
+            follow(holder);
+            return holder.isStuck();
+        }
+        if (worker.longLived) {
+            return true;
+        }
+        return (worker.stall.isParkedForLong() && followChildren(worker)) || isLastingBystander(worker);
+    }
+
+    /** For a worker that waits on something of its own. Returns whether that may be tasks which it has submitted. */
+    private boolean followChildren(Worker parent) {
+        boolean childrenHere = parent.isWaitingParent();
+        List<Scheduler> others = parent.otherPools.awaited();
+        List<Scheduler> needed = others.stream().filter(WaitGraph::waitsForRoom).toList();
+        if (needed.isEmpty() && !childrenHere) {
+            needed = others.stream().filter(pool -> !isQuiet(pool)).toList();
+        }
+        needed.forEach(this::reach);
+        return childrenHere || !needed.isEmpty();
+    }
+
+    private static boolean waitsForRoom(Scheduler pool) {
+        return Arrays.stream(pool.workers.all()).anyMatch(worker -> worker.waits.room() != null);
+    }
+
+    /** Whether the pool has no task that anyone could be waiting for. */
+    private static boolean isQuiet(Scheduler pool) {
+        return !pool.queues.hasWork()
+                && Arrays.stream(pool.workers.all())
+                        .noneMatch(worker -> worker.holdsTask() && (!worker.longLived || worker.waits.room() != null));
+    }
+
+    private boolean isLastingBystander(Worker worker) {
+        bystanders.add(worker);
+        return worker.stall.hasLasted();
+    }
+
+    /** False if it rests on a worker that has long been blocked on something else, and may yet come back. */
+    boolean isCertain() {
+        return bystanders.isEmpty();
+    }
+}

@@ -1,0 +1,131 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.sizing.AdaptiveSizing;
+import io.millrace.internal.sizing.Waits;
+import io.millrace.internal.worker.WorkSearch;
+import io.millrace.internal.worker.Worker;
+import java.util.concurrent.locks.LockSupport;
+
+/** Counts, for the supervisor, how many of the active workers can use a CPU. The counts are those of a load sample. */
+final class Census {
+    /** A worker that finishes tasks faster than this is not worth a system call. */
+    private static final long PLAINLY_BUSY_NANOS = 10_000;
+
+    /** The system is asked about this many workers at a time, in turn. The rest are taken to be like them. */
+    private static final int MOST_PROBES = 16;
+
+    int active;
+    int blocked;
+    int longRunning;
+    Waits waits = Waits.NONE;
+
+    private final ThreadProbe probe;
+    private final WorkerSamples samples;
+    private final WaitCensus waiters = new WaitCensus();
+    private long lastTakenAt = System.nanoTime();
+    private int first;
+    private int probed;
+    private int probedAndBlocked;
+    private int unprobed;
+
+    Census(ThreadProbe probe, WorkerSamples samples) {
+        this.samples = samples;
+        this.probe = probe;
+    }
+
+    /**
+     * Looks at every worker.
+     *
+     * @param askSystem whether to find out which of the threads that Java calls runnable are blocked
+     * @param queued the tasks for whose sake it is worth finding out where workers wait
+     */
+    void take(Worker[] workers, boolean askSystem, long queued, long now) {
+        waiters.begin(active, queued);
+        active = 0;
+        blocked = 0;
+        longRunning = 0;
+        probed = 0;
+        probedAndBlocked = 0;
+        unprobed = 0;
+        long plainlyBusy = Math.max(1, (now - lastTakenAt) / PLAINLY_BUSY_NANOS);
+        int start = first;
+        for (int i = 0; i < workers.length; i++) {
+            // The newest come first, since it is they that end up in a line.
+            int position = (start + i) % workers.length;
+            Worker worker = workers[workers.length - 1 - position];
+            long ended = followTask(worker, now);
+            if (worker.state != Worker.PARKED && !worker.inDeclaredWait) {
+                active++;
+                if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
+                    examine(worker, askSystem, now);
+                    worker.setBlockedAfter(samples.of(worker).blockedAfter);
+                }
+            }
+            first = unprobed == 0 ? position + 1 : first;
+        }
+        first = unprobed == 0 ? 0 : first;
+        blocked += unprobed * probedAndBlocked / MOST_PROBES;
+        longRunning = Math.min(longRunning, active - blocked);
+        waits = waiters.end(now);
+        lastTakenAt = now;
+        probe.forgetRetired(workers.length);
+    }
+
+    /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
+    private long followTask(Worker worker, long now) {
+        WorkerSample sample = samples.of(worker);
+        long ended = worker.picker.finished() - sample.finishedAtCensus;
+        sample.finishedAtCensus += ended;
+        if (ended > 0) {
+            waiters.taskEnded(sample, now - (sample.inTask ? sample.taskSeenAt : lastTakenAt), now);
+        }
+        if (ended > 0 || !sample.inTask) {
+            sample.taskSeenAt = now;
+        }
+        sample.inTask = worker.holdsTask();
+        return ended;
+    }
+
+    private void examine(Worker worker, boolean askSystem, long now) {
+        Thread thread = worker.thread;
+        if (thread == null) {
+            return;
+        }
+        WorkerSample sample = samples.of(worker);
+        Thread.State state = thread.getState();
+        if (state == Thread.State.RUNNABLE) {
+            examineRunnable(worker, thread, askSystem, now);
+            return;
+        }
+        Object blocker = LockSupport.getBlocker(thread);
+        sample.blockedAfter = -1;
+        // One that is parked in its search has been given a task, and is waking.
+        if (!(blocker instanceof WorkSearch) && worker.holdsTask()) {
+            blocked++;
+            waiters.waiting(sample, thread, state, blocker, now);
+        }
+    }
+
+    private void examineRunnable(Worker worker, Thread thread, boolean askSystem, long now) {
+        WorkerSample sample = samples.of(worker);
+        if (askSystem && probed == MOST_PROBES) {
+            unprobed++;
+        } else if (askSystem) {
+            boolean inSystemCall = probe.isBlocked(worker, thread, now);
+            sample.blockedAfter = inSystemCall ? sample.finishedAtCensus : -1;
+            probed++;
+            probedAndBlocked += inSystemCall ? 1 : 0;
+            blocked += inSystemCall ? 1 : 0;
+        }
+        if (sample.blockedAfter == sample.finishedAtCensus) {
+            waiters.inSystemCall(sample, now);
+        } else if (now - sample.taskSeenAt >= AdaptiveSizing.FIRST_STALL_NANOS) {
+            longRunning++;
+        }
+    }
+
+    void rest() {
+        probe.close();
+        waiters.rest();
+    }
+}

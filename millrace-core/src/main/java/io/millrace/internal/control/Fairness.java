@@ -1,0 +1,138 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.gate.Keys;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.LevelQueue;
+import io.millrace.internal.worker.OutboxTurns;
+import io.millrace.internal.worker.Picker;
+import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Worker;
+import io.millrace.internal.worker.WorkerSet;
+import org.jspecify.annotations.Nullable;
+
+/** The supervisor's part in keeping tasks from starving. It finds what has waited long, and {@link Picker} acts. */
+public final class Fairness {
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final Keys keys;
+    private final WorkerSamples samples;
+    private final OutboxTurns turns;
+    private final StrandedChildren stranded;
+    private int ticks;
+    private boolean agedWithWorker;
+
+    public Fairness(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Keys keys,
+            WorkerSamples samples) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+
+        this.keys = keys;
+        this.samples = samples;
+
+        turns = new OutboxTurns(queues);
+        stranded = new StrandedChildren(context.runState, workers, queues, idle);
+    }
+
+    /** Returns how many tasks have finished since the last tick. */
+    long tick(long now) {
+        long aging = context.settings().agingNanos;
+        long finished = watchDeques(now, aging);
+        queues.local.markAges(now);
+        boolean aged = false;
+        for (LevelQueue level : queues.all) {
+            level.age(now, aging, level == queues.normal && agedWithWorker);
+            if (level.waiters.any()) {
+                keys.setAsideStuck(level);
+            }
+            // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
+            boolean outranked =
+                    level == queues.low || (level == queues.normal && queues.alerts.has(Alerts.HIGH_IN_USE));
+            aged |= outranked && level.hasAgedTask();
+        }
+        queues.alerts.set(Alerts.AGED, aged);
+        turns.tick(now, aging);
+        stranded.tick(now, finished > 0);
+        return finished;
+    }
+
+    private long watchDeques(long now, long aging) {
+        Worker[] all = workers.all();
+        Worker neglected = null;
+        boolean aged = false;
+        long finished = 0;
+        ticks = (ticks + 1) & Integer.MAX_VALUE;
+        for (int i = 0; i < all.length; i++) {
+            Worker worker = all[(ticks % all.length + i) % all.length];
+            boolean progress = noteProgress(worker, now);
+            WorkerSample sample = samples.of(worker);
+            finished += sample.finishedLately;
+            worker.stall.tick(now);
+            boolean empty = !worker.hasLocalTasks();
+            long top = worker.deque.topIndex() + worker.batch.tasks.topIndex();
+            if (empty || top != sample.dequeTop) {
+                sample.dequeTop = top;
+                sample.dequeMovedAt = now;
+            }
+            if (empty) {
+                sample.overdueAt = now;
+                if (worker.keyBatch != null) {
+                    worker.picker.nudge(Picker.NUDGE_TURN);
+                }
+                continue;
+            }
+            aged |= now - sample.dequeMovedAt >= aging;
+            boolean overdue = now - sample.overdueAt >= Math.min(aging, 100 * Supervisor.TICK_NANOS);
+            if (overdue) {
+                sample.overdueAt = now;
+            }
+            worker.picker.nudge(overdue ? Picker.NUDGE_OVERDUE : Picker.NUDGE_TURN);
+            if (!progress && neglected == null) {
+                neglected = worker;
+            }
+        }
+        publish(neglected, aged);
+        return finished;
+    }
+
+    private boolean noteProgress(Worker worker, long now) {
+        WorkerSample sample = samples.of(worker);
+        long finished = worker.picker.finished();
+        if (!sample.seen) {
+            sample.dequeMovedAt = now;
+            sample.overdueAt = now;
+        }
+        boolean progress = !sample.seen || finished != sample.finished;
+        sample.finishedLately = finished - sample.finished;
+        sample.finished = finished;
+        sample.seen = true;
+        if (progress || !worker.holdsTask()) {
+            sample.progressAt = now;
+        }
+        return progress;
+    }
+
+    private void publish(@Nullable Worker neglected, boolean agedLocally) {
+        queues.setStalledOwner(neglected);
+        agedWithWorker = agedLocally;
+    }
+
+    /** What was seen before a sleep says nothing about after it. */
+    void reset() {
+        publish(null, false);
+        turns.reset();
+        stranded.reset();
+        queues.alerts.set(Alerts.AGED, false);
+        for (Worker worker : workers.all()) {
+            samples.of(worker).seen = false;
+        }
+    }
+}

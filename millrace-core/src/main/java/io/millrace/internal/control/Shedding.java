@@ -1,0 +1,85 @@
+package io.millrace.internal.control;
+
+import io.millrace.PoolConfig;
+import io.millrace.Priority;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.sizing.OverloadDetector;
+import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.task.Deadline;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.TaskStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
+public final class Shedding {
+    private static final Priority[] LOWEST_FIRST = {Priority.LOW, Priority.NORMAL, Priority.HIGH};
+
+    /** A look goes through every key, so it may take one part in this many of the time. */
+    private static final int TIME_TO_LOOKING = 10;
+
+    private final PoolContext context;
+    private final TaskStore stores;
+    private final Alarms alarms;
+    private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
+    };
+
+    private long nextLookAt = System.nanoTime();
+
+    public Shedding(PoolContext context, TaskStore stores, Alarms alarms) {
+        this.context = context;
+        this.stores = stores;
+        this.alarms = alarms;
+    }
+
+    /** Returns how long the next tick may wait. */
+    long tick(long now) {
+        PoolConfig config = context.settings().config;
+        if (config.sheddingTarget().isEmpty() || context.runState.isPaused()) {
+            reset();
+            return LiveSettings.FOREVER;
+        }
+        Duration target = config.sheddingTarget().orElseThrow();
+        long interval = LiveSettings.nanos(config.sheddingInterval().orElseThrow());
+        long pause = Math.min(LiveSettings.nanos(target), interval) / 8;
+        if (now - nextLookAt >= 0) {
+            long began = System.nanoTime();
+            look(target, interval, now);
+            nextLookAt = now + Math.min(interval, TIME_TO_LOOKING * (System.nanoTime() - began));
+        }
+        return pause;
+    }
+
+    private void look(Duration target, long interval, long now) {
+        boolean lowerWasShed = false;
+        for (Priority priority : LOWEST_FIRST) {
+            boolean late = stores.oldestWaitNanos(priority, now) > LiveSettings.nanos(target);
+            if (detectors[priority.ordinal()].isOverloaded(late, interval, now) && late && !lowerWasShed) {
+                lowerWasShed = shed(priority, target, now);
+            }
+        }
+    }
+
+    private boolean shed(Priority priority, Duration target, long now) {
+        String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
+                + target.toMillis() + " ms";
+        List<Job<?>> stale = new ArrayList<>();
+        stores.forEachOlderThan(priority, LiveSettings.nanos(target), now, job -> {
+            if (job.mayBeDropped() && job.hasVisibleFuture()) {
+                stale.add(job);
+            }
+        });
+        stale.forEach(job -> alarms.runCallback(() -> job.endIfUnstarted(Outcome.SHED, new Deadline.Expired(why))));
+        return !stale.isEmpty();
+    }
+
+    void reset() {
+        for (OverloadDetector detector : detectors) {
+            detector.reset();
+        }
+    }
+}

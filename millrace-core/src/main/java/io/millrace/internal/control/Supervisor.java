@@ -1,0 +1,191 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.join.DeadlockBreaker;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.StackGuard;
+import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Wakeups;
+import io.millrace.internal.worker.WorkerSet;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that looks after a pool while work waits with no free worker: it keeps the time, so that workers need no
+ * clock. At each tick {@link Fairness} ages the queues, {@link Sizer} follows the load and {@link Shedding} sheds.
+ *
+ * <p>It sleeps, and later ends, when nothing waits. To sleep it stops being the watcher and then looks at the queues
+ * again; a submitter queues its task and then looks for the watcher. So one of them sees the other.
+ */
+public final class Supervisor {
+    static final long TICK_NANOS = 1_000_000;
+
+    private static final long SLOWEST_TICK_NANOS = 16_000_000;
+    private static final long SHORT_TASK_NANOS = TICK_NANOS / 4;
+    private static final long LINGER_NANOS = 20_000_000;
+    private static final long MIN_SLEEP_NANOS = 100_000_000;
+
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final IdleWorkers idle;
+    private final Wakeups wakeups;
+    private final DeadlockBreaker deadlockBreaker;
+    private final Fairness fairness;
+    private final Sizer sizer;
+    private final Shedding shedding;
+    private volatile @Nullable Thread thread;
+    private volatile boolean inLongPause;
+    private volatile boolean tasksAreShort;
+    private volatile boolean closed;
+
+    public Supervisor(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            IdleWorkers idle,
+            Wakeups wakeups,
+            DeadlockBreaker deadlockBreaker,
+            Fairness fairness,
+            Sizer sizer,
+            Shedding shedding) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.idle = idle;
+        this.wakeups = wakeups;
+        this.deadlockBreaker = deadlockBreaker;
+        this.fairness = fairness;
+        this.sizer = sizer;
+        this.shedding = shedding;
+    }
+
+    /** Sees to it that the supervisor is awake. Runs no user code. */
+    public void ensureAwake() {
+        if (idle.isSupervised()) {
+            return;
+        }
+        StackGuard.requireHeadroom();
+        while (idle.setSupervised(true) && !wake()) {
+            idle.setSupervised(false);
+            // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
+            if (workers.live() > 0 || !queues.hasWork() || context.runState.isStopped()) {
+                return;
+            }
+            LockSupport.parkNanos(SLOWEST_TICK_NANOS);
+        }
+    }
+
+    /** Cuts a long pause between ticks short. */
+    public void tickNow() {
+        if (inLongPause) {
+            inLongPause = false;
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** For urgent work, which workers that finish a task every moment will reach sooner than a spare could. */
+    public void tickNowUnlessTasksAreShort() {
+        if (!tasksAreShort) {
+            tickNow();
+        }
+    }
+
+    public synchronized void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+    }
+
+    private synchronized boolean wake() {
+        if (thread != null || closed) {
+            LockSupport.unpark(thread);
+            return true;
+        }
+        try {
+            thread = context.threads.startHelper("supervisor", true, this::run);
+            return true;
+        } catch (OutOfMemoryError noThread) {
+            return false;
+        }
+    }
+
+    private void run() {
+
+        do {
+            try {
+                tickWhileNeeded();
+            } catch (Throwable failure) {
+                Log.write(Level.ERROR, context.name, "the supervisor failed, and carries on", failure);
+                LockSupport.parkNanos(MIN_SLEEP_NANOS);
+            }
+            fairness.reset();
+            sizer.rest();
+            shedding.reset();
+        } while (sleep());
+    }
+
+    private void tickWhileNeeded() {
+        long neededAt = System.nanoTime();
+        long pause = TICK_NANOS;
+        long lastTickAt = neededAt;
+        while (!closed) {
+            long now = System.nanoTime();
+            long finished = fairness.tick(now);
+            long slowest = Math.min(shedding.tick(now), sizer.tick(now));
+            idle.starter.retryMinimum();
+            idle.signalIfWorkWaits();
+            deadlockBreaker.breakIfCertain();
+            if (context.runState.isPaused() || workers.startsAreFailing()) {
+                wakeups.wakeWatchdog(); // No worker will.
+            }
+            context.runState.advance();
+            if (isNeeded()) {
+                neededAt = now;
+            } else if (now - neededAt > LINGER_NANOS) {
+                return;
+            }
+            slowest = Math.min(slowest, Math.min(SLOWEST_TICK_NANOS, context.settings().agingNanos / 4));
+            pause = Math.max(TICK_NANOS, Math.min(2 * pause, slowest));
+            tasksAreShort = pause <= Sizer.WATCHFUL_TICK_NANOS && finished * SHORT_TASK_NANOS > now - lastTickAt;
+            lastTickAt = now;
+            inLongPause = pause > TICK_NANOS;
+            if (inLongPause && sizer.hasUnseenUrgentWork()) {
+                pause = TICK_NANOS;
+            }
+            Thread.interrupted();
+            LockSupport.parkNanos(this, sizer.owesWorkers() ? 0 : pause);
+            inLongPause = false;
+        }
+    }
+
+    private boolean isNeeded() {
+        return queues.hasWork()
+                || queues.hasRoomWaiters()
+                || sizer.needsTicks()
+                || (context.settings().shedding && queues.hasBacklog())
+                || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
+    }
+
+    /** Returns false if the thread is to end. */
+    private boolean sleep() {
+        idle.setSupervised(false);
+        if (isNeeded()) {
+            idle.setSupervised(true);
+        }
+        long began = System.nanoTime();
+        long patience = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
+        while (!idle.isSupervised() && !closed && System.nanoTime() - began < patience) {
+            Thread.interrupted();
+            LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
+        }
+        synchronized (this) {
+            if (idle.isSupervised() && !closed) {
+                return true;
+            }
+            thread = null;
+            return false;
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.support.Threads;
+import io.millrace.internal.worker.Worker;
+
+/**
+ * Tells whether a thread that Java calls RUNNABLE is in fact blocked, as one in a socket read is. Only the supervisor
+ * uses a probe.
+ */
+interface ThreadProbe {
+    boolean isBlocked(Worker worker, Thread thread, long now);
+
+    /** Lets go of what it keeps for workers that have ended, given how many are left. */
+    void forgetRetired(int workers);
+
+    /** Lets go of everything. The probe can still be used. */
+    void close();
+
+    static ThreadProbe forThisSystem() {
+        return Threads.statusPathOfCurrentThread() != null ? new ProcProbe() : new CpuTimeProbe();
+    }
+}

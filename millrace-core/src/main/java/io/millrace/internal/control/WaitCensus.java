@@ -1,0 +1,188 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.sizing.Line;
+import io.millrace.internal.sizing.Waits;
+import io.millrace.internal.support.LiveSettings;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts the blocked workers of one census by what they wait for. Waiters are grouped by the object that they park on.
+ * Java does not say which monitor a thread waits to enter, so all those make one line, and so do all borrowers.
+ *
+ * <p>Groups go by identity hash, so that none of the user's objects is kept alive.
+ */
+final class WaitCensus {
+    private static final int AT_MONITOR = -1;
+    private static final int BORROWING = -2;
+
+    /** A younger task's stack is read only before a large backlog, which could make a long line at once. */
+    private static final long BRIEF_NANOS = 20_000_000;
+
+    private static final int FEW = 16;
+
+    private enum Sort {
+        LOAN,
+        LOCK,
+        SEMAPHORE,
+        LATCH,
+        BARRIER,
+        UNKNOWN
+    }
+
+    private static final class Group {
+        Sort sort = Sort.UNKNOWN;
+        int length;
+        boolean timed;
+        long oldest;
+        long movedAt;
+    }
+
+    private final WaitSites sites = new WaitSites();
+    private final Map<Integer, Group> groups = new HashMap<>();
+    private long[] ages = new long[16];
+    private long queued;
+    private int mostWorkers;
+    private int workers;
+    private int blocked;
+    private int alone;
+    private long longestEnded;
+
+    /** Begins a census of a pool that had so many active workers at the last, and in which so many tasks wait. */
+    void begin(int active, long backlog) {
+        if (active > mostWorkers && active <= FEW && backlog > FEW) {
+            sites.lookAgain();
+        }
+        mostWorkers = Math.max(mostWorkers, active);
+        workers = active;
+        queued = backlog;
+    }
+
+    /** The worker has ended the task in which it was last seen. */
+    void taskEnded(WorkerSample sample, long lasted, long now) {
+        longestEnded = Math.max(longestEnded, Math.max(1, lasted));
+        Group group = sample.line == 0 ? null : groups.get(sample.line);
+        if (group != null) {
+            group.movedAt = now;
+        }
+        sample.line = 0;
+        sample.site = null;
+    }
+
+    void inSystemCall(WorkerSample sample, long now) {
+        noteAge(sample, now);
+        sample.site = null;
+    }
+
+    /** Counts a worker that Java shows as waiting. */
+    void waiting(WorkerSample sample, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
+        noteAge(sample, now);
+        if (state == Thread.State.BLOCKED) {
+            join(AT_MONITOR, Sort.LOCK, sample, state, now);
+            return;
+        }
+        Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
+        boolean hasWaited = now - sample.taskSeenAt > BRIEF_NANOS;
+        boolean worthReading = hasWaited ? queued > 0 : queued > FEW && (blocker != null || workers <= FEW);
+        WaitSite site = sites.find(sample, thread, blocker, worthReading && sort != Sort.BARRIER, now);
+        if (site == null && sites.resemblesALoan(blocker, now)) {
+            // There was no time to look. It is taken for a borrower once it has waited, and is suspect until then.
+            site = hasWaited ? WaitSite.LOAN : WaitSite.MONITOR_WAIT;
+        }
+        if (site == WaitSite.LOAN) {
+            join(BORROWING, Sort.LOAN, sample, state, now);
+        } else if (blocker != null) {
+            // A phaser gives each waiter a blocker of its own.
+            int key = System.identityHashCode(sort == Sort.BARRIER ? blocker.getClass() : blocker);
+            join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sample, state, now);
+        } else if (site == WaitSite.MONITOR_WAIT || state == Thread.State.WAITING) {
+            alone++;
+        }
+    }
+
+    private static Sort sortOf(Object blocker) {
+        Class<?> host = blocker.getClass().getNestHost();
+        return switch (host.getName()) {
+            case "java.util.concurrent.Semaphore" -> Sort.SEMAPHORE;
+            case "java.util.concurrent.locks.ReentrantLock",
+                    "java.util.concurrent.locks.ReentrantReadWriteLock",
+                    "java.util.concurrent.locks.StampedLock" -> Sort.LOCK;
+            case "java.util.concurrent.CountDownLatch", "java.util.concurrent.FutureTask" -> Sort.LATCH;
+            case "java.util.concurrent.Phaser" -> Sort.BARRIER;
+            default -> Sort.UNKNOWN;
+        };
+    }
+
+    private void noteAge(WorkerSample sample, long now) {
+        if (blocked == ages.length) {
+            ages = Arrays.copyOf(ages, 2 * blocked);
+        }
+        ages[blocked++] = now - sample.taskSeenAt;
+    }
+
+    private void join(int key, Sort sort, WorkerSample sample, Thread.State state, long now) {
+        Group group = groups.get(key);
+        if (group == null) {
+            group = new Group();
+            group.movedAt = now - LiveSettings.FOREVER;
+            groups.put(key, group);
+        }
+        if (sample.line != key) {
+            sample.line = key;
+            sample.inLineSince = now;
+        }
+        group.sort = sort == Sort.UNKNOWN ? group.sort : sort;
+        group.length++;
+        group.timed |= state == Thread.State.TIMED_WAITING;
+        group.oldest = Math.max(group.oldest, now - sample.inLineSince);
+    }
+
+    /** Gives what has been counted, and begins afresh. */
+    Waits end(long now) {
+        sites.endCensus(now);
+        List<Line> lines = new ArrayList<>();
+        int meeting = 0;
+        for (var each = groups.values().iterator(); each.hasNext(); ) {
+            Group group = each.next();
+            boolean shared = group.length > 1 || (group.sort != Sort.LATCH && group.sort != Sort.UNKNOWN);
+            if (group.sort == Sort.BARRIER || (group.sort == Sort.LATCH && shared)) {
+                meeting += group.length;
+            } else if (!shared) {
+                alone += group.length;
+            } else if (group.length > 0) {
+                lines.add(new Line(
+                        kindOf(group), group.length, group.oldest, Math.min(group.oldest, now - group.movedAt)));
+            }
+            if (group.length == 0) {
+                each.remove();
+            }
+            group.length = 0;
+            group.timed = false;
+            group.oldest = 0;
+        }
+        Arrays.sort(ages, 0, blocked);
+        Waits waits = new Waits(lines, meeting, alone, blocked == 0 ? 0 : ages[blocked / 2], longestEnded);
+        blocked = 0;
+        alone = 0;
+        longestEnded = 0;
+        return waits;
+    }
+
+    private static Line.Kind kindOf(Group group) {
+        if (group.sort == Sort.LOAN) {
+            return Line.Kind.LOAN;
+        }
+        if (group.sort == Sort.LOCK || group.timed) {
+            return group.timed ? Line.Kind.TIMED : Line.Kind.LOCK;
+        }
+        return group.sort == Sort.SEMAPHORE ? Line.Kind.SEMAPHORE : Line.Kind.SIGNAL;
+    }
+
+    void rest() {
+        mostWorkers = 0;
+    }
+}

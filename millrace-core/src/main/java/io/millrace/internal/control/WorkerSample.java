@@ -1,0 +1,34 @@
+package io.millrace.internal.control;
+
+import org.jspecify.annotations.Nullable;
+
+/** What the supervisor last saw of one worker. Only the supervisor writes it. */
+final class WorkerSample {
+    boolean seen;
+    long finished;
+    long finishedLately;
+    long progressAt;
+    long dequeTop;
+    long dequeMovedAt;
+    long overdueAt;
+
+    // The census keeps these, also across the supervisor's sleep.
+    long finishedAtCensus;
+    boolean inTask;
+    long taskSeenAt;
+
+    /** The last line in which its present task has stood, or zero. */
+    int line;
+
+    long inLineSince;
+
+    /** What its stack showed when it last waited in its present task, and the identity hash of its blocker then. */
+    @Nullable
+    WaitSite site;
+
+    int siteBlocker;
+    long siteReadAt;
+
+    /** When the system last showed the worker blocked: how many tasks it had finished. Otherwise -1. */
+    long blockedAfter = -1;
+}

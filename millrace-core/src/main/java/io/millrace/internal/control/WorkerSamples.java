@@ -1,0 +1,14 @@
+package io.millrace.internal.control;
+
+import io.millrace.internal.worker.Worker;
+import java.util.Map;
+import java.util.WeakHashMap;
+
+/** The supervisor's notes on each worker, which go when the worker does. Only the supervisor uses them. */
+public final class WorkerSamples {
+    private final Map<Worker, WorkerSample> byWorker = new WeakHashMap<>();
+
+    WorkerSample of(Worker worker) {
+        return byWorker.computeIfAbsent(worker, unseen -> new WorkerSample());
+    }
+}

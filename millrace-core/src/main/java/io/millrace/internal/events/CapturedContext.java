@@ -1,0 +1,61 @@
+package io.millrace.internal.events;
+
+import io.millrace.ContextPropagator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A submitter's context, in which work can be run any number of times, though never twice at once. */
+public final class CapturedContext {
+    private final Runnable wrapped;
+    private @Nullable Callable<?> pending;
+    private @Nullable Object result;
+    private @Nullable Throwable failure;
+
+    CapturedContext(List<ContextPropagator> propagators, BiFunction<ContextPropagator, Runnable, Runnable> wrap) {
+        Runnable chain = this::runPending;
+        for (int i = propagators.size() - 1; i >= 0; i--) {
+            chain = Objects.requireNonNull(wrap.apply(propagators.get(i), chain), "a context propagator returned null");
+        }
+        wrapped = chain;
+    }
+
+    /** Throws what the work threw, whatever a propagator made of it. */
+    public @Nullable Object call(Callable<?> work) {
+        pending = work;
+        try {
+            wrapped.run();
+            if (pending != null) {
+                throw new IllegalStateException("a context propagator did not run the task");
+            }
+        } catch (Throwable thrown) {
+            if (failure == null) {
+                failure = thrown;
+            }
+        }
+        Object value = result;
+        Throwable thrown = failure;
+        pending = null;
+        result = null;
+        failure = null;
+        if (thrown != null) {
+            throw Tasks.rethrow(thrown);
+        }
+        return value;
+    }
+
+    private void runPending() {
+        Callable<?> work = pending;
+        pending = null;
+        if (work != null) {
+            try {
+                result = work.call();
+            } catch (Throwable thrown) {
+                failure = thrown;
+                throw Tasks.rethrow(thrown);
+            }
+        }
+    }
+}

@@ -1,0 +1,475 @@
+package io.millrace.internal.gate;
+
+import io.millrace.Priority;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.queue.Lane.Answer;
+import io.millrace.internal.support.HeapRetry;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.KeyBatch;
+import io.millrace.internal.task.Origin;
+import io.millrace.internal.worker.LevelQueue;
+import io.millrace.internal.worker.Outbox;
+import io.millrace.internal.worker.Worker;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tasks of one key, in submission order. Only the first may run. It is an ordinary entry of the run queues; those
+ * behind it are <em>held</em>: each takes a place in its lane's capacity, but no slot, until its turn. Guarded by its
+ * own lock, which is also what shows each task the writes of the one before.
+ *
+ * <p>A pool of one thread keeps strict order across keys, so there every task takes a slot at once, and is held only if
+ * it reaches the front of its lane too soon.
+ */
+public final class KeyQueue extends KeyPlaces {
+    private final Keys keys;
+    private final Key key;
+    private volatile @Nullable KeyedJob<?> first;
+    private @Nullable KeyedJob<?> last;
+    /** The followers that a worker is running, which have left the lane's count; and that worker. */
+    private @Nullable KeyBatch running;
+
+    private @Nullable Thread runner;
+    private int size;
+    private int pins;
+    private boolean retired;
+
+    KeyQueue(Keys keys, Key key) {
+        this.keys = keys;
+        this.key = key;
+    }
+
+    /** Gives the job a place, below {@code capacity}. Null if this queue has retired. The caller then signals. */
+    synchronized @Nullable Answer offer(KeyedJob<?> job, @Nullable Outbox outbox, long capacity) {
+        if (retired) {
+            return forget();
+        }
+        LevelQueue level = job.level;
+        KeyedJob<?> previous = last;
+        job.fromWorker = outbox != null;
+        job.held = mustHold();
+        link(job);
+        Answer answer = Answer.FULL;
+        try {
+            answer = job.held ? hold(level, capacity) : level.offer(outbox, job, capacity);
+            return answer;
+        } finally {
+            if (answer != Answer.ACCEPTED) {
+                // Undone with no call: the stack may have overflowed, and a job left linked would jam its key.
+                last = previous;
+                if (previous == null) {
+                    first = null;
+                } else {
+                    previous.nextOfKey = null;
+                }
+                size--;
+                job.previousOfKey = null;
+                job.linked = false;
+                job.held = false;
+                job.keyQueue = null;
+                retireIfUnused();
+            }
+        }
+    }
+
+    /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
+    synchronized boolean follow(Origin origin, Runnable task, long capacity) {
+        KeyedJob<?> leader = last;
+        if (leader == null) {
+            return false;
+        }
+        KeyBatch keyBatch = leader.keyBatch != null ? leader.keyBatch : new KeyBatch(origin);
+        if (!keyBatch.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
+            return false;
+        }
+        keyBatch.add(task);
+        if (leader.keyBatch == null) {
+            leader.keyBatch = keyBatch;
+        }
+        size++;
+        return true;
+    }
+
+    /** Gives the job a place whatever the capacity, even after shutdown. False if this queue has retired. */
+    public synchronized boolean force(KeyedJob<?> job, @Nullable Outbox outbox) {
+        job.keyQueue = this;
+        if (!job.isUnstarted()) {
+            keys.context.counters.acceptedUnqueued.increment();
+            return true;
+        }
+        if (retired) {
+            forget();
+            return false;
+        }
+        job.fromWorker = outbox != null;
+        job.held = mustHold();
+        link(job);
+        if (job.held) {
+            forceHold(job.level, 1);
+            return true;
+        }
+        try {
+            KeyHandOff.enqueue(job, outbox);
+        } catch (OutOfMemoryError exhausted) {
+            unlink(job);
+            throw exhausted;
+        }
+        return true;
+    }
+
+    /** Gives the key to a job that is about to run without being queued. Null if this queue has retired. */
+    synchronized @Nullable Answer occupy(KeyedJob<?> job) {
+        if (retired) {
+            return forget();
+        }
+        if (first != null) {
+            return Answer.FULL;
+        }
+        link(job);
+        return Answer.ACCEPTED;
+    }
+
+    private boolean mustHold() {
+        return first != null && keys.context.settings().maxThreads > 1;
+    }
+
+    /** Whether a job that was taken from a lane may run. If not, it is held until its turn. */
+    boolean takeTurn(KeyedJob<?> job) {
+        if (first == job) {
+            return true;
+        }
+        synchronized (this) {
+            if (first != job && job.linked && !job.held) {
+                keys.context.counters.requeued.increment();
+                job.held = true;
+                forceHold(job.level, 1);
+            }
+            return first == job;
+        }
+    }
+
+    /** Takes out a job that has returned or was withdrawn, and releases the next. */
+    void leave(KeyedJob<?> job, @Nullable Worker worker) {
+        boolean signal = false;
+        KeyedJob<?> released = null;
+        synchronized (this) {
+            if (!job.linked) {
+                return;
+            }
+            if (job == first) {
+                moved();
+            }
+            promoteBatch(job);
+            unlink(job);
+            if (job.held) {
+                job.held = false;
+                release(job.level, 1);
+                keys.context.counters.acceptedUnqueued.increment();
+            }
+            KeyedJob<?> next = first;
+            if (next != null && next.held && !keys.context.runState.isStopped()) {
+                released = next;
+                signal = !keys.handOff.passTo(this, next, worker);
+            }
+            retireIfUnused();
+        }
+        wakeWaiters();
+        (released != null ? released : job).level.waiters.roomMayHaveOpened();
+        if (worker == null) {
+            job.removeIfStartPrevented(); // Its turn may have come just after it was withdrawn.
+            job.level.waiters.roomMayHaveOpened();
+            keys.context.runState.advance();
+        }
+        if (signal) {
+            keys.idle.signalWithoutUserCode();
+        }
+    }
+
+    /** Hands a job's followers to the worker that has just run it. */
+    synchronized @Nullable KeyBatch beginRunning(KeyedJob<?> leader, Worker worker) {
+        KeyBatch keyBatch = leader.keyBatch;
+        if (keyBatch != null) {
+            leader.keyBatch = null;
+            running = keyBatch;
+            runner = Thread.currentThread();
+            size -= keyBatch.size();
+            release(keys.queues.normal, keyBatch.size());
+            moved();
+            wakeWaiters();
+            worker.picker.countPushed(keyBatch.size());
+        }
+        return keyBatch;
+    }
+
+    /** Gives the first of a job's followers a held job of its own, which the rest then follow. */
+    private void promoteBatch(KeyedJob<?> leader) {
+        promote(leader, leader.keyBatch);
+        leader.keyBatch = null;
+        if (running != null && leader == first) {
+            KeyBatch rest = takeRest(running);
+            running = null;
+            runner = null;
+            if (rest.size() > 0) {
+                keys.context.counters.requeued.add(rest.size());
+                forceHold(keys.queues.normal, rest.size());
+                size += rest.size();
+                promote(leader, rest);
+            }
+        }
+    }
+
+    private void promote(KeyedJob<?> leader, @Nullable KeyBatch keyBatch) {
+        Runnable task = keyBatch == null ? null : keyBatch.take();
+        if (keyBatch != null && task != null) {
+            KeyedJob<?> job = jobFor(keyBatch.origin, task);
+            job.held = true;
+            job.keyBatch = keyBatch.size() > 0 ? keyBatch : null;
+            size--;
+            linkAfter(leader, job);
+        }
+    }
+
+    /** For a stop: lists the jobs in order, and between them their followers, which it takes out. */
+    synchronized void takeForStop(List<Object> entries) {
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            entries.add(job);
+            if (job == first && running != null) {
+                running.takeRest().moveTo(entries);
+            }
+            KeyBatch keyBatch = job.keyBatch;
+            if (keyBatch != null) {
+                job.keyBatch = null;
+                size -= keyBatch.size();
+                release(keys.queues.normal, keyBatch.size());
+                keys.context.counters.acceptedUnqueued.add(keyBatch.size());
+                keyBatch.moveTo(entries);
+            }
+        }
+    }
+
+    /** Gives back the place that a job held while it waited for its turn. Needs the lock. */
+    void releaseOnce(KeyedJob<?> job) {
+        if (job.held) {
+            job.held = false;
+            release(job.level, 1);
+        }
+    }
+
+    /** For a worker whose task has joined this key, and should not wait behind all the outside work that the key does. */
+    public synchronized void pullForward(Worker worker) {
+        KeyedJob<?> job = first;
+        if (job != null && !job.fromWorker && !job.held) {
+            keys.handOff.pullForward(this, job, worker);
+        }
+    }
+
+    /** Whether a worker submitted its newest task. Needs the lock. */
+    boolean endsWithWorkersTask() {
+        KeyedJob<?> latest = last;
+        return latest != null && latest.fromWorker;
+    }
+
+    @Override
+    SetAsideRoom sharedRoom() {
+        return keys.setAsideRoom;
+    }
+
+    /** The key of the innermost keyed task that the worker is running. */
+    public static @Nullable KeyQueue heldBy(Worker worker) {
+        return worker.keyedJob instanceof KeyedJob<?> job ? job.keyQueue : null;
+    }
+
+    /** For a wait by the task that holds a key, for a later task of that key. */
+    public static IllegalStateException ownKeyRefusal(PoolContext pool) {
+        return new IllegalStateException("A task of pool " + Log.quote(pool.name)
+                + " waits for a later task of its own key, which cannot start until this one ends");
+    }
+
+    // With the heap full these three wait: a key that was passed on only half way would be jammed for good.
+
+    // With the heap full these two wait: a key that was passed on only half way would be jammed for good.
+
+    private KeyedJob<?> jobFor(Origin origin, Runnable task) {
+        while (true) {
+            try {
+                return new KeyedJob<>(origin, keys.queues.normal, task, false, true, null);
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
+    }
+
+    private static KeyBatch takeRest(KeyBatch keyBatch) {
+        while (true) {
+            try {
+                return keyBatch.takeRest();
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
+    }
+
+    synchronized boolean pin() {
+        if (retired) {
+            forget();
+            return false;
+        }
+        pins++;
+        return true;
+    }
+
+    public synchronized void unpin() {
+        pins--;
+        retireIfUnused();
+    }
+
+    /** Like {@link #unpin}, unless that would retire the queue, which calls the key's {@code equals}. */
+    public synchronized boolean unpinIfInUse() {
+        if (first == null && pins == 1) {
+            return false;
+        }
+        pins--;
+        return true;
+    }
+
+    /** Returns whether it has just set its places aside. See {@link KeyPlaces}. */
+    synchronized boolean setAsideIfStuck(long progress, long now) {
+        long capacity = keys.context.settings().capacity;
+        if (size <= 1
+                || isSetAside()
+                || !isStuck(progress, capacity, now)
+                || !mayFitAside(keys.queues.all, size - 1, capacity)) {
+            return false;
+        }
+        int[] places = new int[keys.queues.all.length];
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            places[job.level.priority.ordinal()] += job.held ? 1 : 0;
+            places[Priority.NORMAL.ordinal()] += job.keyBatch == null ? 0 : job.keyBatch.size();
+        }
+        return setAside(keys.queues.all, places);
+    }
+
+    /** Ages are counted from the first call that sees a task, so they are never too high. */
+    synchronized long oldestWaitNanos(Priority priority, long now) {
+        noteArrivals(now);
+        long oldest = 0;
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            if (job.seenAt != 0 && job.isUnstarted() && job.level.priority == priority) {
+                return Math.max(oldest, now - job.seenAt);
+            }
+            if (job.keyBatch != null && priority == Priority.NORMAL) {
+                oldest = Math.max(oldest, now - job.keyBatch.allSeenSince(now));
+            }
+        }
+        return oldest;
+    }
+
+    synchronized void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        noteArrivals(now);
+        for (KeyedJob<?> job = first;
+                job != null && (job.seenAt == 0 || now - job.seenAt >= age);
+                job = job.nextOfKey) {
+            if (job.seenAt != 0 && job.level.priority == priority) {
+                action.accept(job);
+            }
+        }
+    }
+
+    private void noteArrivals(long now) {
+        for (KeyedJob<?> job = last; job != null && job.seenAt == 0; job = job.previousOfKey) {
+            job.seenAt = now;
+        }
+    }
+
+    /** The first job, if it has not started. */
+    @Nullable
+    Job<?> nextToRun() {
+        KeyedJob<?> job = first;
+        return job != null && job.isUnstarted() ? job : null;
+    }
+
+    /** How many tasks it has, the running one included. */
+    public synchronized int size() {
+        return size;
+    }
+
+    /** Runs the key's own {@code toString}. */
+    public String describeKey() {
+        return key.toString();
+    }
+
+    public boolean isIdle() {
+        return first == null;
+    }
+
+    public synchronized boolean isHeldByCurrentThread() {
+        KeyedJob<?> holder = first;
+        Thread current = Thread.currentThread();
+        return holder != null && (runner == current || holder.runningThread() == current);
+    }
+
+    public synchronized @Nullable KeyedJob<?> find(Predicate<KeyedJob<?>> test) {
+        KeyedJob<?> job = first;
+        while (job != null && !test.test(job)) {
+            job = job.nextOfKey;
+        }
+        return job;
+    }
+
+    private void link(KeyedJob<?> job) {
+        linkAfter(last, job);
+    }
+
+    private void linkAfter(@Nullable KeyedJob<?> previous, KeyedJob<?> job) {
+        KeyedJob<?> next = previous == null ? null : previous.nextOfKey;
+        job.keyQueue = this;
+        job.linked = true;
+        job.previousOfKey = previous;
+        job.nextOfKey = next;
+        if (previous == null) {
+            first = job;
+        } else {
+            previous.nextOfKey = job;
+        }
+        if (next == null) {
+            last = job;
+        } else {
+            next.previousOfKey = job;
+        }
+        size++;
+    }
+
+    private void unlink(KeyedJob<?> job) {
+        KeyedJob<?> previous = job.previousOfKey;
+        KeyedJob<?> next = job.nextOfKey;
+        if (previous == null) {
+            first = next;
+        } else {
+            previous.nextOfKey = next;
+        }
+        if (next == null) {
+            last = previous;
+        } else {
+            next.previousOfKey = previous;
+        }
+        job.previousOfKey = null;
+        job.nextOfKey = null;
+        job.linked = false;
+        size--;
+    }
+
+    private void retireIfUnused() {
+        if (first == null && pins == 0) {
+            retired = true;
+            forget();
+        }
+    }
+
+    private @Nullable Answer forget() {
+        keys.forget(key, this);
+        return null;
+    }
+}

@@ -1,0 +1,163 @@
+package io.millrace.internal.join;
+
+import io.millrace.internal.admission.RoomDeadlocks;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.RoomWaiters;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.TaskStore;
+import io.millrace.internal.worker.Scheduler;
+import io.millrace.internal.worker.Worker;
+import io.millrace.internal.worker.WorkerSet;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Breaks deadlock among futures: no thread can be added, and no worker will come free. One that waits without a time
+ * limit is then told to run the task that it waits for, and stops counting as a waiter. That task may lie behind any
+ * number of stages, and behind tasks of other pools that wait in their turn.
+ *
+ * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or if
+ * it has long been blocked on something else, as {@code StallClock} has it.
+ *
+ * <p>The last worker to begin waiting checks at once. The supervisor checks too, for what changes later.
+ */
+public final class DeadlockBreaker {
+    private final PoolContext context;
+    private final Scheduler scheduler;
+    private final WorkerSet workers;
+    private final TaskStore stores;
+    private final RoomDeadlocks roomDeadlocks;
+
+    /** A worker, and the future that it waits for. */
+    private record Need(Worker waiter, PoolFuture<?> awaited) {}
+
+    public DeadlockBreaker(
+            PoolContext context,
+            Scheduler scheduler,
+            WorkerSet workers,
+            TaskStore stores,
+            RoomDeadlocks roomDeadlocks) {
+        this.context = context;
+        this.scheduler = scheduler;
+        this.workers = workers;
+        this.stores = stores;
+        this.roomDeadlocks = roomDeadlocks;
+    }
+
+    /** Also looks for a deadlock of waits for room. */
+    public void breakIfCertain() {
+        boolean noThreadLeft = workers.count() >= context.settings().maxThreads || workers.startsAreFailing();
+        if (!noThreadLeft || !rescueOne()) {
+            roomDeadlocks.review(scheduler);
+        }
+    }
+
+    private synchronized boolean rescueOne() {
+        Worker[] all = workers.all();
+        if (!isCertain(all)) {
+            return false;
+        }
+
+        Map<PoolFuture<?>, Need> needed = new HashMap<>();
+        for (Worker worker : all) {
+            PoolFuture<?> awaited = worker.waits.future();
+            Job<?> job = awaited == null ? null : findStartable(new Need(worker, awaited), needed);
+            if (awaited != null && job != null) {
+                return assign(new Need(worker, awaited), job);
+            }
+        }
+        return !needed.isEmpty() && rescuePart(needed);
+    }
+
+    private static boolean assign(Need need, Job<?> job) {
+        boolean assigned = need.waiter().waits.assignRescue(need.awaited(), job);
+        LockSupport.unpark(need.waiter().thread);
+        return assigned;
+    }
+
+    private boolean isCertain(Worker[] all) {
+        int taken = 0;
+        boolean anyAwaits = false;
+        List<Worker> doubtful = new ArrayList<>(0);
+        for (Worker worker : all) {
+            if (worker.state == Worker.PARKED) {
+                continue;
+            }
+            taken++;
+            PoolFuture<?> awaited = worker.waits.future();
+            RoomWaiters.Waiter room = worker.waits.room();
+            anyAwaits |= awaited != null;
+            boolean waitsHere = awaited != null
+                    ? awaited.origin.context == context
+                    : room != null && room.waitsIn(context.runState) && room.isStuck();
+            if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.waits.rescue() != null) {
+                return false;
+            } else if (waitsHere || worker.longLived || worker.stall.isParkedForLong()) {
+                continue;
+            } else if (awaited == null && !worker.stall.hasLasted()) {
+                return false;
+            }
+            doubtful.add(worker);
+        }
+        boolean noThreadLeft =
+                taken >= context.settings().maxThreads || (taken == all.length && workers.startsAreFailing());
+        return anyAwaits
+                && noThreadLeft
+                && !context.runState.isHalted()
+                && doubtful.stream().allMatch(this::staysTaken);
+    }
+
+    /** The dearer tests: for a wait on another pool that leads back to this one, and for a wait on a socket. */
+    private boolean staysTaken(Worker worker) {
+        PoolFuture<?> awaited = worker.waits.future();
+        return awaited != null
+                ? findStartable(new Need(worker, awaited), new HashMap<>()) != null
+                : worker.stall.isBlockedForLong();
+    }
+
+    /** Walks back from a future to a task of this pool that could start now, and notes the futures on the way. */
+    private @Nullable Job<?> findStartable(Need need, Map<PoolFuture<?>, Need> needed) {
+        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(4);
+        for (PoolFuture<?> future = need.awaited(); future != null; future = open.poll()) {
+            if (future.isDone() || needed.putIfAbsent(future, need) != null) {
+                continue;
+            }
+            if (future instanceof Job<?> job && job.origin.context == context) {
+                Job<?> next = job.nextToRun();
+                if (next != null) {
+                    return next;
+                }
+            } else if (future instanceof Job<?> job) {
+                Worker runner = Worker.running(job);
+                PoolFuture<?> further = runner == null ? null : runner.waits.future();
+                if (further != null) {
+                    open.push(further);
+                }
+            }
+            future.forEachSource(open::push);
+        }
+        return null;
+    }
+
+    /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
+    private boolean rescuePart(Map<PoolFuture<?>, Need> needed) {
+        Job<?> job = stores.findJob(part -> part.isPartOfAny(needed.keySet()) && part.nextToRun() != null);
+        if (job == null) {
+            return false;
+        }
+        Job<?> next = job.nextToRun();
+        return next != null
+                && needed.entrySet().stream()
+                        .filter(need -> job.isPartOfAny(Set.of(need.getKey())))
+                        .findFirst()
+                        .map(need -> assign(need.getValue(), next))
+                        .orElse(false);
+    }
+}

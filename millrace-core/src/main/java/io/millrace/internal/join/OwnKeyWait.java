@@ -1,0 +1,100 @@
+package io.millrace.internal.join;
+
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.gate.KeyQueue;
+import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.Stage;
+import io.millrace.internal.time.Timer;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Refuses a wait that could never end, because it needs a later task of a key that the waiter holds. That task may be
+ * submitted only after the wait has begun, as an async stage's is. So the waiter observes every future that it needs,
+ * and is woken when one of them comes to need another.
+ */
+final class OwnKeyWait implements Consumer<PoolFuture<?>> {
+    private final Thread waiter = Thread.currentThread();
+    private final PoolFuture<?> awaited;
+    private final @Nullable KeyQueue held;
+    private final Queue<PoolFuture<?>> news = new ConcurrentLinkedQueue<>();
+    private final Set<PoolFuture<?>> observed = newSet();
+
+    private OwnKeyWait(PoolFuture<?> awaited, @Nullable KeyQueue held) {
+        this.awaited = awaited;
+        this.held = held;
+        news.add(awaited);
+    }
+
+    /** Null unless the current thread may hold a key of the future's pool: as its worker, or as a caller that runs. */
+    static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
+        PoolContext pool = awaited.origin.context;
+        Worker ownWorker = Worker.current(pool);
+        KeyQueue held = ownWorker == null ? null : KeyQueue.heldBy(ownWorker);
+        boolean possible = ownWorker != null ? held != null : pool.runState.waitsForCurrentThread();
+        return possible ? new OwnKeyWait(awaited, held) : null;
+    }
+
+    @Override
+    public void accept(PoolFuture<?> needed) {
+        news.add(needed);
+        LockSupport.unpark(waiter);
+    }
+
+    boolean hasNews() {
+        return !news.isEmpty();
+    }
+
+    /** Looks at what is new, and throws if the wait has become hopeless. */
+    void check() {
+        // What was once needed may no longer be, if a stage in between was completed early; hence the second look.
+        if (reachesOwnKey(news, observed, true)) {
+            Queue<PoolFuture<?>> all = new ArrayDeque<>();
+            all.add(awaited);
+            if (reachesOwnKey(all, newSet(), false)) {
+                throw KeyQueue.ownKeyRefusal(awaited.origin.context);
+            }
+        }
+    }
+
+    void end() {
+        observed.forEach(future -> future.waiters().stopObserving(this));
+    }
+
+    private boolean reachesOwnKey(Queue<PoolFuture<?>> open, Set<PoolFuture<?>> needed, boolean observe) {
+        boolean reached = false;
+        for (PoolFuture<?> future = open.poll(); future != null; future = open.poll()) {
+            if (future.isDone()) {
+                continue;
+            }
+            reached |= future instanceof KeyedJob<?> job && isBehindCurrentThread(job);
+            if (needed.add(future)) {
+                if (observe) {
+                    future.waiters().observeDependencies(this);
+                }
+                if (future instanceof Stage<?> stage && stage.needsAllSources()) {
+                    stage.forEachSource(open::add);
+                }
+            }
+        }
+        return reached || (held != null && held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null);
+    }
+
+    private static boolean isBehindCurrentThread(KeyedJob<?> job) {
+        KeyQueue key = job.timer instanceof Timer timer ? timer.pinnedKey : job.keyQueue;
+        return key != null && job.isUnstarted() && key.isHeldByCurrentThread();
+    }
+
+    private static Set<PoolFuture<?>> newSet() {
+        return Collections.newSetFromMap(new IdentityHashMap<>(4));
+    }
+}

@@ -1,0 +1,185 @@
+package io.millrace.internal.pool;
+
+import io.millrace.TaskFuture;
+import io.millrace.TaskRejectedException;
+import io.millrace.internal.events.Tasks;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One {@code forEach}. A piece forks off upper halves of its range until one chunk is left, runs that, and joins its
+ * forks; so the first piece's job is the future of the whole loop, and all but the running chunks can be stolen.
+ *
+ * <p>The size of a chunk is learnt: it starts at one index, and follows the time that chunks take.
+ */
+final class ParallelLoop {
+    /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
+    private static final long CHUNK_NANOS = 200_000;
+
+    /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
+    private static final int MIN_CHUNKS_A_CORE = 8;
+
+    /** A worker with nothing left to steal from it halves its chunk, down to this, so that all end together. */
+    private static final long LAST_CHUNK_NANOS = 5_000;
+
+    private final Engine engine;
+    private final View forPieces;
+    private final IntConsumer action;
+    private final Object userTask;
+    private final long maxChunk;
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    /** By first index, which no two pieces share. */
+    private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
+
+    private final Job<@Nullable Void> root;
+
+    private ParallelLoop(View view, int from, int to, IntConsumer action, Object userTask) {
+        this.engine = view.engine;
+        this.forPieces = view.forStages().forForks();
+        this.action = action;
+        this.userTask = userTask;
+        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.context.cores));
+        this.root = new Piece(view.forForks(), from, to, 1).job;
+    }
+
+    static TaskFuture<@Nullable Void> start(View view, int from, int to, IntConsumer action, Object userTask) {
+        if (to < from) {
+            throw new IllegalArgumentException(
+                    "forEach to is " + to + ", but must not be less than from (" + from + ")");
+        }
+        Job<@Nullable Void> whole = new ParallelLoop(view, from, to, action, userTask).root;
+        whole.origin.admit(whole);
+        return whole;
+    }
+
+    private boolean isStopped() {
+        if (engine.runState.isInterrupting()) {
+            root.cancel(false);
+        }
+        return root.isDone() || failure.get() != null;
+    }
+
+    private void run(int from, int to) {
+        for (int index = from; index < to; index++) {
+            action.accept(index);
+        }
+    }
+
+    private final class Piece implements Callable<@Nullable Void>, Tasks.Wrapper {
+        final Job<@Nullable Void> job;
+        private final CompletableFuture<@Nullable Void> returned = new CompletableFuture<>();
+        private final int from;
+        private int end;
+
+        /** How many indexes fill a chunk's time. Passed to and from its forks with no ordering: any value will do. */
+        private int chunk;
+
+        Piece(View view, int from, int end, int chunk) {
+            this.from = from;
+            this.end = end;
+            this.chunk = chunk;
+            this.job = view.newJob(this);
+        }
+
+        @Override
+        public @Nullable Void call() {
+            ArrayDeque<Piece> forks = new ArrayDeque<>(4);
+            try {
+                running.put(from, this);
+                work(forks);
+            } catch (Throwable thrown) {
+                failure.compareAndSet(null, thrown);
+            } finally {
+                forks.forEach(this::join);
+                running.remove(from);
+                returned.complete(null);
+            }
+            Throwable thrown = failure.get();
+            if (job == root && thrown != null) {
+                throw Tasks.rethrow(thrown);
+            }
+            return null;
+        }
+
+        private void work(ArrayDeque<Piece> forks) {
+            Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
+            boolean splits = worker != null;
+            for (int next = from; next < end && !isStopped(); ) {
+                long size = Math.max(1, Math.min(chunk, maxChunk));
+                if (worker != null && worker.deque.isEmpty()) {
+                    size = Math.min(
+                            size, Math.max(((long) end - next + 1) / 2, chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS)));
+                }
+                while (splits && (long) end - next > size) {
+                    splits = forkUpperHalf(next, forks);
+                }
+                int stop = (int) Math.min(end, next + size);
+                long began = System.nanoTime();
+                run(next, stop);
+                long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
+                chunk = (int) Math.min(Integer.MAX_VALUE, Math.min(ideal, Math.max(chunk, 16L * (stop - next))));
+                next = stop;
+            }
+        }
+
+        private boolean forkUpperHalf(int next, ArrayDeque<Piece> forks) {
+            if (!engine.runState.accepts(true)) {
+                return false;
+            }
+            int middle = (int) (((long) next + end) >> 1);
+            Piece fork = new Piece(forPieces, middle, end, chunk);
+            try {
+                forPieces.admit(fork.job);
+            } catch (TaskRejectedException refusal) {
+                return false; // This piece does it all.
+            }
+            forks.push(fork);
+            end = middle;
+            return true;
+        }
+
+        private void join(Piece fork) {
+            if (fork.job.isUnstarted()) {
+                fork.chunk = chunk;
+            }
+            try {
+                fork.job.join();
+                chunk = fork.chunk;
+            } catch (CancellationException stopped) {
+                root.cancel(false);
+                // One that is not yet listed will see that the loop has stopped, and call nothing.
+                if (running.containsKey(fork.from)) {
+                    fork.returned.join();
+                }
+            } catch (Throwable thrown) {
+                failure.compareAndSet(null, thrown.getCause() != null ? thrown.getCause() : thrown);
+            }
+        }
+
+        @Override
+        public void interruptParts() {
+            if (job == root) {
+                running.values().stream().filter(piece -> piece != this).forEach(piece -> piece.job.cancel(true));
+            }
+        }
+
+        @Override
+        public Object userTask() {
+            return userTask;
+        }
+
+        @Override
+        public Runnable handBack() {
+            return () -> run(from, end);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.millrace.internal.pool;
+
+import io.millrace.PoolBuilder;
+import io.millrace.PoolConfig;
+import io.millrace.Resize;
+import io.millrace.internal.support.LiveSettings;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Changes a live pool's settings. Changes take turns, so each starts from the one before. */
+final class Reconfiguration {
+    private final Engine engine;
+
+    Reconfiguration(Engine engine) {
+        this.engine = engine;
+    }
+
+    void apply(Consumer<PoolBuilder> change) {
+        synchronized (this) {
+            PoolConfig before = engine.context.settings().config;
+            PoolBuilder builder = before.toBuilder();
+            change.accept(builder);
+            PoolConfig after = builder.toConfig();
+            requireUnchanged("threadFactory", before, after, PoolConfig::threadFactory);
+            requireUnchanged("daemon", before, after, PoolConfig::daemon);
+            requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
+            requireUnchanged("listener", before, after, PoolConfig::listeners);
+            requireUnchanged("propagate", before, after, PoolConfig::propagators);
+            engine.idle.reconfigure(new LiveSettings(after, engine.context.cores));
+        }
+        engine.idle.reviewParked();
+        engine.idle.starter.startMinimum(Resize.Reason.RECONFIGURED);
+        engine.idle.signalIfWorkWaits();
+        engine.queues.wakeRoomWaiters();
+        engine.supervisor.ensureAwake();
+        engine.supervisor.tickNow();
+    }
+
+    private static void requireUnchanged(
+            String setting, PoolConfig before, PoolConfig after, Function<PoolConfig, Object> value) {
+        if (!value.apply(before).equals(value.apply(after))) {
+            throw new IllegalArgumentException(
+                    setting + " is fixed once the pool is built; reconfigure can change"
+                            + " threads, keepAlive, sizing, queueCapacity, whenFull, aging, shedding and the settings of diagnosis");
+        }
+    }
+}

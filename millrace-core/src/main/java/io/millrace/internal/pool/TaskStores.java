@@ -1,0 +1,70 @@
+package io.millrace.internal.pool;
+
+import io.millrace.Priority;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.TaskStore;
+import io.millrace.internal.task.UnstartedTasks;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All of a pool's stores as one. */
+final class TaskStores implements TaskStore {
+    private final TaskStore[] stores;
+
+    /** They are given in the order in which a task moves, so that looking at each in turn misses none. */
+    TaskStores(TaskStore... stores) {
+        this.stores = stores;
+    }
+
+    @Override
+    public boolean holdsTasks() {
+        for (TaskStore store : stores) {
+            if (store.holdsTasks()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return Stream.of(stores).mapToLong(store -> store.countQueued(priority)).sum();
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        long oldest = 0;
+        for (TaskStore store : stores) {
+            oldest = Math.max(oldest, store.oldestWaitNanos(priority, now));
+        }
+        return oldest;
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        for (TaskStore store : stores) {
+            store.forEachOlderThan(priority, age, now, action);
+        }
+    }
+
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        Job<?> job = null;
+        for (int i = stores.length - 1; job == null && i >= 0; i--) {
+            job = stores[i].findJob(test);
+        }
+        return job;
+    }
+
+    /** Those that would have run first are taken first. A second pass finds what moved on during the first. */
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        for (int pass = 0; pass < 2; pass++) {
+            for (int i = stores.length - 1; i >= 0; i--) {
+                stores[i].takeForStop(into);
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.internal.support;
+
+import io.millrace.TaskRejectedException.Reason;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+
+/** The counts that any thread may add to. What happens for every task is counted in a worker's {@code WorkerCounters}. */
+public final class Counters {
+    public final LongAdder ranInCaller = new LongAdder();
+
+    /** Accepted tasks that never enter a lane or a deque, where the rest are counted. */
+    public final LongAdder acceptedUnqueued = new LongAdder();
+
+    /** Tasks that left a lane without ending, and so will be counted again. */
+    public final LongAdder requeued = new LongAdder();
+
+    private final LongAdder[] outcomes = adders(Outcome.values().length);
+    private final LongAdder[] refusals = adders(Reason.values().length);
+    private volatile long refusedAfterShutdownAt;
+
+    private static LongAdder[] adders(int count) {
+        return Stream.generate(LongAdder::new).limit(count).toArray(LongAdder[]::new);
+    }
+
+    public void count(Outcome outcome) {
+        outcomes[outcome.ordinal()].increment();
+    }
+
+    public long get(Outcome outcome) {
+        return outcomes[outcome.ordinal()].sum();
+    }
+
+    public void countRefusal(Reason reason) {
+        if (reason == Reason.SHUT_DOWN) {
+            refusedAfterShutdownAt = System.nanoTime();
+        }
+        refusals[reason.ordinal()].increment();
+    }
+
+    public long refusals(Reason reason) {
+        return refusals[reason.ordinal()].sum();
+    }
+
+    public long refusals() {
+        return Stream.of(refusals).mapToLong(LongAdder::sum).sum();
+    }
+
+    /** How long ago a task was last refused because the pool had shut down; the greatest long if none was. */
+    public long sinceRefusalAfterShutdown(long now) {
+        return refusals(Reason.SHUT_DOWN) == 0 ? Long.MAX_VALUE : now - refusedAfterShutdownAt;
+    }
+}

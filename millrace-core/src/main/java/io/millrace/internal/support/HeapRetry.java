@@ -1,0 +1,29 @@
+package io.millrace.internal.support;
+
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * What the pool's own threads do when the heap is full: they wait, and try again. A handler for that can call nothing
+ * that allocates, and even the first use of a string literal does.
+ */
+public final class HeapRetry {
+    private static final long RETRY_NANOS = 20_000_000;
+
+    private HeapRetry() {}
+
+    /** Repeats the body until it ends in some other way than by running out of memory. */
+    public static void retryOnOutOfMemory(Runnable body) {
+        while (true) {
+            try {
+                body.run();
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                pause();
+            }
+        }
+    }
+
+    public static void pause() {
+        LockSupport.parkNanos(RETRY_NANOS);
+    }
+}

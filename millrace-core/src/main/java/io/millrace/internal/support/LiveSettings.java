@@ -1,0 +1,71 @@
+package io.millrace.internal.support;
+
+import io.millrace.Overflow;
+import io.millrace.PoolConfig;
+import io.millrace.Sizing;
+import io.millrace.internal.queue.Lane;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/** The settings that can change, in the form that the engine uses. Replaced whole, so a change applies in one step. */
+public final class LiveSettings {
+    /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
+    public static final long BEYOND_CAPACITY = 1 << 22;
+
+    public static final int MAX_TIMERS = 1 << 24;
+
+    /** Longer than any wait, and small enough to add to a time. */
+    public static final long FOREVER = Long.MAX_VALUE / 2;
+
+    public final PoolConfig config;
+    public final int minThreads;
+    public final int maxThreads;
+
+    /** The most workers there may be when some run the children of a pool full of waiting parents. */
+    public final int rescueThreads;
+
+    /** The workers that may run with no decision from the sizing: one a core, within the limits. */
+    public final int baseThreads;
+
+    public final long keepAliveNanos;
+    public final long agingNanos;
+    public final long capacity;
+    public final long ceiling;
+
+    /** Whether workers may hold tasks in their own deques, which makes neither the bound nor the order exact. */
+    public final boolean buffered;
+
+    /** Whether every task needs a {@code Job}, so that it can be evicted from the middle of a lane. */
+    public final boolean evicting;
+
+    /** Whether the supervisor must watch tasks that wait for their turn too, to shed them. */
+    public final boolean shedding;
+
+    /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
+    public final boolean retiresEarly;
+
+    public LiveSettings(PoolConfig config, int cores) {
+        this.config = config;
+        minThreads = config.minThreads();
+        maxThreads = config.maxThreads();
+        rescueThreads = config.maxThreadsChosen() ? maxThreads : 2 * maxThreads;
+        int coreThreads = config.sizing().coreThreads();
+        baseThreads = Math.max(minThreads, Math.min(coreThreads > 0 ? coreThreads : cores, maxThreads));
+        keepAliveNanos = nanos(config.keepAlive());
+        agingNanos = nanos(config.aging());
+        capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : Lane.UNBOUNDED;
+        ceiling = capacity + BEYOND_CAPACITY;
+        buffered = capacity > Lane.EXACT_CAPACITY && maxThreads > 1;
+        retiresEarly = config.sizing().kind() == Sizing.Kind.WATERMARKS && maxThreads > minThreads;
+        shedding = config.sheddingTarget().isPresent();
+        evicting = config.whenFull().kind() == Overflow.Kind.DISCARD_OLDEST;
+    }
+
+    public static long nanos(Duration duration) {
+        return clamp(TimeUnit.NANOSECONDS.convert(duration));
+    }
+
+    public static long clamp(long nanos) {
+        return Math.max(0, Math.min(nanos, FOREVER));
+    }
+}

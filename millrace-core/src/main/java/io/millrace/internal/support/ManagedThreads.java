@@ -1,0 +1,60 @@
+package io.millrace.internal.support;
+
+import io.millrace.internal.diagnosis.ThreadFacts;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code java.management} says of threads. It knows no virtual thread, and without that module, none at all. */
+public final class ManagedThreads {
+    private ManagedThreads() {}
+
+    public static @Nullable ThreadFacts facts(long id, ThreadFacts.@Nullable Task task) {
+        ThreadInfo info = Management.AVAILABLE && id > 0
+                ? ManagementFactory.getThreadMXBean().getThreadInfo(id)
+                : null;
+        if (info == null) {
+            return null;
+        }
+        return new ThreadFacts(
+                info.getThreadId(),
+                info.getThreadName(),
+                info.getThreadState(),
+                info.isInNative(),
+                info.getLockName(),
+                info.getLockOwnerId(),
+                info.getLockOwnerName(),
+                task);
+    }
+
+    public static Set<Long> deadlocked() {
+        long[] ids = Management.AVAILABLE ? ManagementFactory.getThreadMXBean().findDeadlockedThreads() : null;
+        return ids == null ? Set.of() : Arrays.stream(ids).boxed().collect(Collectors.toSet());
+    }
+
+    public static Map<Long, List<StackTraceElement>> stacks(List<Long> ids) {
+        Map<Long, List<StackTraceElement>> stacks = new HashMap<>();
+        if (Management.AVAILABLE) {
+            long[] wanted = ids.stream().mapToLong(Long::longValue).toArray();
+            for (ThreadInfo info : ManagementFactory.getThreadMXBean().getThreadInfo(wanted, Integer.MAX_VALUE)) {
+                if (info != null) {
+                    stacks.put(info.getThreadId(), List.of(info.getStackTrace()));
+                }
+            }
+        }
+        return stacks;
+    }
+
+    /** The id of the thread that owns the lock for which this one waits, or -1. */
+    public static long lockOwnerOf(long id) {
+        ThreadInfo info =
+                Management.AVAILABLE ? ManagementFactory.getThreadMXBean().getThreadInfo(id) : null;
+        return info == null ? -1 : info.getLockOwnerId();
+    }
+}

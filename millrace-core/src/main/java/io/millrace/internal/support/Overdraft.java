@@ -1,0 +1,60 @@
+package io.millrace.internal.support;
+
+/**
+ * What one worker's current task has put beyond a queue's capacity. Only that worker writes it. A task is named by the
+ * count of those that the worker finished before it.
+ */
+public final class Overdraft {
+    private static final int CREDIT = 1024;
+    private static final int MOST_UNCHECKED = 64;
+    private static final int UNCHECKED_SHARE = 16;
+
+    private volatile long passingIn = -1;
+    private long creditIn = -1;
+    private int creditUsed;
+    private int passesInARow;
+    private int unchecked;
+
+    /** Whether this task has already been let past the capacity. */
+    public boolean isPassing(long task) {
+        return passingIn == task;
+    }
+
+    public void notePassing(long task) {
+        passingIn = task;
+    }
+
+    /**
+     * Whether a task that has passed many times in a row may do so again without another look at the deadlock. That look
+     * is most of the cost of such a submission, and the stretches without one are short beside what came before.
+     */
+    public boolean passesUnchecked(long task) {
+        return isPassing(task) && unchecked-- > 0;
+    }
+
+    /** Notes a look at the deadlock, and whether it showed for certain that this task has to pass. */
+    public void noteLook(long task, boolean mustPass) {
+        passesInARow = mustPass && isPassing(task) ? Math.min(passesInARow + 1, MOST_UNCHECKED * UNCHECKED_SHARE) : 0;
+        unchecked = passesInARow / UNCHECKED_SHARE;
+    }
+
+    public boolean hasCredit(long task) {
+        return creditIn != task || creditUsed < CREDIT;
+    }
+
+    public boolean useCredit(long task) {
+        if (creditIn != task) {
+            creditIn = task;
+            creditUsed = 0;
+        }
+        if (creditUsed == CREDIT) {
+            return false;
+        }
+        creditUsed++;
+        return true;
+    }
+
+    public void renewCredit() {
+        creditUsed = 0;
+    }
+}

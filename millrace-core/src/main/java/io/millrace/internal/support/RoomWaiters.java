@@ -1,0 +1,53 @@
+package io.millrace.internal.support;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The submitters that wait for room at one priority. Those whose key is taken stand in a line of their own: a free
+ * worker is no room for them, and at the front of the others they would keep it from those too.
+ */
+public final class RoomWaiters {
+
+    public final WaitLine unhindered = new WaitLine();
+    public final WaitLine behindKeys = new WaitLine();
+
+    /** Also has those that stand in a key's line alone. */
+    private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
+
+    /** One submitter's wait. */
+    public interface Waiter {
+        void wake();
+
+        /** Whether it has found no room, and has been told of none since. */
+        boolean isStuck();
+
+        /** Whether it waits for room in the pool whose state this is. */
+        boolean waitsIn(RunState pool);
+    }
+
+    public void add(Waiter wait) {
+        all.add(wait);
+    }
+
+    public void remove(Waiter wait) {
+        all.remove(wait);
+    }
+
+    public void roomMayHaveOpened() {
+        unhindered.wakeFirst();
+        behindKeys.wakeFirst();
+    }
+
+    public void wakeAll() {
+        all.forEach(Waiter::wake);
+    }
+
+    public boolean any() {
+        return !all.isEmpty();
+    }
+
+    public int count() {
+        return all.size();
+    }
+}

@@ -1,0 +1,20 @@
+package io.millrace.internal.support;
+
+/**
+ * A StackOverflowError in the middle of a protocol would leave it half done, and the pool with it. So a protocol that
+ * runs on a user's stack first uses more stack than it will need, and overflows, if at all, before it has begun.
+ */
+public final class StackGuard {
+    private static final int FRAMES = 96;
+
+    private StackGuard() {}
+
+    public static void requireHeadroom() {
+        long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
+    }
+
+    /** The arguments are live across the call, which makes each frame large even when compiled. */
+    private static long descend(int frames, long a, long b, long c, long d, long e, long f) {
+        return frames == 0 ? 0 : ((((((descend(frames - 1, b, c, d, e, f, a) ^ a) + b) ^ c) + d) ^ e) + f);
+    }
+}

@@ -1,0 +1,191 @@
+package io.millrace.internal.support;
+
+import io.millrace.PoolConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a pool's threads, such that they inherit nothing from whoever causes them, and sees them all end. */
+public final class Threads {
+    /** Until JDK 24, a thread keeps its creator's protection domains, and with them their class loaders. */
+    private static final boolean INHERITS_ACCESS_CONTEXT = Runtime.version().feature() < 24;
+
+    private final String poolName;
+    private final boolean daemon;
+    private final @Nullable ThreadFactory userFactory;
+    private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+    private final ThreadGroup group = buildersGroup();
+    private final AtomicLong workersMade = new AtomicLong();
+    private final Set<Thread> running = ConcurrentHashMap.newKeySet();
+    private final Set<Thread> exiting = ConcurrentHashMap.newKeySet();
+
+    public Threads(PoolConfig config) {
+        poolName = config.name();
+        daemon = config.daemon();
+        userFactory = config.threadFactory().orElse(null);
+    }
+
+    /**
+     * Hosts such as {@code mvn exec:java} wait for the threads of the program's group, and for no others. A group that
+     * would keep workers below normal priority gives way to its parent.
+     */
+    private static ThreadGroup buildersGroup() {
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getMaxPriority() < Thread.NORM_PRIORITY && group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
+    }
+
+    public boolean hasUserFactory() {
+        return userFactory != null;
+    }
+
+    public boolean isDaemon() {
+        return daemon;
+    }
+
+    /** The constructor of the pool's own class of worker thread. */
+    public interface WorkerThreadMaker {
+        Thread make(ThreadGroup group, Runnable body, String name);
+    }
+
+    public void startWorker(Runnable worker, WorkerThreadMaker maker) {
+        Runnable body = tracked(worker);
+        if (userFactory == null) {
+            String name = workerName();
+            startInGroup(daemon, in -> maker.make(in, body, name));
+            return;
+        }
+        Thread thread = userFactory.newThread(body);
+        if (thread == null) {
+            throw new IllegalStateException("the thread factory returned null");
+        }
+        start(thread);
+    }
+
+    private String workerName() {
+        return poolName + "-worker-" + workersMade.incrementAndGet();
+    }
+
+    public Thread startHelper(String role, boolean asDaemon, Runnable body) {
+        Runnable lasting = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
+        return startInGroup(asDaemon, in -> new HelperThread(in, lasting, poolName + "-" + role));
+    }
+
+    /** Until JDK 19 a group can be destroyed, as a daemon group is when its last thread ends. Its parent then serves. */
+    private Thread startInGroup(boolean asDaemon, Function<ThreadGroup, Thread> constructor) {
+        for (ThreadGroup in = group; ; in = in.getParent()) {
+            try {
+                Thread thread = make(in, asDaemon, constructor);
+                start(thread);
+                return thread;
+            } catch (IllegalThreadStateException destroyed) {
+                if (in.getParent() == null) {
+                    throw destroyed;
+                }
+            }
+        }
+    }
+
+    @SuppressWarnings({"removal", "ThreadPriorityCheck"})
+    private Thread make(ThreadGroup in, boolean asDaemon, Function<ThreadGroup, Thread> constructor) {
+        Thread thread = INHERITS_ACCESS_CONTEXT
+                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> constructor.apply(in))
+                : constructor.apply(in);
+        thread.setDaemon(asDaemon);
+        thread.setPriority(Thread.NORM_PRIORITY);
+        thread.setContextClassLoader(classLoader);
+        return thread;
+    }
+
+    private void start(Thread thread) {
+        boolean added = running.add(thread);
+        try {
+            thread.start();
+        } catch (Throwable failure) {
+            if (added) {
+                running.remove(thread);
+            }
+            throw failure;
+        }
+    }
+
+    private Runnable tracked(Runnable body) {
+        return () -> {
+            try {
+                body.run();
+            } finally {
+                // Added before it is removed, and read in the other order, so a live thread is always in one set.
+                exiting.removeIf(thread -> !thread.isAlive());
+                exiting.add(Thread.currentThread());
+                running.remove(Thread.currentThread());
+            }
+        };
+    }
+
+    public boolean isOwn(Thread thread) {
+        return running.contains(thread);
+    }
+
+    /** Whether it is a helper thread of any pool. */
+    public static boolean isHelper(Thread thread) {
+        return thread instanceof HelperThread;
+    }
+
+    List<Thread> running() {
+        return List.copyOf(running);
+    }
+
+    /** Stops waiting for a thread that will never end. */
+    public void writeOff(Thread thread) {
+        running.remove(thread);
+    }
+
+    public boolean allEnded() {
+        return running.stream().noneMatch(Thread::isAlive) && exiting.stream().noneMatch(Thread::isAlive);
+    }
+
+    public boolean awaitAllEnded(long deadline) throws InterruptedException {
+        for (Set<Thread> threads : List.of(running, exiting)) {
+            for (Thread thread : threads) {
+                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+            }
+        }
+        return allEnded();
+    }
+
+    private static final class HelperThread extends Thread {
+        HelperThread(ThreadGroup group, Runnable body, String name) {
+            super(group, body, name, 0, false);
+        }
+    }
+
+    /** The directory in which Linux describes the current thread. Null elsewhere, and for a virtual thread, whose carrier it would describe. */
+    public static @Nullable String statusPathOfCurrentThread() {
+        if (isVirtual(Thread.currentThread())) {
+            return null;
+        }
+        try {
+            Path link = Path.of("/proc/thread-self");
+            return link.resolveSibling(Files.readSymbolicLink(link)).toString();
+
+        } catch (IOException | RuntimeException | OutOfMemoryError unknown) {
+            return null;
+        }
+    }
+
+    public static boolean isVirtual(Thread thread) {
+        return thread.getClass().getName().endsWith("VirtualThread");
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.internal.task;
+
+import io.millrace.internal.support.Alarm;
+import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.Outcome;
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+
+/** A job's queue and run timeouts. Each has an alarm, which only hands the expiry to a helper thread. */
+public final class Deadline {
+    private final RichJob<?> job;
+    private final Alarms alarms;
+    private final TimeoutAlarm queueAlarm = new TimeoutAlarm(false);
+    private final TimeoutAlarm runAlarm = new TimeoutAlarm(true);
+    private volatile long startBy;
+
+    /** Made in numbers under overload, on a thread whose stack says nothing about the task. */
+    public static final class Expired extends TimeoutException {
+        private static final long serialVersionUID = 1L;
+
+        public Expired(String message) {
+            super(message);
+        }
+
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
+    }
+
+    private final class TimeoutAlarm extends Alarm {
+        private final boolean forRun;
+
+        TimeoutAlarm(boolean forRun) {
+            this.forRun = forRun;
+        }
+
+        @Override
+        public boolean isTask() {
+            return false;
+        }
+
+        @Override
+        public void fire() {
+            alarms.runCallback(forRun ? Deadline.this::expireInRun : Deadline.this::expireInQueue);
+        }
+    }
+
+    Deadline(RichJob<?> job) {
+        this.job = job;
+        this.alarms = job.origin.alarms();
+        restart();
+    }
+
+    void restart() {
+        long timeout = job.origin.options.queueTimeoutNanos;
+        startBy = timeout == 0 ? Long.MAX_VALUE : alarms.now() + timeout;
+    }
+
+    long queueTimeLeft() {
+        return job.origin.options.queueTimeoutNanos == 0 ? LiveSettings.FOREVER : startBy - alarms.now();
+    }
+
+    void armForQueue() {
+        if (job.origin.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
+            return;
+        }
+        try {
+            alarms.add(queueAlarm, startBy);
+        } catch (OutOfMemoryError noThread) {
+            // The task still expires, but only when a worker reaches it.
+        }
+        if (!job.isUnstarted()) {
+            alarms.remove(queueAlarm);
+        }
+    }
+
+    /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
+    void armForRun() {
+        if (job.origin.options.queueTimeoutNanos != 0) {
+            alarms.remove(queueAlarm);
+        }
+        if (job.origin.options.runTimeoutNanos != 0) {
+            alarms.add(runAlarm, alarms.now() + job.origin.options.runTimeoutNanos);
+        }
+    }
+
+    void disarm() {
+        if (job.origin.options.queueTimeoutNanos != 0) {
+            alarms.remove(queueAlarm);
+        }
+        if (job.origin.options.runTimeoutNanos != 0) {
+            alarms.remove(runAlarm);
+        }
+    }
+
+    void expireInQueue() {
+        if (job.isUnstarted()) {
+            job.endIfUnstarted(Outcome.EXPIRED, expired("did not start", job.origin.options.queueTimeoutNanos));
+        }
+    }
+
+    private void expireInRun() {
+        job.endEarly(Outcome.EXPIRED, expired("did not finish", job.origin.options.runTimeoutNanos), true);
+    }
+
+    private Expired expired(String what, long nanos) {
+        String task = job.origin.nameOf(job.work);
+        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.origin.context.name) + " " + what
+                + " within " + Duration.ofNanos(nanos).toMillis() + " ms");
+    }
+}

@@ -1,0 +1,465 @@
+package io.millrace.internal.task;
+
+import io.millrace.ReportedException;
+import io.millrace.TaskFailure;
+import io.millrace.internal.events.Tasks;
+import io.millrace.internal.queue.Handles;
+import io.millrace.internal.queue.Segment;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.Ticket;
+import io.millrace.internal.support.HeapRetry;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.support.StackGuard;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A submitted task: the queue entry and the future in one object. Any thread may call any method.
+ *
+ * <p>Two races decide its fate. The one on {@code state} decides whether it runs, so its place is given back once. The
+ * one to complete the future decides its {@link Outcome}, and the winner counts that.
+ *
+ * <pre>
+ * UNSTARTED    -&gt; RUNNING | RUNNING_ALONE   a thread runs it
+ * UNSTARTED    -&gt; OVER                      it is withdrawn: cancelled, evicted, expired or handed back
+ * RUNNING*     -&gt; OVER                      its run has returned, and someone else had completed its future
+ * RUNNING*     -&gt; INTERRUPTING -&gt; INTERRUPTED   whoever completed its future interrupts it
+ * </pre>
+ *
+ * A runner that completes the future knows that no interrupt will come. One that loses waits out INTERRUPTING and
+ * clears the interrupt, so it never reaches a later task. The {@link TaskStack} keeps it from tasks on the same stack.
+ *
+ * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
+ * ends it is therefore a guest of the {@code Lifecycle} throughout, so that the pool cannot terminate in between.
+ */
+public class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket {
+    private static final byte UNSTARTED = 0;
+    private static final byte RUNNING = 1;
+
+    /** A fork that began on an empty deque: while it runs, all that is in that deque descends from it. */
+    private static final byte RUNNING_ALONE = 2;
+
+    private static final byte INTERRUPTING = 3;
+    private static final byte INTERRUPTED = 4;
+    private static final byte OVER = 5;
+
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", byte.class);
+    private static final VarHandle PLACE = Handles.field(MethodHandles.lookup(), "place", Object.class);
+    private static final VarHandle WORK = Handles.field(MethodHandles.lookup(), "work", Object.class);
+
+    /** The user's Callable or Runnable. A runner clears it when the task returns, before it completes the future. */
+    public @Nullable Object work;
+
+    /** Its lane segment while it waits; its frame of a {@link TaskStack} while it runs. */
+    private @Nullable Object place;
+
+    public short slot;
+    private volatile byte state;
+
+    /** A job whose work is a Runnable. A class, because a Job has no room for a flag. */
+    public static final class OfRunnable extends Job<@Nullable Void> {
+        public OfRunnable(Origin origin, Runnable task) {
+            super(origin, task);
+        }
+
+        @Override
+        boolean isCallable() {
+            return false;
+        }
+    }
+
+    public Job(Origin origin, Object work) {
+        super(origin);
+        this.work = work;
+    }
+
+    boolean isCallable() {
+        return true;
+    }
+
+    /** Whether running it is no more than a {@link #claim} and {@link #runClaimed}, with none of the user's code after. */
+    boolean isPlain() {
+        return true;
+    }
+
+    @Override
+    public void placedAt(Segment segment, int index) {
+        place = segment;
+        slot = (short) index;
+    }
+
+    /** Forgets a slot that no longer holds it. A canceller that races with this finds that out either way. */
+    public final void forgetSlot() {
+        slot = 0;
+    }
+
+    /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
+    public void run(@Nullable Runner runner) {
+        if (runner == null) {
+            TaskStack.runAsCaller(this);
+        } else if (claim(runner)) {
+            runClaimed(runner);
+        }
+    }
+
+    /** Runs it on a thread that is not a worker of its pool. */
+    public final void runInFrame(TaskStack.Frame frame) {
+        if (claim(null)) {
+            runClaimed(null, frame);
+        }
+    }
+
+    /** Wins the right to run it, or learns that someone else has it. */
+    public final boolean claim(@Nullable Runner runner) {
+        byte running = runner != null && origin.options.fork && !runner.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
+        return STATE.compareAndSet(this, UNSTARTED, running);
+    }
+
+    public final void runClaimed(Runner runner) {
+        runClaimed(runner, runner.stack.top());
+    }
+
+    final void runClaimed(@Nullable Runner runner, TaskStack.Frame frame) {
+        // Opaque is enough: whoever needs the frame waits to see it, and it was made before the claim.
+        PLACE.setOpaque(this, frame);
+        T result = null;
+        Throwable failure = null;
+        try {
+            result = call(runner);
+        } catch (Throwable thrown) {
+            failure = thrown;
+        }
+        Object task = work;
+        WORK.setOpaque(this, null); // The CAS that completes the future publishes it at the latest.
+        try {
+            boolean unobserved = failure == null && isUnobserved();
+            if (unobserved && runner != null && isPlain()) {
+                frame.uncoverBelow();
+            }
+            countRun(runner, task, completeFromRun(task, result, failure, unobserved), failure);
+        } finally {
+            place = null;
+            cleanUp(runner); // Its key must move on even if its end could not be recorded.
+        }
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The work is there until the job is over.
+    T call(@Nullable Runner runner) throws Exception {
+        if (isCallable()) {
+            return ((Callable<T>) work).call();
+        }
+        ((Runnable) work).run();
+        return null;
+    }
+
+    /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
+    @SuppressWarnings("NullAway") // A null result is the task's own.
+    private boolean completeFromRun(
+            @Nullable Object task, @Nullable T result, @Nullable Throwable failure, boolean unobserved) {
+        while (true) {
+            try {
+                if (failure != null) {
+                    return tryFail(Outcome.FAILED, asThrown(failure), failure, task);
+                }
+                return unobserved ? completeUnobserved(result) : completeAndWake(result);
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
+    }
+
+    private void countRun(@Nullable Runner runner, @Nullable Object task, boolean won, @Nullable Throwable failure) {
+        if (!won) {
+            absorbInterrupt();
+        }
+        boolean completed = won && failure == null;
+        if (completed && runner != null) {
+            runner.countCompleted();
+        } else if (completed) {
+            origin.context.counters.count(Outcome.COMPLETED);
+        } else if (runner != null) {
+            runner.countOtherRun();
+        }
+        if (completed) {
+            onOutcome(Outcome.COMPLETED, null, task, true);
+        }
+    }
+
+    @Override
+    public final boolean isCompleting() {
+        byte seen = state;
+        return super.isCompleting() || ((seen == RUNNING || seen == RUNNING_ALONE) && WORK.getVolatile(this) == null);
+    }
+
+    private void absorbInterrupt() {
+        VarHandle.fullFence(); // A CAS that is lost may be none, and the task stack counts on one.
+        for (int round = 0; ; round++) {
+            byte seen = state;
+            if (seen == INTERRUPTED) {
+                Thread.interrupted();
+                if (origin.context.runState.isInterrupting() && isOnOwnThread()) {
+                    Thread.currentThread().interrupt();
+                }
+                return;
+            }
+            if (seen != INTERRUPTING && STATE.compareAndSet(this, seen, OVER)) {
+                return;
+            }
+            Spin.await(round);
+        }
+    }
+
+    private boolean isOnOwnThread() {
+        Runner current = Runner.ofCurrentThread();
+        return current != null && current.context == origin.context;
+    }
+
+    /** Called, perhaps twice, by whoever has completed its future and wants its run to stop. */
+    void interrupt(Outcome outcome, Throwable cause) {
+        interruptRunner();
+    }
+
+    final void interruptRunner() {
+        byte seen = state;
+        if ((seen == RUNNING || seen == RUNNING_ALONE) && STATE.compareAndSet(this, seen, INTERRUPTING)) {
+            try {
+                TaskStack.Frame frame = frame();
+                for (int round = 0; frame == null; round++) {
+                    Spin.await(round);
+                    frame = frame();
+                }
+                frame.interrupt();
+            } finally {
+                state = INTERRUPTED;
+            }
+        }
+    }
+
+    private TaskStack.@Nullable Frame frame() {
+        return PLACE.getAcquire(this) instanceof TaskStack.Frame frame ? frame : null;
+    }
+
+    /** The thread that runs it; null if none does, or one is only just beginning to. */
+    public final @Nullable Thread runningThread() {
+        TaskStack.Frame frame = frame();
+        return frame == null ? null : frame.thread();
+    }
+
+    /** The worker, of any pool, that runs it, if one does. */
+    public final @Nullable Runner runner() {
+        TaskStack.Frame frame = frame();
+        return frame == null ? null : frame.runner();
+    }
+
+    /** The worker whose deque holds only descendants of this fork, if there is one. */
+    public final @Nullable Runner soleRunner() {
+        return state == RUNNING_ALONE ? runner() : null;
+    }
+
+    public final boolean isUnstarted() {
+        return state == UNSTARTED;
+    }
+
+    /** Makes sure that it never runs, and frees its place. The caller, a guest, must then {@link #failUnstarted} it. */
+    public final boolean preventStart() {
+        if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
+            return false;
+        }
+        try {
+            removeFromQueue();
+        } finally {
+            cleanUp(null); // Its key must move on even if its slot could not be freed.
+        }
+        return true;
+    }
+
+    /** Ends a job that the caller has withdrawn. Returns false if someone else completed its future first. */
+    final boolean failUnstarted(Outcome outcome, Throwable cause) {
+        Object task = work;
+        work = null;
+        return tryFail(outcome, cause, cause, task);
+    }
+
+    /** Ends it if it has not started. */
+    public final boolean endIfUnstarted(Outcome outcome, Throwable cause) {
+        origin.context.runState.hold();
+        try {
+            return preventStart() && failUnstarted(outcome, cause);
+        } finally {
+            origin.context.runState.release();
+        }
+    }
+
+    /** Ends it whether or not it has started. */
+    public final boolean endEarly(Outcome outcome, Throwable cause, boolean interrupt) {
+        StackGuard.requireHeadroom();
+        origin.context.runState.hold();
+        try {
+            return preventStart() ? failUnstarted(outcome, cause) : endWhileRunning(outcome, cause, interrupt);
+        } finally {
+            origin.context.runState.release();
+        }
+    }
+
+    private boolean endWhileRunning(Outcome outcome, Throwable cause, boolean interrupt) {
+        if (isDone()) {
+            return false;
+        }
+        Object task = work;
+        boolean hasDependents = hasUsersDependents();
+        if (interrupt && hasDependents) {
+            // As the first callback, it neither waits for the user's callbacks nor fires if another completer wins.
+            onCompletion((value, failure) -> {
+                if (failure == cause) {
+                    interrupt(outcome, cause);
+                    interruptParts(task);
+                }
+            });
+        }
+        boolean won = failAndWake(cause);
+        if (won) {
+            if (interrupt) {
+                interrupt(outcome, cause);
+                interruptParts(task);
+            }
+            recordOutcome(outcome, cause, task, hasDependents);
+        }
+        return won;
+    }
+
+    private static void interruptParts(@Nullable Object task) {
+        if (task instanceof Tasks.Wrapper wrapper) {
+            wrapper.interruptParts();
+        }
+    }
+
+    /** For a task that still runs after someone else has completed its future, as {@code orTimeout} does. */
+    private void interruptIfOutlived() {
+        // Read after the future was seen done: if the work is still there, its runner is sure to lose.
+        Object task = WORK.getVolatile(this);
+        if (task != null) {
+            interruptRunner();
+            interruptParts(task);
+        }
+    }
+
+    private boolean tryFail(Outcome outcome, Throwable stored, Throwable cause, @Nullable Object task) {
+        boolean hasDependents = hasUsersDependents();
+        boolean won = failAndWake(stored);
+        if (won) {
+            recordOutcome(outcome, cause, task, hasDependents);
+        }
+        return won;
+    }
+
+    /** A dependent takes the failure over, even one from allOf, which attaches itself through no method of ours. */
+    private void recordOutcome(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
+        origin.context.counters.count(outcome);
+        onOutcome(outcome, cause, task, hasDependents);
+    }
+
+    /** Called once, by whoever decided the outcome. */
+    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+        if (cause == null) {
+            return;
+        }
+        if (outcome == Outcome.DROPPED || outcome == Outcome.EXPIRED || outcome == Outcome.SHED) {
+            Tasks.cancelIfFuture(origin.context.name, task);
+        }
+        boolean reportedByTask = outcome == Outcome.FAILED && cause instanceof ReportedException;
+        if (reportedByTask || (!passedOn && !isCancelled())) {
+            reportFailure(outcome, cause, origin.nameOf(task));
+        }
+    }
+
+    void reportFailure(Outcome outcome, Throwable cause, String taskName) {
+        if (outcome == Outcome.FAILED && cause instanceof ReportedException) {
+            origin.context.failures.report(origin.describe(taskName), TaskFailure.Kind.THROWN, cause);
+        } else {
+            trackUnread(taskName, cause);
+        }
+    }
+
+    /** Called once, when its run has returned or it has been withdrawn. */
+    public void cleanUp(@Nullable Runner runner) {}
+
+    /** Takes a job that will not be picked out of whatever queue it is in. */
+    void removeFromQueue() {
+        Object segment = place;
+        place = null;
+        origin.unqueue(this, segment instanceof Segment inLane ? inLane : null);
+    }
+
+    /** The lane segment that it was put in, for a thread that is about to run it out of turn. */
+    public @Nullable Segment segment() {
+        return place instanceof Segment segment ? segment : null;
+    }
+
+    /** The job that could be run right now to bring this one nearer its end: itself, unless it has to wait. */
+    public @Nullable Job<?> nextToRun() {
+        return isUnstarted() ? this : null;
+    }
+
+    public final boolean isPartOfAny(Set<PoolFuture<?>> futures) {
+        for (Owner.Aggregate aggregate = origin.options.aggregate; aggregate != null; aggregate = aggregate.outer()) {
+            if (aggregate.future() instanceof PoolFuture<?> future && futures.contains(future)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether eviction or shedding may end it. */
+    public boolean mayBeDropped() {
+        return !origin.options.continuation && !origin.options.fork && isUnstarted();
+    }
+
+    /** Whether the user holds its future, and so would learn that it failed. */
+    public boolean hasVisibleFuture() {
+        return true;
+    }
+
+    @Override
+    public final void forEachSource(Consumer<PoolFuture<?>> action) {}
+
+    @Override
+    public final boolean cancel(boolean mayInterruptIfRunning) {
+        if ((!isDone() && endEarly(Outcome.CANCELLED, new CancellationException(), mayInterruptIfRunning))
+                || isCancelled()) {
+            return true;
+        }
+        if (mayInterruptIfRunning && isDone()) {
+            interruptIfOutlived();
+        }
+        return false;
+    }
+
+    @Override
+    public final boolean completeExceptionally(Throwable failure) {
+        return endEarly(Outcome.CANCELLED, Objects.requireNonNull(failure), false);
+    }
+
+    @Override
+    public final boolean complete(T value) {
+        origin.context.runState.hold();
+        try {
+            if (preventStart()) {
+                work = null;
+            }
+            if (!completeAndWake(value)) {
+                return false;
+            }
+            origin.context.counters.count(Outcome.CANCELLED);
+            onOutcome(Outcome.CANCELLED, null, null, true);
+            return true;
+        } finally {
+            origin.context.runState.release();
+        }
+    }
+}

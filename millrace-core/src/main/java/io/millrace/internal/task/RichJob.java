@@ -1,0 +1,345 @@
+package io.millrace.internal.task;
+
+import io.millrace.TaskFailure;
+import io.millrace.TaskInfo;
+import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.events.Failures;
+import io.millrace.internal.events.Hooks;
+import io.millrace.internal.events.Tasks;
+import io.millrace.internal.events.Timing;
+import io.millrace.internal.queue.Segment;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.Outcome;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job with more to it than a future: a name, timeouts, a context, listeners, an owner or a timer. All of that
+ * wraps the run here, so the worker's loop and a plain job pay nothing for it.
+ *
+ * <p>A detached job is one whose future nobody holds, as from {@code execute}. Its failures go straight to
+ * {@code onFailure}.
+ */
+public class RichJob<T extends @Nullable Object> extends Job<T> {
+    private final boolean callable;
+    private final boolean detached;
+    private @Nullable CapturedContext context;
+
+    @Nullable
+    Owner owner;
+
+    /** The timer that it waits behind, until that is due. */
+    public volatile @Nullable PendingTimer timer;
+
+    /** Whether it came from a timer, and so was never subject to the capacity. */
+    public boolean fromTimer;
+
+    /** Its own field, because another thread may place this job while a third already runs it. */
+    private @Nullable Segment segment;
+
+    private @Nullable Deadline deadline;
+    private @Nullable Timing timing;
+    private @Nullable ScopedTask scoped;
+    private boolean workBegan;
+    private volatile boolean carriedByAggregate;
+
+    /** A timer that has made its job before it is due. */
+    public interface PendingTimer {
+        /** Takes the timer out of the wheel, since its job has been withdrawn. False if it has just fired. */
+        boolean removeForJob();
+    }
+
+    public RichJob(Origin origin, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
+        super(origin, work);
+        this.callable = callable;
+        this.detached = detached;
+        this.context = context;
+        this.owner = origin.options.aggregate;
+        if (origin.options.hasTimeout() && !Tasks.hidesItsFuture(work)) {
+            deadline = new Deadline(this);
+        }
+    }
+
+    /** For a timer's job, before anyone else can reach it. */
+    public final void waitBehind(PendingTimer pending, @Nullable Owner periodic) {
+        fromTimer = true;
+        timer = pending;
+        owner = periodic != null ? periodic : owner;
+    }
+
+    /** Call once its timer is due, and it is queued or about to be. */
+    public final void timerFired() {
+        timer = null;
+    }
+
+    /** Gives it a place in its scope, which is to be taken before anyone else can reach the job. */
+    public final ScopedTask placeIn(Scope scope) {
+        ScopedTask place = new ScopedTask(scope, () -> this, null);
+        scoped = place;
+        return place;
+    }
+
+    /** For one run of a periodic task, which has one place for all. */
+    public final void sharePlace(@Nullable ScopedTask place) {
+        scoped = place;
+    }
+
+    /** Call before it is queued, with what a {@code Sampler} drew. */
+    public RichJob<T> timedBy(@Nullable Timing drawn) {
+        timing = drawn;
+        return this;
+    }
+
+    @Override
+    boolean isCallable() {
+        return callable;
+    }
+
+    @Override
+    boolean isPlain() {
+        return false;
+    }
+
+    @Override
+    public void placedAt(Segment inLane, int index) {
+        segment = inLane;
+        slot = (short) index;
+    }
+
+    /** Call once the job is in a queue, or behind its key. */
+    public void onQueued() {
+        Deadline limit = deadline;
+        if (limit != null) {
+            limit.armForQueue();
+        }
+        removeIfStartPrevented();
+    }
+
+    /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
+    public void removeIfStartPrevented() {
+        if (!isUnstarted() && segment != null) {
+            removeFromQueue();
+        }
+    }
+
+    /** How much longer it may wait to start. */
+    public long queueTimeLeft() {
+        Deadline limit = deadline;
+        return limit == null ? LiveSettings.FOREVER : limit.queueTimeLeft();
+    }
+
+    /** For a timer's job, whose wait begins when it is due. */
+    public void restartQueueTime() {
+        Deadline limit = deadline;
+        if (limit != null) {
+            limit.restart();
+        }
+    }
+
+    /** Strips it of what only the pool could honour, for an overflow handler to run wherever it likes. */
+    public void dropTimeouts() {
+        deadline = null;
+    }
+
+    @Override
+    public void run(@Nullable Runner runner) {
+        if (!expireIfLate()) {
+            super.run(runner);
+        }
+    }
+
+    /** Returns whether its queue timeout has passed, in which case it has now ended. */
+    protected final boolean expireIfLate() {
+        Deadline limit = deadline;
+        boolean late = limit != null && limit.queueTimeLeft() <= 0;
+        if (limit != null && late) {
+            limit.expireInQueue();
+        }
+        return late;
+    }
+
+    @Override
+    T call(@Nullable Runner runner) throws Exception {
+        segment = null;
+        Deadline limit = deadline;
+        if (limit != null) {
+            limit.armForRun();
+        }
+        ScopedTask place = scoped;
+        return place == null ? callTimed(runner) : place.call(() -> callTimed(runner));
+    }
+
+    private T callTimed(@Nullable Runner runner) throws Exception {
+        Timing clock = timing;
+        if (clock == null) {
+            return callLabelled(runner);
+        }
+        long startedAt = System.nanoTime();
+        try {
+            return callLabelled(runner);
+        } finally {
+            origin.reportTiming(clock, work, startedAt);
+        }
+    }
+
+    private T callLabelled(@Nullable Runner runner) throws Exception {
+        if (runner == null || (origin.options.name == null && !origin.options.longLived)) {
+            return callWithListeners(runner);
+        }
+        String outer = runner.taskName;
+        boolean outerLongLived = runner.longLived;
+        runner.taskName = origin.options.name;
+        runner.longLived = origin.options.longLived;
+        try {
+            if (origin.options.longLived) {
+                runner.beginBlocking(); // So that it does not count as a core in use.
+            }
+            return callWithListeners(runner);
+        } finally {
+            if (origin.options.longLived) {
+                runner.endBlocking();
+            }
+            runner.longLived = outerLongLived;
+            runner.taskName = outer;
+        }
+    }
+
+    private T callWithListeners(@Nullable Runner runner) throws Exception {
+        Hooks hooks = origin.context.hooks;
+        if (!hooks.listening) {
+            return callInContext(runner);
+        }
+        TaskInfo task = origin.describe(origin.nameOf(work));
+        hooks.tell(listener -> listener.onStart(task));
+        T result;
+        try {
+            result = callInContext(runner);
+        } catch (Throwable failure) {
+            hooks.tell(listener -> listener.onEnd(task, Failures.causeOf(failure)));
+            throw failure;
+        }
+        hooks.tell(listener -> listener.onEnd(task, null));
+        return result;
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The context gives back the task's own result.
+    private T callInContext(@Nullable Runner runner) throws Exception {
+        CapturedContext captured = context;
+        return captured == null ? callWork(runner) : (T) captured.call(() -> callWork(runner));
+    }
+
+    private T callWork(@Nullable Runner runner) throws Exception {
+        workBegan = true;
+        return super.call(runner);
+    }
+
+    /** A part that returns early on its interrupt must find the whole already ended, or it could complete it. */
+    @Override
+    void interrupt(Outcome outcome, Throwable cause) {
+        if (owner instanceof Owner.Aggregate aggregate && !aggregate.future().isDone()) {
+            aggregate.runFirstOnCompletion(this::interruptRunner);
+            if (aggregate.taskEnded(outcome, cause)) {
+                carriedByAggregate = true;
+            }
+        }
+        interruptRunner();
+    }
+
+    @Override
+    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+        Owner told = owner;
+        // To its owner, a task that failed before its work began, as when a propagator throws, never started.
+        Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
+        boolean taken = tell(told, seen, cause);
+        // A stage owns its task in place of the view's whole. So does a periodic timer, but that tells the whole
+        // itself.
+        if (told != origin.options.aggregate && !fromTimer) {
+            taken |= tell(origin.options.aggregate, seen, cause);
+        }
+        super.onOutcome(outcome, cause, task, passedOn || taken || carriedByAggregate);
+        if (scoped != null) {
+            scoped.jobEnded();
+        }
+    }
+
+    /** A whole may be any future of the user's, and what it throws must not keep other tasks from being ended. */
+    private boolean tell(@Nullable Owner told, Outcome outcome, @Nullable Throwable cause) {
+        try {
+            return told != null && told.taskEnded(outcome, cause);
+        } catch (RuntimeException failure) {
+            Log.write(Level.ERROR, origin.context.name, "could not end the future that a task is part of", failure);
+            return false;
+        }
+    }
+
+    @Override
+    void reportFailure(Outcome outcome, Throwable cause, String taskName) {
+        if (detached) {
+            TaskFailure.Kind kind = outcome == Outcome.FAILED ? TaskFailure.Kind.THROWN : TaskFailure.Kind.EXPIRED;
+            Owner told = owner;
+            if (told != null) {
+                told.report(origin.context.failures, origin.describe(taskName), kind, cause);
+            } else {
+                origin.context.failures.report(origin.describe(taskName), kind, cause);
+            }
+        } else {
+            super.reportFailure(outcome, cause, taskName);
+        }
+    }
+
+    @Override
+    public void cleanUp(@Nullable Runner runner) {
+        context = null;
+        Deadline limit = deadline;
+        if (limit != null) {
+            limit.disarm();
+        }
+        Owner told = owner;
+        if (told != null) {
+            told.taskCleanedUp();
+        }
+        if (scoped != null) {
+            scoped.jobCleanedUp(this);
+        }
+    }
+
+    @Override
+    void removeFromQueue() {
+        PendingTimer pending = timer;
+        if (pending != null && pending.removeForJob()) {
+            timer = null;
+            return;
+        }
+        Segment inLane = segment;
+        segment = null;
+        if (inLane != null || !isHeld()) {
+            origin.unqueue(this, inLane);
+        }
+    }
+
+    /** Whether it waits for its turn, with a place in the capacity but no slot in a queue. */
+    public boolean isHeld() {
+        return false;
+    }
+
+    @Override
+    public @Nullable Segment segment() {
+        return segment;
+    }
+
+    @Override
+    public @Nullable Job<?> nextToRun() {
+        return timer == null ? super.nextToRun() : null;
+    }
+
+    @Override
+    public boolean mayBeDropped() {
+        return super.mayBeDropped() && !fromTimer && !Tasks.hidesItsFuture(work);
+    }
+
+    @Override
+    public boolean hasVisibleFuture() {
+        return !detached || owner != null;
+    }
+}

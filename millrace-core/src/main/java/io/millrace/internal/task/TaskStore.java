@@ -1,0 +1,31 @@
+package io.millrace.internal.task;
+
+import io.millrace.Priority;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place where accepted tasks wait to start. A pool has one list of them, in the order in which a task moves, and
+ * whatever must reach every waiting task goes through that list. Any thread may call any method.
+ */
+public interface TaskStore {
+    /** Whether a task waits here, or is on its way from here to the next store. */
+    boolean holdsTasks();
+
+    /** The tasks that hold a place in this store's capacity, wherever they wait. */
+    long countQueued(Priority priority);
+
+    /** How long its oldest task of that priority has waited, at least. A timer has not waited until it is due. */
+    long oldestWaitNanos(Priority priority, long now);
+
+    /** Shows the jobs that have waited at least so long. It may leave out those that it has shown before. */
+    void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action);
+
+    /** Finds a job without taking it. Another thread may be starting it. */
+    @Nullable
+    Job<?> findJob(Predicate<Job<?>> test);
+
+    /** For a pool that has stopped: takes every task out. */
+    void takeForStop(UnstartedTasks into);
+}

@@ -1,0 +1,347 @@
+package io.millrace.internal.time;
+
+import io.millrace.Priority;
+import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.admission.Admission;
+import io.millrace.internal.admission.Placement;
+import io.millrace.internal.admission.Refusals;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.gate.Keys;
+import io.millrace.internal.support.Alarm;
+import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.HeapRetry;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.TaskStore;
+import io.millrace.internal.task.UnstartedTasks;
+import io.millrace.internal.timer.TimerWheel;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pool's timer wheel, and the thread that keeps its time. Callers add and remove alarms themselves, under its * lock, so a cancelled timer is gone at once and the thread wakes only when something is due.
+ *
+ * <p>The thread exists only while there are alarms, and a moment longer, since it may be what keeps the JVM alive.
+ */
+public final class Timers implements Alarms, TaskStore {
+
+    private static final long LINGER_NANOS = 100_000_000;
+    private static final int FIRE_AT_ONCE = 256;
+
+    /** Held while due alarms are out of the wheel but not yet in a queue. */
+    private final Object firing = new Object();
+
+    final Object lock = new Object();
+    public final TimerShutdown shutdown;
+
+    final PoolContext context;
+    final Keys keys;
+    final Refusals refusals;
+    final Placement placement;
+    final Admission admission;
+    final CallbackExecutor callbacks;
+    private final long origin = System.nanoTime();
+    private @Nullable TimerWheel wheel;
+    private @Nullable Thread thread;
+
+    /** When the thread will next look at the wheel; zero while it is awake. */
+    private long wakeAt;
+
+    private boolean sleepsLong;
+    private boolean usedSinceLook;
+    private boolean inFlight;
+    private boolean closed;
+    private int pendingTasks;
+    private long cancelledTasks;
+
+    public Timers(
+            PoolContext context,
+            Keys keys,
+            Refusals refusals,
+            Placement placement,
+            Admission admission,
+            CallbackExecutor callbacks) {
+        this.context = context;
+        this.keys = keys;
+        this.refusals = refusals;
+        this.placement = placement;
+        this.admission = admission;
+        this.callbacks = callbacks;
+        shutdown = new TimerShutdown(context, this);
+    }
+
+    @Override
+    public long now() {
+        return System.nanoTime() - origin;
+    }
+
+    @Override
+    public void runCallback(Runnable action) {
+        callbacks.execute(action);
+    }
+
+    /** Sets a task's timer, or says why not. Throws what starting the thread threw. */
+    @Nullable
+    Reason addTask(Timer timer, long deadline, boolean evenWhileDraining) {
+        synchronized (lock) {
+            if (!context.runState.accepts(evenWhileDraining)) {
+                return Reason.SHUT_DOWN;
+            }
+            if (pendingTasks >= LiveSettings.MAX_TIMERS && !timer.isPeriodicInProgress()) {
+                return Reason.LIMIT_REACHED;
+            }
+            add(timer, deadline);
+            pendingTasks++;
+            return null;
+        }
+    }
+
+    @Override
+    public void add(Alarm alarm, long deadline) {
+        synchronized (lock) {
+            if (closed) {
+                return;
+            }
+            if (thread == null) {
+                wakeAt = 0;
+                thread = context.threads.startHelper("timer", context.threads.isDaemon(), this::keepTime);
+            }
+            wheel().add(alarm, deadline);
+            usedSinceLook = true;
+            if (deadline < wakeAt) {
+                wakeThread();
+            }
+        }
+    }
+
+    @Override
+    public boolean remove(Alarm alarm) {
+        synchronized (lock) {
+            if (!alarm.isPending() || !wheel().remove(alarm)) {
+                return false;
+            }
+            if (alarm.isTask()) {
+                pendingTasks--;
+            }
+            if (sleepsLong && wheel().size() == 0) {
+                wakeThread();
+            }
+            return true;
+        }
+    }
+
+    /** Removes a timer that has no job, and counts it as cancelled. The caller holds this lock. */
+    boolean removeAsCancelled(Timer timer) {
+        boolean removed = remove(timer);
+        if (removed) {
+            cancelledTasks++;
+        }
+        return removed;
+    }
+
+    /** Removes a timer whose job will count its outcome. */
+    boolean removeWithJob(Timer timer) {
+        if (!remove(timer)) {
+            return false;
+        }
+        context.counters.acceptedUnqueued.increment();
+        timer.leftWheelForGood();
+        context.runState.advance();
+        return true;
+    }
+
+    /** Removes a timer that has no job, because its work is being handed back. The caller holds this lock. */
+    boolean removeAsHandedBack(Timer timer) {
+        boolean removed = remove(timer);
+        if (removed) {
+            context.counters.acceptedUnqueued.increment();
+            context.counters.count(Outcome.HANDED_BACK);
+        }
+        return removed;
+    }
+
+    /** The timers of tasks that are pending. The list is the caller's own. */
+    List<Timer> pending() {
+        synchronized (lock) {
+            List<Timer> timers = new ArrayList<>(pendingTasks);
+            if (wheel != null) {
+                wheel.forEach(entry -> {
+                    if (entry instanceof Timer timer) {
+                        timers.add(timer);
+                    }
+                });
+            }
+            return timers;
+        }
+    }
+
+    /** Like {@link #pending}, earliest first. */
+    private List<Timer> pendingInOrder() {
+        synchronized (lock) {
+            List<Timer> timers = pending();
+            timers.sort((a, b) -> Long.compare(a.deadline(), b.deadline()));
+            return timers;
+        }
+    }
+
+    public int pendingTasks() {
+        synchronized (lock) {
+            return pendingTasks;
+        }
+    }
+
+    public long cancelledTasks() {
+        synchronized (lock) {
+            return cancelledTasks;
+        }
+    }
+
+    @Override
+    public boolean holdsTasks() {
+        synchronized (lock) {
+            return pendingTasks > 0 || inFlight;
+        }
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return 0;
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        return 0;
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
+
+    /** A timer's job cannot be run before it is due, so nobody needs to find it here. */
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        return null;
+    }
+
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        synchronized (firing) {
+            List<Timer> timers = pendingInOrder();
+            into.expect(timers.size());
+            for (Timer timer : timers) {
+                Runnable work = into.handsBack() ? timer.handBackWithoutJob() : null;
+                if (work != null) {
+                    into.addHandedBack(work);
+                } else {
+                    into.withdraw(timer.pendingJob());
+                }
+            }
+        }
+    }
+
+    /** Whether a timer is due and not yet in a queue. */
+    public boolean isFiring() {
+        synchronized (lock) {
+            return inFlight;
+        }
+    }
+
+    public void close() {
+        synchronized (lock) {
+            closed = true;
+            wakeThread();
+        }
+    }
+
+    private TimerWheel wheel() {
+        if (wheel == null) {
+            wheel = new TimerWheel();
+        }
+        return wheel;
+    }
+
+    private void wakeThread() {
+        wakeAt = 0;
+        sleepsLong = false;
+        LockSupport.unpark(thread);
+    }
+
+    private void keepTime() {
+        while (true) {
+            fireDue();
+            boolean retry = !callbacks.ensureThread();
+            long nanos = planSleep(retry);
+            if (nanos < 0) {
+                return;
+            }
+            Thread.interrupted();
+            LockSupport.parkNanos(this, nanos);
+        }
+    }
+
+    /** Moves whatever is due into the queues. */
+    void fireDue() {
+        List<Alarm> due = new ArrayList<>(FIRE_AT_ONCE); // Never grows with an alarm in hand.
+        synchronized (firing) {
+            do {
+                due.clear();
+                takeDue(due);
+                for (int i = 0; i < due.size(); ) {
+                    try {
+                        due.get(i).fire();
+                    } catch (OutOfMemoryError exhausted) {
+                        HeapRetry.pause();
+                        continue;
+                    } catch (Throwable failure) {
+                        Log.write(Level.ERROR, context.name, "could not fire a timer", failure);
+                    }
+                    i++;
+                }
+            } while (!due.isEmpty());
+        }
+        context.runState.advanceWithoutUserCode();
+    }
+
+    private void takeDue(List<Alarm> due) {
+        synchronized (lock) {
+            try {
+                wheel().advance(now(), FIRE_AT_ONCE, entry -> {
+                    Alarm alarm = (Alarm) entry;
+                    pendingTasks -= alarm.isTask() ? 1 : 0;
+                    due.add(alarm);
+                });
+            } catch (OutOfMemoryError exhausted) {
+                if (due.isEmpty()) {
+                    throw exhausted; // Otherwise those in hand are fired first.
+                }
+            } finally {
+                inFlight = !due.isEmpty();
+            }
+        }
+    }
+
+    /** How long the thread may sleep; negative if it is to end. */
+    private long planSleep(boolean retrySoon) {
+        synchronized (lock) {
+            boolean empty = wheel().size() == 0;
+            if (closed || (empty && !usedSinceLook && !retrySoon)) {
+                thread = null;
+                return -1;
+            }
+            usedSinceLook = !empty;
+            long now = now();
+            wakeAt = wheel().nextAdvance();
+            if (empty || retrySoon) {
+                wakeAt = Math.min(wakeAt, now + LINGER_NANOS);
+            }
+            sleepsLong = wakeAt - now > LINGER_NANOS;
+            return Math.max(0, wakeAt - now);
+        }
+    }
+}

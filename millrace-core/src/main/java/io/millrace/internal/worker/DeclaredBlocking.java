@@ -1,0 +1,34 @@
+package io.millrace.internal.worker;
+
+import io.millrace.Blocking;
+import io.millrace.internal.events.PoolContext;
+
+/** A worker's declared stretch of blocking, during which another may take its place. */
+public final class DeclaredBlocking implements Blocking {
+    private final Worker worker;
+    private boolean closed;
+
+    private DeclaredBlocking(Worker worker) {
+        this.worker = worker;
+    }
+
+    public static Blocking begin(PoolContext pool) {
+        Worker worker = Worker.current(pool);
+        if (worker == null) {
+            return () -> {};
+        }
+        worker.beginBlocking();
+        return new DeclaredBlocking(worker);
+    }
+
+    @Override
+    public void close() {
+        if (Thread.currentThread() != worker.thread) {
+            throw new IllegalStateException("blocking() must be closed by the thread that began it");
+        }
+        if (!closed) {
+            closed = true;
+            worker.endBlocking();
+        }
+    }
+}

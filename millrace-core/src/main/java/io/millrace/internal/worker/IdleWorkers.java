@@ -1,0 +1,505 @@
+package io.millrace.internal.worker;
+
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.queue.PaddedLong;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.sizing.SizingStrategy;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.StackGuard;
+import java.util.ArrayDeque;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which workers are awake. Its lock, "the idle lock", guards the counts here, in
+ * {@link WorkerQuota} and in {@link WorkerSet}; a submission takes it only to wake someone.
+ *
+ * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
+ * as may be and the supervisor is watching. Whoever queues a task then calls {@link #signal}. A searcher that finds
+ * work, or parks, first stops counting as a searcher and then looks at the queues. All those accesses are volatile, so
+ * one side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one
+ * after another and not in a herd.
+ *
+ * <p>A busy worker that lets keyed work gather also counts as a searcher for those microseconds, and ends as one does.
+ *
+ * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
+ */
+public final class IdleWorkers {
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final RunQueues queues;
+    private final Wakeups wakeups;
+    private final Function<Resize.Reason, Worker> newWorker;
+    final Object lock = new Object();
+    public final WorkerStarter starter;
+
+    private final WorkerQuota quota;
+    private final PaddedLong searching = PaddedLong.create();
+    private int parkedCapacity = 16;
+    private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
+
+    /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
+    private volatile boolean signalMatters = true;
+
+    private volatile boolean supervised;
+
+    /** Whether a task has been denied a thread since the sizing last asked. */
+    private boolean turnedAway;
+
+    IdleWorkers(
+            PoolContext context,
+            WorkerSet workers,
+            RunQueues queues,
+            Wakeups wakeups,
+            Function<Resize.Reason, Worker> newWorker) {
+        this.context = context;
+        this.workers = workers;
+        this.queues = queues;
+        this.wakeups = wakeups;
+        this.newWorker = newWorker;
+        quota = new WorkerQuota(context, workers);
+        starter = new WorkerStarter(context, workers, this, wakeups);
+    }
+
+    /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
+    public void signal() {
+        if (searching.get() == 0 && signalMatters) {
+            wake(true, false);
+        }
+    }
+
+    /** Like {@link #signal}, but leaves it to the supervisor to call a user's thread factory. */
+    public void signalWithoutUserCode() {
+        if (searching.get() == 0 && signalMatters) {
+            wake(!context.threads.hasUserFactory(), false);
+        }
+    }
+
+    public void signalIfWorkWaits() {
+        if (searching.get() == 0 && signalMatters && queues.hasWork()) {
+            wake(true, false);
+        }
+    }
+
+    /** Wakes a worker even if another is searching, for a target just raised. Returns whether there was one. */
+    public boolean wakeAnother() {
+        return wake(true, true);
+    }
+
+    /** Returns whether a worker was woken or started. */
+    private boolean wake(boolean mayStart, boolean besideSearchers) {
+        StackGuard.requireHeadroom();
+        Worker worker = null;
+        boolean watch;
+        synchronized (lock) {
+            if (searching.get() != 0 && !besideSearchers) {
+                return false;
+            }
+            if (quota.room() > 0 && !context.runState.isHalted()) {
+                worker = activate(
+                        Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, context.settings().maxThreads);
+            }
+            watch = !supervised
+                    && (worker == null
+                            || quota.active > context.settings().baseThreads
+                            || context.settings().retiresEarly);
+        }
+        if (worker != null && worker.starter == Thread.currentThread()) {
+            starter.start(worker);
+        } else if (worker != null) {
+            LockSupport.unpark(worker.thread);
+        }
+        if (watch) {
+            wakeups.supervise();
+        }
+        if (worker == null && !mayStart) {
+            wakeups.tickNow();
+        }
+        return worker != null;
+    }
+
+    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerStarter#start}. */
+    private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart, int mostThreads) {
+        Worker worker = parked.poll();
+        if (worker == null && reasonToStart != null && workers.mayStart(mostThreads)) {
+            try {
+                worker = register(reasonToStart);
+            } catch (OutOfMemoryError exhausted) {
+                return null; // The supervisor tries again.
+            }
+        }
+        if (worker != null) {
+            countActive(worker, state);
+        }
+        return worker;
+    }
+
+    /** Makes room for the worker on the stack first, so that parking never allocates. */
+    private Worker register(Resize.Reason reason) {
+        StackGuard.requireHeadroom();
+        if (workers.count() >= parkedCapacity) {
+            ArrayDeque<Worker> larger = new ArrayDeque<>(2 * parkedCapacity);
+            larger.addAll(parked);
+            parked = larger;
+            parkedCapacity *= 2;
+        }
+        return workers.register(newWorker.apply(reason));
+    }
+
+    private void countActive(Worker worker, int state) {
+        quota.active++;
+        if (state == Worker.SEARCHING) {
+            searching.addAndGet(1);
+        }
+        if (worker.state == Worker.PARKED) {
+            worker.state = state;
+        } else {
+            worker.firstState = state;
+        }
+        refresh();
+    }
+
+    /** Called by both the starter and the new thread, so that neither waits for the other to get a CPU. */
+    void confirmStart(Worker worker) {
+        synchronized (lock) {
+            if (worker.state == Worker.STARTING) {
+                workers.started(worker);
+                worker.state = worker.firstState;
+            }
+        }
+    }
+
+    /** Returns false if the thread is running after all. */
+    boolean abandonStart(Worker worker) {
+        synchronized (lock) {
+            if (worker.state != Worker.STARTING) {
+                return false;
+            }
+            quota.active--;
+            if (worker.firstState == Worker.SEARCHING) {
+                searching.addAndGet(-1);
+            }
+            workers.startFailed(worker);
+            refresh();
+            return true;
+        }
+    }
+
+    /** Starts a worker if there are fewer than {@code count}, even just after a failure. Returns what went wrong. */
+    @Nullable
+    Throwable startIfFewerThan(int count, Resize.Reason reason) {
+        Worker worker;
+        synchronized (lock) {
+            if (workers.count() >= count || context.runState.isStopped()) {
+                return null;
+            }
+            worker = register(reason);
+            countActive(worker, Worker.SEARCHING);
+        }
+        return starter.start(worker);
+    }
+
+    /**
+     * Finds a worker that holds no task, and keeps it for the caller, who must {@link Worker#deliver} to it.
+     *
+     * @param beyondTarget why the pool may run more than its target for this, or null if it may not
+     * @return null only if there was a moment at which no worker was free and none could be started, or, for a
+     *     full queue, if the sizing has found that more would not help
+     */
+    public @Nullable Worker reserve(Resize.@Nullable Reason beyondTarget) {
+        return reserve(beyondTarget, false);
+    }
+
+    /** Like {@link #reserve}, for the children of workers that all wait. It may pass a maximum that nobody chose. */
+    public @Nullable Worker reserveRescuer() {
+        return reserve(Resize.Reason.WAITING_WORKER, true);
+    }
+
+    private @Nullable Worker reserve(Resize.@Nullable Reason beyondTarget, boolean rescue) {
+        for (int round = 0; ; round++) {
+            Worker worker;
+            boolean undecided = false;
+            synchronized (lock) {
+                if (context.runState.isHalted()) {
+                    return null;
+                }
+                for (Worker other : workers.all()) {
+                    if (other.state == Worker.SEARCHING && other.changeState(Worker.SEARCHING, Worker.RESERVED)) {
+                        searching.addAndGet(-1);
+                        return other;
+                    }
+                    int state = other.state;
+                    undecided |=
+                            state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
+                }
+                int most = rescue ? context.settings().rescueThreads : context.settings().maxThreads;
+                int room = quota.roomFor(beyondTarget) + most - context.settings().maxThreads;
+                if (room <= 0 && beyondTarget == Resize.Reason.QUEUE_FULL && quota.hasEnough()) {
+                    turnedAway = true;
+                    return null;
+                }
+                // A thread that is about to decide may yet be free, and is cheaper than a new one.
+                Resize.Reason reason = undecided ? null : quota.room() > 0 ? quota.reasonToStart() : beyondTarget;
+                worker = room > 0 ? activate(Worker.RESERVED, reason, most) : null;
+                if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && quota.active > quota.target()) {
+                    setTarget(quota.active, beyondTarget);
+                }
+            }
+            if (worker != null) {
+                boolean isNew = worker.starter == Thread.currentThread();
+                if (isNew && starter.start(worker) != null) {
+                    continue;
+                }
+                wakeups.supervise();
+                return worker;
+            }
+            if (!undecided) {
+                return null;
+            }
+            Spin.await(round);
+        }
+    }
+
+    public void beginSearch(Worker worker) {
+        searching.addAndGet(1);
+        worker.state = Worker.SEARCHING;
+        // With no capacity, a free worker is the only room there is.
+        for (LevelQueue level : queues.all) {
+            level.waiters.roomMayHaveOpened();
+        }
+    }
+
+    void endSearch(Worker worker) {
+        worker.state = Worker.BUSY;
+        endGathering();
+    }
+
+    /** Counts a busy worker as a searcher, for a few microseconds. */
+    void beginGathering() {
+        searching.addAndGet(1);
+    }
+
+    void endGathering() {
+        searching.addAndGet(-1);
+        signalIfWorkWaits();
+    }
+
+    /** Spinning is for a few searchers at a time; the rest leave their cores to others. */
+    boolean maySpin() {
+        return searching.get() <= Math.max(2, context.cores / 4);
+    }
+
+    /** Moves a searcher to the parked state, unless someone has reserved it. */
+    void park(Worker worker) {
+        long now = System.nanoTime();
+        synchronized (lock) {
+            if (!worker.changeState(Worker.SEARCHING, Worker.PARKED)) {
+                return;
+            }
+            worker.parkedAt = now;
+            parked.push(worker);
+            quota.parked();
+            refresh();
+            searching.addAndGet(-1);
+        }
+        signalIfWorkWaits();
+        context.runState.advance();
+    }
+
+    /** The worker that has been parked for longest. Needs the lock. */
+    @Nullable
+    Worker longestParked() {
+        return parked.peekLast();
+    }
+
+    /** Ends a worker, unless it has been woken. Needs the lock. */
+    void retire(Worker worker, Resize.Reason reason) {
+        if (worker.state == Worker.PARKED) {
+            workers.retired(worker, reason);
+            parked.removeLastOccurrence(worker);
+            worker.state = Worker.RETIRED;
+            quota.lapseTo(workers.count());
+            refresh();
+        }
+    }
+
+    /** The current thread's worker is about to block, and another may take its place. Calls nest. */
+    public void beginWait(Worker worker) {
+        if (worker.waitDepth++ == 0) {
+            setInDeclaredWait(worker, true);
+            signalIfWorkWaits();
+            if (queues.hasRoomWaiters()) {
+                queues.offerRoom();
+            }
+        }
+    }
+
+    void endWait(Worker worker) {
+        if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
+            setInDeclaredWait(worker, false);
+        }
+    }
+
+    /** For a task that ended without closing what {@link #beginWait} began. */
+    void abandonWait(Worker worker) {
+        worker.waitDepth = 1;
+        endWait(worker);
+    }
+
+    private void setInDeclaredWait(Worker worker, boolean replaced) {
+        synchronized (lock) {
+            worker.inDeclaredWait = replaced;
+            quota.active += replaced ? -1 : 1;
+            quota.inDeclaredWait += replaced ? 1 : -1;
+            refresh();
+        }
+    }
+
+    private void setTarget(int wanted, Resize.Reason reason) {
+        quota.setTarget(wanted, reason);
+        refresh();
+    }
+
+    /**
+     * Carries out what the sizing decided, unless the settings have changed since it looked. The caller then signals.
+     *
+     * @param reason why the target changes, or null if it stays
+     */
+    public void resize(LiveSettings decidedUnder, int mostThatHelp, int target, Resize.@Nullable Reason reason) {
+        synchronized (lock) {
+            if (context.settings() == decidedUnder) {
+                quota.mostThatHelp = mostThatHelp;
+                if (reason != null) {
+                    setTarget(target, reason);
+                }
+            }
+        }
+    }
+
+    /** Publishes new settings. What the sizing has added stands, unless the sizing itself has changed. */
+    public void reconfigure(LiveSettings after) {
+        synchronized (lock) {
+            LiveSettings before = context.settings();
+            boolean keepsGrowth =
+                    after.config.sizing().equals(before.config.sizing()) && quota.target() > before.baseThreads;
+            context.changeSettings(after);
+            quota.mostThatHelp = SizingStrategy.NO_LIMIT;
+            setTarget(keepsGrowth ? quota.target() : 0, Resize.Reason.RECONFIGURED);
+        }
+    }
+
+    public WorkerSet.Totals totals() {
+        synchronized (lock) {
+            return workers.totals();
+        }
+    }
+
+    /** How many runs have ended, on all workers past and present. */
+    public long finishedRuns() {
+        synchronized (lock) {
+            return workers.countTasks().finished();
+        }
+    }
+
+    /** Whether every worker is parked and the test passes, with no worker able to wake and take a task in between. */
+    public boolean allParkedAnd(BooleanSupplier test) {
+        synchronized (lock) {
+            return quota.noneAwake() && test.getAsBoolean();
+        }
+    }
+
+    /** Says what the sizing has found. It must be renewed or withdrawn for as long as the supervisor watches. */
+    public void setMostThatHelp(int workers) {
+        synchronized (lock) {
+            quota.mostThatHelp = workers;
+        }
+    }
+
+    /** Whether a task has been denied a thread since the last call. With no queue, that is all the backlog there is. */
+    public boolean takeTurnedAway() {
+        synchronized (lock) {
+            boolean was = turnedAway;
+            turnedAway = false;
+            return was;
+        }
+    }
+
+    /** Has every parked worker look again at its keep-alive, the limits and the pool's state. */
+    public void reviewParked() {
+        synchronized (lock) {
+            parked.forEach(worker -> LockSupport.unpark(worker.thread));
+        }
+    }
+
+    public boolean isSupervised() {
+        return supervised;
+    }
+
+    /** Returns whether that was a change. */
+    public boolean setSupervised(boolean now) {
+        synchronized (lock) {
+            boolean changed = supervised != now;
+            supervised = now;
+            refresh();
+            return changed;
+        }
+    }
+
+    /** Publishes what follows from the counts, for threads that do not take the lock. */
+    public void refresh() {
+        synchronized (lock) {
+            int spare = quota.room();
+            boolean matters = !supervised || (spare > 0 && !context.runState.isPaused());
+            if (signalMatters != matters) {
+                signalMatters = matters;
+            }
+            queues.alerts.set(Alerts.SURPLUS, spare < 0);
+            queues.alerts.set(Alerts.EXCESS, quota.isExceeded());
+        }
+    }
+
+    /** Whether a submitter that waits for room could be given a worker now. */
+    public boolean hasThreadToOffer() {
+        synchronized (lock) {
+            boolean growsWhenFull = context.settings().config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
+            return (growsWhenFull ? quota.roomBelowMaximum() : quota.room()) > 0
+                    && !context.runState.isHalted()
+                    && (!parked.isEmpty() || workers.mayStart(context.settings().maxThreads));
+        }
+    }
+
+    public boolean maySpare() {
+        synchronized (lock) {
+            return quota.maySpare();
+        }
+    }
+
+    public int target() {
+        synchronized (lock) {
+            return quota.target();
+        }
+    }
+
+    public boolean hasSearcher() {
+        return searching.get() != 0;
+    }
+
+    /** How long ago a worker last parked; zero if none is parked. */
+    public long parkedFor() {
+        synchronized (lock) {
+            Worker latest = parked.peek();
+            return latest == null ? 0 : System.nanoTime() - latest.parkedAt;
+        }
+    }
+
+    public boolean allParked() {
+        synchronized (lock) {
+            return quota.noneAwake();
+        }
+    }
+}

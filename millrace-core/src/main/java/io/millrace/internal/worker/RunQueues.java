@@ -1,0 +1,177 @@
+package io.millrace.internal.worker;
+
+import io.millrace.Priority;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.Linking;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.TaskStore;
+import io.millrace.internal.task.UnstartedTasks;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everywhere that tasks wait to start: a {@link LevelQueue} for each priority, and the workers' deques and batches, which
+ * hold only {@code NORMAL} tasks. An entry is a user's bare {@link Runnable} or a {@link Job}.
+ */
+public final class RunQueues implements TaskStore {
+    static {
+        Linking.linkQueues();
+    }
+
+    public final Alerts alerts;
+    public final LevelQueue high = new LevelQueue(Priority.HIGH, this);
+    public final LevelQueue normal = new LevelQueue(Priority.NORMAL, this);
+    public final LevelQueue low = new LevelQueue(Priority.LOW, this);
+    public final Outboxes outboxes;
+    public final LocalQueues local;
+
+    /** Highest priority first. */
+    public final LevelQueue[] all = {high, normal, low};
+
+    /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
+    volatile @Nullable Worker stalledOwner;
+
+    RunQueues(PoolContext context, WorkerSet workers) {
+
+        local = new LocalQueues(workers);
+        alerts = context.runState.alerts;
+        outboxes = new Outboxes(context);
+    }
+
+    public LevelQueue of(Priority priority) {
+        return switch (priority) {
+            case HIGH -> high;
+            case NORMAL -> normal;
+            case LOW -> low;
+        };
+    }
+
+    /** Never misses a task whose submitter has already looked for an idle worker. */
+    public boolean hasWork() {
+        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
+    }
+
+    /** Cheaper for the producers than {@link #hasWork}, but blind to a task that is not yet published. */
+    boolean looksReady() {
+        return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks();
+    }
+
+    /** Whether any task waits, here or behind its key. */
+    public boolean hasBacklog() {
+        return local.holdTasks() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
+    }
+
+    /** How many tasks could start if there were threads for them, those of waiting submitters included. */
+    public long countStartable() {
+        long count = 0;
+        for (LevelQueue level : all) {
+            count += Math.max(0, level.lane.size() - level.countHeldByKeys()) + level.waiters.count();
+        }
+        return count + local.countSlots();
+    }
+
+    /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
+    public void offerRoom() {
+        for (LevelQueue level : all) {
+            level.waiters.roomMayHaveOpened();
+        }
+    }
+
+    /** Wakes every submitter that waits, since the settings or the pool's state have changed. */
+    public void wakeRoomWaiters() {
+        for (LevelQueue level : all) {
+            level.waiters.wakeAll();
+        }
+    }
+
+    /** Whether one more thread would start a task, be it queued or in a submitter's hand. */
+    public boolean couldUseAThread() {
+        return hasWork()
+                || !high.waiters.unhindered.isEmpty()
+                || !normal.waiters.unhindered.isEmpty()
+                || !low.waiters.unhindered.isEmpty();
+    }
+
+    public boolean hasRoomWaiters() {
+        return high.waiters.any() || normal.waiters.any() || low.waiters.any();
+    }
+
+    public void setStalledOwner(@Nullable Worker worker) {
+        if (stalledOwner != worker) {
+            stalledOwner = worker;
+        }
+    }
+
+    /** Makes every later offer fail, but for those that are forced. */
+    public void close() {
+        for (LevelQueue level : all) {
+            level.lane.close();
+        }
+    }
+
+    @Override
+    public boolean holdsTasks() {
+        return hasWork();
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return of(priority).lane.size() + (priority == Priority.NORMAL ? local.countTasks() : 0);
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        return Math.max(
+                of(priority).oldestWaitNanos(now), priority == Priority.NORMAL ? local.oldestWaitNanos(now) : 0);
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        Consumer<Object> ifJob = entry -> {
+            if (entry instanceof Job<?> job) {
+                action.accept(job);
+            }
+        };
+        of(priority).lanes().forEach(lane -> lane.forEachNewlyOlderThan(age, now, ifJob));
+        if (priority == Priority.NORMAL) {
+            local.forEachOlderThan(age, now, ifJob);
+        }
+    }
+
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        Predicate<Object> isWanted = entry -> entry instanceof Job<?> job && test.test(job);
+        for (LevelQueue level : all) {
+            for (Lane lane : level.lanes()) {
+                Object entry = lane.find(0, Long.MAX_VALUE, isWanted);
+                if (entry != null) {
+                    return (Job<?>) entry;
+                }
+            }
+        }
+        return (Job<?>) local.find(isWanted);
+    }
+
+    /** Highest priority first, and each submitter's oldest first. */
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        for (LevelQueue level : all) {
+            Consumer<Object> take = entry -> into.take(level.priority, entry);
+            if (level == normal) {
+                local.drain(take);
+            }
+            for (int round = 0; !level.isEmpty(); ) {
+                Object entry = level.poll();
+                if (entry == null) {
+                    Spin.await(round++);
+                } else {
+                    take.accept(entry);
+                }
+            }
+        }
+    }
+}

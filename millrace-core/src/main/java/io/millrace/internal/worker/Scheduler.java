@@ -1,0 +1,20 @@
+package io.millrace.internal.worker;
+
+import io.millrace.internal.events.PoolContext;
+
+/** The workers of one pool, and the queues from which they take tasks. */
+public final class Scheduler {
+    public final PoolContext context;
+    public final Wakeups wakeups;
+    public final WorkerSet workers;
+    public final RunQueues queues;
+    public final IdleWorkers idle;
+
+    public Scheduler(PoolContext context, Wakeups wakeups) {
+        this.context = context;
+        this.wakeups = wakeups;
+        workers = new WorkerSet(context);
+        queues = new RunQueues(context, workers);
+        idle = new IdleWorkers(context, workers, queues, wakeups, reason -> new Worker(this, reason));
+    }
+}

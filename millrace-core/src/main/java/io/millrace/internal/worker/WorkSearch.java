@@ -1,0 +1,205 @@
+package io.millrace.internal.worker;
+
+import io.millrace.internal.queue.Lane;
+import io.millrace.internal.queue.Spin;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.task.KeyBatch;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that
+ * worker calls it.
+ *
+ * <p>How long it polls follows what would have paid. A park that ended almost at once earns a full budget; each long
+ * one quarters it, so under a trickle of work the worker does not spin at all.
+ */
+public final class WorkSearch {
+    private static final long MAX_SPIN_NANOS = 30_000;
+    private static final long MIN_SPIN_NANOS = 1_000;
+    private static final long WORTH_SPINNING_NANOS = 60_000;
+    private static final long POLL_NANOS = 400;
+    private static final long GATHER_NANOS = 16_000;
+    private static final long GATHER_POLL_NANOS = 2_000;
+    private static final int SKIPS_AFTER_EMPTY_GATHER = 15;
+    private static final int POLLS_PER_YIELD = 4;
+    private static final long CROWDED_NANOS = 1_000_000;
+    private static final int SPIN_BACKOFF_FACTOR = 20;
+    private static final long MAX_SPIN_BACKOFF_NANOS = 100_000_000;
+
+    private final Worker worker;
+    private final Scheduler scheduler;
+    private long spinNanos;
+    private int gathersToSkip;
+    private long noSpinBefore = System.nanoTime();
+
+    WorkSearch(Worker worker) {
+        this.worker = worker;
+        this.scheduler = worker.scheduler;
+    }
+
+    /** For a worker that has just found nothing. Gives its next task, or null if it is to end. */
+    @Nullable
+    Object begin() {
+        scheduler.idle.beginSearch(worker);
+        return search(false);
+    }
+
+    /** For a worker that has just been started. */
+    @Nullable
+    Object resume() {
+        return search(true);
+    }
+
+    private @Nullable Object search(boolean woken) {
+        Object entry = null;
+        boolean pollAtOnce = woken;
+        while (entry == null) {
+            int state = worker.state;
+            if (state == Worker.SEARCHING) {
+                entry = poll(pollAtOnce);
+                if (entry == null) {
+                    scheduler.idle.park(worker);
+                }
+            } else if (state == Worker.PARKED) {
+                sleep();
+                pollAtOnce = true;
+            } else if (state == Worker.RESERVED) {
+                Thread.interrupted();
+                LockSupport.park(this);
+            } else if (state == Worker.BUSY) {
+                entry = worker.takeHandOff();
+                if (entry == null) {
+                    scheduler.idle.beginSearch(worker);
+                }
+            } else {
+                return null;
+            }
+        }
+        if (scheduler.wakeups.isWatchdogAsleep()) {
+            worker.waits.setOnPool(true); // It has a task in hand, and must not be taken for blocked.
+            scheduler.wakeups.wakeWatchdog();
+            worker.waits.setOnPool(false);
+        }
+        Thread.interrupted();
+        if (scheduler.context.runState.isInterrupting()) {
+            Thread.currentThread().interrupt();
+        }
+        return entry;
+    }
+
+    /**
+     * For a worker that has caught up with a stream of keyed tasks, and has little else to do. Were it to stay right
+     * behind their submitter, each key would be forgotten and made again for every task or two, at the submitter's
+     * cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken instead. If no
+     * keyed task came meanwhile, it passes over the next few occasions.
+     *
+     * @return whether it waited, and other work is now ready
+     */
+    public boolean letWorkGather() {
+        RunQueues queues = scheduler.queues;
+        Lane lane = queues.normal.lane;
+        if (worker.hasLocalTasks() || lane.countSlots() >= KeyBatch.MOST || !mayGather()) {
+            return false;
+        }
+        long held = lane.heldForTurn();
+        scheduler.idle.beginGathering();
+        try {
+            // No yield: on crowded CPUs that would last a time slice, with nobody woken for new tasks.
+            for (long left = GATHER_NANOS; left > 0 && !queues.high.looksReady(); left -= GATHER_POLL_NANOS) {
+                Spin.pause(GATHER_POLL_NANOS);
+            }
+        } finally {
+            scheduler.idle.endGathering();
+        }
+        gathersToSkip = lane.heldForTurn() == held ? SKIPS_AFTER_EMPTY_GATHER : 0;
+        return queues.looksReady();
+    }
+
+    private boolean mayGather() {
+        if (gathersToSkip > 0) {
+            gathersToSkip--;
+            return false;
+        }
+        return Spin.USEFUL && scheduler.idle.maySpin();
+    }
+
+    /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */
+    private @Nullable Object poll(boolean atOnce) {
+        RunQueues queues = scheduler.queues;
+        long budget = spinNanos > 0 && scheduler.idle.maySpin() ? spinNanos : 0;
+        boolean pause = !atOnce;
+        int unpublished = 0;
+        int polls = 0;
+        while (worker.state == Worker.SEARCHING && !queues.alerts.has(Alerts.HALTED)) {
+            if (pause && budget > 0) {
+                // Polling without a pause would steal the producer's cache line after each of its tasks.
+                Spin.pause(POLL_NANOS);
+                budget -= POLL_NANOS;
+                if (++polls % POLLS_PER_YIELD == 0 && !yieldCpu()) {
+                    budget = 0;
+                }
+            }
+            pause = true;
+            if (queues.looksReady() && worker.changeState(Worker.SEARCHING, Worker.TAKING)) {
+                Object entry = worker.picker.next();
+                if (entry != null) {
+                    scheduler.idle.endSearch(worker);
+                    return entry;
+                }
+                worker.state = Worker.SEARCHING;
+            }
+            if (queues.alerts.has(Alerts.SURPLUS)) {
+                break;
+            }
+            if (budget <= 0) {
+                if (!queues.hasWork()) {
+                    break;
+                }
+                // A producer has claimed a slot but not filled it, and will not look for a worker twice.
+                Thread.interrupted();
+                Spin.await(unpublished++);
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Lets a thread that was woken onto this CPU run, such as the submitter of the next task. If that takes long the
+     * CPUs are crowded, and a searcher without one holds up new tasks, since nobody else is woken for them; so it stops
+     * spinning for a while.
+     */
+    private boolean yieldCpu() {
+        long start = System.nanoTime();
+        Thread.yield();
+        long away = System.nanoTime() - start;
+        if (away < CROWDED_NANOS) {
+            return true;
+        }
+        spinNanos = 0;
+        noSpinBefore = start + Math.min(MAX_SPIN_BACKOFF_NANOS, SPIN_BACKOFF_FACTOR * away);
+        return false;
+    }
+
+    private void sleep() {
+        worker.picker.tiny.forget();
+        worker.batch.forget();
+        long start = System.nanoTime();
+        while (worker.state == Worker.PARKED) {
+            Thread.interrupted();
+            long nanos = Retirement.retireOrSleepFor(worker);
+            if (nanos >= LiveSettings.FOREVER) {
+                LockSupport.park(this);
+            } else if (nanos > 0) {
+                LockSupport.parkNanos(this, nanos);
+            }
+        }
+        long now = System.nanoTime();
+        if (now - start < WORTH_SPINNING_NANOS && now - noSpinBefore >= 0 && Spin.USEFUL) {
+            spinNanos = MAX_SPIN_NANOS;
+        } else {
+            spinNanos = spinNanos < 4 * MIN_SPIN_NANOS ? 0 : spinNanos / 4;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package io.millrace.internal.worker;
+
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.sizing.AdaptiveSizing;
+import io.millrace.internal.sizing.SizingStrategy;
+import io.millrace.internal.support.LiveSettings;
+import org.jspecify.annotations.Nullable;
+
+/** How many workers are awake, and how many may be. Only {@link IdleWorkers} uses it, under the idle lock. */
+final class WorkerQuota {
+    /** The workers that are awake and not in a declared wait. */
+    int active;
+
+    int inDeclaredWait;
+
+    /** The size beyond which the sizing has found that threads do not help. */
+    int mostThatHelp = SizingStrategy.NO_LIMIT;
+
+    private final PoolContext context;
+    private final WorkerSet workers;
+    private final int credit;
+    private int target;
+    private Resize.Reason targetReason = Resize.Reason.DEMAND;
+
+    WorkerQuota(PoolContext context, WorkerSet workers) {
+        this.context = context;
+        this.workers = workers;
+        credit = AdaptiveSizing.credit(context.cores);
+        target = restingTarget(context.settings());
+    }
+
+    private static int restingTarget(LiveSettings settings) {
+        return settings.config.sizing().kind() == Sizing.Kind.EAGER ? settings.maxThreads : settings.baseThreads;
+    }
+
+    int target() {
+        return target;
+    }
+
+    void setTarget(int wanted, Resize.Reason reason) {
+        LiveSettings settings = context.settings();
+        target = Math.min(settings.maxThreads, Math.max(restingTarget(settings), wanted));
+        targetReason = reason;
+    }
+
+    /** What the sizing once allowed lapses with the threads, so a later burst is judged afresh. */
+    void lapseTo(int workers) {
+        setTarget(Math.min(target, workers), targetReason);
+    }
+
+    /**
+     * A worker has parked. If that was for lack of work, what was found for the last load no longer holds: the next may
+     * be of another kind, and must not be given all the parked workers before anyone has looked.
+     */
+    void parked() {
+        boolean ranDry = active <= target;
+        active--;
+        if (ranDry && context.settings().config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
+            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + credit));
+            mostThatHelp = active < context.settings().baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
+        }
+    }
+
+    /** How many more may be woken for this reason; with none, the target holds. */
+    int roomFor(Resize.@Nullable Reason reason) {
+        if (reason == null) {
+            return room();
+        }
+        return reason == Resize.Reason.QUEUE_FULL && hasEnough() ? room() : roomBelowMaximum();
+    }
+
+    /** Whether threads beyond the target have been found not to help. */
+    boolean hasEnough() {
+        return active >= mostThatHelp;
+    }
+
+    /** How many more may be woken; negative if too many are awake. */
+    int room() {
+        return Math.min(target - active, roomBelowMaximum());
+    }
+
+    int roomBelowMaximum() {
+        return context.settings().maxThreads - inDeclaredWait - active;
+    }
+
+    /** Whether urgent work may have a thread beyond the target: there is at most one such spare a core. */
+    boolean maySpare() {
+        return -room() < context.cores && roomBelowMaximum() > 0;
+    }
+
+    /** Whether so many are awake that not even urgent work may start. */
+    boolean isExceeded() {
+        return -room() > context.cores || roomBelowMaximum() < 0;
+    }
+
+    boolean noneAwake() {
+        return active + inDeclaredWait == 0;
+    }
+
+    Resize.Reason reasonToStart() {
+        if (workers.count() < context.settings().baseThreads) {
+            return Resize.Reason.DEMAND;
+        }
+        return workers.count() >= target ? Resize.Reason.WAITING_WORKER : targetReason;
+    }
+}

@@ -1,0 +1,151 @@
+package io.millrace.internal.worker;
+
+import io.millrace.Resize;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.events.ResizeLog;
+import io.millrace.internal.support.HeapRetry;
+import java.util.Arrays;
+
+/**
+ * The workers that exist. Methods that change it, and the counts that are not volatile, need the idle lock.
+ *
+ * <p>A worker is enlisted before its thread is made, so the maximum holds however many threads start workers at once.
+ * After a failed start, ordinary starts pause for a time that doubles, and the supervisor tries again.
+ */
+public final class WorkerSet {
+    private static final long FIRST_RETRY_NANOS = 2_000_000;
+    private static final long MAX_RETRY_NANOS = 500_000_000;
+
+    public final ResizeLog history = new ResizeLog();
+    private final PoolContext context;
+    private final WorkerCounters ofRetired = new WorkerCounters();
+
+    private volatile Worker[] all = new Worker[0];
+
+    /** The workers whose thread has started. */
+    private volatile int live;
+
+    private volatile long retryDelay;
+    private volatile long retryAt;
+    private int peak;
+    private volatile long starts;
+    private long startFailures;
+
+    WorkerSet(PoolContext context) {
+        this.context = context;
+    }
+
+    /** A snapshot, which the caller must not change. */
+    public Worker[] all() {
+        return all;
+    }
+
+    public int count() {
+        return all.length;
+    }
+
+    public int live() {
+        return live;
+    }
+
+    /** Whether the last attempt to start a worker failed. */
+    public boolean startsAreFailing() {
+        return retryDelay != 0;
+    }
+
+    /** Whether the last attempt failed, and the one before it did not. */
+    boolean failedOnlyOnce() {
+        return retryDelay == FIRST_RETRY_NANOS;
+    }
+
+    /** Whether a worker may be started now, in a pool that may have so many. */
+    boolean mayStart(int most) {
+        return count() < most && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
+    }
+
+    Worker register(Worker worker) {
+        Worker[] grown = Arrays.copyOf(all, count() + 1);
+        grown[count()] = worker;
+        all = grown;
+        return worker;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void started(Worker worker) {
+        worker.starter = null;
+        retryDelay = 0;
+        starts++;
+        setLive(live + 1, worker.startedFor);
+        peak = Math.max(peak, live);
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void startFailed(Worker worker) {
+        worker.starter = null;
+        worker.state = Worker.RETIRED;
+        remove(worker);
+        startFailures++;
+        retryDelay = Math.min(MAX_RETRY_NANOS, Math.max(FIRST_RETRY_NANOS, 2 * retryDelay));
+        retryAt = System.nanoTime() + retryDelay;
+    }
+
+    void retired(Worker worker, Resize.Reason reason) {
+        setLive(
+                live - 1,
+                reason); // First, so that whoever sees the last worker gone finds the observers' note of that.
+        remove(worker);
+        ofRetired.add(worker.picker);
+    }
+
+    private void remove(Worker worker) {
+        while (true) {
+            try {
+                all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause(); // A worker that stayed listed would keep the pool from ever terminating.
+            }
+        }
+    }
+
+    private void setLive(int count, Resize.Reason reason) {
+        int before = live;
+        live = count;
+
+        try {
+            history.record(before, count, reason);
+            context.observers.resized(before, count, reason);
+        } catch (OutOfMemoryError exhausted) {
+            // A gap in the history does less harm than a worker that is half started.
+        }
+    }
+
+    /** The counts of all workers, past and present. */
+    public record Totals(
+            WorkerCounters tasks, int live, int busy, int blocked, int peak, long starts, long startFailures) {}
+
+    WorkerCounters countTasks() {
+        WorkerCounters total = new WorkerCounters();
+        total.add(ofRetired);
+        for (Worker worker : all) {
+            total.add(worker.picker);
+        }
+        return total;
+    }
+
+    Totals totals() {
+        int busy = 0;
+        int blocked = 0;
+        for (Worker worker : all) {
+            if (worker.holdsTask()) {
+                busy++;
+                blocked += worker.isBlocked() ? 1 : 0;
+            }
+        }
+        return new Totals(countTasks(), live, busy, blocked, peak, starts, startFailures);
+    }
+
+    long starts() {
+        return starts;
+    }
+}
