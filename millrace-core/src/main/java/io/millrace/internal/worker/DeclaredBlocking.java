@@ -3,7 +3,9 @@ package io.millrace.internal.worker;
 import io.millrace.Blocking;
 import io.millrace.internal.events.PoolContext;
 
-/** A worker's declared stretch of blocking, during which another may take its place. */
+/**
+ * Managed blocking, as begun by {@code TaskPool.blocking()}. Until it is closed, another worker may replace this one.
+ */
 public final class DeclaredBlocking implements Blocking {
     private final Worker worker;
     private boolean closed;

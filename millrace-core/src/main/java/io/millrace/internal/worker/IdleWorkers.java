@@ -16,16 +16,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which workers are awake. Its lock, "the idle lock", guards the counts here, in
- * {@link WorkerQuota} and in {@link WorkerSet}; a submission takes it only to wake someone.
+ * Decides which workers are awake. Its lock, "the idle lock", guards the counts here, in {@link WorkerQuota} and in
+ * {@link WorkerSet}; a submission takes it only to wake someone.
  *
  * <p>While a task waits, one of three things holds: a worker is searching, or one is being woken, or as many are active
- * as may be and the supervisor is watching. Whoever queues a task then calls {@link #signal}. A searcher that finds
- * work, or parks, first stops counting as a searcher and then looks at the queues. All those accesses are volatile, so
- * one side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one
- * after another and not in a herd.
+ * as may be and the supervisor is awake. Whoever queues a task then calls {@link #signal}. A searcher that finds work,
+ * or parks, first stops counting as a searcher and then looks at the queues. All those accesses are volatile, so one
+ * side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one after
+ * another and there is no thundering herd.
  *
- * <p>A busy worker that lets keyed work gather also counts as a searcher for those microseconds, and ends as one does.
+ * <p>A busy worker that pauses for keyed tasks to accumulate ({@link WorkSearch#letWorkGather}) also counts as a
+ * searcher for those microseconds.
  *
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
@@ -43,8 +44,8 @@ public final class IdleWorkers {
     private int parkedCapacity = 16;
     private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
 
-    /** False while a signal could do nothing: no worker may be woken, and the supervisor already watches. */
-    private volatile boolean signalMatters = true;
+    /** False while a signal could do nothing: no worker may be woken, and the supervisor is already awake. */
+    private volatile boolean signalNeeded = true;
 
     private volatile boolean supervised;
 
@@ -66,27 +67,30 @@ public final class IdleWorkers {
         starter = new WorkerStarter(context, workers, this, wakeups);
     }
 
-    /** Sees to it that waiting work gets a worker. Call after making a task visible with a volatile write. */
+    /**
+     * Wakes or starts a worker, unless one is already searching. Call after making a task visible with a volatile
+     * write.
+     */
     public void signal() {
-        if (searching.get() == 0 && signalMatters) {
+        if (searching.get() == 0 && signalNeeded) {
             wake(true, false);
         }
     }
 
     /** Like {@link #signal}, but leaves it to the supervisor to call a user's thread factory. */
     public void signalWithoutUserCode() {
-        if (searching.get() == 0 && signalMatters) {
+        if (searching.get() == 0 && signalNeeded) {
             wake(!context.threads.hasUserFactory(), false);
         }
     }
 
     public void signalIfWorkWaits() {
-        if (searching.get() == 0 && signalMatters && queues.hasWork()) {
+        if (searching.get() == 0 && signalNeeded && queues.hasWork()) {
             wake(true, false);
         }
     }
 
-    /** Wakes a worker even if another is searching, for a target just raised. Returns whether there was one. */
+    /** Wakes a worker even if another is searching, after the target has been raised. Returns whether it did. */
     public boolean wakeAnother() {
         return wake(true, true);
     }
@@ -95,7 +99,7 @@ public final class IdleWorkers {
     private boolean wake(boolean mayStart, boolean besideSearchers) {
         StackGuard.requireHeadroom();
         Worker worker = null;
-        boolean watch;
+        boolean needsSupervisor;
         synchronized (lock) {
             if (searching.get() != 0 && !besideSearchers) {
                 return false;
@@ -104,7 +108,7 @@ public final class IdleWorkers {
                 worker = activate(
                         Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, context.settings().maxThreads);
             }
-            watch = !supervised
+            needsSupervisor = !supervised
                     && (worker == null
                             || quota.active > context.settings().baseThreads
                             || context.settings().retiresEarly);
@@ -114,7 +118,7 @@ public final class IdleWorkers {
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
-        if (watch) {
+        if (needsSupervisor) {
             wakeups.supervise();
         }
         if (worker == null && !mayStart) {
@@ -123,7 +127,10 @@ public final class IdleWorkers {
         return worker != null;
     }
 
-    /** Takes a parked worker, or given a reason enlists a new one, which the caller must then {@link WorkerStarter#start}. */
+    /**
+     * Takes a parked worker, or given a reason registers a new one, which the caller must then {@link
+     * WorkerStarter#start}.
+     */
     private @Nullable Worker activate(int state, Resize.@Nullable Reason reasonToStart, int mostThreads) {
         Worker worker = parked.poll();
         if (worker == null && reasonToStart != null && workers.mayStart(mostThreads)) {
@@ -139,7 +146,7 @@ public final class IdleWorkers {
         return worker;
     }
 
-    /** Makes room for the worker on the stack first, so that parking never allocates. */
+    /** Grows the stack of parked workers first, so that parking never allocates. */
     private Worker register(Resize.Reason reason) {
         StackGuard.requireHeadroom();
         if (workers.count() >= parkedCapacity) {
@@ -174,7 +181,7 @@ public final class IdleWorkers {
         }
     }
 
-    /** Returns false if the thread is running after all. */
+    /** Undoes the registration of a worker that failed to start. Returns false if its thread is running after all. */
     boolean abandonStart(Worker worker) {
         synchronized (lock) {
             if (worker.state != Worker.STARTING) {
@@ -215,7 +222,10 @@ public final class IdleWorkers {
         return reserve(beyondTarget, false);
     }
 
-    /** Like {@link #reserve}, for the children of workers that all wait. It may pass a maximum that nobody chose. */
+    /**
+     * Like {@link #reserve}, to run the subtasks that all workers are waiting for. It may exceed the default maximum,
+     * but not one that the user set.
+     */
     public @Nullable Worker reserveRescuer() {
         return reserve(Resize.Reason.WAITING_WORKER, true);
     }
@@ -223,7 +233,7 @@ public final class IdleWorkers {
     private @Nullable Worker reserve(Resize.@Nullable Reason beyondTarget, boolean rescue) {
         for (int round = 0; ; round++) {
             Worker worker;
-            boolean undecided = false;
+            boolean mayBecomeFree = false;
             synchronized (lock) {
                 if (context.runState.isHalted()) {
                     return null;
@@ -234,7 +244,7 @@ public final class IdleWorkers {
                         return other;
                     }
                     int state = other.state;
-                    undecided |=
+                    mayBecomeFree |=
                             state != Worker.BUSY && state != Worker.PARKED && other.starter != Thread.currentThread();
                 }
                 int most = rescue ? context.settings().rescueThreads : context.settings().maxThreads;
@@ -243,8 +253,8 @@ public final class IdleWorkers {
                     turnedAway = true;
                     return null;
                 }
-                // A thread that is about to decide may yet be free, and is cheaper than a new one.
-                Resize.Reason reason = undecided ? null : quota.room() > 0 ? quota.reasonToStart() : beyondTarget;
+                // A worker between two states may be free in a moment, and is cheaper than a new thread.
+                Resize.Reason reason = mayBecomeFree ? null : quota.room() > 0 ? quota.reasonToStart() : beyondTarget;
                 worker = room > 0 ? activate(Worker.RESERVED, reason, most) : null;
                 if (worker != null && beyondTarget == Resize.Reason.QUEUE_FULL && quota.active > quota.target()) {
                     setTarget(quota.active, beyondTarget);
@@ -258,7 +268,7 @@ public final class IdleWorkers {
                 wakeups.supervise();
                 return worker;
             }
-            if (!undecided) {
+            if (!mayBecomeFree) {
                 return null;
             }
             Spin.await(round);
@@ -345,17 +355,17 @@ public final class IdleWorkers {
         }
     }
 
-    /** For a task that ended without closing what {@link #beginWait} began. */
+    /** Ends the waits that a task began with {@link #beginWait} and never ended. */
     void abandonWait(Worker worker) {
         worker.waitDepth = 1;
         endWait(worker);
     }
 
-    private void setInDeclaredWait(Worker worker, boolean replaced) {
+    private void setInDeclaredWait(Worker worker, boolean waiting) {
         synchronized (lock) {
-            worker.inDeclaredWait = replaced;
-            quota.active += replaced ? -1 : 1;
-            quota.inDeclaredWait += replaced ? 1 : -1;
+            worker.inDeclaredWait = waiting;
+            quota.active += waiting ? -1 : 1;
+            quota.inDeclaredWait += waiting ? 1 : -1;
             refresh();
         }
     }
@@ -366,7 +376,8 @@ public final class IdleWorkers {
     }
 
     /**
-     * Carries out what the sizing decided, unless the settings have changed since it looked. The caller then signals.
+     * Carries out what the sizing decided, unless the settings have changed since it read them. The caller must then
+     * call {@link #signal}.
      *
      * @param reason why the target changes, or null if it stays
      */
@@ -381,7 +392,7 @@ public final class IdleWorkers {
         }
     }
 
-    /** Publishes new settings. What the sizing has added stands, unless the sizing itself has changed. */
+    /** Publishes new settings. A raised target is kept, unless the sizing policy has changed. */
     public void reconfigure(LiveSettings after) {
         synchronized (lock) {
             LiveSettings before = context.settings();
@@ -413,14 +424,17 @@ public final class IdleWorkers {
         }
     }
 
-    /** Says what the sizing has found. It must be renewed or withdrawn for as long as the supervisor watches. */
+    /** Records the size beyond which more threads do not help. The supervisor keeps it current while it is awake. */
     public void setMostThatHelp(int workers) {
         synchronized (lock) {
             quota.mostThatHelp = workers;
         }
     }
 
-    /** Whether a task has been denied a thread since the last call. With no queue, that is all the backlog there is. */
+    /**
+     * Whether a task has been denied a thread since the last call. With no queue, that is the only sign of unmet
+     * demand.
+     */
     public boolean takeTurnedAway() {
         synchronized (lock) {
             boolean was = turnedAway;
@@ -429,7 +443,7 @@ public final class IdleWorkers {
         }
     }
 
-    /** Has every parked worker look again at its keep-alive, the limits and the pool's state. */
+    /** Unparks every parked worker, so that it rechecks its keep-alive, the limits and the pool's state. */
     public void reviewParked() {
         synchronized (lock) {
             parked.forEach(worker -> LockSupport.unpark(worker.thread));
@@ -450,13 +464,13 @@ public final class IdleWorkers {
         }
     }
 
-    /** Publishes what follows from the counts, for threads that do not take the lock. */
+    /** Publishes the flags that are derived from the counts, for threads that do not take the lock. */
     public void refresh() {
         synchronized (lock) {
             int spare = quota.room();
             boolean matters = !supervised || (spare > 0 && !context.runState.isPaused());
-            if (signalMatters != matters) {
-                signalMatters = matters;
+            if (signalNeeded != matters) {
+                signalNeeded = matters;
             }
             queues.alerts.set(Alerts.SURPLUS, spare < 0);
             queues.alerts.set(Alerts.EXCESS, quota.isExceeded());

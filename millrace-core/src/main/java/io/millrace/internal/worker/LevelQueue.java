@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * The waiting tasks of one priority, and the submitters that wait for room among them. Any thread may call any method.
  *
- * <p>Tasks from outside wait in the main lane. Due timers, and what each worker submits, wait in <em>side lanes</em>, so
- * that they can go first. Each of those holds a place in the main lane, which therefore keeps the bound for all, and
- * knows of a task from before it is in its side lane until after it has left.
+ * <p>Tasks from outside wait in the main lane. Due timers, and what each worker submits, wait in <em>side lanes</em>,
+ * so that they can go first. Each of those also takes a <em>place</em>, one unit of capacity, in the main lane. So the
+ * main lane enforces the bound for all, and counts a task from before it enters its side lane until after it has left.
  */
 public final class LevelQueue {
-    /** Made at once, since a lambda takes memory when it is first reached. */
+    /** Created eagerly: linking a lambda allocates, and the heap may be full by then. */
     private static final Predicate<Object> ANY = Objects::nonNull;
 
     public final Priority priority;
@@ -39,7 +39,7 @@ public final class LevelQueue {
     private volatile boolean agedElsewhere;
 
     private final RunQueues queues;
-    /** Not a LongAdder, which may allocate, and so throw while a task is in hand. */
+    /** Not a LongAdder, which may allocate, and so throw after a task has been dequeued. */
     private final PaddedLong leftSideLanes = PaddedLong.create();
 
     LevelQueue(Priority priority, RunQueues queues) {
@@ -101,7 +101,7 @@ public final class LevelQueue {
         return poll(depth -> {});
     }
 
-    /** Also tells the {@link Picker#depth} of the entry, unless that is zero. */
+    /** Like {@link #poll()}, and reports the {@link Picker#depth} of the entry, unless that is zero. */
     public @Nullable Object poll(IntConsumer depth) {
         Object entry = pollDue();
         while (entry == null) {
@@ -181,7 +181,7 @@ public final class LevelQueue {
         return lane.isEmpty() && lane.heldBeside() == 0;
     }
 
-    /** Cheaper for the producers than {@link #isEmpty}, but blind to a task that is not yet published. */
+    /** Causes producers less cache contention than {@link #isEmpty}, but misses a task that is not yet published. */
     boolean looksReady() {
         return lane.looksReady() || due.looksReady() || queues.outboxes.anyReady(this, true) != null;
     }
@@ -214,7 +214,8 @@ public final class LevelQueue {
     }
 
     /**
-     * For the supervisor: notes the time for the tasks that are here now, and which have waited past the aging time.
+     * For the supervisor: timestamps the tasks that are queued now, and marks those that have waited past the aging
+     * time.
      *
      * @param agedInDeque whether tasks of this priority have done so in a worker's deque
      */

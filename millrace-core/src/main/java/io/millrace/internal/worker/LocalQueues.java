@@ -33,7 +33,7 @@ public final class LocalQueues {
         return false;
     }
 
-    /** The slots in use, those of withdrawn jobs included. */
+    /** The slots in use, including those of cancelled jobs. */
     long countSlots() {
         long count = 0;
         for (Worker worker : workers.all()) {
@@ -56,7 +56,7 @@ public final class LocalQueues {
         return count[0];
     }
 
-    /** For the supervisor: notes the time for the tasks that are here now. */
+    /** For the supervisor: timestamps the tasks that are queued now. */
     public void markAges(long now) {
         for (Worker worker : workers.all()) {
             Ages ages = worker.ages;

@@ -6,18 +6,18 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * The pools, other than its own, to which one worker's current task has submitted. If that task then waits on something
- * that no pool is told of, these are what it may be waiting for. Only that worker writes it.
+ * The pools, other than its own, to which one worker's current task has submitted. If that task then waits on a latch
+ * or the like, deadlock detection assumes that it may be waiting for these pools. Only that worker writes it.
  */
 public final class OtherPools {
-    private static final int MOST = 16;
+    private static final int MAX_POOLS = 16;
 
     private final Worker worker;
     private volatile Use[] uses = new Use[0];
 
     /** Weak, so that one pool does not keep another alive. */
     private static final class Use extends WeakReference<Scheduler> {
-        /** The task that last submitted to it, by the count of those finished before. */
+        /** Identifies the task that last submitted to it: the worker's count of finished tasks at the time. */
         volatile long task;
 
         Use(Scheduler pool, long task) {
@@ -39,13 +39,15 @@ public final class OtherPools {
                 return;
             }
         }
-        Use[] latest = new Use[Math.min(known.length + 1, MOST)];
+        Use[] latest = new Use[Math.min(known.length + 1, MAX_POOLS)];
         latest[0] = new Use(pool, task);
         System.arraycopy(known, 0, latest, 1, latest.length - 1);
         uses = latest;
     }
 
-    /** None, unless the task now waits for something other than room. */
+    /**
+     * The pools that the task may be waiting for. Empty unless it is waiting, and for something other than queue room.
+     */
     public List<Scheduler> awaited() {
         if (!worker.isWaiting() || worker.waits.room() != null) {
             return List.of();

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * any thread takes from it.
  *
  * <p>A worker's {@code NORMAL} tasks for its own pool go to its deque, and once that is full, to a side lane; all
- * others go to the lane alone. Order holds across the two by a pair of rules. The owner does not go back to the deque
- * until the lane is empty, and nobody takes from the lane until what the deque held before it has left.
+ * others go to the lane alone. Two rules keep the order across them. The owner does not go back to the deque until the
+ * lane is empty, and nobody takes from the lane until what the deque held before it has left.
  *
- * <p>Tiny tasks that the owner has taken from a side lane as a batch count as its own, and go first. So they keep their
- * lead over outside work if the owner blocks.
+ * <p>Tiny tasks that the owner has taken from a side lane as a batch count as its own, and go first. So they stay ahead
+ * of tasks from other threads if the owner blocks.
  */
 public final class Outbox {
     public final LevelQueue level;
@@ -76,7 +76,7 @@ public final class Outbox {
         }
     }
 
-    /** Owner only: says that its batch is now from a side lane, or with null, from outside. */
+    /** Owner only: records its batch if that came from a side lane, or null if it came from the main lane. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
     void setBatch(@Nullable WorkDeque tasks) {
         if (tasks != null) {

@@ -1,9 +1,11 @@
 package io.millrace.internal.worker;
 
 /**
- * The supervisor's part in keeping awaited outboxes from starving other work, as a parent would that always has more
- * children. Once some queue has stood still for the aging time, each awaited outbox may start the tasks that it holds
- * at that moment. If the queue still has not moved, the outbox then yields its lead for as long as the queue has waited.
+ * Keeps {@linkplain Outboxes awaited outboxes} from starving other work, as a parent that never stops submitting would.
+ * Only the supervisor calls it.
+ *
+ * <p>Once some queue has not moved for the aging time, each awaited outbox may start the tasks that it holds at that
+ * moment. If the queue still has not moved, the outbox then loses its precedence for as long as the queue has waited.
  */
 public final class OutboxTurns {
     private static final long UNMARKED = -1;
@@ -38,19 +40,19 @@ public final class OutboxTurns {
     }
 
     public void tick(long now, long agingNanos) {
-        long stoodStill = 0;
+        long longestStall = 0;
         for (LevelQueue level : queues.all) {
             Seen seen = mainLanes[level.priority.ordinal()];
-            stoodStill = Math.max(stoodStill, seen.update(level.lane.headIndex(), level.lane.isEmpty(), now));
+            longestStall = Math.max(longestStall, seen.update(level.lane.headIndex(), level.lane.isEmpty(), now));
         }
         Outbox[] listed = queues.outboxes.listed();
         boolean anyIdle = false;
         for (Outbox outbox : listed) {
-            stoodStill = Math.max(stoodStill, outbox.seen.update(outbox.departures(), outbox.size() == 0, now));
+            longestStall = Math.max(longestStall, outbox.seen.update(outbox.departures(), outbox.size() == 0, now));
             anyIdle |= isIdle(outbox);
         }
         for (Outbox outbox : listed) {
-            decide(outbox, stoodStill >= agingNanos ? stoodStill : 0, now);
+            decide(outbox, longestStall >= agingNanos ? longestStall : 0, now);
         }
         if (anyIdle) {
             queues.outboxes.prune(OutboxTurns::isIdle);
@@ -76,7 +78,7 @@ public final class OutboxTurns {
         }
     }
 
-    /** What was seen before a sleep says nothing about after it. */
+    /** Forgets all observations, which go stale while the supervisor sleeps. */
     public void reset() {
         for (Seen seen : mainLanes) {
             seen.departures = -1;

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * The pool's {@link Outbox}es that are in use, and the choice among them. The list seldom changes, and is empty while
  * no worker submits, so it costs a pick one read.
  *
- * <p>An outbox is <em>awaited</em> while its owner waits, on whatever. Its tasks then start before outside work does.
- * Of several, the one whose owner is nested deepest goes first, so a tree of waits needs threads for its depth and not
- * for its breadth.
+ * <p>An outbox is <em>awaited</em> while its owner waits for anything, since that may be one of its tasks. Those then
+ * start before <em>outside work</em>, the tasks submitted by threads that are not workers. Of several, the one whose
+ * owner is nested deepest goes first, so a tree of waits needs threads for its depth and not for its breadth.
  *
- * <p>An owner adds a task and looks whether it is listed; {@link #prune} unlists and then looks for a task. So one of
- * them sees the other.
+ * <p>An owner adds a task and then checks that its outbox is listed; {@link #prune} unlists and then looks for a task.
+ * So one of them sees the other.
  */
 public final class Outboxes {
     private static final int FIRST_PRUNE = 8;

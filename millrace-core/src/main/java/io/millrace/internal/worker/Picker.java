@@ -8,17 +8,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses one worker's next task. Only that worker calls it, but for {@link #nudge} and the getters. It extends the
+ * Chooses one worker's next task. Only that worker calls it, except for {@link #nudge} and the getters. It extends the
  * worker's {@link WorkerCounters} so that all that is written for each task shares one padded object.
  *
  * <p>The highest priority goes first. Within one, the order is: due timers, its own deque, the batch that it has taken,
- * what workers have submitted, and outside work. Each of those is served oldest first, but for {@link TinyTasks} in
- * its own deque.
+ * what workers have submitted, and outside work (from threads that are not workers). Each of those is served oldest
+ * first, except for {@link TinyTasks} in its own deque.
  *
  * <p>Four rules keep that order from starving anything. Tasks that have aged get one pick in four. After a run of due
  * timers, every other pick passes them over. Outside work gets one in four of the picks that it shares with what
- * workers have submitted, unless one of those is waiting. And every few dozen picks, or when the supervisor nudges, a
- * fair turn looks beyond its own deque.
+ * workers have submitted, unless one of those is waiting. And every few dozen picks, or when the supervisor nudges, the
+ * worker takes a <em>fair turn</em>: it looks beyond its own deque.
  */
 public class Picker extends WorkerCounters {
     public static final int NUDGE_TURN = 1;
@@ -97,7 +97,7 @@ public class Picker extends WorkerCounters {
     }
 
     /**
-     * Whether a key's next task may be run with no pick: nothing else has a claim on this worker.
+     * Whether this worker may run its key's next task directly, because nothing else is due to go first.
      *
      * @param newRun whether it would begin a run of them, which is when a fair turn that has come due is taken
      */
@@ -114,7 +114,8 @@ public class Picker extends WorkerCounters {
         if ((alerts & Alerts.HALTED) != 0) {
             return (alerts & (Alerts.PAUSED | Alerts.STOPPED)) == 0 ? takeIfRescuing() : null;
         }
-        // A surplus worker is to park, and stays only for urgent work. While it stays, it owes the aged their share.
+        // A surplus worker should park, and stays only for HIGH tasks. While it stays, aged tasks still get their
+        // share.
         boolean surplus = (alerts & Alerts.SURPLUS) != 0;
         Object entry = (alerts & Alerts.AGED) != 0 && (!surplus || queues.high.looksReady()) ? nextAged() : null;
         if (entry == null) {
@@ -136,7 +137,9 @@ public class Picker extends WorkerCounters {
         return entry;
     }
 
-    /** A worker that {@code StrandedChildren} added goes on with them, although too many are awake. */
+    /**
+     * A worker that {@code StrandedChildren} added keeps running awaited subtasks, although too many workers are awake.
+     */
     private @Nullable Object takeIfRescuing() {
         Object entry = null;
         while (entry == null && rescuing) {
@@ -263,7 +266,10 @@ public class Picker extends WorkerCounters {
         return entry;
     }
 
-    /** A key's next task is pushed with no wake-up, on the promise that this worker takes it next. */
+    /**
+     * A key's next task is pushed with no wake-up, because this worker would take it next. If it takes another task
+     * instead, it must signal.
+     */
     private void leaveOwnToOthers() {
         if (worker.hasLocalTasks()) {
             worker.scheduler.idle.signal();
@@ -274,10 +280,10 @@ public class Picker extends WorkerCounters {
         batch.end(finished());
         deque.renewIfEmpty(completed());
         Object entry = outboxes.any() ? takeInside(queues.normal) : null;
-        Worker neglected = queues.stalledOwner;
-        if (entry == null && neglected != null) {
+        Worker stalled = queues.stalledOwner;
+        if (entry == null && stalled != null) {
             // A listed outbox has had its turn, and may be refilled for ever.
-            entry = neglected.outbox.listed ? stealBatched(neglected) : stealFrom(neglected);
+            entry = stalled.outbox.listed ? stealBatched(stalled) : stealFrom(stalled);
         }
         if (entry == null) {
             if (batchDepth != 0) {
@@ -305,8 +311,8 @@ public class Picker extends WorkerCounters {
 
     /** Takes what a worker has submitted. Null if there is nothing, or it is the turn of outside work. */
     private @Nullable Object takeInside(LevelQueue level) {
-        Worker neglected = level == queues.normal ? queues.stalledOwner : null;
-        boolean contested = level.lane.looksReady() || (neglected != null && !neglected.batch.isEmpty());
+        Worker stalled = level == queues.normal ? queues.stalledOwner : null;
+        boolean contested = level.lane.looksReady() || (stalled != null && !stalled.batch.isEmpty());
         boolean outsideTurn = contested && ++sharedPicks % PICKS_PER_OUTSIDE_TASK == 0;
         while (true) {
             Outbox source = outboxes.awaited(level);
@@ -361,7 +367,9 @@ public class Picker extends WorkerCounters {
         return entry;
     }
 
-    /** The alert spares each pick a look at the due timers. It is cleared before the last look, so none is missed. */
+    /**
+     * The alert saves checking for due timers on every pick. It is cleared before the final check, so none is missed.
+     */
     private @Nullable Object takeDueNormal(long alerts) {
         if ((alerts & Alerts.TIMER_DUE) == 0) {
             return null;
@@ -453,7 +461,7 @@ public class Picker extends WorkerCounters {
         return PRIORITIES[lastPriority];
     }
 
-    /** Zero if its task came from outside or from a timer. Otherwise about how many tasks lie behind it. */
+    /** Zero if its task came from outside or from a timer. Otherwise roughly how many ancestors the task has. */
     public final int depth() {
         return depth;
     }
@@ -473,6 +481,7 @@ public class Picker extends WorkerCounters {
         }
     }
 
+    /** Trailing padding against false sharing. */
     @SuppressWarnings("unused")
     private static final class Spaced extends Picker {
         private long q0, q1, q2, q3, q4, q5, q6, q7;

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Prefetch {
     private static final VarHandle TRANSFERRING = Handles.field(MethodHandles.lookup(), "transferring", boolean.class);
-    private static final int MOST = 64;
+    private static final int MAX_SIZE = 64;
     private static final long TINY_NANOS = 1_500;
-    private static final long LAG_NANOS = 2_000;
+    private static final long PRODUCER_LEAD_NANOS = 2_000;
 
-    public final WorkDeque tasks = WorkDeque.create(MOST);
+    public final WorkDeque tasks = WorkDeque.create(MAX_SIZE);
 
     private final PoolContext context;
     private final IdleWorkers idle;
@@ -39,7 +39,7 @@ public final class Prefetch {
     private int taken;
 
     /** Whether that batch is from a side lane. */
-    private boolean inside;
+    private boolean fromSideLane;
 
     private long takenAt;
     private long finishedBefore;
@@ -50,12 +50,12 @@ public final class Prefetch {
         this.idle = idle;
     }
 
-    /** For any thread. */
+    /** Steals the oldest task. Any thread may call it. */
     public @Nullable Object poll() {
         return tasks.steal();
     }
 
-    /** For its own worker. */
+    /** Takes the oldest task. Only the owner may call it. */
     @Nullable
     Object next() {
         return tasks.takeOldest();
@@ -65,29 +65,29 @@ public final class Prefetch {
         return tasks.isEmpty();
     }
 
-    /** For a worker that has run out of tasks of its own. */
+    /** Ends the batch once the worker has no local tasks, and sizes the next by how long this one took. */
     public void end(long finished) {
-        if (taken > 1 || (taken == 1 && (size > 1 || inside || level.lane.looksReady()))) {
-            long ran = finished - finishedBefore; // A key's first task brings its followers.
-            size = System.nanoTime() - takenAt < ran * TINY_NANOS ? Math.min(MOST, 2 * size) : 1;
+        if (taken > 1 || (taken == 1 && (size > 1 || fromSideLane || level.lane.looksReady()))) {
+            long ran = finished - finishedBefore; // This may exceed the batch: a keyed task brings its KeyBatch.
+            size = System.nanoTime() - takenAt < ran * TINY_NANOS ? Math.min(MAX_SIZE, 2 * size) : 1;
         }
         taken = 0;
         finishedBefore = finished;
         tasks.renewIfEmpty(finished);
     }
 
-    /** For a worker that has slept: what comes next may be nothing like what came before. */
+    /** Resets the size when the worker parks, since the next tasks may be of another kind. */
     void forget() {
         size = 1;
     }
 
     /** Takes the next batch, and gives its first task. */
     public @Nullable Object begin() {
-        inside = false;
+        fromSideLane = false;
         if (shortBatches >= 2) {
-            // Right behind a producer, it would take each cache line from it as soon as that was first written.
+            // Let the producer get ahead, or the two would contend for every cache line that it writes.
             shortBatches = 1;
-            Spin.pause(LAG_NANOS);
+            Spin.pause(PRODUCER_LEAD_NANOS);
         }
         if (!level.lane.looksReady()) {
             return null;
@@ -111,7 +111,7 @@ public final class Prefetch {
                 TRANSFERRING.setRelease(this, false);
             }
         }
-        inside = true;
+        fromSideLane = true;
         taken = 1 + tasks.size();
         takenAt = System.nanoTime();
     }
@@ -130,7 +130,8 @@ public final class Prefetch {
         if (moved > 0) {
             idle.signal();
         }
-        // Each job's cache line is still its submitter's. Plain stores fetch them all at once, and not one to each CAS.
+        // Prefetch the jobs' cache lines from the submitter: plain stores overlap their misses, and the later CASes
+        // would not.
         for (int i = moved - 1; i >= 0; i--) {
             if (tasks.peek(i) instanceof Job<?> job) {
                 job.forgetSlot();

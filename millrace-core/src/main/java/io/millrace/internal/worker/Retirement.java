@@ -4,7 +4,7 @@ import io.millrace.Resize;
 import io.millrace.internal.support.LiveSettings;
 import java.util.concurrent.locks.LockSupport;
 
-/** When a parked worker ends. One with which tasks still wait stays until another has taken them. */
+/** Decides when a parked worker ends. One that still has local tasks stays until another worker has taken them. */
 public final class Retirement {
     private static final long RECHECK_NANOS = 10_000_000;
 

@@ -55,7 +55,7 @@ public final class RunQueues implements TaskStore {
         return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
     }
 
-    /** Cheaper for the producers than {@link #hasWork}, but blind to a task that is not yet published. */
+    /** Causes producers less cache contention than {@link #hasWork}, but misses a task that is not yet published. */
     boolean looksReady() {
         return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks();
     }
@@ -88,7 +88,7 @@ public final class RunQueues implements TaskStore {
         }
     }
 
-    /** Whether one more thread would start a task, be it queued or in a submitter's hand. */
+    /** Whether one more thread would start a task, whether it is queued or its submitter is waiting for room. */
     public boolean couldUseAThread() {
         return hasWork()
                 || !high.waiters.unhindered.isEmpty()
@@ -106,7 +106,7 @@ public final class RunQueues implements TaskStore {
         }
     }
 
-    /** Makes every later offer fail, but for those that are forced. */
+    /** Makes every later offer fail, except forced ones. */
     public void close() {
         for (LevelQueue level : all) {
             level.lane.close();

@@ -13,7 +13,7 @@ public final class StallClock {
 
     private final Worker worker;
 
-    /** The task that is being timed, by the count of those finished before it; -1 for none. */
+    /** Identifies the task being timed: the worker's count of finished tasks when it began, or -1 for none. */
     private volatile long task = -1;
 
     private volatile long since;
@@ -40,7 +40,7 @@ public final class StallClock {
                 || (room != null && room.waitsIn(worker.context.runState));
     }
 
-    /** Whether it has been in its task for a moment, and is now waiting with no time limit. */
+    /** Whether it has been in its task for {@link #PARKED_NANOS}, and is now waiting with no time limit. */
     public boolean isParkedForLong() {
         Thread thread = worker.thread;
         return hasLasted(PARKED_NANOS) && thread != null && thread.getState() == Thread.State.WAITING;
@@ -51,7 +51,7 @@ public final class StallClock {
         return hasLasted(BLOCKED_NANOS);
     }
 
-    /** Whether it has been in its task for a good while, and is now blocked in any way, as on a socket. */
+    /** Whether it has been in its task for {@link #BLOCKED_NANOS}, and is now blocked in any way, as on a socket. */
     public boolean isBlockedForLong() {
         Thread thread = worker.thread;
         return hasLasted() && thread != null && (thread.getState() != Thread.State.RUNNABLE || isInNativeCode(thread));

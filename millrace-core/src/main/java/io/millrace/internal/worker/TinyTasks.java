@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Learns which classes of task take next to no time on one worker, from a clock reading every few dozen tasks. Only
- * that worker calls it. Such tasks are exempt from starting oldest first: newest first walks a tree of them in the
- * cache, and in memory for its depth.
+ * that worker calls it. Such tasks are exempt from starting oldest first: newest first walks a tree of them depth
+ * first, which stays in the cache and needs memory only for its depth.
  *
  * <p>It goes by class, so that longer tasks which follow a flood of tiny ones keep their order.
  */
@@ -37,7 +37,7 @@ public final class TinyTasks {
         }
     }
 
-    /** Ends a window in which so many tasks ran, and begins the next. */
+    /** Ends a measuring window in which the given number of tasks ran, and begins the next. */
     void endWindow(int tasks) {
         if (first == null && candidate == null) {
             return;
@@ -58,7 +58,7 @@ public final class TinyTasks {
         windowBegan = now;
     }
 
-    /** Also lets go of the classes, and with them of their loaders. */
+    /** Also drops the references to the classes, so that their loaders can be collected. */
     void forget() {
         first = null;
         second = null;

@@ -1,8 +1,11 @@
 package io.millrace.internal.worker;
 
-/** How workers and submitters call on the parts that watch over them. None of these calls runs user code. */
+/**
+ * The calls that workers and submitters make to higher layers: the supervisor, the watchdog and deadlock detection.
+ * None of these calls runs user code.
+ */
 public interface Wakeups {
-    /** Sees to it that the supervisor is awake, since work waits or the pool has grown. */
+    /** Wakes the supervisor if it is asleep, because work waits or the pool has grown. */
     void supervise();
 
     /** Cuts the supervisor's pause between two ticks short. */
@@ -13,12 +16,12 @@ public interface Wakeups {
 
     boolean isWatchdogAsleep();
 
-    /** Sees to it that the watchdog is awake, since the pool is in use. */
+    /** Wakes the watchdog if it is asleep, because the pool is in use. */
     void wakeWatchdog();
 
     /** For a worker that has just started: has the watchdog tell the observers. */
     void workerStarted();
 
-    /** For a worker that has just begun to wait for a future, which may have completed a deadlock. */
+    /** For a worker that has just begun to wait for a future, which may have closed a cycle of waits. */
     void checkForDeadlock();
 }

@@ -9,11 +9,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that
- * worker calls it.
+ * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that worker
+ * calls it.
  *
- * <p>How long it polls follows what would have paid. A park that ended almost at once earns a full budget; each long
- * one quarters it, so under a trickle of work the worker does not spin at all.
+ * <p>The spin is adaptive. A park that ended almost at once restores the full spin budget; each long one quarters it,
+ * so under a trickle of work the worker does not spin at all.
  */
 public final class WorkSearch {
     private static final long MAX_SPIN_NANOS = 30_000;
@@ -78,7 +78,7 @@ public final class WorkSearch {
             }
         }
         if (scheduler.wakeups.isWatchdogAsleep()) {
-            worker.waits.setOnPool(true); // It has a task in hand, and must not be taken for blocked.
+            worker.waits.setOnPool(true); // It holds a task, and must not be counted as blocked.
             scheduler.wakeups.wakeWatchdog();
             worker.waits.setOnPool(false);
         }
@@ -90,10 +90,10 @@ public final class WorkSearch {
     }
 
     /**
-     * For a worker that has caught up with a stream of keyed tasks, and has little else to do. Were it to stay right
-     * behind their submitter, each key would be forgotten and made again for every task or two, at the submitter's
-     * cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken instead. If no
-     * keyed task came meanwhile, it passes over the next few occasions.
+     * For a worker that has caught up with a stream of keyed tasks, and has little else to do. If it stayed right
+     * behind their submitter, each key's queue would be removed and created again for every task or two, at the
+     * submitter's cost. So it waits about as long as a wake-up takes, counted as a searcher so that nobody is woken
+     * instead. If no keyed task came meanwhile, it skips the next few pauses.
      *
      * @return whether it waited, and other work is now ready
      */
@@ -157,7 +157,7 @@ public final class WorkSearch {
                 if (!queues.hasWork()) {
                     break;
                 }
-                // A producer has claimed a slot but not filled it, and will not look for a worker twice.
+                // A producer has claimed a slot but not filled it, and will not signal twice.
                 Thread.interrupted();
                 Spin.await(unpublished++);
             }
@@ -166,9 +166,9 @@ public final class WorkSearch {
     }
 
     /**
-     * Lets a thread that was woken onto this CPU run, such as the submitter of the next task. If that takes long the
-     * CPUs are crowded, and a searcher without one holds up new tasks, since nobody else is woken for them; so it stops
-     * spinning for a while.
+     * Lets a thread that was woken onto this CPU run, such as the submitter of the next task. If the yield takes long,
+     * the CPUs are oversubscribed. A descheduled searcher delays new tasks, since nobody else is woken for them, so the
+     * worker backs off from spinning for a while.
      */
     private boolean yieldCpu() {
         long start = System.nanoTime();

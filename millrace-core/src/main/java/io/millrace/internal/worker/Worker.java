@@ -34,12 +34,12 @@ import org.jspecify.annotations.Nullable;
  * SEARCHING -&gt; PARKED      it gave up                          (itself, by CAS under the idle lock)
  * PARKED    -&gt; SEARCHING   it is woken                         (under the idle lock)
  * SEARCHING | PARKED -&gt; RESERVED   it is about to get a task   (by CAS under the idle lock)
- * RESERVED  -&gt; BUSY        the task is in its mailbox          (whoever reserved it)
+ * RESERVED  -&gt; BUSY        a task has been handed to it        (whoever reserved it)
  * PARKED    -&gt; RETIRED     it is to end                        (under the idle lock)
  * </pre>
  *
- * A worker that is SEARCHING or PARKED holds no task and cannot get one unseen, which is what lets admission count it
- * as room exactly.
+ * A worker that is SEARCHING or PARKED holds no task, and must change state to get one. So admission can reserve it,
+ * and count it exactly as room for one task.
  */
 public final class Worker extends Runner implements Runnable {
     static final int STARTING = 0;
@@ -71,7 +71,7 @@ public final class Worker extends Runner implements Runnable {
     final LocalQueues.Ages ages = new LocalQueues.Ages();
     private final Alerts alerts;
 
-    /** Made by the starter, since the new thread may find no memory. */
+    /** Allocated by the thread that starts the worker, since the heap may be full by the time the new one runs. */
     private final Runnable loop = this::loop;
 
     public volatile int state;
@@ -79,7 +79,7 @@ public final class Worker extends Runner implements Runnable {
     /** The thread that runs the factory for this worker, while it does. */
     volatile @Nullable Thread starter = Thread.currentThread();
 
-    /** Where the system shows this thread's state, if it does. */
+    /** The file in which the operating system shows this thread's state, if there is one. */
     public volatile @Nullable String statusPath;
 
     /** The state that follows STARTING. Guarded by the idle lock. */
@@ -88,7 +88,7 @@ public final class Worker extends Runner implements Runnable {
     /** When it last parked. Guarded by the idle lock. */
     long parkedAt;
 
-    /** Whether it is in a declared wait, and so no longer counts as active. Written under the idle lock. */
+    /** Whether it is in a declared wait (managed blocking), and so is not active. Written under the idle lock. */
     public volatile boolean inDeclaredWait;
 
     /** The tasks of one key that it has taken to run in a row. */
@@ -193,6 +193,7 @@ public final class Worker extends Runner implements Runnable {
         return picker.mayStayOnKey(false) && perform(tasks.take());
     }
 
+    /** Runs one queue entry, a job or a bare Runnable. Returns false if there was none. */
     private boolean perform(@Nullable Object entry) {
         if (entry == null) {
             return false;
@@ -216,6 +217,9 @@ public final class Worker extends Runner implements Runnable {
         return true;
     }
 
+    /**
+     * Reports what a bare Runnable threw. A job catches its task's failure itself, so from one this is the pool's own.
+     */
     private void failed(Object entry, Throwable failure) {
         picker.countOtherRun();
         if (entry instanceof Job) {
@@ -254,7 +258,7 @@ public final class Worker extends Runner implements Runnable {
         handOffDepth = depth;
     }
 
-    /** Ends a reservation with the oldest task of an outbox, after which it goes on with others that are awaited. */
+    /** Ends a reservation with the oldest task of an outbox. The worker then continues with other awaited outboxes. */
     public void deliverAsRescuer(Outbox source) {
         Object entry = null;
         try {
@@ -288,7 +292,7 @@ public final class Worker extends Runner implements Runnable {
         return state == BUSY;
     }
 
-    /** Whether its task waits for something that the JVM knows of, or has said that it blocks. */
+    /** Whether its task is waiting, by its thread's state or by its own declaration. */
     boolean isWaiting() {
         Thread own = thread;
         return own != null

@@ -38,7 +38,7 @@ public class WorkerCounters extends Padded {
         lastSubmittedAfter = completed + otherRuns;
     }
 
-    /** For another thread, while the worker waits. */
+    /** Whether the current task has submitted any. Another thread may ask while the worker waits. */
     final boolean submittedInThisTask() {
         return lastSubmittedAfter == finished();
     }
@@ -64,7 +64,7 @@ public class WorkerCounters extends Padded {
         return (long) STEALS.getOpaque(this);
     }
 
-    /** For a tally that only the caller can reach, or that a lock guards. */
+    /** Only for a total that no other thread can reach, or that a lock guards. */
     final void add(WorkerCounters other) {
         completed += other.completed();
         otherRuns += (long) OTHER_RUNS.getOpaque(other);

@@ -20,18 +20,18 @@ final class WorkerQuota {
 
     private final PoolContext context;
     private final WorkerSet workers;
-    private final int credit;
+    private final int growthAllowance;
     private int target;
     private Resize.Reason targetReason = Resize.Reason.DEMAND;
 
     WorkerQuota(PoolContext context, WorkerSet workers) {
         this.context = context;
         this.workers = workers;
-        credit = AdaptiveSizing.credit(context.cores);
-        target = restingTarget(context.settings());
+        growthAllowance = AdaptiveSizing.credit(context.cores);
+        target = baseTarget(context.settings());
     }
 
-    private static int restingTarget(LiveSettings settings) {
+    private static int baseTarget(LiveSettings settings) {
         return settings.config.sizing().kind() == Sizing.Kind.EAGER ? settings.maxThreads : settings.baseThreads;
     }
 
@@ -41,29 +41,29 @@ final class WorkerQuota {
 
     void setTarget(int wanted, Resize.Reason reason) {
         LiveSettings settings = context.settings();
-        target = Math.min(settings.maxThreads, Math.max(restingTarget(settings), wanted));
+        target = Math.min(settings.maxThreads, Math.max(baseTarget(settings), wanted));
         targetReason = reason;
     }
 
-    /** What the sizing once allowed lapses with the threads, so a later burst is judged afresh. */
+    /** Lowers the target as threads retire, so a later burst is judged afresh. */
     void lapseTo(int workers) {
         setTarget(Math.min(target, workers), targetReason);
     }
 
     /**
-     * A worker has parked. If that was for lack of work, what was found for the last load no longer holds: the next may
-     * be of another kind, and must not be given all the parked workers before anyone has looked.
+     * A worker has parked. If that was for lack of work, the target shrinks: the next load may be of another kind, and
+     * must not get all the parked workers before the sizing has measured it.
      */
     void parked() {
         boolean ranDry = active <= target;
         active--;
         if (ranDry && context.settings().config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
-            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + credit));
+            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + growthAllowance));
             mostThatHelp = active < context.settings().baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
         }
     }
 
-    /** How many more may be woken for this reason; with none, the target holds. */
+    /** How many more may be woken for this reason; with no reason, the target is the limit. */
     int roomFor(Resize.@Nullable Reason reason) {
         if (reason == null) {
             return room();

@@ -9,8 +9,8 @@ import java.util.Arrays;
 /**
  * The workers that exist. Methods that change it, and the counts that are not volatile, need the idle lock.
  *
- * <p>A worker is enlisted before its thread is made, so the maximum holds however many threads start workers at once.
- * After a failed start, ordinary starts pause for a time that doubles, and the supervisor tries again.
+ * <p>A worker is registered before its thread is made, so the maximum holds however many threads start workers at once.
+ * After a failed start, ordinary starts back off exponentially, and the supervisor tries again.
  */
 public final class WorkerSet {
     private static final long FIRST_RETRY_NANOS = 2_000_000;
@@ -58,7 +58,7 @@ public final class WorkerSet {
         return retryDelay == FIRST_RETRY_NANOS;
     }
 
-    /** Whether a worker may be started now, in a pool that may have so many. */
+    /** Whether a worker may be started now, given the most that the pool may have. */
     boolean mayStart(int most) {
         return count() < most && (retryDelay == 0 || System.nanoTime() - retryAt >= 0);
     }
@@ -90,9 +90,8 @@ public final class WorkerSet {
     }
 
     void retired(Worker worker, Resize.Reason reason) {
-        setLive(
-                live - 1,
-                reason); // First, so that whoever sees the last worker gone finds the observers' note of that.
+        // First, so that whoever sees the last worker gone also finds the resize queued for the observers.
+        setLive(live - 1, reason);
         remove(worker);
         ofRetired.add(worker.picker);
     }

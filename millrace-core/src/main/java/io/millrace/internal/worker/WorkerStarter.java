@@ -8,7 +8,7 @@ import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Starts workers' threads. That runs the user's thread factory, so a caller may hold no lock. */
+/** Starts workers' threads. That runs the user's thread factory, so callers must not hold a lock. */
 public final class WorkerStarter {
     private final PoolContext context;
     private final WorkerSet workers;
@@ -60,7 +60,7 @@ public final class WorkerStarter {
         }
     }
 
-    /** Sees to it that the pool has a worker, or returns why it cannot. */
+    /** Ensures that the pool has a worker. Returns the failure if it cannot, or else null. */
     public @Nullable Throwable ensureOne() {
         long startsBefore = workers.starts();
         // A worker that has started will do even if it has retired again: queueing the task then starts another.

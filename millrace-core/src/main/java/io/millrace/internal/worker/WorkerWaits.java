@@ -5,7 +5,7 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import org.jspecify.annotations.Nullable;
 
-/** What one worker is waiting for, as far as a pool knows. The worker writes it, and those who look for deadlock read it. */
+/** What one worker is waiting for, as far as a pool knows. The worker writes it, and deadlock detection reads it. */
 public final class WorkerWaits {
     private volatile RoomWaiters.@Nullable Waiter room;
     private volatile @Nullable PoolFuture<?> future;
