@@ -2,7 +2,7 @@ package io.millrace.internal.gate;
 
 import org.jspecify.annotations.Nullable;
 
-/** A user's key with its hash taken once, so that a key that is changed later can still be found and forgotten. */
+/** A user's key with its hash taken once, so that a key that is changed later can still be found and removed. */
 public final class Key implements Comparable<Key> {
     // Never change. They are not final because that costs a fence, and the view that holds this has one anyway.
     private Object value;

@@ -45,7 +45,9 @@ final class KeyHandOff {
         return false;
     }
 
-    /** A worker's task, and those before it, stay ahead of outside work when another worker comes to queue them. */
+    /**
+     * A task that a worker submitted, and those before it in its key, go to an outbox, to stay ahead of outside work.
+     */
     private @Nullable Outbox outboxFor(KeyQueue key, KeyedJob<?> job, @Nullable Worker worker) {
         return job.fromWorker || key.endsWithWorkersTask() ? queues.outboxes.of(worker, job.level) : null;
     }
@@ -81,17 +83,17 @@ final class KeyHandOff {
         StackGuard.requireHeadroom();
         LevelQueue level = job.level;
         job.fromWorker = true;
-        boolean[] owed = {false};
+        boolean[] removed = {false};
         try {
             level.lane.exchangePlace(() -> {
                 if (level.remove(job, segment, job.slot)) {
-                    owed[0] = true;
+                    removed[0] = true;
                     context.counters.requeued.increment();
                     enqueue(job, outboxFor(key, job, worker));
                 }
             });
         } catch (OutOfMemoryError exhausted) {
-            if (owed[0]) {
+            if (removed[0]) {
                 append(key, job, worker);
             }
         }

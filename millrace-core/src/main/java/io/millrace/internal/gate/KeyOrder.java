@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Orders users' keys where they have a natural order, so that many with one hash code are found in logarithmic time.
- * A hash table's tree needs one order for all of them. So keys are ranked by the class with which they can be
- * compared, and those with none are all level.
+ * Orders users' keys where they have a natural order, so that many with one hash code are found in logarithmic time. A
+ * hash table's tree needs one order for all of them. So keys are ranked by the class with which they can be compared,
+ * and those with none all compare as equal.
  */
 final class KeyOrder {
     /** The {@code T} of the {@code Comparable<T>} that a class implements, if it is a {@code T} itself. */

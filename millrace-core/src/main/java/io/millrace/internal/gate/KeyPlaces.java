@@ -9,23 +9,23 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The places that one key's waiting tasks hold, and the submitters that wait for more. Guarded by the lock of the
- * {@link KeyQueue} that extends it.
+ * The places (units of queue capacity) that one key's waiting tasks hold, and the submitters that wait for more.
+ * Guarded by the lock of the {@link KeyQueue} that extends it.
  *
- * <p>They count against the pool's capacity, until that is full and the key is found not to move. Its places are then
- * <em>set aside</em> until they have all been given back, and the key has room of its own: one capacity at most. All
- * such keys together have a few capacities, and none may hold more than is left of those, so there is always some
- * room for the next.
+ * <p>They count against the pool's capacity, until that is full and the key is found to be stuck. Its places are then
+ * <em>set aside</em> until they have all been given back, so that it cannot fill the queue for everyone else. The key
+ * then has a bound of its own, equal to the capacity. All stuck keys share {@link #CAPACITIES_ASIDE} times the
+ * capacity, and none may hold more than remains free of that, so there is always some room for the next.
  */
 public abstract class KeyPlaces {
     static final int CAPACITIES_ASIDE = 4;
 
-    private static final long STILL_NANOS = 20_000_000;
+    private static final long STUCK_NANOS = 20_000_000;
 
-    /** By priority; null unless they are set aside. */
+    /** How many places it holds, by priority; null unless they are set aside. */
     private volatile int @Nullable [] aside;
 
-    private volatile WaitLine @Nullable [] lines;
+    private volatile WaitLine @Nullable [] waitLines;
 
     private boolean moved;
     private int arrivalsSinceMove;
@@ -43,8 +43,9 @@ public abstract class KeyPlaces {
             int held = own[level.priority.ordinal()];
             long most = held < capacity ? CAPACITIES_ASIDE * capacity - held : 0;
             answer = level.lane.holdAside(most);
-            if (answer == Answer.FULL && most > 0 && lines != null) {
-                // It asks and then tries again; another key gives a place back and then looks for who has asked.
+            if (answer == Answer.FULL && most > 0 && waitLines != null) {
+                // Register, then retry. Another key frees a place and then checks for registrations, so one sees the
+                // other.
                 sharedRoom().askFor(this);
                 answer = level.lane.holdAside(most);
             }
@@ -81,8 +82,8 @@ public abstract class KeyPlaces {
     }
 
     /**
-     * Whether it does not move: it never has, or much of the queue has filled since it did, or it has been seen to
-     * stand still for a while.
+     * Whether the key makes no progress: none of its tasks has ended, or many have arrived since one did, or none has
+     * ended for {@link #STUCK_NANOS}.
      *
      * @param progress a count that changes when the worker that holds the key finishes a task
      */
@@ -91,21 +92,21 @@ public abstract class KeyPlaces {
             seenProgress = progress;
             seenAt = now;
         }
-        return !moved || arrivalsSinceMove >= Math.max(KeyBatch.MOST, capacity / 2) || now - seenAt >= STILL_NANOS;
+        return !moved || arrivalsSinceMove >= Math.max(KeyBatch.MOST, capacity / 2) || now - seenAt >= STUCK_NANOS;
     }
 
-    /** Whether so many more places may be set aside, whatever their priorities. */
-    static boolean mayFitAside(LevelQueue[] backlogs, int places, long capacity) {
-        return Arrays.stream(backlogs).allMatch(level -> level.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
+    /** Whether this many more places may be set aside, whatever their priorities. */
+    static boolean mayFitAside(LevelQueue[] levels, int places, long capacity) {
+        return Arrays.stream(levels).allMatch(level -> level.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
     }
 
-    /** Sets aside all its places, of which there are so many at each priority. False if there are none. */
-    final boolean setAside(LevelQueue[] backlogs, int[] places) {
+    /** Sets aside all its places, given their count at each priority. False if there are none. */
+    final boolean setAside(LevelQueue[] levels, int[] places) {
         if ((places[0] | places[1] | places[2]) == 0) {
             return false;
         }
         aside = places;
-        for (LevelQueue level : backlogs) {
+        for (LevelQueue level : levels) {
             level.lane.setAside(places[level.priority.ordinal()]);
         }
         return true;
@@ -115,20 +116,20 @@ public abstract class KeyPlaces {
         return aside != null;
     }
 
-    /** The line of those that this key's progress may let in.  */
+    /** The submitters that wait for this key to make room. */
     public final synchronized WaitLine waitLine(LevelQueue level) {
-        WaitLine[] all = lines;
+        WaitLine[] all = waitLines;
         if (all == null) {
             all = new WaitLine[Priority.values().length];
             Arrays.setAll(all, priority -> new WaitLine());
-            lines = all;
+            waitLines = all;
         }
         return all[level.priority.ordinal()];
     }
 
     /** Needs no lock. */
     final void wakeWaiters() {
-        WaitLine[] all = lines;
+        WaitLine[] all = waitLines;
         if (all != null) {
             for (WaitLine line : all) {
                 line.wakeFirst();

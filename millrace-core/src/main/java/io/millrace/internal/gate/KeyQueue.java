@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The tasks of one key, in submission order. Only the first may run. It is an ordinary entry of the run queues; those
  * behind it are <em>held</em>: each takes a place in its lane's capacity, but no slot, until its turn. Guarded by its
- * own lock, which is also what shows each task the writes of the one before.
+ * own lock, which also makes each task happen-before the next.
  *
  * <p>A pool of one thread keeps strict order across keys, so there every task takes a slot at once, and is held only if
  * it reaches the front of its lane too soon.
@@ -29,12 +29,14 @@ public final class KeyQueue extends KeyPlaces {
     private final Key key;
     private volatile @Nullable KeyedJob<?> first;
     private @Nullable KeyedJob<?> last;
-    /** The followers that a worker is running, which have left the lane's count; and that worker. */
+    /** The batch that a worker is running, whose places have been freed. {@link #runner} is that worker's thread. */
     private @Nullable KeyBatch running;
 
     private @Nullable Thread runner;
     private int size;
+    /** How many timers keep this queue from retiring. */
     private int pins;
+    /** Whether it has become unused and left {@link Keys}. A later task of the key gets a new queue. */
     private boolean retired;
 
     KeyQueue(Keys keys, Key key) {
@@ -77,17 +79,17 @@ public final class KeyQueue extends KeyPlaces {
 
     /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
     synchronized boolean follow(Origin origin, Runnable task, long capacity) {
-        KeyedJob<?> leader = last;
-        if (leader == null) {
+        KeyedJob<?> batchOwner = last;
+        if (batchOwner == null) {
             return false;
         }
-        KeyBatch keyBatch = leader.keyBatch != null ? leader.keyBatch : new KeyBatch(origin);
+        KeyBatch keyBatch = batchOwner.keyBatch != null ? batchOwner.keyBatch : new KeyBatch(origin);
         if (!keyBatch.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
             return false;
         }
         keyBatch.add(task);
-        if (leader.keyBatch == null) {
-            leader.keyBatch = keyBatch;
+        if (batchOwner.keyBatch == null) {
+            batchOwner.keyBatch = keyBatch;
         }
         size++;
         return true;
@@ -151,7 +153,7 @@ public final class KeyQueue extends KeyPlaces {
         }
     }
 
-    /** Takes out a job that has returned or was withdrawn, and releases the next. */
+    /** Takes out a job that has returned or will never start, and releases the next. */
     void leave(KeyedJob<?> job, @Nullable Worker worker) {
         boolean signal = false;
         KeyedJob<?> released = null;
@@ -179,7 +181,7 @@ public final class KeyQueue extends KeyPlaces {
         wakeWaiters();
         (released != null ? released : job).level.waiters.roomMayHaveOpened();
         if (worker == null) {
-            job.removeIfStartPrevented(); // Its turn may have come just after it was withdrawn.
+            job.removeIfStartPrevented(); // Its turn may have come just after it was cancelled.
             job.level.waiters.roomMayHaveOpened();
             keys.context.runState.advance();
         }
@@ -188,11 +190,11 @@ public final class KeyQueue extends KeyPlaces {
         }
     }
 
-    /** Hands a job's followers to the worker that has just run it. */
-    synchronized @Nullable KeyBatch beginRunning(KeyedJob<?> leader, Worker worker) {
-        KeyBatch keyBatch = leader.keyBatch;
+    /** Hands a job's {@link KeyBatch} to the worker that has just run it. */
+    synchronized @Nullable KeyBatch beginRunning(KeyedJob<?> batchOwner, Worker worker) {
+        KeyBatch keyBatch = batchOwner.keyBatch;
         if (keyBatch != null) {
-            leader.keyBatch = null;
+            batchOwner.keyBatch = null;
             running = keyBatch;
             runner = Thread.currentThread();
             size -= keyBatch.size();
@@ -204,11 +206,11 @@ public final class KeyQueue extends KeyPlaces {
         return keyBatch;
     }
 
-    /** Gives the first of a job's followers a held job of its own, which the rest then follow. */
-    private void promoteBatch(KeyedJob<?> leader) {
-        promote(leader, leader.keyBatch);
-        leader.keyBatch = null;
-        if (running != null && leader == first) {
+    /** Turns the first task of a job's batch into a held job, and attaches the rest of the batch to that. */
+    private void promoteBatch(KeyedJob<?> batchOwner) {
+        promote(batchOwner, batchOwner.keyBatch);
+        batchOwner.keyBatch = null;
+        if (running != null && batchOwner == first) {
             KeyBatch rest = takeRest(running);
             running = null;
             runner = null;
@@ -216,23 +218,23 @@ public final class KeyQueue extends KeyPlaces {
                 keys.context.counters.requeued.add(rest.size());
                 forceHold(keys.queues.normal, rest.size());
                 size += rest.size();
-                promote(leader, rest);
+                promote(batchOwner, rest);
             }
         }
     }
 
-    private void promote(KeyedJob<?> leader, @Nullable KeyBatch keyBatch) {
+    private void promote(KeyedJob<?> batchOwner, @Nullable KeyBatch keyBatch) {
         Runnable task = keyBatch == null ? null : keyBatch.take();
         if (keyBatch != null && task != null) {
             KeyedJob<?> job = jobFor(keyBatch.origin, task);
             job.held = true;
             job.keyBatch = keyBatch.size() > 0 ? keyBatch : null;
             size--;
-            linkAfter(leader, job);
+            linkAfter(batchOwner, job);
         }
     }
 
-    /** For a stop: lists the jobs in order, and between them their followers, which it takes out. */
+    /** For a stop: lists the jobs in order, and between them the tasks of their batches, which it takes out. */
     synchronized void takeForStop(List<Object> entries) {
         for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
             entries.add(job);
@@ -288,9 +290,7 @@ public final class KeyQueue extends KeyPlaces {
                 + " waits for a later task of its own key, which cannot start until this one ends");
     }
 
-    // With the heap full these three wait: a key that was passed on only half way would be jammed for good.
-
-    // With the heap full these two wait: a key that was passed on only half way would be jammed for good.
+    // With the heap full these two retry: a key that was only half passed on would be stuck for good.
 
     private KeyedJob<?> jobFor(Origin origin, Runnable task) {
         while (true) {

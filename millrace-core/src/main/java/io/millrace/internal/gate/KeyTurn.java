@@ -11,27 +11,27 @@ import io.millrace.internal.worker.Worker;
 final class KeyTurn {
     private KeyTurn() {}
 
-    static void take(Worker worker, KeyQueue key, KeyedJob<?> leader) {
-        if (!leader.claim(worker)) {
+    static void take(Worker worker, KeyQueue key, KeyedJob<?> first) {
+        if (!first.claim(worker)) {
             return;
         }
         Job<?> outer = worker.keyedJob;
-        worker.setKeyedJob(leader);
+        worker.setKeyedJob(first);
         try {
-            leader.runClaimed(worker);
+            first.runClaimed(worker);
             if (worker.nesting == 0) {
-                runBatches(worker, key, leader);
+                runBatches(worker, key, first);
             }
         } finally {
             worker.setKeyedJob(outer);
-            key.leave(leader, worker);
+            key.leave(first, worker);
         }
     }
 
-    private static void runBatches(Worker worker, KeyQueue key, KeyedJob<?> leader) {
-        // Read without the lock: one that is missed here is promoted under it.
-        while (leader.keyBatch != null && worker.picker.mayStayOnKey(true)) {
-            KeyBatch keyBatch = key.beginRunning(leader, worker);
+    private static void runBatches(Worker worker, KeyQueue key, KeyedJob<?> first) {
+        // Read without the lock: a batch that is missed here is turned into a job when the key is passed on.
+        while (first.keyBatch != null && worker.picker.mayStayOnKey(true)) {
+            KeyBatch keyBatch = key.beginRunning(first, worker);
             if (keyBatch == null) {
                 return;
             }

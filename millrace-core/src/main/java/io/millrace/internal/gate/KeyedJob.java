@@ -29,6 +29,7 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     KeyBatch keyBatch;
 
     boolean linked;
+    /** Whether it waits for its turn, with a place in the capacity but no slot in a queue. */
     boolean held;
 
     /** Whether a worker submitted it. */

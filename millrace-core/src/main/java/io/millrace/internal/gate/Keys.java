@@ -111,7 +111,9 @@ public final class Keys implements TaskStore {
         return null;
     }
 
-    /** For a priority that is full: takes the places of keys that do not move out of its count. Returns whether any. */
+    /**
+     * For a priority that is full: stops counting the places of stuck keys against it. Returns whether there were any.
+     */
     public boolean setAsideStuck(LevelQueue level) {
         if (level.lane.heldForTurn() == 0) {
             return false;

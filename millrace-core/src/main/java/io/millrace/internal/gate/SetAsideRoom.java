@@ -2,7 +2,7 @@ package io.millrace.internal.gate;
 
 import java.util.Arrays;
 
-/** The keys that were denied some of the room which all stuck keys share, and have submitters waiting for it. */
+/** The stuck keys whose submitters wait for the room that all stuck keys share. See {@link KeyPlaces}. */
 final class SetAsideRoom {
     private static final KeyPlaces[] NO_KEYS = {};
 
