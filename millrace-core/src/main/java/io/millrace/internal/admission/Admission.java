@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Accepts each task or refuses it. An entry is a bare {@link Runnable} or a {@link Job}.
  *
- * <p>The fast path is one push or one CAS, then a look for an idle worker. Where that will not do, {@link Placement}
+ * <p>The fast path is one push or one CAS, then a check for an idle worker. Where that will not do, {@link Placement}
  * counts exactly. Only if that finds no room is the pool full, and {@link OverflowPolicy} decides.
  */
 public final class Admission {
@@ -53,7 +53,10 @@ public final class Admission {
         return workers.live() > 0 && context.runState.accepts(false);
     }
 
-    /** Queues as many of a batch as there is plainly room for, a segment to each CAS. Returns the first task left. */
+    /**
+     * Queues as many of a batch as the fast path has room for, with one CAS a segment. Returns the index of the first
+     * task not queued.
+     */
     int offerRun(Route route, Runnable[] tasks, int from) {
         if (from == tasks.length || !route.takesBareTasks() || !isOpen() || Worker.current() != null) {
             return from;
@@ -65,7 +68,7 @@ public final class Admission {
         return next;
     }
 
-    /** Queues a task behind others of its key with no job of its own, if it can. */
+    /** Adds a bare task to its key's {@code KeyBatch}. Returns false if it needs a job of its own. */
     public boolean follow(Route route, Runnable task) {
         return route.key != null
                 && route.mayGoBare()
@@ -93,7 +96,7 @@ public final class Admission {
         }
     }
 
-    /** Gives a task its place in its scope, and then has it queued or set on a timer. Throws the refusal. */
+    /** Adds a task to its scope, then calls {@code submit} to queue or schedule it. Throws if it is refused. */
     public void submitInScope(Route route, ScopedTask task, Object entry, Runnable submit) {
         boolean unused = tryInScope(route, task, entry, () -> {
             submit.run();
@@ -142,6 +145,7 @@ public final class Admission {
         placement.placeBeyondCapacity(route, job, route.options.continuation);
     }
 
+    /** The fast path: a worker's own deque, or the main lane. False only means that the slow path must decide. */
     private boolean placeQuickly(Route route, Object entry, @Nullable Job<?> job) {
         if (!isOpen()) {
             return false;
@@ -176,6 +180,7 @@ public final class Admission {
         return true;
     }
 
+    /** The slow path. */
     private void admit(Route route, Object entry, long maxWait) {
         if (!placeExactly(route, entry)) {
             overflowPolicy.apply(route, entry, maxWait);

@@ -89,7 +89,7 @@ public final class Batches {
         return new BatchRejectedException(refusal, first, rest);
     }
 
-    /** A copy of a batch in which the tasks that the view's sampler chooses time themselves. */
+    /** Copies a batch, and wraps the sampled tasks so that they are timed. */
     private static Runnable[] timeSome(Route route, Runnable[] tasks) {
         Runnable[] entries = tasks.clone();
         for (int i = 0; i < tasks.length; i++) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 record HandlerTask<T extends @Nullable Object>(Job<T> job) implements RunnableFuture<T> {
     @Override
     public void run() {
-        // It is the very task of whatever runs it, so it gets that executor's interrupts too.
+        // It runs in the current frame and not a nested one, so that the other executor's interrupts reach it.
         TaskStack stack = TaskStack.acquire();
         try {
             job.runInFrame(stack.top());

@@ -29,7 +29,7 @@ final class LockHolders {
         WAITS_BY_THREAD.remove(wait.threadId(), wait);
     }
 
-    /** The wait for room that holds this worker up at a lock, if there is one. */
+    /** If the worker is blocked on a lock whose owner waits for room, returns that wait. */
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
     static @Nullable RoomWait behind(Worker worker) {
         Thread thread = worker.thread;

@@ -53,9 +53,8 @@ public final class OverflowPolicy {
         Overflow policy = context.settings().config.whenFull();
         long began = System.nanoTime();
         while (policy.kind() == Overflow.Kind.BLOCK) {
-            long patience = policy.timeout().map(LiveSettings::nanos).orElse(LiveSettings.FOREVER);
-            if (new RoomWait(placement, roomDeadlocks, route, entry, began, Math.min(patience, maxWait))
-                    .await(policy)) {
+            long timeout = policy.timeout().map(LiveSettings::nanos).orElse(LiveSettings.FOREVER);
+            if (new RoomWait(placement, roomDeadlocks, route, entry, began, Math.min(timeout, maxWait)).await(policy)) {
                 return;
             }
             policy = context.settings().config.whenFull();
@@ -74,8 +73,8 @@ public final class OverflowPolicy {
 
     private void runInCaller(Route route, Object entry, long maxWait) {
         if (RoomWait.mustNeverWait(Thread.currentThread())) {
-            placement.placeBeyondCapacity(
-                    route, entry, false); // Running the task would hold the thread up as a wait does.
+            // Running the task would hold the thread up as a wait does.
+            placement.placeBeyondCapacity(route, entry, false);
             return;
         }
         StackGuard.requireHeadroom();
@@ -125,7 +124,7 @@ public final class OverflowPolicy {
     }
 
     private void discardOldest(Route route, Object entry) {
-        // Beneath a lowered capacity one task makes way for one, and the rest of the backlog stays.
+        // If the capacity was lowered below the queue's length, still evict only one task for each new one.
         long bound = Math.max(context.settings().capacity, route.level.lane.bounded());
         do {
             if (placement.place(route, entry, context.settings().capacity)) {
@@ -149,7 +148,10 @@ public final class OverflowPolicy {
         return victim != null;
     }
 
-    /** Only a task that holds room which the new one could have. Outside work goes before what workers have submitted. */
+    /**
+     * Finds the oldest task whose eviction would make room for the new one. Outside work goes before what workers have
+     * submitted.
+     */
     private @Nullable Job<?> findVictim(Route route) {
         LevelQueue level = route.level;
         Predicate<KeyedJob<?>> isHeldHere = job -> job.level == level && job.isHeld() && job.mayBeDropped();

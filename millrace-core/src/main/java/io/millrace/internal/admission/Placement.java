@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds an entry a place, counting exactly: in its lane, behind its key, or with a free worker. Any thread may call it.
- * Each way returns false if there is no room, and throws the refusal if the pool has shut down.
+ * Its methods return false if there is no room, and throw if the pool has shut down.
  */
 public final class Placement {
     final PoolContext context;
@@ -48,7 +48,10 @@ public final class Placement {
         return isAccepted(route, entry, offer(route, entry, capacity));
     }
 
-    /** For continuations, timers, and the tasks of a worker that cannot wait. Throws at the ceiling. */
+    /**
+     * For continuations, timers, and the tasks of a worker that cannot wait. Throws at the hard limit beyond the
+     * capacity.
+     */
     void placeBeyondCapacity(Route route, Object entry, boolean evenWhileDraining) {
         Answer answer = offer(route, entry, context.settings().ceiling);
         if (answer == Answer.CLOSED && evenWhileDraining) {
@@ -84,7 +87,7 @@ public final class Placement {
         return true;
     }
 
-    /** Starts a long-lived task at once, ahead of the queue, if it can have a thread that the others will not miss. */
+    /** Starts a long-lived task at once, ahead of the queue, if the pool can spare a thread for it. */
     boolean handToNewThread(Route route, Object entry) {
         if (!route.options.longLived) {
             return false;
@@ -110,7 +113,7 @@ public final class Placement {
         }
     }
 
-    /** Sees to it that a task just queued is noticed. */
+    /** Wakes a worker for a task just queued, and for a HIGH task the supervisor too if no worker is free. */
     public void signalQueued(LevelQueue level, boolean mayRunUserCode) {
         if (level == queues.high) {
             queues.alerts.set(Alerts.HIGH_IN_USE, true);
@@ -211,7 +214,7 @@ public final class Placement {
     }
 
     private void queued(Route route, Object entry) {
-        // A task behind its key is announced when its turn comes.
+        // A task behind its key is signalled when its turn comes.
         if (!(entry instanceof KeyedJob<?> job && job.isHeld())) {
             signalQueued(route.level, true);
         } else {

@@ -14,7 +14,7 @@ import io.millrace.internal.worker.WorkerSet;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Counts refusals, tells the listeners, and words the exception. */
+/** Counts refusals, tells the listeners, and builds the exception. */
 public final class Refusals {
     private final PoolContext context;
     private final WorkerSet workers;

@@ -12,18 +12,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a worker pass this pool's capacity when nothing else could end its wait for room, as {@link WaitGraph} finds.
- * A thread that can still be started is tried first, unless several such have only come to wait as well. Then one waiter passes, a task at a time, and the same one for as
- * long as its own task lasts, so the queue grows by no more than that task needs.
+ * Breaks deadlocks among submitters that wait for room, by letting one <em>pass</em>: queue a task beyond the capacity.
+ * That happens only when {@link WaitGraph} finds that nothing else could end the wait.
+ *
+ * <p>Starting another thread is tried first, unless several such threads have ended up waiting too. Then one waiter
+ * passes, a task at a time. The same one keeps passing until its own task ends, so the queue grows by no more than that
+ * task needs.
  *
  * <p>When that happens to task after task, the queue is feeding itself, as under a crawl or a tree of tasks. All those
  * tasks must pass in the end, and passing in turn would leave one thread working. So for as long as it lasts, a task
- * that a worker submitted gets credit: a limited number of places, with no wait.
+ * that a worker submitted gets <em>credit</em>: it may pass a limited number of times without waiting.
  *
- * <p>A worker that is blocked on something else may come back and make room, however late, so a producer waits for
- * it. Only a task that a worker submitted passes then, on credit, since its own kind fills the queue.
+ * <p>A worker that is blocked on something else may come back and make room, however late, so a producer waits for it.
+ * Only a task that a worker submitted passes then, on credit, since it is such tasks that fill the queue.
  *
- * <p>A submitter that holds a lock at which the workers wait passes before anyone, also if it is no worker itself.
+ * <p>A submitter that holds a lock on which workers are blocked passes first, even if it is not a worker.
  */
 public final class RoomDeadlocks {
     private static final int TASKS_BEFORE_CREDIT = 3;
@@ -33,7 +36,7 @@ public final class RoomDeadlocks {
     private volatile int tasksThatPassed;
     private volatile long lastPassAt;
 
-    /** The latest thread, not a worker, that was found holding such a lock. Other outsiders spare themselves the look. */
+    /** The latest thread, not a worker, that was found holding such a lock. Other such threads skip the check. */
     private volatile long lockHolder = -1;
 
     void add(RoomWait wait) {
@@ -53,14 +56,19 @@ public final class RoomDeadlocks {
         return true;
     }
 
-    /** For a worker whose time is up: while others pass on credit, the queue will have had no room for it. */
+    /**
+     * Uses credit, if there is any. A worker tries this before it times out, since others' credit has kept the queue
+     * full.
+     */
     boolean hasCreditAtLast(Worker worker) {
         return tasksThatPassed == TASKS_BEFORE_CREDIT
                 && System.nanoTime() - lastPassAt <= CREDIT_LAPSES_NANOS
                 && worker.overdraft.useCredit(worker.picker.finished());
     }
 
-    /** For a worker that is about to sleep: whether it is to pass instead. If another is to, that one is woken. */
+    /**
+     * For a worker that is about to sleep: whether it should pass instead. If another waiter should, wakes that one.
+     */
     boolean letsPass(RoomWait wait, Worker worker) {
         WaitGraph graph = WaitGraph.ifStuck(wait);
         RoomWait chosen = choose(wait, graph);
@@ -70,7 +78,8 @@ public final class RoomDeadlocks {
         if (chosen == wait) {
             overdraft.useCredit(worker.picker.finished());
             if (certain) {
-                // It has shown that it needs more, and those that it holds up need not wait for each look.
+                // The deadlock is certain, so renew its credit: those that it blocks need not wait for a check per
+                // task.
                 overdraft.renewCredit();
             }
             notePass(worker);
@@ -87,7 +96,9 @@ public final class RoomDeadlocks {
         return lockHolder == wait.threadId() && choose(wait, WaitGraph.ifStuck(wait)) == wait;
     }
 
-    /** For whoever may have completed a deadlock without waiting for room itself. The one to pass looks again. */
+    /**
+     * Wakes the waiter that should pass, if any. For a thread whose wait for something else may have closed a cycle.
+     */
     public void review(Scheduler pool) {
         if (waits.isEmpty()) {
             if (pool.queues.hasRoomWaiters()) {
@@ -126,10 +137,10 @@ public final class RoomDeadlocks {
             }
             return holder;
         }
-        long fruitless = graph.roomWaits.stream()
+        long replacedWaiters = graph.roomWaits.stream()
                 .filter(other -> other.worker != null && other.worker.inDeclaredWait && other.worker.picker.depth() > 0)
                 .count();
-        if (graph.replaceable != null && fruitless < wait.route.context.cores + 2) {
+        if (graph.replaceable != null && replacedWaiters < wait.route.context.cores + 2) {
             graph.replaceable.replace();
             return null;
         }

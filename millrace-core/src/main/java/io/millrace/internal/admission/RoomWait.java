@@ -32,14 +32,14 @@ final class RoomWait implements RoomWaiters.Waiter {
     private final PoolContext context;
     private final Placement placement;
     private final Object entry;
-    private final long patience;
+    private final long timeoutNanos;
     private final Thread thread = Thread.currentThread();
     private final Runnable wake = this::wake;
 
     /** Whether something has happened since it last began to try. */
     private volatile boolean woken;
 
-    private volatile boolean toBeReplaced;
+    private volatile boolean replacementRequested;
     private boolean replaced;
 
     /** Its key, if only that key's own tasks can make room for it. */
@@ -48,14 +48,14 @@ final class RoomWait implements RoomWaiters.Waiter {
     private WaitLine.@Nullable Place inPoolsLine;
     private WaitLine.@Nullable Place inKeysLine;
 
-    RoomWait(Placement placement, RoomDeadlocks deadlocks, Route route, Object entry, long began, long patience) {
+    RoomWait(Placement placement, RoomDeadlocks deadlocks, Route route, Object entry, long began, long timeoutNanos) {
         this.context = route.context;
         this.placement = placement;
         this.deadlocks = deadlocks;
         this.route = route;
         this.entry = entry;
         this.began = began;
-        this.patience = patience;
+        this.timeoutNanos = timeoutNanos;
     }
 
     /**
@@ -94,12 +94,12 @@ final class RoomWait implements RoomWaiters.Waiter {
                 if (route.isScopeClosed()) {
                     throw placement.refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
                 }
-                askAgain();
+                renewWakeRequests();
                 if (policy != null && !policy.equals(context.settings().config.whenFull())) {
                     return false;
                 }
                 joinLines();
-                // Its key may have been taken or freed while it tried, and then it stands in the wrong line.
+                // Its key may have been taken or freed while it tried, and then it is in the wrong wait line.
                 if (tryPlace(growsWhenFull()) || (!joinLines() && sleepOrEnd())) {
                     return true;
                 }
@@ -132,7 +132,9 @@ final class RoomWait implements RoomWaiters.Waiter {
         }
     }
 
-    /** Stands in the lines of whatever could make room for it. Returns whether that was a change. */
+    /**
+     * Joins the wait lines of whatever could make room for it: the pool, its key or both. Returns whether they changed.
+     */
     private boolean joinLines() {
         KeyQueue key = route.key == null ? null : placement.keys.findTaken(route.key);
         boolean ownRoom = key != null && key.isSetAside();
@@ -159,7 +161,7 @@ final class RoomWait implements RoomWaiters.Waiter {
         return next;
     }
 
-    private void askAgain() {
+    private void renewWakeRequests() {
         if (inPoolsLine != null) {
             inPoolsLine.askToBeWoken();
         }
@@ -179,7 +181,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     /** Returns true if the task was accepted after all. */
     private boolean sleepOrEnd() {
 
-        if (worker != null && toBeReplaced && !replaced) {
+        if (worker != null && replacementRequested && !replaced) {
             worker.beginBlocking();
             replaced = true;
             return false;
@@ -197,7 +199,7 @@ final class RoomWait implements RoomWaiters.Waiter {
             job.run(null); // Too late to start, it expires.
             return true;
         }
-        long left = patience - (System.nanoTime() - began);
+        long left = timeoutNanos - (System.nanoTime() - began);
         boolean interrupted = thread.isInterrupted();
         if (left <= 0 || interrupted) {
             if (!interrupted && tryPlace(true)) {
@@ -214,7 +216,7 @@ final class RoomWait implements RoomWaiters.Waiter {
         return false;
     }
 
-    /** A park that returns for no reason is no cause to try again, which could hide a lost wake-up. */
+    /** Ignores spurious wake-ups: retrying after them could hide a lost wake-up from the tests. */
     private void sleep(long nanos) {
         long until = System.nanoTime() + nanos;
         for (long left = nanos; left > 0 && !woken && !thread.isInterrupted(); left = until - System.nanoTime()) {
@@ -245,7 +247,7 @@ final class RoomWait implements RoomWaiters.Waiter {
 
     /** Has its worker count as blocked from now on, so that another may start in its place. */
     void replace() {
-        toBeReplaced = true;
+        replacementRequested = true;
         wake();
     }
 

@@ -17,12 +17,15 @@ import io.millrace.internal.worker.Scheduler;
 import io.millrace.internal.worker.Worker;
 import org.jspecify.annotations.Nullable;
 
-/** An origin, together with the way that its tasks take: the key that orders them, and the queue in which they wait. */
+/**
+ * What admission needs to know of a {@code View}: its {@link Origin}, the key that orders its tasks, and the queue in
+ * which they wait.
+ */
 public abstract class Route extends Origin {
     public final @Nullable Key key;
     public final LevelQueue level;
 
-    /** Whether nothing but a key could need a {@link RichJob}. */
+    /** Whether a plain {@link Job} is enough for its tasks, unless they have a key. */
     protected final boolean plain;
 
     protected Route(PoolContext context, Options options, @Nullable Key key, LevelQueue level) {

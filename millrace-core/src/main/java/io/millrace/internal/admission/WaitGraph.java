@@ -13,9 +13,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one wait for room to everything that could end it, through any number of pools. Room in a pool can come from
- * any of its workers, and room behind a key from the worker that holds it. Those workers may be waiting in turn: for
- * room, for a future, or for a lock whose holder waits for room.
+ * A wait-for graph. It follows one wait for room to everything that could end it, through any number of pools. Room in
+ * a pool can come from any of its workers, and room behind a key from the worker that holds it. Those workers may be
+ * waiting in turn: for room, for a future, or for a lock whose holder waits for room.
  *
  * <p>It takes no lock, so its answer may be out of date. At worst that lets one task too many into a queue.
  */
@@ -23,16 +23,16 @@ final class WaitGraph {
     /** The waits for room that were reached. The first wait is among them only if it depends on itself. */
     final List<RoomWait> roomWaits = new ArrayList<>();
 
-    /** The waits whose threads, workers or not, hold a lock at which a worker waits. */
+    /** The waits whose threads, workers or not, hold a lock on which a worker is blocked. */
     final Set<RoomWait> lockHolders = new HashSet<>();
 
-    /** One of those in whose place its pool could start a thread, which would take a waiting task. */
+    /** A waiting worker that its pool could replace with a new thread, which would take a queued task. */
     @Nullable
     RoomWait replaceable;
 
     private final Set<Object> reached = new HashSet<>();
-    private final ArrayDeque<Object> open = new ArrayDeque<>();
-    private final List<Worker> bystanders = new ArrayList<>();
+    private final ArrayDeque<Object> toVisit = new ArrayDeque<>();
+    private final List<Worker> blockedElsewhere = new ArrayList<>();
 
     private WaitGraph() {}
 
@@ -40,12 +40,12 @@ final class WaitGraph {
     static @Nullable WaitGraph ifStuck(RoomWait wait) {
         WaitGraph graph = new WaitGraph();
         graph.follow(wait);
-        for (Object node = graph.open.poll(); node != null; node = graph.open.poll()) {
+        for (Object node = graph.toVisit.poll(); node != null; node = graph.toVisit.poll()) {
             if (!(node instanceof Scheduler pool ? graph.isStuck(pool) : graph.isStuck((Worker) node))) {
                 return null;
             }
         }
-        return graph.bystanders.stream().allMatch(worker -> worker.stall.isBlockedForLong()) ? graph : null;
+        return graph.blockedElsewhere.stream().allMatch(worker -> worker.stall.isBlockedForLong()) ? graph : null;
     }
 
     private void follow(RoomWait wait) {
@@ -55,7 +55,7 @@ final class WaitGraph {
 
     private void reach(Object node) {
         if (reached.add(node)) {
-            open.add(node);
+            toVisit.add(node);
         }
     }
 
@@ -78,7 +78,7 @@ final class WaitGraph {
         }
         boolean threadLeft = busy < pool.context.settings().maxThreads
                 && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
-        // A further thread would most likely join the line at the lock.
+        // A further thread would most likely block on the same lock.
         if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {
             replaceable = notReplaced;
             return notReplaced != null;
@@ -98,7 +98,7 @@ final class WaitGraph {
             Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
             Scheduler pool = Route.schedulerOf(awaited);
             if (runner == null && pool != worker.scheduler && isQuiet(pool)) {
-                return !awaited.isDone() && isLastingBystander(worker);
+                return !awaited.isDone() && noteBlockedElsewhere(worker);
             }
             reach(runner != null ? runner : pool);
             return !awaited.isDone();
@@ -115,10 +115,10 @@ final class WaitGraph {
         if (worker.longLived) {
             return true;
         }
-        return (worker.stall.isParkedForLong() && followChildren(worker)) || isLastingBystander(worker);
+        return (worker.stall.isParkedForLong() && followChildren(worker)) || noteBlockedElsewhere(worker);
     }
 
-    /** For a worker that waits on something of its own. Returns whether that may be tasks which it has submitted. */
+    /** For a worker that waits on a latch or the like. Returns whether that may be tasks which it has submitted. */
     private boolean followChildren(Worker parent) {
         boolean childrenHere = parent.isWaitingParent();
         List<Scheduler> others = parent.otherPools.awaited();
@@ -141,13 +141,13 @@ final class WaitGraph {
                         .noneMatch(worker -> worker.holdsTask() && (!worker.longLived || worker.waits.room() != null));
     }
 
-    private boolean isLastingBystander(Worker worker) {
-        bystanders.add(worker);
+    private boolean noteBlockedElsewhere(Worker worker) {
+        blockedElsewhere.add(worker);
         return worker.stall.hasLasted();
     }
 
-    /** False if it rests on a worker that has long been blocked on something else, and may yet come back. */
+    /** False if the verdict depends on a worker that has long been blocked on something else, and may yet come back. */
     boolean isCertain() {
-        return bystanders.isEmpty();
+        return blockedElsewhere.isEmpty();
     }
 }
