@@ -77,7 +77,8 @@ final class AsyncStage implements Executor, Owner {
             Cancellations.cancel(known);
             return;
         }
-        // Only now has it a place in its key's order, for a waiter to respect, and one to give back if cancelled.
+        // Published only after admission: a waiter must find it in its key's order, and a cancel must find its place to
+        // free.
         synchronized (this) {
             job = task;
             known = stage;
@@ -102,7 +103,7 @@ final class AsyncStage implements Executor, Owner {
 
     private static void link(@Nullable RichJob<?> task, @Nullable CompletableFuture<?> future) {
         if (task != null && future instanceof Stage<?> own) {
-            // A run timeout ends a Aggregate before it interrupts, so work that returns early cannot complete the
+            // A run timeout ends the aggregate before it interrupts, so work that returns early cannot complete the
             // stage.
             task.owner = new Aggregate(own);
             own.runsAs(task);

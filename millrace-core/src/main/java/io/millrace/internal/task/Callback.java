@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a stage's function is called. CompletableFuture calls it on whichever thread comes by, in the midst of anybody's
- * task. So the context of whoever added the stage goes around the function itself, and around nothing else.
+ * Wraps a stage's function. CompletableFuture may call it on any thread, in the middle of any task. So the context of
+ * whoever added the stage goes around the function itself, and around nothing else.
  */
 final class Callback {
     /** For a function that needs nothing around it. */

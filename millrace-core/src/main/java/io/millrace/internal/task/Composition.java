@@ -5,7 +5,10 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a composed stage what it waits for, once its function has said. Either may come first. */
+/**
+ * Links a {@code thenCompose} stage to the future that its function returns. The function may return before or after
+ * the stage exists.
+ */
 final class Composition<R> {
     final StageRun run = new StageRun();
 

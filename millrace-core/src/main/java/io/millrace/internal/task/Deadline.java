@@ -77,7 +77,7 @@ public final class Deadline {
         }
     }
 
-    /** Throws if there is no thread to keep the time, so that the task fails and does not run unwatched. */
+    /** Throws if there is no thread to keep the time, so that the task fails and does not run without its timeout. */
     void armForRun() {
         if (job.origin.options.queueTimeoutNanos != 0) {
             alarms.remove(queueAlarm);

@@ -9,7 +9,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What few futures need: the threads that wait for one, and the record of its unread failure.
+ * The state that few futures need, allocated on demand: the threads that wait for one, and the record of its unread
+ * failure.
  *
  * @param <F> the type of the futures on which this one can depend
  */
@@ -60,7 +61,10 @@ public final class FutureWaiters<F> {
         }
     }
 
-    /** The receipt of its failure: the one that it has, or else the one given, or else a new one. */
+    /**
+     * The mark that says whether its failure has been read: the one that it has, or else the one given, or else a new
+     * one.
+     */
     synchronized ReadMark readMark(@Nullable ReadMark inherited) {
         if (readMark == null) {
             readMark = inherited != null ? inherited : new ReadMark();

@@ -5,8 +5,9 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stretch of a task that can be interrupted without ending the task's future. The interrupt reaches no task that runs on
- * top of it, and nothing that the thread does afterwards. One that comes before the stretch is given as it begins.
+ * A section of a task that can be interrupted without ending the task's future. The interrupt reaches no task that runs
+ * on top of it, and nothing that the thread does afterwards. An interrupt that comes early is delivered when the
+ * section begins.
  */
 final class InterruptibleRun {
     // Guarded by this object.

@@ -22,12 +22,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A submitted task: the queue entry and the future in one object. Any thread may call any method.
  *
- * <p>Two races decide its fate. The one on {@code state} decides whether it runs, so its place is given back once. The
- * one to complete the future decides its {@link Outcome}, and the winner counts that.
+ * <p>Two separate races decide what happens to it. The CAS on {@code state} decides whether it runs, so its place in
+ * the queue is freed exactly once. The race to complete the future decides its {@link Outcome}, and the winner counts
+ * that.
  *
  * <pre>
  * UNSTARTED    -&gt; RUNNING | RUNNING_ALONE   a thread runs it
- * UNSTARTED    -&gt; OVER                      it is withdrawn: cancelled, evicted, expired or handed back
+ * UNSTARTED    -&gt; OVER                      it will never run: cancelled, evicted, expired or handed back
  * RUNNING*     -&gt; OVER                      its run has returned, and someone else had completed its future
  * RUNNING*     -&gt; INTERRUPTING -&gt; INTERRUPTED   whoever completed its future interrupts it
  * </pre>
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * clears the interrupt, so it never reaches a later task. The {@link TaskStack} keeps it from tasks on the same stack.
  *
  * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
- * ends it is therefore a guest of the {@code Lifecycle} throughout, so that the pool cannot terminate in between.
+ * ends it therefore holds off termination ({@code RunState.hold}) throughout.
  */
 public class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket {
     private static final byte UNSTARTED = 0;
@@ -59,7 +60,9 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     /** Its lane segment while it waits; its frame of a {@link TaskStack} while it runs. */
     private @Nullable Object place;
 
+    /** Its index in that segment. */
     public short slot;
+
     private volatile byte state;
 
     /** A job whose work is a Runnable. A class, because a Job has no room for a flag. */
@@ -99,7 +102,10 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         slot = 0;
     }
 
-    /** Runs the task unless someone else has, or has withdrawn it. The worker is null on any other thread. */
+    /**
+     * Runs the task unless someone else has, or has prevented its start. The runner is null unless this is a worker of
+     * its pool.
+     */
     public void run(@Nullable Runner runner) {
         if (runner == null) {
             TaskStack.runAsCaller(this);
@@ -115,7 +121,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         }
     }
 
-    /** Wins the right to run it, or learns that someone else has it. */
+    /** Takes the right to run it. Returns false if it has already started, or never will. */
     public final boolean claim(@Nullable Runner runner) {
         byte running = runner != null && origin.options.fork && !runner.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
         return STATE.compareAndSet(this, UNSTARTED, running);
@@ -158,7 +164,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         return null;
     }
 
-    /** Returns whether this run completed the future. With the heap full it waits, rather than leave that open. */
+    /** Returns whether this run completed the future. With the heap full it retries until that is decided. */
     @SuppressWarnings("NullAway") // A null result is the task's own.
     private boolean completeFromRun(
             @Nullable Object task, @Nullable T result, @Nullable Throwable failure, boolean unobserved) {
@@ -197,8 +203,11 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         return super.isCompleting() || ((seen == RUNNING || seen == RUNNING_ALONE) && WORK.getVolatile(this) == null);
     }
 
+    /**
+     * For a runner that lost the race to complete the future: waits for the winner's interrupt, if any, and clears it.
+     */
     private void absorbInterrupt() {
-        VarHandle.fullFence(); // A CAS that is lost may be none, and the task stack counts on one.
+        VarHandle.fullFence(); // A failed CAS need not be a fence, and TaskStack relies on one here.
         for (int round = 0; ; round++) {
             byte seen = state;
             if (seen == INTERRUPTED) {
@@ -266,7 +275,10 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         return state == UNSTARTED;
     }
 
-    /** Makes sure that it never runs, and frees its place. The caller, a guest, must then {@link #failUnstarted} it. */
+    /**
+     * Makes sure that it never runs, and frees its place. The caller must be holding off termination, and must then
+     * complete the future, as {@link #failUnstarted} does.
+     */
     public final boolean preventStart() {
         if (!STATE.compareAndSet(this, UNSTARTED, OVER)) {
             return false;
@@ -279,7 +291,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         return true;
     }
 
-    /** Ends a job that the caller has withdrawn. Returns false if someone else completed its future first. */
+    /** Fails the future after {@link #preventStart}. Returns false if someone else completed its future first. */
     final boolean failUnstarted(Outcome outcome, Throwable cause) {
         Object task = work;
         work = null;
@@ -358,7 +370,10 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         return won;
     }
 
-    /** A dependent takes the failure over, even one from allOf, which attaches itself through no method of ours. */
+    /**
+     * A future with dependents passes its failure on to them. They are counted, since allOf adds one without calling
+     * any method that can be overridden.
+     */
     private void recordOutcome(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
         origin.context.counters.count(outcome);
         onOutcome(outcome, cause, task, hasDependents);
@@ -386,7 +401,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         }
     }
 
-    /** Called once, when its run has returned or it has been withdrawn. */
+    /** Called once, when its run has returned or its start has been prevented. */
     public void cleanUp(@Nullable Runner runner) {}
 
     /** Takes a job that will not be picked out of whatever queue it is in. */

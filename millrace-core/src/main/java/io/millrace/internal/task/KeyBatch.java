@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Bare tasks that were submitted one after another behind a job of the same key. They need no job of their own: the
  * worker that ends that job runs them next, and a busy key pays for its lock once for many tasks.
  *
- * <p>Tasks are added under the key's lock, and never once a worker has begun to take them. Taking is a CAS, so that a
- * stop can have those that have not started.
+ * <p>Tasks are added under the key's lock, and never once a worker has begun to take them. Taking is a CAS, so that
+ * {@code shutdownNow} can take those that have not started.
  */
 public final class KeyBatch {
     public static final int MOST = 64;
@@ -72,7 +72,7 @@ public final class KeyBatch {
         }
     }
 
-    /** Since when they have all been here, as far as the calls of this method show. Needs the key's lock. */
+    /** The time of the first call that saw the batch at its present length. Needs the key's lock. */
     public long allSeenSince(long now) {
         if (seenEnd != end) {
             seenEnd = end;

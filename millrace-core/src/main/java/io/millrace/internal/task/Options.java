@@ -7,7 +7,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@code View} says about its tasks, but for their key. Only {@link #with} changes a field, in its own copy. */
+/**
+ * The options of a {@code View}, except its key. Effectively immutable: only {@link #with} writes a field, in a new
+ * copy.
+ */
 public final class Options {
     public static final Options NONE = new Options();
 
@@ -23,12 +26,15 @@ public final class Options {
     long runTimeoutNanos;
 
     public Set<Periodic> periodic = Set.of();
+    /** Whether its tasks carry on accepted work, and so are admitted beyond the capacity and while the pool drains. */
     public boolean continuation;
+
     public boolean longLived;
 
     /** Whether a worker that joins one of its tasks may run it. */
     public boolean fork;
 
+    /** The futures given to {@code asPartOf}, innermost first. */
     public Owner.@Nullable Aggregate aggregate;
 
     public @Nullable Scope scope;

@@ -26,7 +26,8 @@ public interface Owner {
     }
 
     /**
-     * The owner of tasks that are parts of one future's work.
+     * The owner of tasks that are parts of one future's work, as from {@code asPartOf}. If the pool ends a part, that
+     * future ends too.
      *
      * @param outer the larger work that the view was already a part of
      */
@@ -35,7 +36,7 @@ public interface Owner {
             this(future, null);
         }
 
-        /** So that the action does not wait for the user's callbacks. */
+        /** Runs the action when the future completes, ahead of the user's callbacks. */
         void runFirstOnCompletion(Runnable action) {
             if (future instanceof PoolFuture<?> own) {
                 own.onCompletion((value, failure) -> action.run());

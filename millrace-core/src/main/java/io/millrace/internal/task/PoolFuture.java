@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  * What all of a pool's futures share: waiting that runs no callbacks, and the duty to report a failure that nobody
  * reads. The result itself lives in the CompletableFuture, so whatever the JDK adds to that class stays right.
  *
- * <p>CompletableFuture stores a result and runs its callbacks in one call, and a slow callback must not hold up waiters.
- * So where there may be callbacks, the completer first says that it {@linkplain #isCompleting is completing} and wakes
- * one waiter, which watches for the result and wakes the rest.
+ * <p>CompletableFuture stores a result and runs its callbacks in one call, and a slow callback must not hold up
+ * waiters. So where there may be callbacks, the completer first says that it {@linkplain #isCompleting is completing}
+ * and wakes one waiter, which spins until the result is there and wakes the rest.
  *
  * <p>Its fields and {@link Job}'s fill 40 bytes exactly; anything rarer goes in the {@link FutureWaiters}.
  */
@@ -42,7 +42,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     /** Someone has seen its failure. */
     private static final byte READ = 1;
 
-    /** A stage has been added, or is being, which takes a failure over. */
+    /** A stage has been added, or is being, and any failure passes on to it. */
     private static final byte FOLLOWED = 2;
 
     /** A thread is about to complete it. */
@@ -119,7 +119,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
 
     /**
      * CompletableFuture calls this on the second source of a stage, and on the result of a compose, and then reads the
-     * future through no method of ours. Any other caller has as yet read nothing.
+     * future's result field directly. Any other caller has as yet read nothing.
      */
     @Override
     public final CompletableFuture<T> toCompletableFuture() {
@@ -175,7 +175,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         return withTimeLimit(() -> super.completeOnTimeout(value, timeout, unit));
     }
 
-    /** The JDK attaches a hidden stage that cancels its timer, which must not take a failure over. */
+    /** The JDK attaches a hidden stage that cancels its timer, which must not count as handling a failure. */
     private CompletableFuture<T> withTimeLimit(Supplier<CompletableFuture<T>> setLimit) {
         waiters().countOwnDependent();
         ATTACHING_OWN.set(Boolean.TRUE);
@@ -233,7 +233,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         try {
             won = super.complete(value);
         } catch (RuntimeException | Error escaped) {
-            won = carryOnAfter(escaped, value);
+            won = resumeDependents(escaped, value);
         }
         wakeWaiters();
         return won;
@@ -246,7 +246,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         try {
             won = super.completeExceptionally(failure);
         } catch (RuntimeException | Error escaped) {
-            won = carryOnAfter(escaped, failure);
+            won = resumeDependents(escaped, failure);
         }
         wakeWaiters();
         return won;
@@ -257,13 +257,13 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
      * {@code getMessage} that throws. This runs them, and returns whether the result is the one that was offered.
      */
     @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
-    private boolean carryOnAfter(Throwable escaped, @Nullable Object offered) {
+    private boolean resumeDependents(Throwable escaped, @Nullable Object offered) {
         if (!isDone()) {
             byte unused = (byte) FLAGS.getAndBitwiseAnd(this, (byte) ~COMPLETING);
             throw Tasks.rethrow(escaped);
         }
         for (Throwable next = escaped; next != null; ) {
-            StackGuard.requireHeadroom(); // With room, each round gets past at least one dependent.
+            StackGuard.requireHeadroom(); // With stack to spare, each round gets past at least one dependent.
             Log.write(Level.ERROR, origin.context.name, "could not record the failure of a stage", next);
             try {
                 super.complete(null);
@@ -302,7 +302,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
 
     private void warnWaiters() {
         if (!isDone()) {
-            boolean followed = (raise(COMPLETING) & FOLLOWED) != 0;
+            boolean followed = (setFlag(COMPLETING) & FOLLOWED) != 0;
             FutureWaiters<PoolFuture<?>> current = waiters;
             if (current != null && !current.threads.isEmpty() && (followed || hasUsersDependents())) {
                 current.threads.wakeOne();
@@ -330,7 +330,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         }
     }
 
-    /** Takes a waiter off the list. It may be the one that was alerted, so it passes on what it knows. */
+    /** Takes a waiter off the list. It may be the one that was alerted, so it passes the wake-up on. */
     public final void stopWaiting(WaitList.Waiter waiter) {
         waiters().threads.leave(waiter);
         if (isDone()) {
@@ -357,9 +357,12 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         return WAITERS.compareAndSet(this, null, created) ? created : waiters();
     }
 
-    /** Call once the future has failed. The reader sets its flag and looks for a record; this does the reverse. */
+    /**
+     * Arranges for the failure to be reported if nobody reads it. A reader sets its flag and then looks for the record;
+     * this does the reverse, so one sees the other.
+     */
     final void trackUnread(String taskName, Throwable cause) {
-        // A reader sets the flag before it leaves the watch, so the watch is asked first.
+        // A reader sets the flag before it stops counting as a reader, so the count is checked first.
         if (!waiters().hasReader() && !has(READ | FOLLOWED) && !(cause instanceof ReportedException)) {
             waiters()
                     .setUnread(
@@ -379,7 +382,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         return readMark;
     }
 
-    /** The receipt of the source whose failure this future carries, if there is one. */
+    /** The read mark of the source whose failure this future carries, if there is one. */
     @Nullable
     ReadMark inheritedReadMark() {
         return null;
@@ -402,7 +405,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
 
     private void markFollowed() {
         if (!has(FOLLOWED)) {
-            raise(FOLLOWED);
+            setFlag(FOLLOWED);
             FutureWaiters<PoolFuture<?>> current = waiters;
             if (current != null) {
                 current.dismissUnread();
@@ -414,7 +417,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     public final void markRead() {
-        raise(READ);
+        setFlag(READ);
         FutureWaiters<PoolFuture<?>> current = waiters;
         if (current != null) {
             current.markRead();
@@ -427,7 +430,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     /** Returns the flags as they were. */
-    private byte raise(byte flag) {
+    private byte setFlag(byte flag) {
         return (byte) FLAGS.getAndBitwiseOr(this, flag);
     }
 }

@@ -46,7 +46,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
 
     /** A timer that has made its job before it is due. */
     public interface PendingTimer {
-        /** Takes the timer out of the wheel, since its job has been withdrawn. False if it has just fired. */
+        /** Takes the timer out of the wheel, since its job will never start. False if it has just fired. */
         boolean removeForJob();
     }
 
@@ -73,14 +73,14 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         timer = null;
     }
 
-    /** Gives it a place in its scope, which is to be taken before anyone else can reach the job. */
+    /** Creates its membership of a scope. The caller submits that before anyone else can reach the job. */
     public final ScopedTask placeIn(Scope scope) {
         ScopedTask place = new ScopedTask(scope, () -> this, null);
         scoped = place;
         return place;
     }
 
-    /** For one run of a periodic task, which has one place for all. */
+    /** For one run of a periodic task, whose runs all share one membership. */
     public final void sharePlace(@Nullable ScopedTask place) {
         scoped = place;
     }
@@ -116,7 +116,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         removeIfStartPrevented();
     }
 
-    /** For a job that was withdrawn while it was being placed, by a thread that could not yet find it. */
+    /** Dequeues a job that was cancelled while it was being queued, when the canceller could not yet find it. */
     public void removeIfStartPrevented() {
         if (!isUnstarted() && segment != null) {
             removeFromQueue();
@@ -137,7 +137,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         }
     }
 
-    /** Strips it of what only the pool could honour, for an overflow handler to run wherever it likes. */
+    /** Removes the timeouts, which only the pool can enforce, before an overflow handler takes the job. */
     public void dropTimeouts() {
         deadline = null;
     }
@@ -234,7 +234,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         return super.call(runner);
     }
 
-    /** A part that returns early on its interrupt must find the whole already ended, or it could complete it. */
+    /**
+     * Ends the aggregate future first. Otherwise a part that returns early on its interrupt could complete it normally.
+     */
     @Override
     void interrupt(Outcome outcome, Throwable cause) {
         if (owner instanceof Owner.Aggregate aggregate && !aggregate.future().isDone()) {
@@ -252,8 +254,8 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         // To its owner, a task that failed before its work began, as when a propagator throws, never started.
         Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
         boolean taken = tell(told, seen, cause);
-        // A stage owns its task in place of the view's whole. So does a periodic timer, but that tells the whole
-        // itself.
+        // A stage replaces the view's aggregate as the owner, so the aggregate is told here. A periodic timer replaces
+        // it too, but tells it itself.
         if (told != origin.options.aggregate && !fromTimer) {
             taken |= tell(origin.options.aggregate, seen, cause);
         }
@@ -263,7 +265,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         }
     }
 
-    /** A whole may be any future of the user's, and what it throws must not keep other tasks from being ended. */
+    /** An aggregate may be any future of the user's, and what it throws must not keep other tasks from being ended. */
     private boolean tell(@Nullable Owner told, Outcome outcome, @Nullable Throwable cause) {
         try {
             return told != null && told.taskEnded(outcome, cause);

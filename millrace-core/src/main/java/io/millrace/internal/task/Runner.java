@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 public abstract class Runner {
     private static final ThreadLocal<Runner> ON_USER_THREAD = new ThreadLocal<>();
 
-    /** Spares submitters the thread-local. Only a runner needs to see it true, and each sets it itself. */
+    /**
+     * Lets submitters skip the thread-local unless a user's thread factory is in use. Only a runner needs to see it
+     * true, and each sets it itself.
+     */
     private static boolean anyUserThread;
 
     public final PoolContext context;

@@ -7,12 +7,13 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unfinished tasks of one piece of work, which can be waited for and stopped apart from the rest of the pool. A task of
- * a scope is also one of that scope's parent. Any thread may call any method, and no user code runs under the lock.
+ * The unfinished tasks of one piece of work, which can be waited for and stopped apart from the rest of the pool. A
+ * task of a scope is also one of that scope's parent. Any thread may call any method, and no user code runs under the
+ * lock.
  *
  * <pre>
  * OPEN             -&gt; DRAINING   it takes only continuations, and periodic tasks end
- * OPEN | DRAINING  -&gt; STOPPED    tasks that wait are withdrawn, and those that run are interrupted
+ * OPEN | DRAINING  -&gt; STOPPED    tasks that wait are taken out, and those that run are interrupted
  * </pre>
  */
 public final class Scope {
@@ -34,7 +35,7 @@ public final class Scope {
         this.parent = parent;
     }
 
-    /** The furthest that this scope or any around it has come. */
+    /** The latest of the states of this scope and its ancestors. */
     public State state() {
         State outer = parent == null ? State.OPEN : parent.state();
         return outer.compareTo(state) > 0 ? outer : state;
@@ -80,7 +81,10 @@ public final class Scope {
         return true;
     }
 
-    /** Gives a future that completes when the scope next becomes empty or changes its state. Look again after this call. */
+    /**
+     * Gives a future that completes when the scope next becomes empty or changes its state. Recheck the condition after
+     * this call.
+     */
     public synchronized CompletableFuture<?> nextChange(Origin origin) {
         if (change == null) {
             change = origin.newFuture();

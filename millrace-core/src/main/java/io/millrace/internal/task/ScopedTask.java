@@ -11,11 +11,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task's place in a {@link Scope}: from before it is submitted, until its future is done and it has left its thread. A
- * periodic task keeps one place for all its runs. Any thread may call any method.
+ * One task's membership of a {@link Scope}: from before it is submitted, until its future is done and it has left its
+ * thread. A periodic task keeps one for all its runs. Any thread may call any method.
  *
- * <p>A stop withdraws only tasks that are known to be accepted. A submitter says so and then looks for a stop; a stop does
- * the reverse. So a task that is submitted as its scope stops is either handed back or refused, and never both.
+ * <p>A stop takes out only tasks that are known to be accepted. A submitter sets {@code accepted} and then checks for a
+ * stop; a stop does the reverse. So a task that is submitted as its scope stops is either handed back or refused, and
+ * never both.
  */
 public final class ScopedTask {
     private final Scope scope;
@@ -35,7 +36,7 @@ public final class ScopedTask {
     }
 
     /**
-     * Takes its place, and has the task submitted.
+     * Joins the scope and its ancestors, then submits the task.
      *
      * @param submit says whether the pool took the task, or throws the refusal
      * @param refusal makes the exception for a scope that takes no more tasks
@@ -70,7 +71,7 @@ public final class ScopedTask {
         return run.call(work);
     }
 
-    /** Its job has returned or has been withdrawn. */
+    /** Its job has returned or will never start. */
     void jobCleanedUp(RichJob<?> job) {
         thread = null;
         if (schedule == null) {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A future with no task of its own: a derived stage, or one that a caller completes. CompletableFuture completes a
- * stage through no method that can be overridden, so it watches itself with a callback.
+ * stage without calling any method that can be overridden, so the stage learns of its own completion from a callback.
  */
 public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     /** What it waits for, or may take a failure from; forgotten on completion, so that a long chain does not keep its past alive. */
@@ -42,14 +42,14 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     }
 
     public static <T extends @Nullable Object> Stage<T> open(Origin origin) {
-        return watched(new Stage<>(origin, null));
+        return observingItself(new Stage<>(origin, null));
     }
 
     static <T extends @Nullable Object> Stage<T> derivedFrom(PoolFuture<?> source) {
-        return watched(new Stage<>(source.origin.forStages(), source));
+        return observingItself(new Stage<>(source.origin.forStages(), source));
     }
 
-    private static <T extends @Nullable Object> Stage<T> watched(Stage<T> stage) {
+    private static <T extends @Nullable Object> Stage<T> observingItself(Stage<T> stage) {
         stage.onCompletion((value, failure) -> stage.completed(failure));
         return stage;
     }
@@ -99,7 +99,7 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         }
     }
 
-    /** Ties it to its own task, which is withdrawn if the stage is cancelled or completed before that starts. */
+    /** Ties it to its own task, which is cancelled if the stage is cancelled or completed before that starts. */
     void runsAs(Job<?> job) {
         synchronized (this) {
             if (!isDone()) {
@@ -108,10 +108,10 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
                 return;
             }
         }
-        withdraw(job);
+        cancelIfUnstarted(job);
     }
 
-    private static void withdraw(@Nullable Job<?> job) {
+    private static void cancelIfUnstarted(@Nullable Job<?> job) {
         if (job != null && job.isUnstarted()) {
             job.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("Its stage has ended"));
         }
@@ -211,7 +211,7 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
                 job = task;
                 task = null;
             }
-            withdraw(job);
+            cancelIfUnstarted(job);
             if (failure instanceof Thrown || (failure != null && !(unwrap(failure) instanceof CancellationException))) {
                 trackUnread(origin.nameOf(null), unwrap(failure));
             }

@@ -4,9 +4,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The progress of the function that completes a stage, which may begin before CompletableFuture has returned that stage.
- * It lets {@code cancel(true)} interrupt the function, and not the callbacks that follow it on the same thread. It also
- * warns the stage's waiters of a completion that CompletableFuture is about to make unseen.
+ * The progress of the function that completes a stage, which may begin before CompletableFuture has returned that
+ * stage. It lets {@code cancel(true)} interrupt the function, and not the callbacks that follow it on the same thread.
+ * It also alerts the stage's waiters just before CompletableFuture completes the stage, since that does not wake them.
  */
 final class StageRun {
     private final InterruptibleRun run = new InterruptibleRun();

@@ -14,8 +14,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ties each derived stage to what will complete it, which CompletableFuture keeps to itself. The pool needs that to
- * cancel a stage whose task it stops, and to find the task that a waiter on the stage is waiting for.
+ * Overrides every stage method to record what will complete the new stage, which CompletableFuture does not expose. The
+ * pool needs that to cancel a stage whose task it stops, and to find the task that a waiter on the stage is waiting
+ * for.
  */
 abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     StagedFuture(Origin origin) {

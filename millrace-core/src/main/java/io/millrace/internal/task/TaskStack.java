@@ -8,12 +8,12 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks that one thread is running, one on top of another: a joined fork, a piece of a loop, a rescue from deadlock,
- * or a task run by its caller. A thread has one interrupt status, so this lends it to the top task alone. An interrupt
- * for a task further down is kept in its {@link Frame} until that task is on top again.
+ * The tasks that one thread is running, one on top of another: a joined fork, a piece of a loop, a rescue from
+ * deadlock, or a task run by its caller. A thread has one interrupt status, and it belongs to the top task alone. An
+ * interrupt for a task further down is kept in its {@link Frame} until that task is on top again.
  *
- * <p>A worker has a stack for life; any other thread has one only while it runs a task. Only that thread calls a method,
- * unless the method says otherwise.
+ * <p>A worker has a stack for life; any other thread has one only while it runs a task. Only that thread calls a
+ * method, unless the method says otherwise.
  */
 public final class TaskStack {
     private static final ThreadLocal<@Nullable TaskStack> OF_OTHER_THREAD = new ThreadLocal<>();
@@ -37,15 +37,18 @@ public final class TaskStack {
     private boolean sending;
 
     /**
-     * One level of the stack, which its tasks use in turn. The thread writes {@code covered} and then reads
-     * {@code signalled}, and an interrupter does the reverse, so the thread takes the lock only after an interrupt.
-     * Two fences more would slow a fork by a third, so a plain job's own CASes stand between that write and that read.
+     * One level of the stack, which its tasks use in turn. The thread writes {@code covered} and then reads {@code
+     * signalled}, and an interrupter does the reverse, so the thread takes the lock only after an interrupt. Two fences
+     * more would slow a fork by a third, so a plain job's own CASes serve as the fences between that write and that
+     * read.
      */
     final class Frame {
         private static final VarHandle COVERED = Handles.field(MethodHandles.lookup(), "covered", boolean.class);
 
         private final @Nullable Frame below;
+        /** Whether another task is running on top of this frame's. */
         private boolean covered;
+
         private volatile boolean signalled;
 
         /** Whether its task is another pool's, which this thread runs as the caller. Written under the lock. */
@@ -101,12 +104,12 @@ public final class TaskStack {
             }
         }
 
-        /** Once it is covered: waits for an interrupter that is at work, and says whether one was kept back. */
+        /** Once it is covered: waits for any interrupter to finish, and says whether an interrupt was deferred. */
         private boolean takeDeferred() {
             return signalled && clear();
         }
 
-        /** Once it is uncovered: says whether an interrupt has come meanwhile, be it kept back or already cleared. */
+        /** Once it is uncovered: says whether an interrupt has come meanwhile, whether deferred or already cleared. */
         private boolean takeSignal() {
             if (!signalled) {
                 return false;
@@ -217,7 +220,7 @@ public final class TaskStack {
         }
     }
 
-    private synchronized void prepareFrame(int level, boolean guest) {
+    private synchronized void prepareFrame(int level, boolean runByCaller) {
         if (level == frames.length) {
             Frame[] more = Arrays.copyOf(frames, 2 * level);
             for (int i = level; i < more.length; i++) {
@@ -225,7 +228,7 @@ public final class TaskStack {
             }
             frames = more;
         }
-        frames[level].runByCaller = guest;
+        frames[level].runByCaller = runByCaller;
     }
 
     private boolean takeInterruptedFromOutside() {
@@ -239,8 +242,8 @@ public final class TaskStack {
     }
 
     /**
-     * Whether a status that a nested task has left set may come from a plain interrupt, as a FutureTask further down
-     * gets, and so must not be lost. On a user's own thread there is no telling.
+     * Whether an interrupt status left by a nested task may be from {@link Thread#interrupt}, as when a FutureTask
+     * further down is cancelled, and so must be kept. On a thread that is not a worker it always may.
      */
     private boolean mayBeMeantForThread() {
         return runner == null || interruptedFromOutside;

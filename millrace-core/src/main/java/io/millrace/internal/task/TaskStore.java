@@ -19,7 +19,7 @@ public interface TaskStore {
     /** How long its oldest task of that priority has waited, at least. A timer has not waited until it is due. */
     long oldestWaitNanos(Priority priority, long now);
 
-    /** Shows the jobs that have waited at least so long. It may leave out those that it has shown before. */
+    /** Visits the jobs that have waited at least {@code age}. It may skip those that an earlier call visited. */
     void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action);
 
     /** Finds a job without taking it. Another thread may be starting it. */

@@ -15,9 +15,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks that one stop takes before they start. It takes them all, and only then cancels futures, whose callbacks are
- * user code. A pool is often stopped because it holds too much, so a task without a job costs only its entry in the list.
- * The caller must be holding the pool's {@code RunState}.
+ * The tasks that one stop takes before they start. It takes them all, and only then cancels futures, whose callbacks
+ * are user code. A pool is often stopped because it holds too much, so a task without a job costs only its entry in the
+ * list. The caller must be holding off termination ({@code RunState.hold}).
  */
 public final class UnstartedTasks {
     private final PoolContext context;
