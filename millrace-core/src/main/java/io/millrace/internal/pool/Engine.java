@@ -31,8 +31,8 @@ import io.millrace.internal.worker.WorkerSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the parts of one pool, lowest layer first, and carries the few calls that go from a lower layer to a higher one.
- * docs/design.md has the map, and the package's own comment has the order of the locks.
+ * Builds the parts of one pool, lowest layer first, and carries the few calls that go from a lower layer to a higher
+ * one. docs/design.md has the map, and package-info.java has the order of the locks.
  */
 public final class Engine implements RunState.Progress, Wakeups {
     final PoolContext context;

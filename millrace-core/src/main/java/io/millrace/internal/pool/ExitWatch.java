@@ -11,14 +11,15 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Tells a thread that waits for the pool while the JVM exits whether there is still anything to wait for. A thread of
- * the pool that has called {@code System.exit} never comes back: it is written off, and if it is a worker, replaced.
+ * the pool that has called {@code System.exit} never comes back: it is <em>lost</em>, so the pool stops waiting for it,
+ * and replaces it if it is a worker.
  *
- * <p>Work moves between timers, queues and threads during a look, so a verdict takes two looks with no run ending in
- * between. This object's lock comes before the lifecycle's, and no user code runs under it.
+ * <p>Work moves between timers, queues and threads during a check, so a verdict needs two checks that agree, with no
+ * task finishing in between.
  */
 final class ExitWatch {
     /** How long every remaining task must wait, with none ending, before they are taken to wait for the exit. */
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+    private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     enum Verdict {
         /** Work is going on, or no thread of the pool is exiting. */
@@ -83,17 +84,17 @@ final class ExitWatch {
             return Verdict.MOVING;
         }
         long finished = engine.idle.finishedRuns();
-        Verdict now = appearance();
+        Verdict now = currentVerdict();
         if (now != last || finished != lastFinished) {
             last = now;
             lastFinished = finished;
             unchangedSince = System.nanoTime();
         }
-        long needed = now == Verdict.STUCK ? PATIENCE_NANOS : JvmExit.LOOK_NANOS;
+        long needed = now == Verdict.STUCK ? STUCK_NANOS : JvmExit.LOOK_NANOS;
         return System.nanoTime() - unchangedSince >= needed ? now : Verdict.MOVING;
     }
 
-    private Verdict appearance() {
+    private Verdict currentVerdict() {
         int lostWorkers = 0;
         for (Worker worker : engine.workers.all()) {
             Thread thread = worker.thread;

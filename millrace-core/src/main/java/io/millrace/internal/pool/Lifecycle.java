@@ -16,7 +16,7 @@ final class Lifecycle {
     private final RunState runState;
     private final CountDownLatch terminated = new CountDownLatch(1);
 
-    // Made at once, since a full heap must not keep a pool from ending.
+    // Created eagerly, since a full heap must not keep a pool from ending.
     private final Runnable closeQueues;
     private final BooleanSupplier hasNoWork = this::hasNoWork;
     private final BooleanSupplier threadsAreDone = this::threadsAreDone;
@@ -67,7 +67,7 @@ final class Lifecycle {
         }
     }
 
-    /** A callback thread advances after each thing that it does, so it is given an empty one. */
+    /** Leaves the advance to a callback thread, which does one after every callback, by giving it an empty callback. */
     void advanceWithoutUserCode() {
         engine.waits.wakeIfIdle();
         if (runState.state() == PoolState.DRAINING && !engine.timers.holdsTasks() && engine.idle.allParked()) {
@@ -75,7 +75,7 @@ final class Lifecycle {
         }
     }
 
-    /** A task moves from a store to a thread, so the threads are looked at again last. */
+    /** A task moves from a store to a thread, so the threads are checked again last. */
     private boolean hasNoWork() {
         return engine.idle.allParked()
                 && !engine.stores.holdsTasks()

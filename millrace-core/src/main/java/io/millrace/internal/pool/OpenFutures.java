@@ -17,21 +17,21 @@ final class OpenFutures {
     private boolean closed;
 
     <T extends @Nullable Object> Stage<T> create(Origin origin) {
-        Stage<T> promise = Stage.open(origin);
-        if (!add(promise)) {
-            promise.cancel(false);
+        Stage<T> future = Stage.open(origin);
+        if (!add(future)) {
+            future.cancel(false);
         }
-        return promise;
+        return future;
     }
 
-    private synchronized boolean add(Stage<?> promise) {
+    private synchronized boolean add(Stage<?> future) {
         if (!closed) {
             // Sweeping as the set doubles costs less than a callback on every future.
             if (open.size() >= sweepAt) {
                 open.removeIf(Stage::isDone);
                 sweepAt = Math.max(FIRST_SWEEP, 2 * open.size());
             }
-            open.add(promise);
+            open.add(future);
         }
         return !closed;
     }
@@ -43,6 +43,6 @@ final class OpenFutures {
             left = List.copyOf(open);
             open.clear();
         }
-        left.forEach(promise -> promise.cancel(false));
+        left.forEach(future -> future.cancel(false));
     }
 }

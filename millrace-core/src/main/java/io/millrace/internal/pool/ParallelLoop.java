@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * One {@code forEach}. A piece forks off upper halves of its range until one chunk is left, runs that, and joins its
  * forks; so the first piece's job is the future of the whole loop, and all but the running chunks can be stolen.
  *
- * <p>The size of a chunk is learnt: it starts at one index, and follows the time that chunks take.
+ * <p>The size of a chunk adapts: it starts at one index, and follows the time that chunks take.
  */
 final class ParallelLoop {
     /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
     private static final long CHUNK_NANOS = 200_000;
 
     /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
-    private static final int MIN_CHUNKS_A_CORE = 8;
+    private static final int MIN_CHUNKS_PER_CORE = 8;
 
     /** A worker with nothing left to steal from it halves its chunk, down to this, so that all end together. */
     private static final long LAST_CHUNK_NANOS = 5_000;
@@ -47,7 +47,7 @@ final class ParallelLoop {
         this.forPieces = view.forStages().forForks();
         this.action = action;
         this.userTask = userTask;
-        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_A_CORE * engine.context.cores));
+        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
         this.root = new Piece(view.forForks(), from, to, 1).job;
     }
 
@@ -56,9 +56,9 @@ final class ParallelLoop {
             throw new IllegalArgumentException(
                     "forEach to is " + to + ", but must not be less than from (" + from + ")");
         }
-        Job<@Nullable Void> whole = new ParallelLoop(view, from, to, action, userTask).root;
-        whole.origin.admit(whole);
-        return whole;
+        Job<@Nullable Void> root = new ParallelLoop(view, from, to, action, userTask).root;
+        root.origin.admit(root);
+        return root;
     }
 
     private boolean isStopped() {

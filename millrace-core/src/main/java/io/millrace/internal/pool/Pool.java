@@ -27,7 +27,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
-/** The {@link TaskPool} that users hold: the view with no options, and the controls. It only delegates. */
+/**
+ * The {@link TaskPool} that users hold: a view with no options, plus the methods that control the pool. It only
+ * delegates.
+ */
 public final class Pool extends View implements TaskPool {
     final Shutdown shutdown;
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The waits for a whole pool: for its termination, and for it to be idle. They are managed blocking, and a worker of
- * another pool is replaced meanwhile. They look again and again only while the JVM exits, for {@link ExitWatch}.
+ * another pool is replaced meanwhile. They poll only while the JVM exits, for {@link ExitWatch}.
  */
 final class PoolWaits {
     final ExitWatch exit;
@@ -22,7 +22,7 @@ final class PoolWaits {
     private final Engine engine;
     private final AtomicBoolean terminatingForExit = new AtomicBoolean();
 
-    /** A waiter puts it here and then looks at the pool; whoever ends work does that and then looks here. */
+    /** A waiter publishes its latch and then checks the pool; whoever ends work does so and then checks for a latch. */
     private final AtomicReference<@Nullable CountDownLatch> mayBeIdle = new AtomicReference<>();
 
     PoolWaits(Engine engine) {
@@ -76,7 +76,10 @@ final class PoolWaits {
         }
     }
 
-    /** These steps call the failure handler, which may be what calls {@code System.exit}. A hook must never do so. */
+    /**
+     * These steps call the failure handler, which may be what calls {@code System.exit}. A shutdown hook must never do
+     * that, so they run on a helper thread.
+     */
     private Thread onHelper(Runnable step) {
         return engine.context.threads.startHelper("exit", true, step);
     }

@@ -7,7 +7,7 @@ import io.millrace.internal.support.LiveSettings;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Changes a live pool's settings. Changes take turns, so each starts from the one before. */
+/** Changes a live pool's settings. Changes are serialized, so each starts from the one before. */
 final class Reconfiguration {
     private final Engine engine;
 

@@ -58,7 +58,7 @@ final class ScopeControl {
         }
     }
 
-    /** As a pool closes. */
+    /** Behaves as {@code TaskPool.close()} does. */
     void close() {
         drain();
         long timers = scope.tasks().stream().filter(ScopedTask::cancelIfNotDue).count();

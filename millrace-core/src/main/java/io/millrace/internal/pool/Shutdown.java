@@ -65,7 +65,7 @@ final class Shutdown {
         }
     }
 
-    /** For the work that a task has left no way to finish by calling {@code System.exit}. */
+    /** Drops and reports the work that can never finish because a task has called {@code System.exit}. */
     void abandonForExit() {
         String why = "a task called System.exit, and the pool cannot drain without it";
         Log.write(Level.WARNING, engine.context.name, "stopping, because " + why, null);

@@ -37,7 +37,12 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A pool and a set of options. It turns each task into the lightest queue entry that can carry those options. */
+/**
+ * A pool and a set of options: what {@code withPriority} and the like return. Every submission starts here.
+ *
+ * <p>It turns each task into the lightest queue entry that can carry those options: the bare Runnable, a {@link Job} if
+ * a future is needed, or a {@link RichJob}. {@code Admission} takes it from there.
+ */
 class View extends Route {
     final Engine engine;
 
