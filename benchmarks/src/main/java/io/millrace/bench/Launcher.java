@@ -1,6 +1,5 @@
 package io.millrace.bench;
 
-import io.millrace.bench.rows.Contender;
 import io.millrace.bench.rows.Method;
 import io.millrace.bench.rows.Row;
 import io.millrace.bench.rows.Work;
@@ -30,7 +29,6 @@ record Launcher(Pace pace, boolean verbose) {
         static final Pace QUICK = new Pace(5, 5, 125, 1, 1);
         static final Pace FULL = new Pace(6, 6, 250, 2, 3);
 
-        /** So that each iteration has a scrape, and their median cannot leave the scrapes out. */
         Pace inSeconds() {
             return new Pace(warmups - 2, iterations / 2, 1_000, shotFactor, forks);
         }
@@ -47,7 +45,7 @@ record Launcher(Pace pace, boolean verbose) {
                 .shouldFailOnError(true)
                 .verbosity(verbose ? VerboseMode.NORMAL : VerboseMode.SILENT);
         if (row.method() instanceof Method.Timed timed) {
-            Pace pace = row.pools().contains(Contender.MILLRACE_MONITORED) ? this.pace.inSeconds() : this.pace;
+            Pace pace = row.longIterations() ? this.pace.inSeconds() : this.pace;
             TimeValue iteration = TimeValue.milliseconds(pace.iterationMillis());
             options.include("Harness.timed$")
                     .threads(timed.callers())
@@ -65,7 +63,7 @@ record Launcher(Pace pace, boolean verbose) {
         Method.Observed observed = (Method.Observed) row.method();
         options.include("Harness.observed$")
                 .warmupIterations(observed.warmups())
-                .measurementIterations(observed.shots() * pace.shotFactor());
+                .measurementIterations(observed.shots() * (observed.cold() ? 1 : pace.shotFactor()));
         return run(options, entrant)
                 .map(result -> Objects.requireNonNull(
                                 result.getSecondaryResults().get("figure"))
@@ -99,7 +97,7 @@ record Launcher(Pace pace, boolean verbose) {
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "-Dorg.jboss.logging.provider=slf4j",
                 "-Djmh.shutdownTimeout=0",
-                "-Dmillrace.monitor=" + (entrant.pool() == Contender.MILLRACE_MONITORED),
+                "-Dmillrace.monitor=" + entrant.pool().isMonitored(),
                 "-D" + Work.RATE_PROPERTY + "=" + Work.stepsPerMicro());
         // JMH and some peers use Unsafe, of which newer JDKs warn at length.
         Stream<String> quiet =

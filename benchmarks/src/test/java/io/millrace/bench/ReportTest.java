@@ -52,12 +52,12 @@ class ReportTest {
         jvms("urgent", TPE_HEAP, 80);
         jvms("urgent", MILLRACE, 120);
         jvms("urgent", MILLRACE_DEFAULT, 121);
-        jvms("lateness", STPE, 100);
-        jvms("lateness", MILLRACE, 1_100);
-        jvms("lateness", MILLRACE_DEFAULT, 1_101);
+        jvms("lateness-p99", STPE, 100);
+        jvms("lateness-p99", MILLRACE, 1_100);
+        jvms("lateness-p99", MILLRACE_DEFAULT, 1_101);
         jvms("submit-bytes", MILLRACE, 48);
         jvms("submit-bytes", MILLRACE_DEFAULT, 48.5);
-        for (String row : List.of("urgent", "lateness", "submit-bytes")) {
+        for (String row : List.of("urgent", "lateness-p99", "submit-bytes")) {
             assertThat(lines(row).get(0)).endsWith("| met |");
             assertThat(lines(row).get(1)).endsWith("| **missed** |");
         }

@@ -3,7 +3,6 @@ package io.millrace.bench.rows;
 import io.millrace.TaskPool;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 
 /** Probes that give a new pool all of its work at once, and see how it sizes itself. */
@@ -29,6 +28,18 @@ final class ColdStart {
         }
     }
 
+    /** Milliseconds for calls that only block, for 100 ms each. */
+    static double crowd(Contender contender, int calls) {
+        long start = System.nanoTime();
+        ExecutorService pool = Pools.start(contender);
+        try {
+            Waits.runAll(pool, calls, () -> Waits.pause(100_000_000));
+            return (System.nanoTime() - start) / 1e6;
+        } finally {
+            Pools.stop(pool);
+        }
+    }
+
     /** The threads used for computations of 2 ms. */
     static double threadsToCompute(Contender contender, int tasks) throws InterruptedException {
         ExecutorService pool = Pools.start(contender);
@@ -45,19 +56,13 @@ final class ColdStart {
 
     private static double millisToFinish(Contender contender, int tasks, Runnable block) {
         int steps = Work.steps(MICROS_BEFORE_BLOCKING);
-        CountDownLatch done = new CountDownLatch(tasks);
-        Runnable task = () -> {
-            Work.compute(steps);
-            block.run();
-            done.countDown();
-        };
         long start = System.nanoTime();
         ExecutorService pool = Pools.start(contender);
         try {
-            for (int i = 0; i < tasks; i++) {
-                pool.execute(task);
-            }
-            Waits.await(done);
+            Waits.runAll(pool, tasks, () -> {
+                Work.compute(steps);
+                block.run();
+            });
             return (System.nanoTime() - start) / 1e6;
         } finally {
             Pools.stop(pool);

@@ -10,6 +10,10 @@ public enum Contender {
     MILLRACE_DEFAULT,
     /** {@link #MILLRACE} with the monitor and Micrometer on, and scraped. */
     MILLRACE_MONITORED,
+    /** The task executor of a Spring Boot application that has the starter. */
+    MILLRACE_STARTER,
+    /** The task executor that Spring Boot makes: eight threads and no bound. */
+    BOOT,
     /** {@code ForkJoinPool}. */
     FJP,
     /** {@code ThreadPoolExecutor} on a {@code LinkedBlockingQueue}. */
@@ -45,7 +49,12 @@ public enum Contender {
 
     /** {@return whether this is Millrace rather than a peer} */
     public boolean isMillrace() {
-        return this == MILLRACE || this == MILLRACE_DEFAULT || this == MILLRACE_MONITORED;
+        return name().startsWith("MILLRACE");
+    }
+
+    /** {@return whether the monitor is on} */
+    public boolean isMonitored() {
+        return this == MILLRACE_MONITORED || this == MILLRACE_STARTER;
     }
 
     /** {@return whether the running JDK has this pool} */

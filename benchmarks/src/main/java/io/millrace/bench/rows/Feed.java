@@ -26,6 +26,11 @@ final class Feed extends PoolWorkload<ExecutorService> {
         return new Feed(pool, 1, 0, burst -> burst.sendFresh(pool, tasks));
     }
 
+    /** A task of the pool sends the burst. */
+    static Feed fromInside(ExecutorService pool, int tasks) {
+        return new Feed(pool, 1, 0, burst -> Waits.runAll(pool, 1, () -> burst.send(pool, tasks)));
+    }
+
     /** Holds every worker while the burst is sent, so that all of it is in the queue at once. */
     static Feed ofBacklog(ExecutorService pool, int tasks) {
         return new Feed(pool, 1, 0, burst -> {

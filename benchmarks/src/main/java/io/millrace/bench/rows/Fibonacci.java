@@ -5,14 +5,18 @@ import io.millrace.TaskPool;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.RecursiveTask;
 
 /** Fibonacci numbers by forking one half and computing the other, with no cut-off. */
 final class Fibonacci extends PoolWorkload<ExecutorService> {
     private final int argument;
+    private final boolean withGet;
 
-    Fibonacci(ExecutorService pool, int argument) {
+    /** With {@code withGet}, Millrace's tasks wait in {@code get} rather than in {@code join}. */
+    Fibonacci(ExecutorService pool, int argument, boolean withGet) {
         super(pool);
+        this.withGet = withGet;
         this.argument = argument;
     }
 
@@ -22,9 +26,12 @@ final class Fibonacci extends PoolWorkload<ExecutorService> {
 
     @Override
     public void round(int caller) throws InterruptedException, ExecutionException {
-        Callable<Integer> root =
-                pool instanceof TaskPool millrace ? new Part(millrace, argument) : new Recursive(argument)::compute;
+        Callable<Integer> root = pool instanceof TaskPool millrace ? part(millrace) : new Recursive(argument)::compute;
         Waits.check(RoundTrip.handOver(pool, root).get() == iterate(argument), "wrong Fibonacci number");
+    }
+
+    private Callable<Integer> part(TaskPool millrace) {
+        return withGet ? new GettingPart(millrace, argument) : new Part(millrace, argument);
     }
 
     private static int iterate(int argument) {
@@ -46,6 +53,17 @@ final class Fibonacci extends PoolWorkload<ExecutorService> {
             }
             TaskFuture<Integer> half = pool.fork(new Part(pool, n - 1));
             return new Part(pool, n - 2).call() + half.join();
+        }
+    }
+
+    private record GettingPart(TaskPool pool, int n) implements Callable<Integer> {
+        @Override
+        public Integer call() throws InterruptedException, ExecutionException {
+            if (n < 2) {
+                return n;
+            }
+            Future<Integer> half = pool.fork(new GettingPart(pool, n - 1));
+            return new GettingPart(pool, n - 2).call() + half.get();
         }
     }
 

@@ -4,6 +4,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.function.IntFunction;
 
 /** Submits callables, then gets each result. */
 final class Futures extends PoolWorkload<ExecutorService> {
@@ -23,15 +24,20 @@ final class Futures extends PoolWorkload<ExecutorService> {
 
     @Override
     public void round(int caller) throws InterruptedException, ExecutionException {
+        Waits.check(sum(tasks, index -> pool.submit(ONE)) == tasks, "wrong results");
+    }
+
+    /** Submits them all, then adds up their results. */
+    static int sum(int tasks, IntFunction<Future<Integer>> submit) throws InterruptedException, ExecutionException {
         // A new array each round: stores into an old one would add the collector's slow barrier to every task.
         Future<?>[] futures = new Future<?>[tasks];
         for (int i = 0; i < tasks; i++) {
-            futures[i] = pool.submit(ONE);
+            futures[i] = submit.apply(i);
         }
         int sum = 0;
         for (Future<?> future : futures) {
             sum += (Integer) future.get();
         }
-        Waits.check(sum == tasks, "wrong results");
+        return sum;
     }
 }

@@ -4,8 +4,8 @@ import com.google.common.math.Quantiles;
 import java.util.SplittableRandom;
 import java.util.concurrent.CountDownLatch;
 
-/** The 99th percentile, in microseconds, of how late timers run; four are due in a millisecond. */
-record Lateness(int timers) implements Probe {
+/** A percentile, in microseconds, of how late timers run; four are due in a millisecond. */
+record Lateness(int timers, int percentile) implements Probe {
     private static final long SPACING_NANOS = 250_000;
 
     @Override
@@ -29,6 +29,6 @@ record Lateness(int timers) implements Probe {
             }
             Waits.await(fired);
         }
-        return Quantiles.percentiles().index(99).compute(lateNanos) / 1e3;
+        return Quantiles.percentiles().index(percentile).compute(lateNanos) / 1e3;
     }
 }

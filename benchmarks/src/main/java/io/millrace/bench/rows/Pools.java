@@ -43,7 +43,8 @@ final class Pools {
             case JETTY -> jetty();
             case KOTLIN -> new PlainService(ExecutorsKt.asExecutor(Dispatchers.getDefault()), () -> {});
             case STPE -> scheduled();
-            case TPE_BOUNDED, NETTY, STREAM -> throw new IllegalArgumentException(pool + " is made by its row");
+            case MILLRACE_STARTER, BOOT, TPE_BOUNDED, NETTY, STREAM ->
+                throw new IllegalArgumentException(pool + " is made by its row");
         };
     }
 

@@ -19,7 +19,10 @@ import static io.millrace.bench.rows.Contender.TPE_BOUNDED;
 import static io.millrace.bench.rows.Contender.TPE_HEAP;
 import static io.millrace.bench.rows.Contender.TPE_LTQ;
 import static io.millrace.bench.rows.Contender.VIRTUAL;
+import static io.millrace.bench.rows.Method.once;
+import static io.millrace.bench.rows.Method.timed;
 import static io.millrace.bench.rows.Pools.CORES;
+import static io.millrace.bench.rows.Row.PER_TASK;
 
 import io.millrace.bench.rows.Graphs.Shape;
 import io.millrace.bench.rows.Method.Observed;
@@ -41,15 +44,15 @@ public final class Rows {
     private static final List<Contender> BOUNDED = List.of(MILLRACE, FJP, TPE_BOUNDED);
     private static final List<Contender> ELASTIC = List.of(MILLRACE_DEFAULT, TPE_256, CACHED, VIRTUAL);
     private static final List<Contender> SCHEDULERS = List.of(MILLRACE_DEFAULT, STPE, FJP_TIMERS, NETTY);
-    private static final String PER_TASK = "ns a task";
+
     private static final int BURST = 5_000;
     private static final int FUTURES = 2_000;
     private static final int PENDING_TIMERS = 200_000;
 
-    private final int divisor;
+    private final Scale scale;
 
-    private Rows(int divisor) {
-        this.divisor = divisor;
+    private Rows(Scale scale) {
+        this.scale = scale;
     }
 
     /** {@return the rows by the name of their group, in the order of the table} */
@@ -68,8 +71,13 @@ public final class Rows {
 
     /** The same rows with a fraction of the work, for tests. */
     static Map<String, List<Row>> shrunk(int divisor) {
-        Rows rows = new Rows(divisor);
+        Scale scale = new Scale(divisor);
+        Rows rows = new Rows(scale);
+        ServiceRows services = new ServiceRows(scale);
         Map<String, List<Row>> groups = new LinkedHashMap<>();
+        groups.put("service", services.service());
+        groups.put("cpu", services.cpu());
+        groups.put("programs", services.programs());
         groups.put("engine", rows.engine());
         groups.put("sizing", rows.sizing());
         groups.put("features", rows.features());
@@ -112,7 +120,7 @@ public final class Rows {
 
     private List<Row> sizing() {
         int blockers = size(8_000);
-        int argument = divisor == 1 ? 25 : 12;
+        int argument = fibonacciArgument();
         Probe urgentLong = new Urgent(size(40 * CORES), size(50_000), size(40), size(30_000));
         return List.of(
                 new Row(
@@ -142,7 +150,7 @@ public final class Rows {
                 new Row(
                         "forkjoin",
                         "ns a fork",
-                        timed(Fibonacci.forks(argument), pool -> new Fibonacci(Pools.start(pool), argument)),
+                        timed(Fibonacci.forks(argument), pool -> new Fibonacci(Pools.start(pool), argument, false)),
                         List.of(MILLRACE, MILLRACE_DEFAULT, FJP),
                         Target.speed(0.6)));
     }
@@ -167,8 +175,14 @@ public final class Rows {
                         Target.speed(2, STPE)),
                 new Row(
                         "lateness",
+                        "µs, p90",
+                        new Observed(3, 2, new Lateness(size(1_600), 90)),
+                        SCHEDULERS,
+                        Target.speed(0.75, STPE)),
+                new Row(
+                        "lateness-p99",
                         "µs, p99",
-                        new Observed(3, 2, new Lateness(size(1_600))),
+                        new Observed(3, 2, new Lateness(size(1_600), 99)),
                         SCHEDULERS,
                         Target.within(1_000, STPE)),
                 keyed("keyed-few", 8),
@@ -220,8 +234,8 @@ public final class Rows {
         Target cheap = Target.speed(0.9, MILLRACE);
         Probe growth = pool -> Monitored.heapGrowth(pool, size(100_000_000), size(10_000_000));
         return List.of(
-                new Row("feed1-monitored", PER_TASK, feed(1, BURST, 0), pools, cheap),
-                new Row("spawn-monitored", PER_TASK, spawn(65_536, 0), pools, cheap),
+                new Row("feed1-monitored", PER_TASK, feed(1, BURST, 0), pools, cheap).withLongIterations(),
+                new Row("spawn-monitored", PER_TASK, spawn(65_536, 0), pools, cheap).withLongIterations(),
                 new Row(
                         "monitored-heap",
                         "KB of growth",
@@ -252,11 +266,19 @@ public final class Rows {
 
     private List<Row> variations() {
         int fresh = size(BURST);
+        int leaves = leaves(65_536);
+        int argument = fibonacciArgument();
+        int blockers = size(8_000);
         return List.of(
                 new Row(
                         "feed-fresh",
                         PER_TASK,
                         timed(fresh, pool -> Feed.ofFreshTasks(Pools.start(pool), fresh)),
+                        LEADING),
+                new Row(
+                        "feed-inside",
+                        PER_TASK,
+                        timed(fresh, pool -> Feed.fromInside(Pools.start(pool), fresh)),
                         LEADING),
                 new Row("feed-1us", PER_TASK, feed(1, BURST, 1), LEADING),
                 new Row("feed-100us", PER_TASK, feed(1, 200, 100), LEADING),
@@ -265,6 +287,18 @@ public final class Rows {
                 new Row("burst-50k", PER_TASK, feed(1, 50_000, 0), LEADING),
                 new Row("feed16", PER_TASK, feed(16, BURST, 0), LEADING),
                 new Row("spawn-1us", PER_TASK, spawn(8_192, 1), List.of(MILLRACE, FJP, KOTLIN)),
+                new Row(
+                        "spawn-reporting",
+                        PER_TASK,
+                        timed(Spawn.tasks(leaves), pool -> new ReportingSpawn(Pools.start(pool), leaves)),
+                        List.of(MILLRACE, FJP, KOTLIN)),
+                new Row(
+                        "forkjoin-get",
+                        "ns a fork",
+                        timed(Fibonacci.forks(argument), pool -> new Fibonacci(Pools.start(pool), argument, true)),
+                        List.of(MILLRACE, FJP)),
+                new Row("sleepy-cold", "ms", Method.inColdJvm(pool -> ColdStart.sleepy(pool, blockers)), ELASTIC),
+                new Row("sockets-cold", "ms", Method.inColdJvm(pool -> ColdStart.sockets(pool, blockers)), ELASTIC),
                 new Row("capacity-1024", PER_TASK, boundedFeed(1_024, BURST, 0), BOUNDED),
                 new Row("nearly-full", PER_TASK, backlog(65_000, pool -> Pools.bounded(pool, 65_536)), BOUNDED),
                 new Row("overfull", PER_TASK, boundedFeed(65_536, 200_000, 1), BOUNDED),
@@ -289,7 +323,7 @@ public final class Rows {
     }
 
     private Method spawn(int fullLeaves, double taskMicros) {
-        int leaves = Math.max(256, Integer.highestOneBit(size(fullLeaves)));
+        int leaves = leaves(fullLeaves);
         return timed(Spawn.tasks(leaves), pool -> new Spawn(Pools.start(pool), leaves, taskMicros));
     }
 
@@ -317,15 +351,15 @@ public final class Rows {
         return new Row(name, "ns an index", method, List.of(MILLRACE_DEFAULT, STREAM), targets);
     }
 
-    private static Method timed(int operations, Function<Contender, Workload> workload) {
-        return new Timed(1, operations, workload);
+    private int fibonacciArgument() {
+        return scale.divisor() == 1 ? 25 : 12;
     }
 
-    private static Method once(Probe probe) {
-        return new Observed(0, 1, probe);
+    private int leaves(int full) {
+        return Math.max(256, Integer.highestOneBit(size(full)));
     }
 
     private int size(int full) {
-        return Math.max(2, full / divisor);
+        return scale.of(full);
     }
 }

@@ -42,7 +42,7 @@ class RowsTest {
     void theManualNamesEveryRowAndPool() throws IOException {
         Stream<String> rows =
                 Rows.groups().values().stream().flatMap(List::stream).map(Row::name);
-        assertThat(Files.readString(Path.of("../docs/benchmarks.md")))
+        assertThat(Files.readString(Path.of("README.md")))
                 .contains(Stream.concat(rows, Stream.of(Contender.values()))
                         .map(name -> "`" + name + "`")
                         .toList());
