@@ -12,7 +12,9 @@ import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
 import org.jspecify.annotations.Nullable;
 
-/** The supervisor's part in keeping tasks from starving. It finds what has waited long, and {@link Picker} acts. */
+/**
+ * Keeps tasks from starving. At each of the supervisor's ticks it finds what has waited long, and {@link Picker} acts.
+ */
 public final class Fairness {
     private final PoolContext context;
     private final WorkerSet workers;
@@ -45,7 +47,7 @@ public final class Fairness {
     /** Returns how many tasks have finished since the last tick. */
     long tick(long now) {
         long aging = context.settings().agingNanos;
-        long finished = watchDeques(now, aging);
+        long finished = checkDeques(now, aging);
         queues.local.markAges(now);
         boolean aged = false;
         for (LevelQueue level : queues.all) {
@@ -64,9 +66,9 @@ public final class Fairness {
         return finished;
     }
 
-    private long watchDeques(long now, long aging) {
+    private long checkDeques(long now, long aging) {
         Worker[] all = workers.all();
-        Worker neglected = null;
+        Worker stalled = null;
         boolean aged = false;
         long finished = 0;
         ticks = (ticks + 1) & Integer.MAX_VALUE;
@@ -95,11 +97,11 @@ public final class Fairness {
                 sample.overdueAt = now;
             }
             worker.picker.nudge(overdue ? Picker.NUDGE_OVERDUE : Picker.NUDGE_TURN);
-            if (!progress && neglected == null) {
-                neglected = worker;
+            if (!progress && stalled == null) {
+                stalled = worker;
             }
         }
-        publish(neglected, aged);
+        publish(stalled, aged);
         return finished;
     }
 
@@ -120,12 +122,12 @@ public final class Fairness {
         return progress;
     }
 
-    private void publish(@Nullable Worker neglected, boolean agedLocally) {
-        queues.setStalledOwner(neglected);
+    private void publish(@Nullable Worker stalled, boolean agedLocally) {
+        queues.setStalledOwner(stalled);
         agedWithWorker = agedLocally;
     }
 
-    /** What was seen before a sleep says nothing about after it. */
+    /** Forgets all observations, which go stale while the supervisor sleeps. */
     void reset() {
         publish(null, false);
         turns.reset();

@@ -15,8 +15,8 @@ import java.util.Map;
  * with them. They are futex waits, so those count only once a worker has been seen in them many times.
  */
 final class ProcProbe implements ThreadProbe {
-    private static final int FUTEX_SIGHTINGS = 10;
-    private static final int MOST_EVIDENCE = 50;
+    private static final int FUTEX_SAMPLES = 10;
+    private static final int MAX_EVIDENCE = 50;
 
     /** A state line begins "id (name) state", with a name of at most 15 bytes; only numbers follow. */
     private final byte[] line = new byte[64];
@@ -40,10 +40,10 @@ final class ProcProbe implements ThreadProbe {
             // The thread has ended, or there is no descriptor to spare; the rule for stalls still holds.
             return false;
         }
-        boolean certain = before < FUTEX_SIGHTINGS && waitsOnNoFutex(directory);
-        int after = certain ? MOST_EVIDENCE : Math.min(MOST_EVIDENCE, before + 1);
+        boolean certain = before < FUTEX_SAMPLES && waitsOnNoFutex(directory);
+        int after = certain ? MAX_EVIDENCE : Math.min(MAX_EVIDENCE, before + 1);
         evidence.put(worker, after);
-        return after >= FUTEX_SIGHTINGS;
+        return after >= FUTEX_SAMPLES;
     }
 
     private boolean isAsleep(String directory) throws IOException {

@@ -15,12 +15,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The supervisor's part in shedding: under overload it has stale tasks failed, so that the rest start in time. */
+/**
+ * Load shedding, at each of the supervisor's ticks: under overload it fails stale tasks, so that the rest start in
+ * time.
+ */
 public final class Shedding {
     private static final Priority[] LOWEST_FIRST = {Priority.LOW, Priority.NORMAL, Priority.HIGH};
 
-    /** A look goes through every key, so it may take one part in this many of the time. */
-    private static final int TIME_TO_LOOKING = 10;
+    /** A scan visits every key, so scans are spaced at this many times their duration. */
+    private static final int SCAN_BACKOFF_FACTOR = 10;
 
     private final PoolContext context;
     private final TaskStore stores;
@@ -28,7 +31,7 @@ public final class Shedding {
     private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
     };
 
-    private long nextLookAt = System.nanoTime();
+    private long nextScanAt = System.nanoTime();
 
     public Shedding(PoolContext context, TaskStore stores, Alarms alarms) {
         this.context = context;
@@ -46,15 +49,15 @@ public final class Shedding {
         Duration target = config.sheddingTarget().orElseThrow();
         long interval = LiveSettings.nanos(config.sheddingInterval().orElseThrow());
         long pause = Math.min(LiveSettings.nanos(target), interval) / 8;
-        if (now - nextLookAt >= 0) {
+        if (now - nextScanAt >= 0) {
             long began = System.nanoTime();
-            look(target, interval, now);
-            nextLookAt = now + Math.min(interval, TIME_TO_LOOKING * (System.nanoTime() - began));
+            scan(target, interval, now);
+            nextScanAt = now + Math.min(interval, SCAN_BACKOFF_FACTOR * (System.nanoTime() - began));
         }
         return pause;
     }
 
-    private void look(Duration target, long interval, long now) {
+    private void scan(Duration target, long interval, long now) {
         boolean lowerWasShed = false;
         for (Priority priority : LOWEST_FIRST) {
             boolean late = stores.oldestWaitNanos(priority, now) > LiveSettings.nanos(target);

@@ -10,13 +10,13 @@ import io.millrace.internal.worker.WorkerSet;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The supervisor's part in keeping parents from filling the pool. Parents that started together can all be waiting
- * before any child has a thread. If they wait on something of their own, such as a latch or {@code allOf}, the pool is
- * not told, and cannot have them run their children.
+ * Keeps tasks that wait for their subtasks (parents) from filling the pool. Only the supervisor calls it. Parents that
+ * started together can all be waiting before any child has a thread. If they wait on something of their own, such as a
+ * latch or {@code allOf}, the pool is not told, and cannot have them run their children.
  *
  * <p>So when nothing finishes, and a waiting worker's tasks are queued, one more worker is added for those tasks alone,
- * whatever the sizing says. It may pass the default maximum, but never one that the user chose. Each further one needs a
- * longer standstill, since the pool may only be waiting for something slow.
+ * whatever the sizing says. It may pass the default maximum, but never one that the user chose. Each further one needs
+ * a longer standstill, since the pool may only be waiting for something slow.
  */
 final class StrandedChildren {
     /** When every worker is parked, no thread of the pool is doing anything that could wake another. */
@@ -28,8 +28,8 @@ final class StrandedChildren {
     private final WorkerSet workers;
     private final RunQueues queues;
     private final IdleWorkers idle;
-    private boolean standing;
-    private long standingSince;
+    private boolean stalled;
+    private long stalledSince;
 
     StrandedChildren(RunState runState, WorkerSet workers, RunQueues queues, IdleWorkers idle) {
         this.runState = runState;
@@ -40,11 +40,11 @@ final class StrandedChildren {
 
     void tick(long now, boolean anyFinished) {
         Outbox stranded = anyFinished || runState.isPaused() ? null : queues.outboxes.deepest(outbox -> true);
-        if (stranded == null || !standing) {
-            standing = stranded != null;
-            standingSince = now;
-        } else if (now - standingSince >= patience()) {
-            standing = false;
+        if (stranded == null || !stalled) {
+            stalled = stranded != null;
+            stalledSince = now;
+        } else if (now - stalledSince >= stallLimitNanos()) {
+            stalled = false;
             Worker rescuer = idle.reserveRescuer();
             if (rescuer != null) {
                 rescuer.deliverAsRescuer(stranded);
@@ -52,7 +52,7 @@ final class StrandedChildren {
         }
     }
 
-    private long patience() {
+    private long stallLimitNanos() {
         boolean parents = false;
         boolean allParked = true;
         int rescuers = 0;
@@ -77,6 +77,6 @@ final class StrandedChildren {
     }
 
     void reset() {
-        standing = false;
+        stalled = false;
     }
 }

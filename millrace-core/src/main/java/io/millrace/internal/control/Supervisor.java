@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * The thread that looks after a pool while work waits with no free worker: it keeps the time, so that workers need no
  * clock. At each tick {@link Fairness} ages the queues, {@link Sizer} follows the load and {@link Shedding} sheds.
  *
- * <p>It sleeps, and later ends, when nothing waits. To sleep it stops being the watcher and then looks at the queues
- * again; a submitter queues its task and then looks for the watcher. So one of them sees the other.
+ * <p>It sleeps, and later ends, when nothing waits. To sleep it clears {@code IdleWorkers.supervised} and then rechecks
+ * the queues; a submitter queues its task and then reads that flag. So one of them sees the other.
  */
 public final class Supervisor {
     static final long TICK_NANOS = 1_000_000;
@@ -62,7 +62,7 @@ public final class Supervisor {
         this.shedding = shedding;
     }
 
-    /** Sees to it that the supervisor is awake. Runs no user code. */
+    /** Wakes or starts the supervisor, unless it is awake. Runs no user code. */
     public void ensureAwake() {
         if (idle.isSupervised()) {
             return;
@@ -86,7 +86,7 @@ public final class Supervisor {
         }
     }
 
-    /** For urgent work, which workers that finish a task every moment will reach sooner than a spare could. */
+    /** For a HIGH task. If tasks are short, a running worker will reach it sooner than a spare thread could. */
     public void tickNowUnlessTasksAreShort() {
         if (!tasksAreShort) {
             tickNow();
@@ -138,7 +138,7 @@ public final class Supervisor {
             idle.signalIfWorkWaits();
             deadlockBreaker.breakIfCertain();
             if (context.runState.isPaused() || workers.startsAreFailing()) {
-                wakeups.wakeWatchdog(); // No worker will.
+                wakeups.wakeWatchdog(); // Workers wake the watchdog, and this pool may have none running.
             }
             context.runState.advance();
             if (isNeeded()) {
@@ -175,10 +175,10 @@ public final class Supervisor {
             idle.setSupervised(true);
         }
         long began = System.nanoTime();
-        long patience = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
-        while (!idle.isSupervised() && !closed && System.nanoTime() - began < patience) {
+        long keepAlive = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
+        while (!idle.isSupervised() && !closed && System.nanoTime() - began < keepAlive) {
             Thread.interrupted();
-            LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
+            LockSupport.parkNanos(this, keepAlive - (System.nanoTime() - began));
         }
         synchronized (this) {
             if (idle.isSupervised() && !closed) {

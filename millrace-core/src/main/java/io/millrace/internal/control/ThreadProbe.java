@@ -10,10 +10,10 @@ import io.millrace.internal.worker.Worker;
 interface ThreadProbe {
     boolean isBlocked(Worker worker, Thread thread, long now);
 
-    /** Lets go of what it keeps for workers that have ended, given how many are left. */
+    /** Drops what it keeps for workers that have ended, given how many are left. */
     void forgetRetired(int workers);
 
-    /** Lets go of everything. The probe can still be used. */
+    /** Drops all its state. The probe can still be used. */
     void close();
 
     static ThreadProbe forThisSystem() {

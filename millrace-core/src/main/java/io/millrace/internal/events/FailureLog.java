@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * were thrown from the same places, whatever the task's name or the message. Any thread may call any method.
  */
 final class FailureLog {
-    /** How long a count is kept back. */
+    /** How long repeats are counted before the count is logged. */
     static final long COUNT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     /** After so long without a like failure, the next is logged in full again. */
@@ -26,7 +26,7 @@ final class FailureLog {
     /** Failures of further sorts are counted together. */
     static final int MAX_SORTS = 256;
 
-    /** When no count can be kept back, so many repeats get a line each; after that, each thousand does. */
+    /** When no count can be deferred, as at exit, this many repeats get a line each; after that, each thousand does. */
     private static final int LAST_LINES = 100;
 
     private static final int LAST_BATCH = 1_000;
@@ -55,7 +55,7 @@ final class FailureLog {
         String latest = "";
     }
 
-    /** {@code countLater} sees to it that {@link #writeCounts} is called when due, or says that it cannot. */
+    /** {@code countLater} arranges for {@link #writeCounts} to be called when due, or returns false if it cannot. */
     FailureLog(String poolName, BooleanSupplier countLater) {
         this(poolName, countLater, System::nanoTime);
     }
@@ -66,7 +66,7 @@ final class FailureLog {
         this.clock = clock;
     }
 
-    /** The message is the subject and then the predicate. Only the second has a say in what is alike. */
+    /** The message is the subject and then the predicate. Only the predicate is compared to decide what is alike. */
     void write(Level level, String subject, String predicate, Throwable cause) {
         String message = subject + predicate;
         String summary = message + ": " + FailureCopy.summary(cause);

@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The helper thread that makes the reports which {@link Failures} puts off, and the shutdown hook that makes them if the
- * JVM exits first. Both exist only while a report is owed, so that a pool that was never closed can be collected.
+ * The helper thread that makes the reports which {@link Failures} defers, and the shutdown hook that makes them if the
+ * JVM exits first. Both exist only while a report is pending, so that a pool that was never closed can be collected.
  */
 final class FailureReporter {
     private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(60);
@@ -31,8 +31,8 @@ final class FailureReporter {
     private volatile boolean exiting;
     private @Nullable Thread hook;
 
-    /** Whether the thread may be waiting with no count in mind. It sets this and then looks for one. */
-    private volatile boolean unaware;
+    /** Whether the thread may be waiting with no deadline for logging counts. It sets this and then checks for one. */
+    private volatile boolean needsWakeUp;
 
     FailureReporter(String poolName, Threads threads, Failures failures) {
         this.poolName = poolName;
@@ -40,7 +40,7 @@ final class FailureReporter {
         this.failures = failures;
     }
 
-    /** Call after putting a report off. Returns false if there will be no later chance, so that it must be made now. */
+    /** Call after deferring a report. Returns false if there will be no later chance, so that it must be made now. */
     boolean standBy() {
         if (thread == null) {
             start();
@@ -50,8 +50,8 @@ final class FailureReporter {
 
     /** Like {@link #standBy}, for a report that is due at a time. */
     boolean expectWork() {
-        if (unaware) {
-            unaware = false;
+        if (needsWakeUp) {
+            needsWakeUp = false;
             wake();
         }
         return standBy();
@@ -91,7 +91,7 @@ final class FailureReporter {
         } catch (IllegalStateException hooksAreRunning) {
             exiting = true;
         } catch (SecurityException notAllowed) {
-            // Collection and termination are left.
+            // Reports are still made on collection and at termination.
         }
     }
 
@@ -132,11 +132,11 @@ final class FailureReporter {
 
     /** Waits for one thing to do, and does it. Returns false if nothing came. */
     private boolean serve() throws InterruptedException {
-        unaware = true;
+        needsWakeUp = true;
         long nanos = failures.log.nanosUntilCounts();
         boolean counting = nanos != LiveSettings.FOREVER;
         if (counting) {
-            unaware = false;
+            needsWakeUp = false;
         }
         Object next = nanos <= 0 ? null : queue.remove(1 + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, IDLE_NANOS)));
         if (next instanceof UnreadFailures.Unread unread) {

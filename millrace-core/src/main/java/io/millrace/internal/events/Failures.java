@@ -89,7 +89,7 @@ public final class Failures {
         }
     }
 
-    /** Reports all that has been put off. */
+    /** Reports all that has been deferred. */
     void flush() {
         unread.reportAll();
         log.writeCounts();

@@ -32,7 +32,7 @@ public final class Observers {
 
     private final String poolName;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
-    private final Queue<Resize> untold = new ConcurrentLinkedQueue<>();
+    private final Queue<Resize> pendingResizes = new ConcurrentLinkedQueue<>();
     private boolean closed;
 
     private final class Entry implements Subscription {
@@ -129,26 +129,26 @@ public final class Observers {
         tellAll(observer -> observer.onRefused(task, reason));
     }
 
-    /** Called under the idle lock, so it only takes a note for {@link #tellResizes}. */
+    /** Called under the idle lock, so it only queues the event for {@link #tellResizes}. */
     public void resized(int from, int to, Resize.Reason reason) {
         if (!entries.isEmpty()) {
-            untold.add(new ResizeLog.Entry(Instant.now(), from, to, reason));
+            pendingResizes.add(new ResizeLog.Entry(Instant.now(), from, to, reason));
         }
     }
 
     public boolean hasUntoldResizes() {
-        return !untold.isEmpty();
+        return !pendingResizes.isEmpty();
     }
 
     /** Called by the watchdog, and by a worker as it ends. */
     public void tellResizes() {
         if (entries.isEmpty()) {
-            untold.clear();
+            pendingResizes.clear();
             return;
         }
-        // One teller at a time keeps them in order, and ahead of the termination.
-        synchronized (untold) {
-            for (Resize next = untold.poll(); next != null; next = untold.poll()) {
+        // One thread at a time delivers, which keeps them in order, and ahead of the termination.
+        synchronized (pendingResizes) {
+            for (Resize next = pendingResizes.poll(); next != null; next = pendingResizes.poll()) {
                 Resize resize = next;
                 tellAll(observer -> observer.onResize(resize));
             }

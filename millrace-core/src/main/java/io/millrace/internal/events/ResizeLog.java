@@ -7,7 +7,7 @@ import java.util.List;
 
 /** The latest changes in the number of workers. A run of starts or ends for one reason is one entry. */
 public final class ResizeLog {
-    private static final int MOST = 128;
+    private static final int MAX_ENTRIES = 128;
     private static final long SAME_RUN_NANOS = 100_000_000;
 
     private final ArrayDeque<Resize> entries = new ArrayDeque<>();
@@ -31,7 +31,7 @@ public final class ResizeLog {
             entries.add(new Entry(last.time(), last.from(), to, reason));
             return;
         }
-        if (entries.size() == MOST) {
+        if (entries.size() == MAX_ENTRIES) {
             entries.poll();
         }
         entries.add(new Entry(Instant.now(), from, to, reason));

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Sampler {
     private static final int OFF = -1;
-    private static final int ALL_UP_TO_A_SECOND = 8_192;
-    private static final int SAMPLES_A_SECOND = 1_024;
+    private static final int TIME_ALL_UP_TO_PER_SECOND = 8_192;
+    private static final int SAMPLES_PER_SECOND = 1_024;
     private static final int FIRST_ALLOWANCE = 4_096;
     private static final int LATER_ALLOWANCE = 512;
     private static final int WIDEST_MASK = (1 << 20) - 1;
@@ -23,7 +23,7 @@ public final class Sampler {
     private int mask = OFF;
 
     private int taken;
-    private long tasksStoodFor;
+    private long tasksRepresented;
 
     /** Null unless this task is to be timed. */
     public @Nullable Timing draw() {
@@ -32,7 +32,7 @@ public final class Sampler {
     }
 
     private synchronized Timing take(int weight) {
-        tasksStoodFor += weight;
+        tasksRepresented += weight;
         if (++taken >= (mask == 0 ? FIRST_ALLOWANCE : LATER_ALLOWANCE) && mask != OFF) {
             taken = 0;
             mask = Math.min(WIDEST_MASK, 2 * mask + 1);
@@ -48,19 +48,20 @@ public final class Sampler {
     synchronized void reset(boolean on) {
         mask = on ? 0 : OFF;
         taken = 0;
-        tasksStoodFor = 0;
+        tasksRepresented = 0;
     }
 
     /** Fits the chance to the rate since the last call. */
     synchronized void adjust(long elapsedNanos) {
         if (mask != OFF) {
-            double perSecond = tasksStoodFor * 1e9 / Math.max(1, elapsedNanos);
+            double perSecond = tasksRepresented * 1e9 / Math.max(1, elapsedNanos);
             mask = 0;
-            while (mask < WIDEST_MASK && perSecond > Math.max(ALL_UP_TO_A_SECOND, (mask + 1.0) * SAMPLES_A_SECOND)) {
+            while (mask < WIDEST_MASK
+                    && perSecond > Math.max(TIME_ALL_UP_TO_PER_SECOND, (mask + 1.0) * SAMPLES_PER_SECOND)) {
                 mask = 2 * mask + 1;
             }
         }
         taken = 0;
-        tasksStoodFor = 0;
+        tasksRepresented = 0;
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Tasks {
     private Tasks() {}
 
-    /** Work of the pool's own making, which stands for a user's task. */
+    /** Work that the pool has wrapped around a user's task. */
     public interface Wrapper {
         /** The user's object, which names the task. */
         Object userTask();

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * Reports the failure of a future that nobody read, once the future is collected, the pool terminates or the JVM exits.
  * Whoever removes a record from its set owns it, so each is reported at most once.
  *
- * <p>Memory is bounded in two ways. Only the newest failures are kept whole, and the rest take a small, fixed size for
- * each future that has not been collected. And once there are many, whoever adds one also reports some of those that
- * have been, so a slow handler holds back the failing tasks and no backlog grows.
+ * <p>Memory is bounded in two ways. Only the newest failures are kept in full, and the rest take a small, fixed size
+ * for each future that has not been collected. And once there are many, whoever adds one also reports some whose
+ * futures have been collected, so a slow handler holds back the failing tasks and no backlog grows.
  */
 public final class UnreadFailures {
     static final int MAX_COMPLETE = 4_096;
 
-    private static final int REPORTS_IN_RETURN = 2;
+    private static final int REPORTS_PER_ADD = 2;
     private static final ThreadLocal<@Nullable Boolean> HELPING = new ThreadLocal<>();
 
     private final Failures failures;
@@ -63,7 +63,7 @@ public final class UnreadFailures {
         this.reporter = reporter;
     }
 
-    /** A future that fails after termination has no one left to watch it, and its own completer knows of it. */
+    /** A future that fails after termination is not tracked: no reporter is left, and whoever failed it knows. */
     public @Nullable Unread track(Object future, TaskInfo task, Throwable cause, ReadMark readMark) {
         if (reporter.isClosed() || readMark.isSet()) {
             return null;
@@ -85,7 +85,7 @@ public final class UnreadFailures {
         return unread;
     }
 
-    /** Returns the record that has had to make way, if one has. */
+    /** Returns the oldest record, if it must now be shrunk. */
     private synchronized @Nullable Unread add(Unread unread) {
         complete.add(unread);
         if (unread.cause.mayPinFuture()) {
@@ -116,7 +116,7 @@ public final class UnreadFailures {
         }
         HELPING.set(true);
         try {
-            for (int i = 0; i < REPORTS_IN_RETURN; i++) {
+            for (int i = 0; i < REPORTS_PER_ADD; i++) {
                 Reference<?> collected = reporter.queue.poll();
                 if (collected instanceof Unread unread) {
                     unread.report();

@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Breaks deadlock among futures: no thread can be added, and no worker will come free. One that waits without a time
  * limit is then told to run the task that it waits for, and stops counting as a waiter. That task may lie behind any
- * number of stages, and behind tasks of other pools that wait in their turn.
+ * number of stages, and behind tasks of other pools that are themselves waiting.
  *
- * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or if
- * it has long been blocked on something else, as {@code StallClock} has it.
+ * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or
+ * if it has long been blocked on something else, as judged by {@code StallClock}.
  *
  * <p>The last worker to begin waiting checks at once. The supervisor checks too, for what changes later.
  */
@@ -83,14 +83,14 @@ public final class DeadlockBreaker {
     }
 
     private boolean isCertain(Worker[] all) {
-        int taken = 0;
+        int occupied = 0;
         boolean anyAwaits = false;
         List<Worker> doubtful = new ArrayList<>(0);
         for (Worker worker : all) {
             if (worker.state == Worker.PARKED) {
                 continue;
             }
-            taken++;
+            occupied++;
             PoolFuture<?> awaited = worker.waits.future();
             RoomWaiters.Waiter room = worker.waits.room();
             anyAwaits |= awaited != null;
@@ -107,15 +107,15 @@ public final class DeadlockBreaker {
             doubtful.add(worker);
         }
         boolean noThreadLeft =
-                taken >= context.settings().maxThreads || (taken == all.length && workers.startsAreFailing());
+                occupied >= context.settings().maxThreads || (occupied == all.length && workers.startsAreFailing());
         return anyAwaits
                 && noThreadLeft
                 && !context.runState.isHalted()
-                && doubtful.stream().allMatch(this::staysTaken);
+                && doubtful.stream().allMatch(this::staysBlocked);
     }
 
-    /** The dearer tests: for a wait on another pool that leads back to this one, and for a wait on a socket. */
-    private boolean staysTaken(Worker worker) {
+    /** The costlier tests: for a wait on another pool that leads back to this one, and for a wait on a socket. */
+    private boolean staysBlocked(Worker worker) {
         PoolFuture<?> awaited = worker.waits.future();
         return awaited != null
                 ? findStartable(new Need(worker, awaited), new HashMap<>()) != null

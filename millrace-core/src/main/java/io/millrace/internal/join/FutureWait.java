@@ -229,19 +229,19 @@ public final class FutureWait {
     }
 
     private static @Nullable Job<?> stealPart(Worker worker, Job<?> fork) {
-        Worker thief = (Worker) fork.soleRunner();
-        if (thief == null || thief == worker) {
+        Worker forkRunner = (Worker) fork.soleRunner();
+        if (forkRunner == null || forkRunner == worker) {
             return null;
         }
-        // The fork is still open after the entry was seen, so the entry is not from the thief's next task.
-        return (Job<?>)
-                thief.deque.stealIf(entry -> entry instanceof Job<?> job && job.origin.options.fork && !fork.isDone());
+        // The fork is still open after the entry was seen, so the entry is not from that worker's next task.
+        return (Job<?>) forkRunner.deque.stealIf(
+                entry -> entry instanceof Job<?> job && job.origin.options.fork && !fork.isDone());
     }
 
     /** Parks until the fork is done or its runner forks again. Gives a part that came just before, if one did. */
     private static @Nullable Job<?> awaitPart(Worker worker, Job<?> fork, long nanos) {
-        Worker thief = (Worker) fork.soleRunner();
-        WaitList forParts = thief != null ? thief.stack.helpers : new WaitList();
+        Worker forkRunner = (Worker) fork.soleRunner();
+        WaitList forParts = forkRunner != null ? forkRunner.stack.helpers : new WaitList();
         WaitList.Waiter forEnd = fork.waiters().threads.join();
         WaitList.Waiter helper = forParts.join();
         worker.waits.setOnPool(true);

@@ -26,16 +26,18 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
     private final Thread waiter = Thread.currentThread();
     private final PoolFuture<?> awaited;
     private final @Nullable KeyQueue held;
-    private final Queue<PoolFuture<?>> news = new ConcurrentLinkedQueue<>();
+    private final Queue<PoolFuture<?>> unchecked = new ConcurrentLinkedQueue<>();
     private final Set<PoolFuture<?>> observed = newSet();
 
     private OwnKeyWait(PoolFuture<?> awaited, @Nullable KeyQueue held) {
         this.awaited = awaited;
         this.held = held;
-        news.add(awaited);
+        unchecked.add(awaited);
     }
 
-    /** Null unless the current thread may hold a key of the future's pool: as its worker, or as a caller that runs. */
+    /**
+     * Null unless the current thread may hold a key of the future's pool: as its worker, or under {@code callerRuns}.
+     */
     static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
         PoolContext pool = awaited.origin.context;
         Worker ownWorker = Worker.current(pool);
@@ -46,18 +48,18 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
 
     @Override
     public void accept(PoolFuture<?> needed) {
-        news.add(needed);
+        unchecked.add(needed);
         LockSupport.unpark(waiter);
     }
 
     boolean hasNews() {
-        return !news.isEmpty();
+        return !unchecked.isEmpty();
     }
 
-    /** Looks at what is new, and throws if the wait has become hopeless. */
+    /** Follows the dependencies that are new, and throws if the wait can now never end. */
     void check() {
-        // What was once needed may no longer be, if a stage in between was completed early; hence the second look.
-        if (reachesOwnKey(news, observed, true)) {
+        // What was once needed may no longer be, if a stage in between was completed early; hence the second pass.
+        if (reachesOwnKey(unchecked, observed, true)) {
             Queue<PoolFuture<?>> all = new ArrayDeque<>();
             all.add(awaited);
             if (reachesOwnKey(all, newSet(), false)) {

@@ -1,6 +1,6 @@
 package io.millrace.internal.support;
 
-/** The pool's clock, for parts that need something done at a time. */
+/** The pool's clock, and its timer service for the layers below {@code time}. */
 public interface Alarms {
     /** Nanoseconds since the pool began; a delay of up to {@link LiveSettings#FOREVER} can be added without overflow. */
     long now();
@@ -11,6 +11,6 @@ public interface Alarms {
     /** Returns false if it was not set, or has fired. */
     boolean remove(Alarm alarm);
 
-    /** For an alarm that has fired: has a helper thread do what may run user code. */
+    /** For an alarm that has fired: runs the action on a helper thread, since it may run user code. */
     void runCallback(Runnable action);
 }

@@ -3,8 +3,8 @@ package io.millrace.internal.support;
 import io.millrace.internal.queue.PaddedLong;
 
 /**
- * One seldom-written word of flags, which a worker reads before each task. While it is zero, the worker looks at nothing
- * but its own deque and the {@code NORMAL} lane, so a feature that is not in use costs nothing.
+ * A rarely written {@code long} of flags, which a worker reads before each task. While it is zero, the worker looks at
+ * nothing but its own deque and the {@code NORMAL} lane, so a feature that is not in use costs nothing.
  */
 public final class Alerts extends PaddedLong {
     /** A HIGH task has been submitted. Never cleared, since clearing would race with the next one. */

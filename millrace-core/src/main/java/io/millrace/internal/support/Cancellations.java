@@ -13,7 +13,7 @@ public final class Cancellations {
     private static final int MAX_DEPTH = 16;
     private static final ThreadLocal<@Nullable Cancellations> IN_PROGRESS = new ThreadLocal<>();
 
-    private final ArrayDeque<CompletableFuture<?>> putOff = new ArrayDeque<>(2);
+    private final ArrayDeque<CompletableFuture<?>> deferred = new ArrayDeque<>(2);
     private int depth;
 
     private Cancellations() {}
@@ -28,8 +28,8 @@ public final class Cancellations {
         IN_PROGRESS.set(own);
         try {
             boolean cancelled = future.cancel(false);
-            while (!own.putOff.isEmpty()) {
-                own.putOff.remove().cancel(false);
+            while (!own.deferred.isEmpty()) {
+                own.deferred.remove().cancel(false);
             }
             return cancelled;
         } finally {
@@ -39,7 +39,7 @@ public final class Cancellations {
 
     private boolean cancelNested(CompletableFuture<?> future) {
         if (depth == MAX_DEPTH && !future.isDone()) {
-            return putOff.add(future);
+            return deferred.add(future);
         }
         depth++;
         try {

@@ -3,8 +3,8 @@ package io.millrace.internal.support;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * What the pool's own threads do when the heap is full: they wait, and try again. A handler for that can call nothing
- * that allocates, and even the first use of a string literal does.
+ * What the pool's own threads do when the heap is full: they wait, and try again. The catch block must not allocate,
+ * and even the first use of a string literal does.
  */
 public final class HeapRetry {
     private static final long RETRY_NANOS = 20_000_000;

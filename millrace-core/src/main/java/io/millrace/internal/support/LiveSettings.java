@@ -7,7 +7,7 @@ import io.millrace.internal.queue.Lane;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** The settings that can change, in the form that the engine uses. Replaced whole, so a change applies in one step. */
+/** The settings that can change, in the form that the engine uses. It is immutable, so a change applies atomically. */
 public final class LiveSettings {
     /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
     public static final long BEYOND_CAPACITY = 1 << 22;
@@ -21,7 +21,7 @@ public final class LiveSettings {
     public final int minThreads;
     public final int maxThreads;
 
-    /** The most workers there may be when some run the children of a pool full of waiting parents. */
+    /** The most workers there may be counting those added to run the subtasks that all the others wait for. */
     public final int rescueThreads;
 
     /** The workers that may run with no decision from the sizing: one a core, within the limits. */
@@ -30,15 +30,16 @@ public final class LiveSettings {
     public final long keepAliveNanos;
     public final long agingNanos;
     public final long capacity;
+    /** The hard limit on a queue's length: the capacity plus {@link #BEYOND_CAPACITY}. */
     public final long ceiling;
 
-    /** Whether workers may hold tasks in their own deques, which makes neither the bound nor the order exact. */
+    /** Whether workers may hold tasks in their own deques, which makes the bound and the order approximate. */
     public final boolean buffered;
 
     /** Whether every task needs a {@code Job}, so that it can be evicted from the middle of a lane. */
     public final boolean evicting;
 
-    /** Whether the supervisor must watch tasks that wait for their turn too, to shed them. */
+    /** Whether the supervisor must stay awake for tasks that wait behind their key too, to shed them. */
     public final boolean shedding;
 
     /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */

@@ -1,12 +1,12 @@
 package io.millrace.internal.support;
 
 /**
- * What one worker's current task has put beyond a queue's capacity. Only that worker writes it. A task is named by the
- * count of those that the worker finished before it.
+ * Tracks how often one worker's current task has passed a queue's capacity; see {@code RoomDeadlocks}. Only that worker
+ * writes it. A task is identified by how many the worker finished before it.
  */
 public final class Overdraft {
     private static final int CREDIT = 1024;
-    private static final int MOST_UNCHECKED = 64;
+    private static final int MAX_UNCHECKED = 64;
     private static final int UNCHECKED_SHARE = 16;
 
     private volatile long passingIn = -1;
@@ -25,16 +25,16 @@ public final class Overdraft {
     }
 
     /**
-     * Whether a task that has passed many times in a row may do so again without another look at the deadlock. That look
-     * is most of the cost of such a submission, and the stretches without one are short beside what came before.
+     * Whether a task that has passed many times in a row may do so again without checking for deadlock. The check is
+     * most of the cost of such a submission, and only a small share of passes skip it at a time.
      */
     public boolean passesUnchecked(long task) {
         return isPassing(task) && unchecked-- > 0;
     }
 
-    /** Notes a look at the deadlock, and whether it showed for certain that this task has to pass. */
+    /** Notes a check for deadlock, and whether it showed for certain that this task has to pass. */
     public void noteLook(long task, boolean mustPass) {
-        passesInARow = mustPass && isPassing(task) ? Math.min(passesInARow + 1, MOST_UNCHECKED * UNCHECKED_SHARE) : 0;
+        passesInARow = mustPass && isPassing(task) ? Math.min(passesInARow + 1, MAX_UNCHECKED * UNCHECKED_SHARE) : 0;
         unchecked = passesInARow / UNCHECKED_SHARE;
     }
 

@@ -4,15 +4,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The submitters that wait for room at one priority. Those whose key is taken stand in a line of their own: a free
- * worker is no room for them, and at the front of the others they would keep it from those too.
+ * The submitters that wait for room at one priority. Those whose key is busy have a wait line of their own: a free
+ * worker is of no use to them, and at the front of a shared line they would block the rest.
  */
 public final class RoomWaiters {
 
     public final WaitLine unhindered = new WaitLine();
     public final WaitLine behindKeys = new WaitLine();
 
-    /** Also has those that stand in a key's line alone. */
+    /** Also has those that are only in a key's wait line. */
     private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
 
     /** One submitter's wait. */

@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a pool is in its life, and whether it is paused. Any thread may call any method.
+ * A pool's lifecycle state, and whether it is paused. Any thread may call any method.
  *
  * <pre>
  * RUNNING             -&gt; DRAINING     beginDrain
@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * STOPPING            -&gt; TERMINATED   markTerminated, by the thread that has claimed that step
  * </pre>
  *
- * A thread that is not a worker can <em>hold</em> the pool: it then does not terminate until that thread releases it.
- * Threads do so while they empty its queues, run a task as its caller, or end a job early.
+ * A thread that is not a worker can <em>hold off termination</em>: after {@link #hold}, the pool does not terminate
+ * until that thread calls {@link #release}. Threads do so while they empty its queues, run a task as its caller, or end
+ * a job early.
  */
 public final class RunState {
     public final Alerts alerts = new Alerts();
@@ -105,7 +106,7 @@ public final class RunState {
                 try {
                     lock.wait();
                 } catch (InterruptedException stray) {
-                    // An interrupt from a stop is given again below; any other was not meant for the task in hand.
+                    // An interrupt from a stop is given again below; any other was not meant for the task about to run.
                 }
             }
         }
@@ -152,7 +153,10 @@ public final class RunState {
         }
     }
 
-    /** After this only the caller takes tasks from the queues. It holds the pool, and must {@link #release} it. */
+    /**
+     * After this only the caller takes tasks from the queues. It also holds off termination, and must call {@link
+     * #release}.
+     */
     public void beginStop(boolean interrupt, Runnable closeQueues) {
         synchronized (lock) {
             holders.add(Thread.currentThread());

@@ -15,7 +15,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a pool's threads, such that they inherit nothing from whoever causes them, and sees them all end. */
+/**
+ * Creates a pool's threads, so that they inherit nothing from the thread that starts them, and tracks them until they
+ * end.
+ */
 public final class Threads {
     /** Until JDK 24, a thread keeps its creator's protection domains, and with them their class loaders. */
     private static final boolean INHERITS_ACCESS_CONTEXT = Runtime.version().feature() < 24;
@@ -79,8 +82,8 @@ public final class Threads {
     }
 
     public Thread startHelper(String role, boolean asDaemon, Runnable body) {
-        Runnable lasting = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
-        return startInGroup(asDaemon, in -> new HelperThread(in, lasting, poolName + "-" + role));
+        Runnable retrying = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
+        return startInGroup(asDaemon, in -> new HelperThread(in, retrying, poolName + "-" + role));
     }
 
     /** Until JDK 19 a group can be destroyed, as a daemon group is when its last thread ends. Its parent then serves. */

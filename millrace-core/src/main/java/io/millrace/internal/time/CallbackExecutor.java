@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The executor for whatever the timer thread and the supervisor must not do themselves, because it may run user code.
- * Mostly that is to complete an expired or shed future; it also lets go of a timer's key, and advances the lifecycle.
+ * Mostly that is to complete an expired or shed future; it also unpins a timer's key, and advances the lifecycle.
  *
  * <p>Its few helper threads are outside the pool's maximum, so a timeout works while every worker is stuck. A helper is
  * added only when all are busy.

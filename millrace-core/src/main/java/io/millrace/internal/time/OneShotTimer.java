@@ -13,8 +13,9 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task that runs once, after a delay. Most timers are cancelled unseen, so its job is made only when it is due or
- * somebody waits for it. Until then {@code work} is set; with neither, it was cancelled. Guarded by the timers' lock.
+ * A task that runs once, after a delay. Most timers are cancelled before they are due, so its job is made only when it
+ * is due or somebody waits for it. Until then {@code work} is set; with neither, it was cancelled. Guarded by the
+ * timers' lock.
  */
 public final class OneShotTimer<T extends @Nullable Object> extends Timer implements ScheduledFuture<T> {
     private final boolean callable;
@@ -83,7 +84,7 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
         unpin();
     }
 
-    /** A whole learns how its part ended from the part's job. */
+    /** An aggregate future learns how its part ended from the part's job. */
     private boolean needsJobToEnd() {
         return route.options.aggregate != null;
     }

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Timers implements Alarms, TaskStore {
 
     private static final long LINGER_NANOS = 100_000_000;
-    private static final int FIRE_AT_ONCE = 256;
+    private static final int FIRE_BATCH = 256;
 
     /** Held while due alarms are out of the wheel but not yet in a queue. */
     private final Object firing = new Object();
@@ -55,7 +55,7 @@ public final class Timers implements Alarms, TaskStore {
     private long wakeAt;
 
     private boolean sleepsLong;
-    private boolean usedSinceLook;
+    private boolean usedSinceCheck;
     private boolean inFlight;
     private boolean closed;
     private int pendingTasks;
@@ -114,7 +114,7 @@ public final class Timers implements Alarms, TaskStore {
                 thread = context.threads.startHelper("timer", context.threads.isDaemon(), this::keepTime);
             }
             wheel().add(alarm, deadline);
-            usedSinceLook = true;
+            usedSinceCheck = true;
             if (deadline < wakeAt) {
                 wakeThread();
             }
@@ -287,7 +287,7 @@ public final class Timers implements Alarms, TaskStore {
 
     /** Moves whatever is due into the queues. */
     void fireDue() {
-        List<Alarm> due = new ArrayList<>(FIRE_AT_ONCE); // Never grows with an alarm in hand.
+        List<Alarm> due = new ArrayList<>(FIRE_BATCH); // Presized: growing could fail with an alarm out of the wheel.
         synchronized (firing) {
             do {
                 due.clear();
@@ -311,14 +311,14 @@ public final class Timers implements Alarms, TaskStore {
     private void takeDue(List<Alarm> due) {
         synchronized (lock) {
             try {
-                wheel().advance(now(), FIRE_AT_ONCE, entry -> {
+                wheel().advance(now(), FIRE_BATCH, entry -> {
                     Alarm alarm = (Alarm) entry;
                     pendingTasks -= alarm.isTask() ? 1 : 0;
                     due.add(alarm);
                 });
             } catch (OutOfMemoryError exhausted) {
                 if (due.isEmpty()) {
-                    throw exhausted; // Otherwise those in hand are fired first.
+                    throw exhausted; // Otherwise those already taken are fired first.
                 }
             } finally {
                 inFlight = !due.isEmpty();
@@ -330,11 +330,11 @@ public final class Timers implements Alarms, TaskStore {
     private long planSleep(boolean retrySoon) {
         synchronized (lock) {
             boolean empty = wheel().size() == 0;
-            if (closed || (empty && !usedSinceLook && !retrySoon)) {
+            if (closed || (empty && !usedSinceCheck && !retrySoon)) {
                 thread = null;
                 return -1;
             }
-            usedSinceLook = !empty;
+            usedSinceCheck = !empty;
             long now = now();
             wakeAt = wheel().nextAdvance();
             if (empty || retrySoon) {
