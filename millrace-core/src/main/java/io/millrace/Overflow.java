@@ -115,6 +115,29 @@ public final class Overflow {
         return new Overflow(Kind.HANDLER, null, Objects.requireNonNull(handler, "handler"));
     }
 
+    /**
+     * Reads a policy from text: what {@link #toString()} writes, or the like, as {@link Sizing#parse} does. So
+     * {@code caller-runs}, {@code block(1.5s)} and {@code block 1500 ms} all work. Plain {@code block} has no time
+     * limit, and a {@linkplain #handler handler} cannot be given as text.
+     *
+     * @param text at most 200 characters
+     * @return the policy
+     * @throws IllegalArgumentException if the text names no policy, or its timeout is not allowed
+     */
+    public static Overflow parse(String text) {
+        PolicyText call =
+                new PolicyText("whenFull", text, "block, block(5s), reject, callerRuns, discard or discardOldest");
+        return switch (call.signature()) {
+            case "block/0" -> block();
+            case "block/1" -> block(call.time(0));
+            case "reject/0" -> reject();
+            case "callerruns/0" -> callerRuns();
+            case "discard/0" -> discard();
+            case "discardoldest/0" -> discardOldest();
+            default -> throw call.invalid();
+        };
+    }
+
     /** {@return which policy this is} */
     public Kind kind() {
         return kind;

@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Objects;
 
-/** Checks settings, and words their errors alike: the setting, the value, and what is allowed. */
+/** Checks settings, and gives their errors one form: the setting, the value, and what is allowed. */
 final class Settings {
     private Settings() {}
 
@@ -16,8 +16,12 @@ final class Settings {
 
     static void check(boolean valid, String setting, Object value, String allowed) {
         if (!valid) {
-            throw new IllegalArgumentException(setting + " is " + value + ", but must be " + allowed);
+            throw invalid(setting, value, allowed);
         }
+    }
+
+    static IllegalArgumentException invalid(String setting, Object value, String allowed) {
+        return new IllegalArgumentException(setting + " is " + value + ", but must be " + allowed);
     }
 
     static String describe(Duration duration) {

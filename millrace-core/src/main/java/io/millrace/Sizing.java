@@ -106,6 +106,33 @@ public final class Sizing {
     }
 
     /**
+     * Reads a strategy from text: what {@link #toString()} writes, or the like. Letter case, and spaces, hyphens and
+     * underscores in the name, do not matter, and the parentheses are optional. So {@code when-queue-full},
+     * {@code watermarks 10 500} and {@code watermarks:10:500:1.5s} all work. A time needs a unit, from {@code ns} to
+     * {@code h}.
+     *
+     * @param text at most 200 characters
+     * @return the strategy
+     * @throws IllegalArgumentException if the text names no strategy, or its arguments are not allowed
+     */
+    public static Sizing parse(String text) {
+        PolicyText call = new PolicyText(
+                "sizing",
+                text,
+                "adaptive, eager, whenQueueFull, whenQueueFull(coreThreads), watermarks(low, high)"
+                        + " or watermarks(low, high, 1s)");
+        return switch (call.signature()) {
+            case "adaptive/0" -> adaptive();
+            case "eager/0" -> eager();
+            case "whenqueuefull/0" -> whenQueueFull();
+            case "whenqueuefull/1" -> whenQueueFull(call.number(0));
+            case "watermarks/2" -> watermarks(call.number(0), call.number(1));
+            case "watermarks/3" -> watermarks(call.number(0), call.number(1), call.time(2));
+            default -> throw call.invalid();
+        };
+    }
+
+    /**
      * Gives the classic estimate of the threads that keep this machine busy: cores &times; (1 + wait / compute).
      *
      * @param wait how long a typical task blocks; zero or more

@@ -5,7 +5,6 @@ import io.millrace.PoolBuilder;
 import io.millrace.Sizing;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,10 +15,9 @@ final class SettingsText {
     private static final int LONGEST = 1_000;
     private static final String EXAMPLE = "such as threads=8..64, queueCapacity=10000";
 
-    /** A comma inside parentheses parts arguments, and not settings. */
+    /** A comma inside parentheses separates arguments, not settings. */
     private static final Pattern BETWEEN_SETTINGS = Pattern.compile("[;\\n]|,(?![^(]*\\))");
 
-    private static final Pattern CALL = Pattern.compile("([a-z]+)(?:\\((.*)\\))?");
     private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(us|ms|s|m|min|h)");
 
     private SettingsText() {}
@@ -70,42 +68,13 @@ final class SettingsText {
                 case "aging" -> builder.aging(time(value));
                 case "slowtaskthreshold" -> builder.slowTaskThreshold(time(value));
                 case "diagnosiswindow" -> builder.diagnosisWindow(time(value));
-                case "whenfull" -> builder.whenFull(overflow(Call.of(value)));
-                case "sizing" -> builder.sizing(sizing(Call.of(value)));
+                case "whenfull" -> builder.whenFull(Overflow.parse(typed));
+                case "sizing" -> builder.sizing(Sizing.parse(typed));
                 default ->
                     throw new IllegalArgumentException(
                             "'" + name + "' is not a setting. They are threads,"
                                     + " queueCapacity, keepAlive, aging, whenFull, sizing, slowTaskThreshold and diagnosisWindow");
             }
-        }
-
-        private Overflow overflow(Call call) {
-            return switch (call.signature()) {
-                case "block/0" -> Overflow.block();
-                case "block/1" -> Overflow.block(time(call.argument(0)));
-                case "reject/0" -> Overflow.reject();
-                case "callerruns/0" -> Overflow.callerRuns();
-                case "discard/0" -> Overflow.discard();
-                case "discardoldest/0" -> Overflow.discardOldest();
-                default -> throw bad("block, block(5s), reject, callerRuns, discard or discardOldest");
-            };
-        }
-
-        private Sizing sizing(Call call) {
-            String allowed = "adaptive, eager, whenQueueFull, watermarks(low, high) or watermarks(low, high, 1s)";
-            return switch (call.signature()) {
-                case "adaptive/0" -> Sizing.adaptive();
-                case "eager/0" -> Sizing.eager();
-                case "whenqueuefull/0" -> Sizing.whenQueueFull();
-                case "watermarks/2" ->
-                    Sizing.watermarks(number(call.argument(0), allowed), number(call.argument(1), allowed));
-                case "watermarks/3" ->
-                    Sizing.watermarks(
-                            number(call.argument(0), allowed),
-                            number(call.argument(1), allowed),
-                            time(call.argument(2)));
-                default -> throw bad(allowed);
-            };
         }
 
         private int number(String text, String allowed) {
@@ -134,27 +103,6 @@ final class SettingsText {
 
         private IllegalArgumentException bad(String allowed) {
             return new IllegalArgumentException(name + " is '" + typed + "', but must be " + allowed);
-        }
-    }
-
-    /** A value like {@code block(5s)}. */
-    private record Call(String function, List<String> arguments) {
-        static Call of(String value) {
-            Matcher call = CALL.matcher(value);
-            if (!call.matches()) {
-                return new Call("", List.of());
-            }
-            String inside = call.group(2);
-            return new Call(
-                    call.group(1), inside == null || inside.isEmpty() ? List.of() : List.of(inside.split(",", -1)));
-        }
-
-        String signature() {
-            return function + "/" + arguments.size();
-        }
-
-        String argument(int index) {
-            return arguments.get(index);
         }
     }
 }
