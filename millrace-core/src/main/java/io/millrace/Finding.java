@@ -6,13 +6,16 @@ import java.util.Map;
 /**
  * One thing that is wrong with a pool, with the evidence as it was at that moment and a remedy. Immutable. Its
  * {@code toString} gives all of it as text.
+ *
+ * <p>One cause gives one finding. What follows from it, such as the backlog behind a lock, is among its {@link #effects}.
+ * Only Millrace implements this interface, and it may gain methods and kinds.
  */
 public interface Finding {
     /** How urgent a finding is, the most urgent first. */
     enum Severity {
         /** Work cannot go on until something is done. */
         CRITICAL,
-        /** Work is late or is being turned away. */
+        /** Work is late, fails or is being turned away. */
         WARNING,
         /** Work gets done, but wastefully. */
         ADVICE
@@ -22,34 +25,56 @@ public interface Finding {
     enum Kind {
         /** A worker waits for a lock in a cycle of threads that wait for each other. */
         DEADLOCK(Severity.CRITICAL),
-        /** The pool is at its maximum, and every worker has been blocked in one task for a while as work waits. */
+        /** The pool is at its maximum, every worker is blocked, and work has waited a whole window with no task ending. */
         ALL_THREADS_BLOCKED(Severity.CRITICAL),
-        /** Work has waited for the whole window, no task has ended, and no other finding says why. */
+        /** Work has waited a whole window with no task ending, although not every thread is blocked or in use. */
         NO_PROGRESS(Severity.CRITICAL),
         /** The pool was shut down a while ago, and tasks or timers keep it from terminating. */
         SHUTDOWN_STUCK(Severity.CRITICAL),
         /** The pool tried to start a thread within the window, and could not. */
         CANNOT_START_THREADS(Severity.WARNING),
-        /** A task has passed {@link PoolBuilder#slowTaskThreshold}, and waits, sleeps or is in native code. */
+        /** A task has passed {@link PoolBuilder#slowTaskThreshold}, and is blocked. */
         STUCK_TASK(Severity.WARNING),
         /** A task has passed {@link PoolBuilder#slowTaskThreshold}, and is computing. */
         SLOW_TASK(Severity.WARNING),
+        /** A task submitted another with its own key, and has waited since. That one cannot start before it ends. */
+        WAITING_ON_OWN_KEY(Severity.WARNING),
         /** Workers keep standing in line at one lock. */
         LOCK_CONTENTION(Severity.WARNING),
+        /** Workers keep standing in line at one connection pool, object pool or semaphore. */
+        RESOURCE_CONTENTION(Severity.WARNING),
+        /** Tasks are blocked for several times as long as they used to be, under no more load. */
+        SLOW_DOWNSTREAM(Severity.WARNING),
         /** The workers have kept the CPUs busy for the whole window, and few tasks have completed. */
         BUSY_WITHOUT_RESULT(Severity.WARNING),
+        /** A tenth or more of the tasks that ran within the window threw. */
+        TASKS_FAILING(Severity.WARNING),
+        /** A tenth or more of the tasks that ran within the window timed out. */
+        TASKS_TIMING_OUT(Severity.WARNING),
+        /** A tenth or more of the tasks that ended within the window timed out before they started. */
+        TASKS_EXPIRING(Severity.WARNING),
         /** Tasks have arrived faster than they leave, for half of the window. */
         GROWING_BACKLOG(Severity.WARNING),
+        /** Tasks keep arriving behind a long queue that does not drain, or drains too slowly. */
+        STANDING_BACKLOG(Severity.WARNING),
+        /** Threads that submit keep waiting for room in a full queue. */
+        SUBMITTERS_BLOCKED(Severity.WARNING),
         /** Tasks were refused, dropped or shed within the window. */
         REFUSALS(Severity.WARNING),
         /** One priority's tasks wait long because higher priorities keep the workers busy. */
         STARVED_PRIORITY(Severity.WARNING),
         /** So much of the backlog has one key that more threads could not help. */
         HOT_KEY(Severity.WARNING),
+        /** Timers that are due wait for a worker, or a fixed-rate task falls ever further behind its schedule. */
+        LATE_TIMERS(Severity.WARNING),
+        /** A failure has ended a periodic task's schedule. Reported until it is scheduled again, or cancelled. */
+        PERIODIC_TASK_DIED(Severity.WARNING),
         /** The pool is paused, and work waits or is refused. */
         PAUSED_WITH_WORK(Severity.WARNING),
         /** The pool has been shut down, and was given work within the window. */
         WORK_AFTER_SHUTDOWN(Severity.WARNING),
+        /** Many pools named like this one were built and never closed, and stand idle. */
+        LEAKED_POOLS(Severity.ADVICE),
         /** Threads are started and retired over and over. */
         THREAD_CHURN(Severity.ADVICE),
         /** Tasks are so small that scheduling them is much of the cost. */
@@ -78,11 +103,24 @@ public interface Finding {
     /** {@return the name of the pool} */
     String poolName();
 
-    /** {@return the task name, lock, key or priority that it is about; empty if it is about the whole pool} */
+    /** {@return the task name, lock, resource, key, priority or group that it is about; empty if it is about the whole pool} */
     String subject();
 
     /** {@return what is wrong, on one line} */
     String summary();
+
+    /** {@return the other trouble that this cause accounts for: a summary for each kind, in the order of the kinds} */
+    Map<Kind, String> effects();
+
+    /**
+     * Tells whether a kind of trouble is present here, as the cause or as one of its effects.
+     *
+     * @param kind the kind
+     * @return whether it is this finding's kind or among its {@link #effects}
+     */
+    default boolean involves(Kind kind) {
+        return kind() == kind || effects().containsKey(kind);
+    }
 
     /** {@return the figures behind it, by name, in a fixed order; the name of a time ends in {@code Millis}} */
     Map<String, Long> evidence();

@@ -33,6 +33,9 @@ public final class PoolBuilder {
     boolean logStalls = true;
 
     @Nullable
+    String propertyPrefix;
+
+    @Nullable
     Duration sheddingTarget;
 
     @Nullable
@@ -68,6 +71,7 @@ public final class PoolBuilder {
         slowTaskThreshold = other.slowTaskThreshold;
         diagnosisWindow = other.diagnosisWindow;
         logStalls = other.logStalls;
+        propertyPrefix = other.propertyPrefix;
         sheddingTarget = other.sheddingTarget;
         sheddingInterval = other.sheddingInterval;
         threadFactory = other.threadFactory;
@@ -243,6 +247,20 @@ public final class PoolBuilder {
      */
     public PoolBuilder logStalls(boolean log) {
         logStalls = log;
+        return this;
+    }
+
+    /**
+     * Says that the pool is configured by properties, so that the remedy of a {@link Finding} names the property to
+     * change and not this builder's method. It is for frameworks; the Spring Boot starter sets it.
+     *
+     * @param prefix such as {@code millrace.pools.mail}, for {@code millrace.pools.mail.max-threads}
+     * @return this builder
+     */
+    public PoolBuilder propertyPrefix(String prefix) {
+        Objects.requireNonNull(prefix, "propertyPrefix");
+        Settings.check(!prefix.isBlank(), "propertyPrefix", '"' + prefix + '"', "more than white space");
+        propertyPrefix = prefix;
         return this;
     }
 

@@ -88,6 +88,11 @@ public final class PoolConfig {
         return settings.logStalls;
     }
 
+    /** {@return the start of the names of the properties that configure the pool, if any do} */
+    public Optional<String> propertyPrefix() {
+        return Optional.ofNullable(settings.propertyPrefix);
+    }
+
     /** {@return the user's factory of workers, if one was given} */
     public Optional<ThreadFactory> threadFactory() {
         return Optional.ofNullable(settings.threadFactory);

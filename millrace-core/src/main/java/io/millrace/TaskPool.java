@@ -60,11 +60,33 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
 
     /**
      * Says what is wrong with the pool, where, and what to do about it. It waits for nothing, and may be called from
-     * any thread in any state. It takes stacks, which stops the JVM for a moment, only when it has found something.
+     * any thread in any state. It takes stacks, which stops the JVM for a moment, only at a sign of trouble.
      *
      * @return the findings, of which a healthy pool has none; {@code toString} gives a report
      */
     Diagnosis diagnose();
+
+    /**
+     * Lists the tasks that have not ended: those that run, the longest first; those that wait, the longest first; and
+     * the timers, the soonest first. A running task without a name is called after the outermost method of its stack,
+     * which stops the JVM for a moment.
+     *
+     * @param limit the most to list of each of the three, from 1 to 10,000
+     * @return the tasks, which may have moved on by the time that it returns
+     */
+    List<ListedTask> listTasks(int limit);
+
+    /**
+     * Cancels a task that {@link #listTasks} has listed, as {@code cancel(true)} on its future would. One that waits never
+     * starts, one that runs is interrupted, and a periodic one ends its schedule. A running task keeps its thread and its
+     * key until it returns, and an interrupt does not end a read from a socket.
+     *
+     * <p>A task from {@code execute}, and a timer that runs once, may get a new id as they move on to another state.
+     *
+     * @param id its {@link ListedTask#id}
+     * @return false if no task has that id any more, or it is not {@linkplain ListedTask#cancellable cancellable}
+     */
+    boolean cancelTask(long id);
 
     /**
      * Has findings sent to a subscriber while the trouble lasts. While the pool is in use it is examined about once a

@@ -39,7 +39,7 @@ class PrometheusCheck {
     /** The pool of the example that must set off each alert. */
     private static final Map<String, String> CULPRITS = Map.of(
             "MillraceStalled", "reports",
-            "MillraceFinding", "reports",
+            "MillraceFinding", "mail",
             "MillraceRefusingTasks", "reports",
             "MillraceLosingTasks", "mail",
             "MillraceTasksFailing", "mail",

@@ -38,7 +38,7 @@ class ArchitectureTest {
     private static final List<String> LAYERS = List.of(
             "support", "events", "task", "worker", "gate", "admission", "time", "join", "control", "inspect", "pool");
 
-    private static final List<String> LEAVES = List.of("queue", "timer", "sizing", "diagnosis", "exit");
+    private static final List<String> LEAVES = List.of("queue", "timer", "sizing", "evidence", "diagnosis", "exit");
     private static final int MOST_CLASSES = 25;
     private static final int LARGEST_CYCLE = 20;
 
@@ -71,16 +71,17 @@ class ArchitectureTest {
     @Test
     void theRulesOfDiagnosisKnowOnlyTheApisValues() {
         String rules = "io.millrace.internal.diagnosis..";
+        String evidence = "io.millrace.internal.evidence..";
         classes()
                 .that()
-                .resideInAPackage(rules)
+                .resideInAnyPackage(rules, evidence)
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(rules, API, "java..", "org.jspecify..")
+                .resideInAnyPackage(rules, evidence, API, "java..", "org.jspecify..")
                 .check(core);
         noClasses()
                 .that()
-                .resideInAPackage(rules)
+                .resideInAnyPackage(rules, evidence)
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(TaskPool.class)

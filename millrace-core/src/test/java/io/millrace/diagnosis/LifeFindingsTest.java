@@ -1,18 +1,26 @@
 package io.millrace.diagnosis;
 
+import static io.millrace.Finding.Kind.LEAKED_POOLS;
 import static io.millrace.Finding.Kind.PAUSED_WITH_WORK;
+import static io.millrace.Finding.Kind.PERIODIC_TASK_DIED;
 import static io.millrace.Finding.Kind.SHUTDOWN_STUCK;
+import static io.millrace.Finding.Kind.TASKS_FAILING;
 import static io.millrace.Finding.Kind.WORK_AFTER_SHUTDOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Finding;
+import io.millrace.Submitter;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
 import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Each finding about pausing and shutting down, caused for real, beside the case that looks like it and is not. */
@@ -62,6 +70,57 @@ class LifeFindingsTest extends DiagnosisTestBase {
         pool.shutdown();
         assertThat(Waits.result(told).summary()).contains("1 timer not yet due");
         assertThat(Waits.result(told).poolName()).isEqualTo(pool.config().name());
+    }
+
+    @Test
+    void aDeadScheduleIsReportedUntilItIsScheduledAgainOrCancelled() {
+        TaskPool pool = pool(b -> b.onFailure(expected -> {}));
+        Submitter heartbeat = pool.withName("heartbeat");
+        Runnable failing = () -> {
+            throw new IllegalStateException("no\npulse");
+        };
+        Future<?> first = heartbeat.scheduleAtFixedRate(failing, Duration.ZERO, Duration.ofHours(1));
+        assertThat(awaitFinding(pool, PERIODIC_TASK_DIED).summary()).contains("'heartbeat'", "no\\u000apulse");
+        Waits.stays(
+                WINDOW.multipliedBy(2),
+                () -> assertThat(pool.diagnose().isHealthy()).isFalse());
+        first.cancel(false);
+        awaitHealthy(pool);
+
+        heartbeat.scheduleAtFixedRate(failing, Duration.ZERO, Duration.ofHours(1));
+        awaitFinding(pool, PERIODIC_TASK_DIED);
+        heartbeat.scheduleAtFixedRate(() -> {}, Duration.ofHours(1), Duration.ofHours(1));
+        awaitHealthy(pool);
+    }
+
+    @Test
+    void anExceptionWhoseMessageThrowsIsStillCounted() {
+        TaskPool pool = pool(b -> b.onFailure(expected -> {}));
+        Runnable failing = () -> {
+            throw new IllegalStateException() {
+                private static final long serialVersionUID = 1L;
+
+                @Override
+                public String getMessage() {
+                    throw new UnsupportedOperationException();
+                }
+            };
+        };
+        assertThat(awaitFinding(pool, TASKS_FAILING, () -> pool.execute(failing))
+                        .summary())
+                .endsWith(" threw.");
+    }
+
+    @Test
+    void poolsHaveLeakedOnlyWhileTheyAreOpen() {
+        String name = Pools.uniqueName() + " of the leak";
+        List<TaskPool> all =
+                Stream.generate(() -> TaskPool.builder(name).build()).limit(20).toList();
+        assertThat(awaitFinding(all.get(0), LEAKED_POOLS).summary()).contains("20 pools", "LifeFindingsTest");
+        all.subList(1, 10).forEach(TaskPool::close);
+        all.subList(10, 20).forEach(TaskPool::shutdownNow);
+        assertThat(all.get(0).diagnose().findings()).isEmpty();
+        all.forEach(TaskPool::close);
     }
 
     @Test

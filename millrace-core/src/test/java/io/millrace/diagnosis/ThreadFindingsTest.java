@@ -9,6 +9,7 @@ import static io.millrace.Finding.Kind.STUCK_TASK;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Finding;
+import io.millrace.PoolStats;
 import io.millrace.Sizing;
 import io.millrace.TaskPool;
 import io.millrace.ThreadEvidence;
@@ -18,12 +19,16 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import java.util.zip.Deflater;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each finding about what workers do, caused for real, beside the case that looks like it and is not. */
@@ -86,6 +91,44 @@ class ThreadFindingsTest extends DiagnosisTestBase {
             pool.submit(server::accept).exceptionally(closed -> null);
             assertThat(awaitFinding(pool, STUCK_TASK).summary()).contains("native code");
         }
+    }
+
+    static Stream<Sizing> sizings() {
+        return Stream.of(Sizing.adaptive(), Sizing.eager(), Sizing.whenQueueFull(), Sizing.watermarks(0, 10));
+    }
+
+    @ParameterizedTest
+    @MethodSource("sizings")
+    void ioIsBlockedInTheStatsUnderEverySizingAndComputingIsNot(Sizing sizing) throws Exception {
+        TaskPool pool = pools.create(b -> b.threads(2, 4).sizing(sizing));
+        Gate spinning = pools.gate();
+        pool.execute(spinning::spin);
+        spinning.awaitArrivals(1);
+        Waits.until("a worker that computes", () -> pool.stats().blockedThreads() == 0);
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            pool.submit(server::accept).exceptionally(closed -> null);
+            Waits.until("one of two is blocked", () -> {
+                PoolStats stats = pool.stats();
+                return stats.busyThreads() == 2 && stats.blockedThreads() == 1;
+            });
+        }
+    }
+
+    @Test
+    void aTaskThatComputesInNativeCodeIsSlowAndNotStuck() {
+        TaskPool pool = pool(b -> {});
+        Gate done = pools.gate();
+        byte[] noise = new byte[1 << 16];
+        new Random(1).nextBytes(noise);
+        pool.execute(() -> {
+            Deflater deflater = new Deflater();
+            while (!done.isOpen()) {
+                deflater.setInput(noise);
+                deflater.deflate(new byte[1 << 17]);
+            }
+            deflater.end();
+        });
+        assertThat(awaitFinding(pool, SLOW_TASK).remedy()).contains("loop");
     }
 
     @Test

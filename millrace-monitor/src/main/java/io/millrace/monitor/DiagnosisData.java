@@ -3,6 +3,7 @@ package io.millrace.monitor;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
 import io.millrace.ThreadEvidence;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,16 +24,20 @@ public record DiagnosisData(
             String subject,
             String summary,
             String remedy,
+            Map<String, String> effects,
             Map<String, Long> evidence,
             List<ThreadData> threads) {
 
         static FindingData of(Finding finding) {
+            Map<String, String> effects = new LinkedHashMap<>();
+            finding.effects().forEach((kind, summary) -> effects.put(kind.name(), summary));
             return new FindingData(
                     finding.kind().name(),
                     finding.severity().name(),
                     finding.subject(),
                     finding.summary(),
                     finding.remedy(),
+                    effects,
                     finding.evidence(),
                     finding.threads().stream().map(ThreadData::of).toList());
         }

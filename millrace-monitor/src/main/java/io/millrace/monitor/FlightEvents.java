@@ -195,11 +195,10 @@ final class FlightEvents implements PoolObserver {
         event.summary = finding.summary();
         event.remedy = finding.remedy();
         event.commit();
-        if (finding.kind() == Finding.Kind.STUCK_TASK || finding.kind() == Finding.Kind.SLOW_TASK) {
-            // The owners of locks come after the slow tasks themselves.
+        if (finding.involves(Finding.Kind.STUCK_TASK) || finding.involves(Finding.Kind.SLOW_TASK)) {
+            Duration threshold = pool.config().slowTaskThreshold();
             finding.threads().stream()
-                    .limit(finding.evidence().getOrDefault("tasks", 0L))
-                    .filter(thread -> thread.taskName().isPresent())
+                    .filter(thread -> thread.runningFor().compareTo(threshold) >= 0)
                     .forEach(this::stillRunning);
         }
     }

@@ -143,6 +143,16 @@ final class PoolBean implements TaskPoolMXBean {
     }
 
     @Override
+    public List<TaskData> listTasks(int limit) {
+        return pool().listTasks(limit).stream().map(TaskData::of).toList();
+    }
+
+    @Override
+    public boolean cancelTask(long id) {
+        return pool().cancelTask(id);
+    }
+
+    @Override
     public String reconfigure(String settings) {
         pool().reconfigure(b -> SettingsText.apply(settings, b));
         return getConfig();

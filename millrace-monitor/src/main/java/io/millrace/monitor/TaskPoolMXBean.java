@@ -78,6 +78,22 @@ public interface TaskPoolMXBean {
     DiagnosisData diagnose();
 
     /**
+     * Lists the running tasks, the longest-waiting ones and the timers, as {@link io.millrace.TaskPool#listTasks} does.
+     *
+     * @param limit the most of each, from 1 to 10,000
+     * @return the tasks
+     */
+    List<TaskData> listTasks(int limit);
+
+    /**
+     * Cancels a listed task, and interrupts it if it runs, as {@link io.millrace.TaskPool#cancelTask} does.
+     *
+     * @param id its id in the list
+     * @return false if no task has that id any more, or it cannot be cancelled
+     */
+    boolean cancelTask(long id);
+
+    /**
      * Changes several settings in one step.
      *
      * @param settings such as {@code threads=8..64, queueCapacity=10000, whenFull=block(5s)}; also {@code keepAlive},

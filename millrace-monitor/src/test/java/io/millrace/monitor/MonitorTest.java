@@ -79,6 +79,23 @@ class MonitorTest {
     }
 
     @Test
+    void listingAndCancelling() throws Exception {
+        try (TaskPool pool = TaskPool.builder("orders").build()) {
+            TaskPoolMXBean bean = onlyBean();
+            var timer =
+                    pool.withName("sweep").scheduleAtFixedRate(() -> {}, Duration.ofHours(1), Duration.ofSeconds(5));
+            TaskData listed = bean.listTasks(10).get(0);
+            assertThat(listed.name()).isEqualTo("sweep");
+            assertThat(listed.state()).isEqualTo("SCHEDULED");
+            assertThat(listed.periodMillis()).isEqualTo(5_000);
+            assertThat(bean.cancelTask(listed.id())).isTrue();
+            assertThat(timer.isCancelled()).isTrue();
+            assertThat(bean.cancelTask(listed.id())).isFalse();
+            assertThatIllegalArgumentException().isThrownBy(() -> bean.listTasks(0));
+        }
+    }
+
+    @Test
     void aChangeAppliesWholeOrThrows() throws Exception {
         try (TaskPool pool = TaskPool.builder("orders").build()) {
             TaskPoolMXBean bean = onlyBean();

@@ -3,9 +3,7 @@ package io.millrace.spring;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
 import io.millrace.TaskPool;
-import io.millrace.ThreadEvidence;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -40,24 +38,14 @@ record PoolHealth(boolean up, Map<String, Object> details) {
 
     /** One deadlock leaves the other workers running, unless they all come to wait for its locks. */
     private static boolean allDeadlocked(Diagnosis diagnosis, int maxThreads) {
-        List<ThreadEvidence> inCycles = diagnosis.findings().stream()
-                .filter(finding -> finding.kind() == Finding.Kind.DEADLOCK)
-                .flatMap(finding -> finding.threads().stream())
-                .toList();
-        List<String> lost = inCycles.stream().map(ThreadEvidence::threadName).toList();
         return diagnosis.findings().stream()
-                        .flatMap(finding -> finding.threads().stream())
-                        .filter(thread -> thread.taskName().isPresent())
-                        .filter(thread -> thread.state() != Thread.State.TIMED_WAITING)
-                        .filter(thread ->
-                                thread.lockOwner().filter(lost::contains).isPresent())
-                        .map(ThreadEvidence::threadId)
-                        .distinct()
-                        .count()
+                        .filter(finding -> finding.kind() == Finding.Kind.DEADLOCK)
+                        .mapToLong(finding -> finding.evidence().getOrDefault("workers", 0L))
+                        .sum()
                 >= maxThreads;
     }
 
     private static boolean has(Diagnosis diagnosis, Finding.Kind kind) {
-        return diagnosis.findings().stream().anyMatch(finding -> finding.kind() == kind);
+        return diagnosis.findings().stream().anyMatch(finding -> finding.involves(kind));
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.spring;
 
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
+import io.millrace.ListedTask;
 import io.millrace.PoolConfig;
 import io.millrace.PoolStats;
 import io.millrace.Sizing;
@@ -84,6 +85,9 @@ final class PoolReport {
         report.put("severity", word(finding.severity()));
         report.put("subject", finding.subject());
         report.put("summary", finding.summary());
+        Map<String, String> effects = new LinkedHashMap<>();
+        finding.effects().forEach((kind, summary) -> effects.put(word(kind), summary));
+        report.put("effects", effects);
         return report;
     }
 
@@ -94,6 +98,24 @@ final class PoolReport {
         report.put(
                 "threads",
                 finding.threads().stream().map(ThreadEvidence::toString).toList());
+        return report;
+    }
+
+    static Map<String, Object> task(ListedTask task) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("id", task.id());
+        report.put("state", word(task.state()));
+        report.put("name", task.taskName());
+        task.groupName().ifPresent(group -> report.put("group", group));
+        report.put("priority", word(task.priority()));
+        if (task.state() == ListedTask.State.SCHEDULED) {
+            report.put("dueInMillis", task.dueIn().toMillis());
+        } else {
+            report.put("ageMillis", task.age().toMillis());
+        }
+        task.period().ifPresent(period -> report.put("period", time(period)));
+        task.threadName().ifPresent(thread -> report.put("thread", thread));
+        report.put("cancellable", task.cancellable());
         return report;
     }
 

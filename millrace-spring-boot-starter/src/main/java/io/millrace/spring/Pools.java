@@ -113,6 +113,7 @@ final class Pools {
 
     private TaskPool build(PoolBuilder builder, Role role, @Nullable BootSettings boots) {
         String name = builder.toConfig().name();
+        builder.propertyPrefix(MillraceProperties.POOLS + "." + name);
         customizers.orderedStream().forEach(customizer -> customizer.customize(name, builder));
         PoolConfig base = builder.toConfig();
         PoolProperties properties = atStart.pool(name);

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
@@ -16,7 +17,7 @@ import org.springframework.core.NestedExceptionUtils;
 import org.springframework.lang.Nullable;
 
 /**
- * The endpoint with its write operation. It is a class of its own because Boot also grants full access for
+ * The endpoint with its write operations. It is a class of its own because Boot also grants full access for
  * {@code enabled=true} and for the default of all endpoints, and neither says that pools may be changed.
  */
 @Endpoint(id = "millrace", defaultAccess = Access.READ_ONLY)
@@ -76,6 +77,26 @@ final class WritableEndpoint extends MillraceEndpoint {
         return change(name, settings);
     }
 
+    /**
+     * Cancels a listed task, and interrupts it if it runs.
+     *
+     * @param part must be {@code tasks}
+     * @return its id under the key {@code cancelled}, or a reply of 404 that says why it was not
+     */
+    @DeleteOperation
+    public Object cancel(@Selector String name, @Selector String part, @Selector long id) {
+        TaskPool pool = part.equals(TASKS) ? registry.find(name) : null;
+        if (pool == null || !pool.cancelTask(id)) {
+            String reason = pool == null
+                    ? "The path is {pool}/tasks/{id}, and the pools are "
+                            + registry.byName().keySet()
+                    : "Task " + id + " has ended, has not been listed, or cannot be cancelled";
+            return error(reason, WebEndpointResponse.STATUS_NOT_FOUND);
+        }
+        LogFactory.getLog(MillraceEndpoint.class).info("Cancelled task " + id + " through the actuator: " + pool);
+        return Map.of("cancelled", id);
+    }
+
     private Object change(String name, Map<String, String> settings) {
         TaskPool pool = registry.find(name);
         if (pool == null) {
@@ -95,10 +116,9 @@ final class WritableEndpoint extends MillraceEndpoint {
         return PoolReport.of(pool);
     }
 
-    /** Not an exception, whose reason Boot would leave out of the reply. */
     private static WebEndpointResponse<Map<String, String>> refusal(String reason) {
         LogFactory.getLog(MillraceEndpoint.class)
                 .warn("Refused a change through the actuator: " + reason.replaceAll("\\p{Cc}", " "));
-        return new WebEndpointResponse<>(Map.of("error", reason), WebEndpointResponse.STATUS_BAD_REQUEST);
+        return error(reason, WebEndpointResponse.STATUS_BAD_REQUEST);
     }
 }

@@ -14,7 +14,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -72,6 +74,22 @@ class WebTest {
             assertThat(post("reports", "{\"maxThreads\": 9}").statusCode()).isEqualTo(405);
             assertThat(pool(context, "reports").config().maxThreads()).isEqualTo(3);
         }
+
+        @Test
+        void withoutWriteAccessTasksAreListedButNotCancelled() {
+            TaskPool reports = pool(context, "reports");
+            Future<?> timer = reports.withName("nightly").schedule(() -> {}, Duration.ofHours(1));
+            assertThat(get("/actuator/millrace/reports/tasks").join().body())
+                    .contains("\"name\":\"nightly\"", "\"state\":\"scheduled\"", "\"dueInMillis\":");
+            assertThat(get("/actuator/millrace/reports/tasks?limit=0").join().body())
+                    .contains("limit is 0");
+            assertThat(get("/actuator/millrace/reports/other").join().statusCode())
+                    .isEqualTo(404);
+
+            assertThat(delete("reports/tasks/" + idOf(reports, "nightly")).statusCode())
+                    .isIn(404, 405);
+            assertThat(timer.cancel(false)).isTrue();
+        }
     }
 
     @Nested
@@ -104,6 +122,22 @@ class WebTest {
                     .isEqualTo(200);
             assertThat(output).contains("threads min is 10", "aging: ", "No setting was given", "no such pool");
         }
+
+        @Test
+        void withWriteAccessAHungTaskCanBeCancelled() {
+            TaskPool reports = pool(context, "reports");
+            Semaphore never = new Semaphore(0);
+            Future<?> hung = reports.withName("export").submit(() -> never.tryAcquire(1, TimeUnit.HOURS));
+            until(never::hasQueuedThreads);
+            String path = "reports/tasks/" + idOf(reports, "export");
+
+            assertThat(delete(path).statusCode()).isEqualTo(200);
+            assertThat(hung).isCancelled();
+            until(() -> reports.stats().busyThreads() == 0);
+            assertThat(delete(path).body()).contains("has ended");
+            assertThat(delete("reports/tasks/first").statusCode()).isEqualTo(400);
+            assertThat(delete("nothing/tasks/1").body()).contains("the pools are");
+        }
     }
 
     @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -114,6 +148,22 @@ class WebTest {
         private String base;
 
         abstract String busyGauge();
+
+        static long idOf(TaskPool pool, String name) {
+            return pool.listTasks(10).stream()
+                    .filter(task -> task.taskName().equals(name))
+                    .findAny()
+                    .orElseThrow()
+                    .id();
+        }
+
+        HttpResponse<String> delete(String path) {
+            HttpRequest request = HttpRequest.newBuilder(URI.create(base + "/actuator/millrace/" + path))
+                    .DELETE()
+                    .build();
+            return client.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                    .join();
+        }
 
         void start(String otherServer, String... arguments) {
             ClassLoader hiding = new FilteredClassLoader(

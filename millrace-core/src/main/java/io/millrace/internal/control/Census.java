@@ -58,7 +58,6 @@ final class Census {
                 active++;
                 if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
                     examine(worker, askSystem, now);
-                    worker.setBlockedAfter(samples.of(worker).blockedAfter);
                 }
             }
             first = unprobed == 0 ? position + 1 : first;

@@ -4,10 +4,10 @@ import io.millrace.internal.support.Threads;
 import io.millrace.internal.worker.Worker;
 
 /**
- * Tells whether a thread that Java calls RUNNABLE is in fact blocked, as one in a socket read is. Only the supervisor
- * uses a probe.
+ * Tells whether a thread that Java calls RUNNABLE is in fact blocked, as one in a socket read is. Not
+ * thread-safe.
  */
-interface ThreadProbe {
+public interface ThreadProbe {
     boolean isBlocked(Worker worker, Thread thread, long now);
 
     /** Drops what it keeps for workers that have ended, given how many are left. */

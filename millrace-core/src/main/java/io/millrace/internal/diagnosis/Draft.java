@@ -1,31 +1,49 @@
 package io.millrace.internal.diagnosis;
 
 import io.millrace.Finding;
-import io.millrace.ThreadEvidence;
-import java.util.Collections;
+import io.millrace.internal.evidence.ThreadFacts;
+import io.millrace.internal.evidence.ThreadSnapshot;
+import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.function.Function;
 
-/** A finding while a rule puts it together. */
+/** A sign of trouble, as a rule describes it. {@link Causes} decides whether it is a finding or another's effect. */
 final class Draft {
-    private static final int FRAMES_SHOWN = 16;
+    /** How a sign of trouble bears on others. */
+    enum Role {
+        /** It is why waiting tasks do not start sooner. */
+        BOTTLENECK,
+        /** It is why running tasks take too long. */
+        SLOWS_TASKS,
+        /** It follows from any bottleneck. With none, the pool has more work than it can do. */
+        QUEUEING,
+        /** It follows from anything that slows tasks. */
+        SLOWNESS
+    }
 
-    private final Finding.Kind kind;
-    private final String summary;
-    private final Map<String, Long> evidence = new LinkedHashMap<>();
-    private String subject = "";
-    private List<Witness> threads = List.of();
-    private String remedy = "";
+    final Finding.Kind kind;
+    final String summary;
+    final Map<String, Long> evidence = new LinkedHashMap<>();
+    final Set<Role> roles = EnumSet.noneOf(Role.class);
+
+    /** The ids of the threads whose state it accounts for, whether or not it shows them. */
+    final Set<Long> accountsFor = new HashSet<>();
+
+    String subject = "";
+    List<ThreadSnapshot> threads = List.of();
+
+    /** Worded only for a finding, and from the pool as it is then, since that may need stacks. */
+    Function<Remedies, String> remedy = remedies -> "";
+
+    boolean showsBlockedWorkers;
 
     Draft(Finding.Kind kind, String summary) {
         this.kind = kind;
         this.summary = summary;
-    }
-
-    Finding.Kind kind() {
-        return kind;
     }
 
     Draft about(String what) {
@@ -42,59 +60,44 @@ final class Draft {
         return figure(name + "Millis", nanos / 1_000_000);
     }
 
-    Draft threads(List<Witness> involved) {
-        threads = involved;
+    Draft role(Role role) {
+        return roleIf(true, role);
+    }
+
+    Draft roleIf(boolean applies, Role role) {
+        if (applies) {
+            roles.add(role);
+        }
+        return this;
+    }
+
+    boolean is(Role role) {
+        return roles.contains(role);
+    }
+
+    Draft threads(List<ThreadSnapshot> shown) {
+        threads = shown;
+        shown.forEach(thread -> accountsFor.add(thread.threadId()));
+        return this;
+    }
+
+    Draft accountingFor(List<ThreadFacts> workers) {
+        workers.forEach(worker -> accountsFor.add(worker.id()));
+        return this;
+    }
+
+    /** Has the finding show where some of the workers are blocked, if most are. */
+    Draft showingBlockedWorkers() {
+        showsBlockedWorkers = true;
         return this;
     }
 
     Draft remedy(String advice) {
+        return remedy(remedies -> advice);
+    }
+
+    Draft remedy(Function<Remedies, String> advice) {
         remedy = advice;
         return this;
-    }
-
-    Finding finish(String poolName) {
-        return new Found(
-                kind, poolName, subject, summary, Collections.unmodifiableMap(evidence), List.copyOf(threads), remedy);
-    }
-
-    private record Found(
-            Kind kind,
-            String poolName,
-            String subject,
-            String summary,
-            Map<String, Long> evidence,
-            List<ThreadEvidence> threads,
-            String remedy)
-            implements Finding {
-
-        @Override
-        public String toString() {
-            StringBuilder text = new StringBuilder(severity() + " " + kind + ": " + summary);
-            text.append(evidence.entrySet().stream()
-                    .map(Object::toString)
-                    .collect(Collectors.joining(", ", "\n  Evidence: ", "")));
-            threads.stream()
-                    .collect(Collectors.groupingBy(
-                            thread -> List.of(thread.stack(), thread.lock(), thread.taskName()),
-                            LinkedHashMap::new,
-                            Collectors.toList()))
-                    .values()
-                    .forEach(alike -> describe(alike, text));
-            return text.append("\n  Remedy: ").append(remedy).toString();
-        }
-
-        private static void describe(List<ThreadEvidence> alike, StringBuilder text) {
-            text.append("\n  ").append(alike.get(0));
-            if (alike.size() > 1) {
-                text.append(" (and ").append(alike.size() - 1).append(" more like it)");
-            }
-            List<StackTraceElement> stack = alike.get(0).stack();
-            stack.stream()
-                    .limit(FRAMES_SHOWN)
-                    .forEach(frame -> text.append("\n      at ").append(Witness.describe(frame)));
-            if (stack.size() > FRAMES_SHOWN) {
-                text.append("\n      ... ").append(stack.size() - FRAMES_SHOWN).append(" more");
-            }
-        }
     }
 }

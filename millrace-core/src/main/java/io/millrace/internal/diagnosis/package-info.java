@@ -1,6 +1,7 @@
 /**
- * The rules that turn snapshots of a pool into findings. They know the API's value types and nothing of the engine, and
- * they read no clock, so they are tested without threads.
+ * The rules that turn the evidence about a pool into findings. Each rule drafts the signs of trouble that it sees,
+ * {@code Memory} keeps them steady, and {@code Causes} folds effects into their causes. They know nothing of the engine
+ * and read no clock, so they are tested without threads.
  */
 @NullMarked
 package io.millrace.internal.diagnosis;

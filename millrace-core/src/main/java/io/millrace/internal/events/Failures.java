@@ -1,5 +1,6 @@
 package io.millrace.internal.events;
 
+import io.millrace.Finding.Kind;
 import io.millrace.PoolConfig;
 import io.millrace.Priority;
 import io.millrace.ReportedException;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the user of failures that no future will show them. Nothing here throws. */
 public final class Failures {
+    public final RecentFailures recent = new RecentFailures();
+    public final PeriodicTrouble periodic = new PeriodicTrouble();
     public final UnreadFailures unread;
     final FailureLog log;
     private final Threads threads;

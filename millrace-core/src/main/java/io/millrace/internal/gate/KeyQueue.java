@@ -8,6 +8,7 @@ import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.KeyBatch;
 import io.millrace.internal.task.Origin;
+import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Outbox;
 import io.millrace.internal.worker.Worker;
@@ -38,6 +39,8 @@ public final class KeyQueue extends KeyPlaces {
     private int pins;
     /** Whether it has become unused and left {@link Keys}. A later task of the key gets a new queue. */
     private boolean retired;
+    /** How many tasks its holder had finished when it last submitted one to this key; otherwise -1. */
+    private long fedByHolderAfter = -1;
 
     KeyQueue(Keys keys, Key key) {
         this.keys = keys;
@@ -50,6 +53,7 @@ public final class KeyQueue extends KeyPlaces {
             return forget();
         }
         LevelQueue level = job.level;
+        noteSubmitter();
         KeyedJob<?> previous = last;
         job.fromWorker = outbox != null;
         job.held = mustHold();
@@ -79,6 +83,7 @@ public final class KeyQueue extends KeyPlaces {
 
     /** Adds a bare task behind the last job, if there is one and there is room. Nobody need be signalled. */
     synchronized boolean follow(Origin origin, Runnable task, long capacity) {
+        noteSubmitter();
         KeyedJob<?> batchOwner = last;
         if (batchOwner == null) {
             return false;
@@ -134,6 +139,18 @@ public final class KeyQueue extends KeyPlaces {
         return Answer.ACCEPTED;
     }
 
+    private void noteSubmitter() {
+        Worker worker = Worker.current();
+        if (worker != null && heldBy(worker) == this) {
+            fedByHolderAfter = worker.picker.finished();
+        }
+    }
+
+    /** Whether the task that holds this key, begun after its worker had finished so many, has submitted to it. */
+    public synchronized boolean wasFedByHolderAfter(long finished) {
+        return fedByHolderAfter == finished;
+    }
+
     private boolean mustHold() {
         return first != null && keys.context.settings().maxThreads > 1;
     }
@@ -162,6 +179,7 @@ public final class KeyQueue extends KeyPlaces {
                 return;
             }
             if (job == first) {
+                fedByHolderAfter = -1;
                 moved();
             }
             promoteBatch(job);
@@ -374,6 +392,18 @@ public final class KeyQueue extends KeyPlaces {
                 job = job.nextOfKey) {
             if (job.seenAt != 0 && job.level.priority == priority) {
                 action.accept(job);
+            }
+        }
+    }
+
+    synchronized void forEachHeld(long now, Predicate<TaskStore.Waiting> visitor) {
+        noteArrivals(now);
+        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
+            long waited = job.seenAt == 0 ? 0 : now - job.seenAt;
+            KeyBatch behind = job.keyBatch;
+            if ((job.held && !visitor.test(new TaskStore.Waiting(job, job.level.priority, waited)))
+                    || (behind != null && !behind.forEachWaiting(now - behind.allSeenSince(now), visitor))) {
+                return;
             }
         }
     }

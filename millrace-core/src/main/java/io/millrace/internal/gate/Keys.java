@@ -170,6 +170,11 @@ public final class Keys implements TaskStore {
         }
     }
 
+    @Override
+    public void forEachWaiting(long now, Predicate<Waiting> visitor) {
+        byKey.values().forEach(queue -> queue.forEachHeld(now, visitor));
+    }
+
     /** Adds a bare task behind those of its key, and gives that key's queue. Null if the task needs a job of its own. */
     public @Nullable KeyQueue follow(Key key, Origin origin, Runnable task) {
         LiveSettings settings = context.settings();

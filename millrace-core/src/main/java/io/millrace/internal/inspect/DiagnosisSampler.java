@@ -5,183 +5,211 @@ import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.PoolStats;
 import io.millrace.TaskRejectedException.Reason;
-import io.millrace.internal.diagnosis.History;
-import io.millrace.internal.diagnosis.Rules;
-import io.millrace.internal.diagnosis.Sample;
-import io.millrace.internal.diagnosis.Situation;
-import io.millrace.internal.diagnosis.Timescale;
+import io.millrace.internal.diagnosis.Diagnoser;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.evidence.Activity;
+import io.millrace.internal.evidence.History;
+import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.Recorder;
+import io.millrace.internal.evidence.RunTracker;
+import io.millrace.internal.evidence.Sample;
+import io.millrace.internal.evidence.ThreadSource;
+import io.millrace.internal.evidence.Thresholds;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.Keys;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.RunQueues;
 import io.millrace.internal.worker.Worker;
-import io.millrace.internal.worker.WorkerSet;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the snapshots from which {@link Rules} makes findings, and remembers what takes two looks to know. Any thread
+ * Takes the snapshots from which {@link Diagnoser} makes findings, and remembers what takes two looks to know. Any thread
  * may call it. Its lock comes before all others of the engine, and no user code runs under it.
  */
 public final class DiagnosisSampler {
-    static final int SAMPLES_A_WINDOW = 40;
-
-    private static final long NEVER = Long.MIN_VALUE;
-
     private final PoolContext context;
-    private final WorkerSet workers;
+
     private final RunQueues queues;
     private final IdleWorkers idle;
     private final Keys keys;
     private final StatsReader statsReader;
 
-    private final List<Sample> samples = new ArrayList<>();
-    private Map<Worker, Run> runs = Map.of();
-    private long watchedSince = NEVER;
-    private long lastFinished;
+    private final Timers timers;
+    private final Diagnoser diagnoser = new Diagnoser();
 
-    /** When work or a shutdown was first seen waiting, with no run ending since. */
-    private long stalledSince = NEVER;
+    /** A field, since the listing holds it weakly. */
+    @SuppressWarnings("FieldCanBeLocal")
+    private final BooleanSupplier isIdle;
 
-    /** The task that a worker began after finishing {@code finished} others, and when it was first seen. */
-    record Run(long finished, long since) {}
+    private final OpenPools.Entry listing;
+
+    // Guarded by this object's lock.
+    private final Recorder recorder = new Recorder();
+    private final RunTracker<Worker> runs = new RunTracker<>();
+    private Map<Worker, Activity> activities = Map.of();
 
     public DiagnosisSampler(
             PoolContext context,
-            WorkerSet workers,
             RunQueues queues,
             IdleWorkers idle,
             Keys keys,
+            Timers timers,
             StatsReader statsReader) {
         this.context = context;
-        this.workers = workers;
+
         this.queues = queues;
         this.idle = idle;
         this.keys = keys;
+        this.timers = timers;
         this.statsReader = statsReader;
+        isIdle = () -> idle.allParked() && timers.pendingTasks() == 0;
+        listing = OpenPools.add(context.name, isIdle);
+    }
+
+    /** For a pool that has been shut down, and so has not leaked. */
+    public void noteShutdown() {
+        listing.close();
     }
 
     /** Begins a stretch of samples without gaps. It does little, since a task has just been started. */
     synchronized void beginStretch() {
-        watchedSince = System.nanoTime();
-        noteRuns(watchedSince);
+        long now = System.nanoTime();
+        recorder.begin(now);
+        runs.resume(now);
+        Sample.Workers unused = followRuns(now);
     }
 
-    /** An idle pool is not sampled again, so its last sample is kept however soon it came. */
     synchronized void endStretch(Sample last) {
-        if (samples.isEmpty() || samples.get(samples.size() - 1).at() != last.at()) {
-            samples.add(last);
-        }
-        watchedSince = NEVER;
+        recorder.end(last);
     }
 
     /** Takes a sample, and keeps it if one is due. */
-    synchronized Sample record() {
-        Sample sample = takeSample();
-        long window = timescale().window();
-        if (samples.isEmpty() || sample.at() - samples.get(samples.size() - 1).at() >= window / SAMPLES_A_WINDOW) {
-            samples.add(sample);
+    Sample record() {
+        Thresholds times = thresholds();
+        Sample sample;
+        Supplier<ThreadSource> threads;
+        synchronized (this) {
+            sample = takeSample();
+            threads = threadsAt(sample.at());
+            if (recorder.keep(sample, times)) {
+                context.failures.periodic.forgetOverrun();
+            }
         }
-        while (samples.size() > 1 && sample.at() - samples.get(1).at() >= window) {
-            samples.remove(0);
-        }
+        diagnoser.watch(sample, times, threads);
         return sample;
     }
 
     /** Whether work has waited, or a shutdown has, for the time of a stall with no run ending. */
     synchronized boolean isStalled() {
-        return stalledFor(System.nanoTime()) >= timescale().stall();
+        return recorder.isStalled(System.nanoTime(), thresholds());
+    }
+
+    /** The tasks in progress now. */
+    synchronized Map<Worker, RunTracker.Run> runs() {
+        Sample.Workers unused = followRuns(System.nanoTime());
+        return runs.runs();
+    }
+
+    boolean holdsFindings() {
+        return diagnoser.holdsFindings();
     }
 
     public Diagnosis diagnose() {
+        Thresholds times = thresholds();
         History history;
-        Map<Worker, Run> inProgress;
-        long stalledFor;
+        Supplier<ThreadSource> threads;
         synchronized (this) {
-            Sample now = takeSample();
-            history = new History(samples, now, watchedSince == NEVER ? now.at() : watchedSince);
-            inProgress = runs;
-            stalledFor = stalledFor(now.at());
+            history = recorder.history(takeSample(), times);
+            threads = threadsAt(history.now().at());
         }
         long now = history.now().at();
-        ThreadInspector threads = new ThreadInspector(inProgress, now);
-        return Rules.diagnose(new Situation(
+        return diagnoser.diagnose(new PoolFacts(
                 context.settings().config,
                 Instant.now(),
                 context.cores,
-                timescale(),
-                new Situation.Life(
+                times,
+                new PoolFacts.Lifecycle(
                         context.runState.state(),
                         context.runState.isPaused(),
-                        stalledFor,
                         context.runState.shutDownFor(now),
                         context.counters.sinceRefusalAfterShutdown(now)),
                 history,
-                threads,
-                this::longestKey));
+                threads.get(),
+                this::longestKey,
+                context.failures.periodic.deadSchedules(),
+                listing.namesakes()));
     }
 
-    private long stalledFor(long now) {
-        return stalledSince == NEVER ? 0 : now - stalledSince;
+    /** The workers of the sample just taken, to be asked about outside the lock. */
+    private Supplier<ThreadSource> threadsAt(long now) {
+        Map<Worker, RunTracker.Run> inProgress = runs.runs();
+        Map<Worker, Activity> doing = activities;
+        return () -> new ThreadInspector(inProgress, doing, now);
     }
 
-    private Timescale timescale() {
+    private Thresholds thresholds() {
         PoolConfig config = context.settings().config;
-        return new Timescale(
+        return new Thresholds(
                 LiveSettings.nanos(config.diagnosisWindow()), LiveSettings.nanos(config.slowTaskThreshold()));
     }
 
     private Sample takeSample() {
-        PoolStats stats = statsReader.read();
-        long finished = idle.finishedRuns();
         long now = System.nanoTime();
-        noteRuns(now);
+        Sample.Workers workers = followRuns(now);
+        PoolStats stats = statsReader.read(activities);
+        long finished = idle.finishedRuns();
         List<Sample.Queue> levels = new ArrayList<>();
+        long timersLeft = timers.cancelledTasks();
+        long timerWait = 0;
         for (LevelQueue level : queues.all) {
             levels.add(new Sample.Queue(
-                    level.departures(), level.countHeldByKeys(), level.waiters.count(), level.oldestWaitNanos(now)));
+                    level.lane.tailIndex(),
+                    level.departures(),
+                    level.countHeldByKeys(),
+                    level.waiters.count(),
+                    level.oldestWaitNanos(now)));
+            timersLeft += level.due.tailIndex();
+            timerWait = Math.max(timerWait, level.due.oldestWaitNanos(now));
         }
         Map<Reason, Long> refused = new EnumMap<>(Reason.class);
         for (Reason reason : Reason.values()) {
             refused.put(reason, context.counters.refusals(reason));
         }
-        int atLocks = 0;
-        for (Worker worker : runs.keySet()) {
-            atLocks += ThreadInspector.waitsAtLock(worker.thread) ? 1 : 0;
-        }
-        Sample sample = new Sample(now, stats, finished, levels, refused, atLocks);
-        boolean awaited = sample.workWaits() || (context.runState.state() != PoolState.RUNNING && !runs.isEmpty());
-        if (!awaited) {
-            stalledSince = NEVER;
-        } else if (finished != lastFinished || stalledSince == NEVER) {
-            stalledSince = now;
-        }
-        lastFinished = finished;
+        Sample sample = new Sample(
+                now,
+                stats,
+                finished,
+                levels,
+                refused,
+                workers,
+                context.failures.recent.read(),
+                new Sample.Timers(timersLeft, timerWait, context.failures.periodic.overrun()));
+        boolean shutdownWaits = context.runState.state() != PoolState.RUNNING && !activities.isEmpty();
+        recorder.noteProgress(sample, sample.workWaits() || shutdownWaits);
         return sample;
     }
 
-    private void noteRuns(long now) {
-        Map<Worker, Run> current = new HashMap<>();
-        for (Worker worker : workers.all()) {
-            if (worker.holdsTask()) {
-                long finished = worker.picker.finished();
-                Run known = runs.get(worker);
-                current.put(worker, known != null && known.finished() == finished ? known : new Run(finished, now));
-            }
-        }
-        runs = current;
+    private Sample.Workers followRuns(long now) {
+        activities = statsReader.activities();
+        Map<Worker, RunTracker.Reading> readings = new HashMap<>();
+        activities.forEach((worker, activity) ->
+                readings.put(worker, new RunTracker.Reading(worker.picker.finished(), activity, worker.longLived)));
+        return runs.update(readings, now);
     }
 
-    private Situation.@Nullable KeyBacklog longestKey() {
+    private PoolFacts.@Nullable KeyBacklog longestKey() {
         KeyQueue longest = keys.longest();
-        return longest == null ? null : new Situation.KeyBacklog(longest.describeKey(), longest.size() - 1L);
+        return longest == null ? null : new PoolFacts.KeyBacklog(longest.describeKey(), longest.size() - 1L);
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.internal.inspect;
 
 import io.millrace.PoolStats;
 import io.millrace.Priority;
+import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.TaskStore;
@@ -9,8 +10,10 @@ import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
 import java.time.Duration;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -24,17 +27,35 @@ public final class StatsReader {
     private final IdleWorkers idle;
     private final Timers timers;
     private final TaskStore stores;
+    private final WorkerSet workerSet;
+    private final ActivityProbe probe = new ActivityProbe();
     private long accepted;
 
-    public StatsReader(Counters counters, RunQueues queues, IdleWorkers idle, Timers timers, TaskStore stores) {
+    public StatsReader(
+            Counters counters,
+            WorkerSet workerSet,
+            RunQueues queues,
+            IdleWorkers idle,
+            Timers timers,
+            TaskStore stores) {
         this.counters = counters;
+        this.workerSet = workerSet;
         this.queues = queues;
         this.idle = idle;
         this.timers = timers;
         this.stores = stores;
     }
 
-    public synchronized PoolStats read() {
+    public PoolStats read() {
+        return read(activities());
+    }
+
+    /** What each busy worker is doing. */
+    Map<Worker, Activity> activities() {
+        return probe.read(workerSet.all());
+    }
+
+    synchronized PoolStats read(Map<Worker, Activity> activities) {
         long cancelledTimers = timers.cancelledTasks();
         WorkerSet.Totals workers = idle.totals();
         // Before the acceptances, so that no more tasks are seen to end than were accepted.
@@ -56,7 +77,9 @@ public final class StatsReader {
         return new Stats(
                 workers.live(),
                 workers.busy(),
-                workers.blocked(),
+                (int) Math.min(
+                        workers.busy(),
+                        activities.values().stream().filter(Activity::isBlocked).count()),
                 workers.peak(),
                 Stream.of(Priority.values()).map(stores::countQueued).toList(),
                 Duration.ofNanos(oldest),

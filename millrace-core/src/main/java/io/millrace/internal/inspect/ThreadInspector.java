@@ -1,15 +1,19 @@
 package io.millrace.internal.inspect;
 
-import io.millrace.internal.diagnosis.ThreadFacts;
-import io.millrace.internal.diagnosis.ThreadSource;
+import io.millrace.internal.evidence.Activity;
+import io.millrace.internal.evidence.RunTracker;
+import io.millrace.internal.evidence.ThreadFacts;
+import io.millrace.internal.evidence.ThreadSource;
+import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.support.ManagedThreads;
 import io.millrace.internal.support.RunState;
+import io.millrace.internal.task.KeyBatch;
 import io.millrace.internal.worker.Worker;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -21,59 +25,67 @@ import org.jspecify.annotations.Nullable;
  * <p>Where {@link ManagedThreads} knows nothing, the thread's own stack stands in. That cannot show who holds a lock.
  */
 final class ThreadInspector implements ThreadSource {
-    private final Map<Long, Seen> seen = new HashMap<>();
-    private final List<ThreadFacts> workers = new ArrayList<>();
+    private final Map<Long, Seen> seen = new LinkedHashMap<>();
+    private final List<ThreadFacts> workers;
 
-    private record Seen(Worker worker, Thread thread, long finished) {}
+    private record Seen(Worker worker, Thread thread, long finished, ThreadFacts facts) {}
 
-    ThreadInspector(Map<Worker, DiagnosisSampler.Run> runs, long now) {
-        runs.forEach((worker, run) -> inspect(worker, run.finished(), now - run.since()));
-    }
-
-    /** Whether it waits for a monitor or one of the JDK's locks, and not for a latch, a condition or a future. */
-    static boolean waitsAtLock(@Nullable Thread thread) {
-        if (thread == null) {
-            return false;
-        }
-        Object blocker = LockSupport.getBlocker(thread);
-        return thread.getState() == Thread.State.BLOCKED
-                || (blocker != null
-                        && ThreadFacts.isLockClass(blocker.getClass().getName()));
+    ThreadInspector(Map<Worker, RunTracker.Run> runs, Map<Worker, Activity> activities, long now) {
+        activities.forEach(
+                (worker, activity) -> inspect(worker, Objects.requireNonNull(runs.get(worker)), activity, now));
+        workers = seen.values().stream().map(Seen::facts).toList();
     }
 
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
-    private void inspect(Worker worker, long finished, long runningNanos) {
+    private void inspect(Worker worker, RunTracker.Run run, Activity sampled, long now) {
         Thread thread = worker.thread;
         if (thread == null) {
             return;
         }
-        var task = new ThreadFacts.Task(worker.taskName, worker.longLived, runningNanos);
-        ThreadFacts managed = ManagedThreads.facts(thread.getId(), task);
-        ThreadFacts facts = managed != null ? managed : factsFromStack(thread, thread.getId(), task);
+        ThreadFacts.Task task = new ThreadFacts.Task(
+                worker.taskName,
+                worker.longLived,
+                now - run.since(),
+                run.mostlyBlocked(),
+                worker.picker.submittedInThisTask(),
+                keyOf(worker, run));
+        ThreadFacts managed = ManagedThreads.facts(thread.getId(), sampled, task);
+        ThreadFacts facts = managed != null ? managed : factsFromStack(thread, thread.getId(), sampled, task);
         String lock = facts.lock();
         // A worker that picked a task just as the pool paused waits there, and has not begun it.
         if (lock == null || !lock.startsWith(RunState.class.getName())) {
-            seen.put(facts.id(), new Seen(worker, thread, finished));
-            workers.add(facts);
+            seen.put(facts.id(), new Seen(worker, thread, run.finished(), facts));
         }
     }
 
-    private static ThreadFacts factsFromStack(Thread thread, long id, ThreadFacts.Task task) {
+    private static ThreadFacts.@Nullable HeldKey keyOf(Worker worker, RunTracker.Run run) {
+        KeyQueue key = KeyQueue.heldBy(worker);
+        if (key == null) {
+            return null;
+        }
+        KeyBatch batch = worker.keyBatch;
+        long waiting = key.size() - 1L + (batch == null ? 0 : batch.size());
+        return new ThreadFacts.HeldKey(
+                key::describeKey, waiting, waiting > 0 && key.wasFedByHolderAfter(run.finished()));
+    }
+
+    private static ThreadFacts factsFromStack(Thread thread, long id, Activity sampled, ThreadFacts.Task task) {
         Thread.State state = thread.getState();
         Object blocker = LockSupport.getBlocker(thread);
+        String lock = null;
         if (blocker != null) {
-            String lock = blocker.getClass().getName() + '@' + Integer.toHexString(System.identityHashCode(blocker));
-            return new ThreadFacts(id, thread.getName(), state, false, lock, -1, null, task);
+            lock = blocker.getClass().getName() + '@' + Integer.toHexString(System.identityHashCode(blocker));
+        } else if (state == Thread.State.BLOCKED || state == Thread.State.WAITING) {
+            lock = monitorOf(state, thread.getStackTrace());
         }
-        StackTraceElement[] stack = thread.getStackTrace();
-        boolean inNative = state == Thread.State.RUNNABLE && stack.length > 0 && stack[0].isNativeMethod();
-        return new ThreadFacts(id, thread.getName(), state, inNative, monitorOf(state, stack), -1, null, task);
+        Activity activity = state == Thread.State.RUNNABLE ? sampled : Activity.of(state, lock);
+        return new ThreadFacts(id, thread.getName(), state, activity, lock, -1, null, task);
     }
 
     /** Names a monitor by the place where it is wanted. */
     private static @Nullable String monitorOf(Thread.State state, StackTraceElement[] stack) {
         boolean waits = stack.length > 0 && stack[0].getMethodName().startsWith("wait");
-        if (state != Thread.State.BLOCKED && !(state == Thread.State.WAITING && waits)) {
+        if (state != Thread.State.BLOCKED && !waits) {
             return null;
         }
         return Arrays.stream(stack)
@@ -90,12 +102,8 @@ final class ThreadInspector implements ThreadSource {
 
     @Override
     public @Nullable ThreadFacts thread(long id) {
-        for (ThreadFacts worker : workers) {
-            if (worker.id() == id) {
-                return worker;
-            }
-        }
-        return ManagedThreads.facts(id, null);
+        Seen worker = seen.get(id);
+        return worker != null ? worker.facts() : ManagedThreads.facts(id, null, null);
     }
 
     @Override
@@ -114,8 +122,12 @@ final class ThreadInspector implements ThreadSource {
         Map<Long, List<StackTraceElement>> stacks = ManagedThreads.stacks(ids);
         for (Long id : ids) {
             Seen worker = seen.get(id);
-            if (worker != null && !stacks.containsKey(id)) {
-                stacks.put(id, List.of(worker.thread().getStackTrace()));
+            if (worker != null) {
+                List<StackTraceElement> whole = stacks.get(id);
+                stacks.put(
+                        id,
+                        TaskFrames.cut(
+                                whole != null ? whole : List.of(worker.thread().getStackTrace())));
             }
         }
         return stacks;

@@ -5,9 +5,10 @@ import io.millrace.Finding;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.Subscription;
-import io.millrace.internal.diagnosis.Sample;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Subscribers;
+import io.millrace.internal.evidence.Recorder;
+import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.time.Timers;
@@ -150,7 +151,7 @@ public final class Watchdog {
             context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
             boolean idle = quiet && !isInUse();
-            if (subscribers.any() && (idle || tick % TICKS_A_DELIVERY == 0)) {
+            if ((subscribers.any() || sampler.holdsFindings()) && (idle || tick % TICKS_A_DELIVERY == 0)) {
                 subscribers.deliver(sampler.diagnose().findings());
             }
             logStall(sample);
@@ -182,7 +183,7 @@ public final class Watchdog {
     private long tickNanos() {
         PoolConfig config = context.settings().config;
         long wanted = Math.min(
-                LiveSettings.nanos(config.diagnosisWindow()) / DiagnosisSampler.SAMPLES_A_WINDOW,
+                LiveSettings.nanos(config.diagnosisWindow()) / Recorder.SAMPLES_A_WINDOW,
                 LiveSettings.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
         return Math.max(FASTEST_TICK_NANOS, Math.min(SLOWEST_TICK_NANOS, wanted));
     }

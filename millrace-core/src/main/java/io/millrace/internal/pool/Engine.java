@@ -16,6 +16,7 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.Keys;
 import io.millrace.internal.inspect.DiagnosisSampler;
 import io.millrace.internal.inspect.StatsReader;
+import io.millrace.internal.inspect.TaskLister;
 import io.millrace.internal.inspect.Watchdog;
 import io.millrace.internal.join.DeadlockBreaker;
 import io.millrace.internal.support.RunState;
@@ -52,6 +53,7 @@ public final class Engine implements RunState.Progress, Wakeups {
     final StatsReader statsReader;
     final DiagnosisSampler sampler;
     final Watchdog watchdog;
+    final TaskLister lister;
     final OpenFutures openFutures = new OpenFutures();
     final PoolWaits waits;
     final Lifecycle lifecycle;
@@ -86,13 +88,14 @@ public final class Engine implements RunState.Progress, Wakeups {
         supervisor =
                 new Supervisor(context, workers, queues, idle, wakeups, deadlockBreaker, fairness, sizer, shedding);
 
-        statsReader = new StatsReader(context.counters, queues, idle, timers, stores);
-        sampler = new DiagnosisSampler(context, workers, queues, idle, keys, statsReader);
+        statsReader = new StatsReader(context.counters, workers, queues, idle, timers, stores);
+        sampler = new DiagnosisSampler(context, queues, idle, keys, timers, statsReader);
         watchdog = new Watchdog(context, queues, idle, timers, sampler);
 
         waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
+        lister = new TaskLister(context, queues, timers, stores, sampler, pool::withPriority);
     }
 
     UnstartedTasks newUnstartedTasks(@Nullable String dropReason) {

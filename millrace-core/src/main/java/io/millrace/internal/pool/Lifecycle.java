@@ -39,6 +39,7 @@ final class Lifecycle {
 
     void drain() {
         runState.beginDrain(closeQueues);
+        engine.sampler.noteShutdown();
         engine.timers.shutdown.cancelPeriodic();
         engine.watchdog.wakeIfTimersHoldUpShutdown();
         setPaused(false);
@@ -48,6 +49,7 @@ final class Lifecycle {
     /** After this only the caller takes tasks from the queues. It must then call {@link #endStop}. */
     void beginStop(boolean interrupt) {
         runState.beginStop(interrupt, closeQueues);
+        engine.sampler.noteShutdown();
         setPaused(false);
     }
 

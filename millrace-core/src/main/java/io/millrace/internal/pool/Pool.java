@@ -3,6 +3,7 @@ package io.millrace.internal.pool;
 import io.millrace.Blocking;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
+import io.millrace.ListedTask;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
 import io.millrace.PoolObserver;
@@ -91,6 +92,16 @@ public final class Pool extends View implements TaskPool {
     @Override
     public Diagnosis diagnose() {
         return engine.sampler.diagnose();
+    }
+
+    @Override
+    public List<ListedTask> listTasks(int limit) {
+        return engine.lister.list(limit);
+    }
+
+    @Override
+    public boolean cancelTask(long id) {
+        return engine.lister.cancel(id);
     }
 
     @Override

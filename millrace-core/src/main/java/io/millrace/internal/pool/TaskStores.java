@@ -58,6 +58,13 @@ final class TaskStores implements TaskStore {
         return job;
     }
 
+    @Override
+    public void forEachWaiting(long now, Predicate<Waiting> visitor) {
+        for (TaskStore store : stores) {
+            store.forEachWaiting(now, visitor);
+        }
+    }
+
     /** Those that would have run first are taken first. A second pass finds what moved on during the first. */
     @Override
     public void takeForStop(UnstartedTasks into) {

@@ -255,6 +255,45 @@ public class Fifo {
         return null;
     }
 
+    /** Takes an element with its index, and says whether to go on. */
+    public interface Visitor {
+        boolean visit(Object element, long index);
+    }
+
+    /** Shows the elements, oldest first; other threads may be taking them. */
+    public final void forEachWhile(Visitor visitor) {
+        Segment segment = head.segment;
+        long index = head.get();
+        for (long end = tailIndex(); segment != null && index < end; segment = segment.next()) {
+            for (; index < Math.min(end, segment.end); index++) {
+                Object element = SLOT.getAcquire(segment.slots, (int) (index - segment.base));
+                if (element != null && element != Segment.REMOVED && !visitor.visit(element, index)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /**
+     * Puts a ticket in the place of an element. A consumer gets one of the two, and surely the ticket if the head is still
+     * below the index afterwards. It must not be used on a queue that is {@linkplain #pollExclusivelyIf polled
+     * exclusively}, whose consumer could get neither.
+     *
+     * @return false if that index does not hold the element
+     */
+    public final boolean replace(long index, Object element, Ticket ticket) {
+        Segment segment = head.segment;
+        while (segment != null && index >= segment.end) {
+            segment = segment.next();
+        }
+        if (segment == null || index < segment.base) {
+            return false;
+        }
+        int slot = (int) (index - segment.base);
+        ticket.placedAt(segment, slot);
+        return SLOT.compareAndSet(segment.slots, slot, element, ticket);
+    }
+
     /** Whether a poll may succeed. It leaves the producers' cache line alone, so it is the one to spin on. */
     public final boolean looksReady() {
         Segment segment = head.segment;

@@ -1,5 +1,6 @@
 package io.millrace.internal.support;
 
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.exit.JvmExit;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -91,15 +92,6 @@ public final class Log {
     }
 
     public static String quote(String name) {
-        StringBuilder quoted = new StringBuilder("'");
-        for (int i = 0; i < name.length(); i++) {
-            char c = name.charAt(i);
-            if (Character.isISOControl(c)) {
-                quoted.append(String.format("\\u%04x", (int) c));
-            } else {
-                quoted.append(c);
-            }
-        }
-        return quoted.append('\'').toString();
+        return Text.quote(name);
     }
 }

@@ -1,6 +1,7 @@
 package io.millrace.internal.support;
 
-import io.millrace.internal.diagnosis.ThreadFacts;
+import io.millrace.internal.evidence.Activity;
+import io.millrace.internal.evidence.ThreadFacts;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.util.Arrays;
@@ -15,18 +16,25 @@ import org.jspecify.annotations.Nullable;
 public final class ManagedThreads {
     private ManagedThreads() {}
 
-    public static @Nullable ThreadFacts facts(long id, ThreadFacts.@Nullable Task task) {
+    /** {@code ifRunnable} is what the thread does if Java calls it runnable; without it, native code counts as I/O. */
+    public static @Nullable ThreadFacts facts(long id, @Nullable Activity ifRunnable, ThreadFacts.@Nullable Task task) {
         ThreadInfo info = Management.AVAILABLE && id > 0
                 ? ManagementFactory.getThreadMXBean().getThreadInfo(id)
                 : null;
         if (info == null) {
             return null;
         }
+        Activity activity = info.isInNative() ? Activity.IO_OR_SLEEP : Activity.COMPUTING;
+        if (info.getThreadState() != Thread.State.RUNNABLE) {
+            activity = Activity.of(info.getThreadState(), info.getLockName());
+        } else if (ifRunnable != null) {
+            activity = ifRunnable;
+        }
         return new ThreadFacts(
                 info.getThreadId(),
                 info.getThreadName(),
                 info.getThreadState(),
-                info.isInNative(),
+                activity,
                 info.getLockName(),
                 info.getLockOwnerId(),
                 info.getLockOwnerName(),

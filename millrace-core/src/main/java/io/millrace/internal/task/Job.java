@@ -2,6 +2,7 @@ package io.millrace.internal.task;
 
 import io.millrace.ReportedException;
 import io.millrace.TaskFailure;
+import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.queue.Handles;
 import io.millrace.internal.queue.Segment;
@@ -340,7 +341,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
                 interrupt(outcome, cause);
                 interruptParts(task);
             }
-            recordOutcome(outcome, cause, task, hasDependents);
+            recordOutcome(outcome, cause, task, hasDependents, true);
         }
         return won;
     }
@@ -365,7 +366,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         boolean hasDependents = hasUsersDependents();
         boolean won = failAndWake(stored);
         if (won) {
-            recordOutcome(outcome, cause, task, hasDependents);
+            recordOutcome(outcome, cause, task, hasDependents, outcome == Outcome.FAILED);
         }
         return won;
     }
@@ -374,9 +375,14 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
      * A future with dependents passes its failure on to them. They are counted, since allOf adds one without calling
      * any method that can be overridden.
      */
-    private void recordOutcome(Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents) {
+    private void recordOutcome(
+            Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents, boolean started) {
         origin.context.counters.count(outcome);
         onOutcome(outcome, cause, task, hasDependents);
+        RecentFailures.Way way = origin.context.failures.recent.wayOf(outcome, cause, started);
+        if (way != null && way.count()) {
+            way.describe(origin.nameOf(task), cause);
+        }
     }
 
     /** Called once, by whoever decided the outcome. */

@@ -1,10 +1,12 @@
 package io.millrace.internal.task;
 
+import io.millrace.Priority;
 import io.millrace.internal.queue.Handles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +81,17 @@ public final class KeyBatch {
             seenAt = now;
         }
         return seenAt;
+    }
+
+    /** Shows its tasks as having waited so long, until the visitor returns false. Returns whether it never did. */
+    public boolean forEachWaiting(long nanos, Predicate<TaskStore.Waiting> visitor) {
+        for (int i = next; i < end; i++) {
+            Object task = tasks[i];
+            if (task != null && !visitor.test(new TaskStore.Waiting(task, Priority.NORMAL, nanos))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     public int size() {

@@ -16,8 +16,7 @@ public final class Options {
 
     public Priority priority = Priority.NORMAL;
 
-    @Nullable
-    String name;
+    public @Nullable String name;
 
     /** Zero for none. */
     long queueTimeoutNanos;

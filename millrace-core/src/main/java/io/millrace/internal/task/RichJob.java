@@ -68,6 +68,11 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         owner = periodic != null ? periodic : owner;
     }
 
+    /** The periodic task of which it is one run, if it is. */
+    public final @Nullable PendingTimer schedule() {
+        return owner instanceof PendingTimer periodic ? periodic : null;
+    }
+
     /** Call once its timer is due, and it is queued or about to be. */
     public final void timerFired() {
         timer = null;

@@ -250,10 +250,15 @@ public final class TaskStack {
     }
 
     /** Gives the top task the interrupt of a stop, after the status has been cleared for some other reason. */
-    void interruptIfStopping() {
+    public void interruptIfStopping() {
         if (runner != null && runner.context.runState.isInterrupting() && !top().runByCaller) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** For any thread, which must keep the next task from getting the interrupt. */
+    public synchronized void interruptOutermost() {
+        frames[0].interrupt();
     }
 
     /** For any thread: interrupts every task here that belongs to the worker's pool. */

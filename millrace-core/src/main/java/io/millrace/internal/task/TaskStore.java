@@ -26,6 +26,25 @@ public interface TaskStore {
     @Nullable
     Job<?> findJob(Predicate<Job<?>> test);
 
+    /**
+     * Shows the tasks that wait here, without taking them, each queue's oldest first. When the visitor returns false, the
+     * rest of that queue is left out. It may be called under a lock.
+     */
+    void forEachWaiting(long now, Predicate<Waiting> visitor);
+
+    /**
+     * A waiting task.
+     *
+     * @param entry its {@link Job}, or the user's bare {@link Runnable}
+     * @param nanos how long it has waited, at least
+     * @param laneIndex its index in its priority's main lane, or -1 if it waits elsewhere
+     */
+    record Waiting(Object entry, Priority priority, long nanos, long laneIndex) {
+        public Waiting(Object entry, Priority priority, long nanos) {
+            this(entry, priority, nanos, -1);
+        }
+    }
+
     /** For a pool that has stopped: takes every task out. */
     void takeForStop(UnstartedTasks into);
 }

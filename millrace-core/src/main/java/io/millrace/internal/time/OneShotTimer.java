@@ -68,6 +68,13 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
     }
 
     @Override
+    @Nullable
+    Object work() {
+        RichJob<T> made = job;
+        return made != null ? made.work : work;
+    }
+
+    @Override
     public void fire() {
         RichJob<T> due = pendingJob();
         if (due != null) {

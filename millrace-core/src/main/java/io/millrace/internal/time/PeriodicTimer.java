@@ -31,6 +31,10 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
 
     private final long periodNanos;
     private final boolean fixedRate;
+
+    /** Tells this task from others, also when it is scheduled anew. */
+    private final String identity;
+
     private final Stage<@Nullable Void> result;
     private final @Nullable ScopedTask scoped;
     private final AtomicInteger endsAwaited = new AtomicInteger();
@@ -45,6 +49,9 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
         this.task = task;
         this.periodNanos = LiveSettings.clamp(periodNanos);
         this.fixedRate = fixedRate;
+        this.identity = route.options.name != null
+                ? route.options.name
+                : task.getClass().getName();
         this.result = Stage.open(route);
         this.scoped = route.options.scope == null ? null : new ScopedTask(route.options.scope, this::pendingJob, this);
         result.markRead(); // Its failure is reported when it happens.
@@ -68,6 +75,7 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
 
     private void submit(Runnable work, long delayNanos) {
         Set<PeriodicTimer> live = timers().shutdown.periodic;
+        route.context.failures.periodic.forget(identity);
         start(work, delayNanos);
         live.add(this);
         if (!route.context.runState.accepts(false)) {
@@ -91,6 +99,17 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
             }
             return run;
         }
+    }
+
+    @Override
+    @Nullable
+    Object work() {
+        return task;
+    }
+
+    @Override
+    public long periodNanos() {
+        return periodNanos;
     }
 
     @Override
@@ -125,6 +144,9 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
 
     @Override
     public void report(Failures failures, TaskInfo task, TaskFailure.Kind kind, Throwable cause) {
+        if (result.isDone() && !result.isCancelled()) {
+            failures.periodic.died(identity, task.taskName(), cause, periodNanos);
+        }
         failures.reportRun(task, kind, cause, result.isDone());
     }
 
@@ -183,6 +205,8 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
         long next = deadline() + periodNanos;
         if (next < now && route.options.periodic.contains(Periodic.SKIP_MISSED_RUNS)) {
             next += ((now - next) / periodNanos + 1) * periodNanos;
+        } else if (now - next > periodNanos) {
+            route.context.failures.periodic.fellBehind(route.nameOf(task), periodNanos, now - next);
         }
         return next;
     }
@@ -190,6 +214,9 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
         if (!cancelResult()) {
+            if (!result.isCancelled()) {
+                route.context.failures.periodic.forget(identity);
+            }
             return false;
         }
         RichJob<?> current = pendingJob();

@@ -11,6 +11,7 @@ import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
+import io.millrace.internal.task.Origin;
 import io.millrace.internal.task.RichJob;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.TimeUnit;
@@ -101,6 +102,24 @@ public abstract class Timer extends Alarm implements Delayed, RichJob.PendingTim
         if (key != null) {
             key.unpin();
         }
+    }
+
+    /** The user's task; null once it has ended. Needs the timers' lock. */
+    abstract @Nullable Object work();
+
+    public final Origin origin() {
+        return route;
+    }
+
+    public final String taskName() {
+        synchronized (timers().lock) {
+            return route.nameOf(work());
+        }
+    }
+
+    /** Zero unless it is periodic. */
+    public long periodNanos() {
+        return 0;
     }
 
     /** Called when its job has taken it out of the wheel. */

@@ -19,7 +19,9 @@ import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.timer.TimerWheel;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.PriorityQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -227,6 +229,30 @@ public final class Timers implements Alarms, TaskStore {
     @Override
     public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
         return null;
+    }
+
+    @Override
+    public void forEachWaiting(long now, Predicate<Waiting> visitor) {}
+
+    /** At most so many of the pending timers, the soonest first. */
+    public List<Timer> soonest(int limit) {
+        Comparator<Timer> byDeadline = Comparator.comparingLong(Timer::deadline);
+        PriorityQueue<Timer> latestFirst = new PriorityQueue<>(byDeadline.reversed());
+        synchronized (lock) {
+            if (wheel != null) {
+                wheel.forEach(entry -> {
+                    if (entry instanceof Timer timer
+                            && (latestFirst.size() < limit
+                                    || timer.deadline() < latestFirst.element().deadline())) {
+                        latestFirst.add(timer);
+                        if (latestFirst.size() > limit) {
+                            latestFirst.remove();
+                        }
+                    }
+                });
+            }
+            return latestFirst.stream().sorted(byDeadline).toList();
+        }
     }
 
     @Override

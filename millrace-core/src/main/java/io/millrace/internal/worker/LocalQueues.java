@@ -1,9 +1,11 @@
 package io.millrace.internal.worker;
 
+import io.millrace.Priority;
 import io.millrace.internal.queue.AgeMarks;
 import io.millrace.internal.queue.WorkDeque;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.KeyBatch;
+import io.millrace.internal.task.TaskStore;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -93,6 +95,23 @@ public final class LocalQueues {
             worker.deque.findBelow(worker.ages.ofDeque.indexOlderThan(age, now), visit);
             worker.batch.tasks.findBelow(worker.ages.ofBatch.indexOlderThan(age, now), visit);
         }
+    }
+
+    void forEachWaiting(long now, Predicate<TaskStore.Waiting> visitor) {
+        for (Worker worker : workers.all()) {
+            forEachWaiting(worker.deque, worker.ages.ofDeque, now, visitor);
+            forEachWaiting(worker.batch.tasks, worker.ages.ofBatch, now, visitor);
+            KeyBatch keyBatch = worker.keyBatch;
+            if (keyBatch != null) {
+                keyBatch.forEachWaiting(0, visitor);
+            }
+        }
+    }
+
+    private static void forEachWaiting(WorkDeque deque, AgeMarks ages, long now, Predicate<TaskStore.Waiting> visitor) {
+        // Tasks can leave meanwhile, so an index may be too low and its age a little too high.
+        long[] index = {deque.topIndex()};
+        deque.find(entry -> !visitor.test(new TaskStore.Waiting(entry, Priority.NORMAL, ages.ageOf(index[0]++, now))));
     }
 
     @Nullable

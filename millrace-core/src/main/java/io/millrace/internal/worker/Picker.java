@@ -457,7 +457,7 @@ public class Picker extends WorkerCounters {
     }
 
     /** The priority of the last task taken, which a bare Runnable does not carry. */
-    final Priority lastPriority() {
+    public final Priority lastPriority() {
         return PRIORITIES[lastPriority];
     }
 

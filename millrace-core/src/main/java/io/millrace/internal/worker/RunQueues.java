@@ -156,6 +156,17 @@ public final class RunQueues implements TaskStore {
         return (Job<?>) local.find(isWanted);
     }
 
+    @Override
+    public void forEachWaiting(long now, Predicate<Waiting> visitor) {
+        for (LevelQueue level : all) {
+            for (Lane lane : level.lanes()) {
+                lane.forEachWhile((entry, index) -> visitor.test(new Waiting(
+                        entry, level.priority, lane.ages.ageOf(index, now), lane == level.lane ? index : -1)));
+            }
+        }
+        local.forEachWaiting(now, visitor);
+    }
+
     /** Highest priority first, and each submitter's oldest first. */
     @Override
     public void takeForStop(UnstartedTasks into) {

@@ -97,7 +97,11 @@ public final class Worker extends Runner implements Runnable {
     /** The innermost task with a key that it is running. Other threads read it long after it was written. */
     public @Nullable Job<?> keyedJob;
 
-    private volatile long blockedAfter = -1;
+    /** The outermost task that it is running, if that has a job. Other threads read it long after it was written. */
+    public @Nullable Job<?> outermostJob;
+
+    /** Whether {@link #interruptTask} has been called since its last task began. */
+    private volatile boolean interruptSent;
 
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
@@ -201,9 +205,14 @@ public final class Worker extends Runner implements Runnable {
         if (alerts.has(Alerts.PAUSED)) {
             context.runState.awaitResume(); // It was picked as the pause began, and may have been submitted after.
         }
+        if (interruptSent) {
+            dropInterruptOfLastTask();
+        }
         try {
             if (entry instanceof Job<?> job) {
+                outermostJob = job;
                 job.run(this);
+                outermostJob = null;
             } else {
                 ((Runnable) entry).run();
                 picker.countCompleted();
@@ -223,11 +232,15 @@ public final class Worker extends Runner implements Runnable {
     private void failed(Object entry, Throwable failure) {
         picker.countOtherRun();
         if (entry instanceof Job) {
+            outermostJob = null;
             Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
             return;
         }
         context.counters.count(Outcome.FAILED);
         try {
+            if (context.failures.recent.thrown.count()) {
+                context.failures.recent.thrown.describe(Tasks.nameOf(entry), failure);
+            }
             var task = new Tasks.Info(context.name, Tasks.nameOf(entry), picker.lastPriority());
             context.failures.report(task, TaskFailure.Kind.THROWN, failure);
         } catch (OutOfMemoryError exhausted) {
@@ -310,14 +323,30 @@ public final class Worker extends Runner implements Runnable {
         return job.runner() instanceof Worker worker ? worker : null;
     }
 
-    /** Whether its task sleeps or waits, has said that it blocks, or was last seen blocked in a system call. */
-    boolean isBlocked() {
-        return isWaiting() || (holdsTask() && blockedAfter == picker.finished());
+    /**
+     * For any thread: interrupts the task that it began after finishing so many others, unless that has ended.
+     *
+     * <p>This writes {@code interruptSent} and then reads the count. The worker writes the count, takes its next task by
+     * an atomic step, and then reads {@code interruptSent}. So an interrupt that comes too late is cleared in time.
+     */
+    public boolean interruptTask(long finished) {
+        synchronized (stack) {
+            interruptSent = true;
+            VarHandle.fullFence();
+            boolean stillRuns = holdsTask() && picker.finished() == finished;
+            if (stillRuns) {
+                stack.interruptOutermost();
+            }
+            return stillRuns;
+        }
     }
 
-    /** For the supervisor: how many tasks it had finished when the system showed it blocked, or -1. */
-    public void setBlockedAfter(long finished) {
-        blockedAfter = finished;
+    private void dropInterruptOfLastTask() {
+        synchronized (stack) {
+            interruptSent = false;
+            Thread.interrupted();
+            stack.interruptIfStopping();
+        }
     }
 
     public void setKeyedJob(@Nullable Job<?> job) {

@@ -39,7 +39,7 @@ public class WorkerCounters extends Padded {
     }
 
     /** Whether the current task has submitted any. Another thread may ask while the worker waits. */
-    final boolean submittedInThisTask() {
+    public final boolean submittedInThisTask() {
         return lastSubmittedAfter == finished();
     }
 

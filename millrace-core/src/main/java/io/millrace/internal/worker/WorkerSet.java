@@ -120,8 +120,7 @@ public final class WorkerSet {
     }
 
     /** The counts of all workers, past and present. */
-    public record Totals(
-            WorkerCounters tasks, int live, int busy, int blocked, int peak, long starts, long startFailures) {}
+    public record Totals(WorkerCounters tasks, int live, int busy, int peak, long starts, long startFailures) {}
 
     WorkerCounters countTasks() {
         WorkerCounters total = new WorkerCounters();
@@ -134,14 +133,13 @@ public final class WorkerSet {
 
     Totals totals() {
         int busy = 0;
-        int blocked = 0;
+
         for (Worker worker : all) {
             if (worker.holdsTask()) {
                 busy++;
-                blocked += worker.isBlocked() ? 1 : 0;
             }
         }
-        return new Totals(countTasks(), live, busy, blocked, peak, starts, startFailures);
+        return new Totals(countTasks(), live, busy, peak, starts, startFailures);
     }
 
     long starts() {

@@ -2,144 +2,53 @@ package io.millrace.internal.diagnosis;
 
 import static io.millrace.Finding.Kind.DEADLOCK;
 import static io.millrace.Finding.Kind.GROWING_BACKLOG;
+import static io.millrace.Finding.Kind.LATE_TIMERS;
+import static io.millrace.Finding.Kind.LEAKED_POOLS;
 import static io.millrace.Finding.Kind.LOCK_CONTENTION;
 import static io.millrace.Finding.Kind.REFUSALS;
+import static io.millrace.Finding.Kind.SLOW_DOWNSTREAM;
 import static io.millrace.Finding.Kind.SLOW_TASK;
+import static io.millrace.Finding.Kind.STANDING_BACKLOG;
+import static io.millrace.Finding.Kind.SUBMITTERS_BLOCKED;
+import static io.millrace.Finding.Kind.TASKS_FAILING;
 import static io.millrace.Finding.Kind.THREAD_CHURN;
 import static io.millrace.Finding.Kind.TINY_TASKS;
+import static io.millrace.internal.diagnosis.MadeUpPool.SECOND;
+import static io.millrace.internal.diagnosis.MadeUpPool.TICKS_A_WINDOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Finding;
-import io.millrace.PoolState;
-import io.millrace.PoolStats;
-import io.millrace.Priority;
-import io.millrace.TaskPool;
-import io.millrace.TaskRejectedException.Reason;
-import java.lang.reflect.Proxy;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
+import io.millrace.ThreadEvidence;
+import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.Sample;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** The borders of the rules, on made-up histories of 41 samples over the default window, with no threads. */
+/** The borders of the rules. */
 class RulesTest {
-    private static final long SECOND = 1_000_000_000;
-    private static final int LAST = 40;
-
-    private IntToLongFunction queued = tick -> 0;
-    private IntToLongFunction finished = tick -> 100L * tick;
-    private IntToLongFunction started = tick -> 2;
-    private IntToLongFunction atLocks = tick -> 0;
-    private IntToLongFunction refused = tick -> 0;
-    private long watchedSince;
-    private final List<ThreadFacts> workers = new ArrayList<>();
-    private Set<Long> deadlocked = Set.of();
-    private boolean movedOn;
-    private int stacksTaken;
-
-    private final ThreadSource threads = new ThreadSource() {
-        @Override
-        public List<ThreadFacts> busyWorkers() {
-            return workers;
-        }
-
-        @Override
-        public ThreadFacts thread(long id) {
-            return workers.stream()
-                    .filter(worker -> worker.id() == id)
-                    .findAny()
-                    .orElse(null);
-        }
-
-        @Override
-        public boolean hasMovedOn(long id) {
-            return movedOn;
-        }
-
-        @Override
-        public Set<Long> deadlocked() {
-            return deadlocked;
-        }
-
-        @Override
-        public Map<Long, List<StackTraceElement>> stacks(List<Long> ids) {
-            stacksTaken += ids.size();
-            return Map.of();
-        }
-    };
-
-    private Sample sample(int tick) {
-        PoolStats stats = (PoolStats) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {PoolStats.class},
-                (proxy, method, args) -> switch (method.getName()) {
-                    case "threads", "busyThreads" -> (Object) 2;
-                    case "blockedThreads" -> (Object) 0;
-                    case "queued" ->
-                        (Object) (args == null || args[0] == Priority.NORMAL ? queued.applyAsLong(tick) : 0L);
-                    case "completed" -> (Object) finished.applyAsLong(tick);
-                    case "threadsStarted" -> (Object) started.applyAsLong(tick);
-                    case "oldestWait" -> Duration.ZERO;
-                    default -> (Object) 0L;
-                });
-        Sample.Queue queue = new Sample.Queue(0, 0, 0, 0);
-        return new Sample(
-                tick * SECOND / 4,
-                stats,
-                finished.applyAsLong(tick),
-                List.of(queue, queue, queue),
-                Map.of(Reason.QUEUE_FULL, refused.applyAsLong(tick)),
-                (int) atLocks.applyAsLong(tick));
-    }
-
-    private List<Finding.Kind> found() {
-        List<Sample> earlier = IntStream.range(0, LAST).mapToObj(this::sample).toList();
-        return Rules.diagnose(new Situation(
-                        TaskPool.builder("made up").toConfig(),
-                        Instant.EPOCH,
-                        2,
-                        new Timescale(10 * SECOND, 10 * SECOND),
-                        new Situation.Life(PoolState.RUNNING, false, 0, 0, Long.MAX_VALUE),
-                        new History(earlier, sample(LAST), watchedSince),
-                        threads,
-                        () -> null))
-                .findings()
-                .stream()
-                .map(Finding::kind)
-                .toList();
-    }
-
-    private void worker(long id, String lock, long ownerId, long runningNanos) {
-        Thread.State state = lock == null ? Thread.State.RUNNABLE : Thread.State.BLOCKED;
-        var task = new ThreadFacts.Task("task", false, runningNanos);
-        workers.add(new ThreadFacts(id, "worker-" + id, state, false, lock, ownerId, "worker-" + ownerId, task));
-    }
+    private final MadeUpPool pool = new MadeUpPool();
 
     @Test
     void aHealthyPoolCostsNoStack() {
-        worker(1, null, -1, 10 * SECOND - 1);
-        worker(2, "Object@1", 1, SECOND);
-        assertThat(found()).isEmpty();
-        assertThat(stacksTaken).isZero();
+        pool.worker(1, null, -1, 10 * SECOND - 1);
+        pool.worker(2, "Object@1", 1, SECOND);
+        assertThat(pool.found()).isEmpty();
+        assertThat(pool.stacksTaken).isZero();
     }
 
     @Test
     void aTaskIsSlowFromTheThresholdUnlessItHasJustEnded() {
-        worker(1, null, -1, 10 * SECOND);
-        assertThat(found()).containsExactly(SLOW_TASK);
-        movedOn = true;
-        assertThat(found()).isEmpty();
+        pool.worker(1, null, -1, 10 * SECOND);
+        assertThat(pool.found()).containsExactly(SLOW_TASK);
+        pool.movedOn = true;
+        assertThat(pool.found()).isEmpty();
     }
 
     @Test
     void aBacklogGrowsEvenIfItDoesSoInBursts() {
-        queued = tick -> 50L * tick + (tick % 2) * 400L;
-        assertThat(found()).containsExactly(GROWING_BACKLOG);
+        pool.queued = tick -> 50L * tick + (tick % 2) * 400L;
+        assertThat(pool.found()).containsExactly(GROWING_BACKLOG);
     }
 
     @Test
@@ -150,61 +59,184 @@ class RulesTest {
                 tick -> 1_000L * (tick % 7),
                 tick -> 65_400 + tick,
                 tick -> tick / 2)) {
-            queued = shape;
-            assertThat(found()).isEmpty();
+            pool.queued = shape;
+            assertThat(pool.found()).isEmpty();
         }
     }
 
     @Test
     void aTrendIsNotDrawnAcrossAGap() {
-        queued = tick -> 50L * tick;
-        watchedSince = 8 * SECOND;
-        assertThat(found()).isEmpty();
+        pool.queued = tick -> 50L * tick;
+        pool.watchedFrom = 32;
+        assertThat(pool.found()).isEmpty();
     }
 
     @Test
     void refusalsCountOnlyWithinTheWindow() {
-        refused = tick -> 500;
-        assertThat(found()).isEmpty();
-        refused = tick -> tick < 2 ? 500 : 501;
-        assertThat(found()).containsExactly(REFUSALS);
+        pool.refused = tick -> 500;
+        assertThat(pool.found()).isEmpty();
+        pool.refused = tick -> tick < 2 ? 500 : 501;
+        assertThat(pool.found()).containsExactly(REFUSALS);
     }
 
     @Test
     void tasksAreTinyBelowAMicrosecondOfAWorker() {
-        finished = tick -> 490_000L * tick;
-        assertThat(found()).isEmpty();
-        finished = tick -> 510_000L * tick;
-        assertThat(found()).containsExactly(TINY_TASKS);
+        pool.finished = tick -> 490_000L * tick;
+        assertThat(pool.found()).isEmpty();
+        pool.finished = tick -> 510_000L * tick;
+        assertThat(pool.found()).containsExactly(TINY_TASKS);
     }
 
     @Test
     void oneBurstOfThreadsIsNoChurnButManyAre() {
-        started = tick -> tick < 20 ? 2 : 200;
-        assertThat(found()).isEmpty();
-        started = tick -> 2L + tick;
-        assertThat(found()).containsExactly(THREAD_CHURN);
+        pool.started = tick -> tick < 20 ? 2 : 200;
+        assertThat(pool.found()).isEmpty();
+        pool.started = tick -> 2L + tick;
+        assertThat(pool.found()).containsExactly(THREAD_CHURN);
     }
 
     @Test
     void aLineAtALockMustLastAndBeAtOneLock() {
-        worker(1, "Object@1", 9, 0);
-        worker(2, "Object@2", 9, 0);
-        atLocks = tick -> 2;
-        assertThat(found()).isEmpty();
-        worker(3, "Object@1", 9, 0);
-        assertThat(found()).containsExactly(LOCK_CONTENTION);
-        atLocks = tick -> tick == LAST - 3 ? 0 : 3;
-        assertThat(found()).isEmpty();
+        pool.worker(1, "Object@1", 9, 0);
+        pool.worker(2, "Object@2", 9, 0);
+        pool.atLocks = tick -> 2;
+        assertThat(pool.found()).isEmpty();
+        pool.worker(3, "Object@1", 9, 0);
+        assertThat(pool.found()).containsExactly(LOCK_CONTENTION);
+        pool.atLocks = tick -> tick == TICKS_A_WINDOW - 3 ? 0 : 3;
+        assertThat(pool.found()).isEmpty();
     }
 
     @Test
     void aCycleCountsOnlyOnceTheJvmConfirmsItAndThenOnce() {
-        worker(1, "Object@2", 2, 0);
-        worker(2, "Object@1", 1, 0);
-        worker(3, "Object@1", 1, 0);
-        assertThat(found()).isEmpty();
-        deadlocked = Set.of(1L, 2L);
-        assertThat(found()).containsExactly(DEADLOCK);
+        pool.worker(1, "Object@2", 2, 0);
+        pool.worker(2, "Object@1", 1, 0);
+        pool.worker(3, "Object@1", 1, 0);
+        assertThat(pool.found()).isEmpty();
+        pool.deadlocked = Set.of(1L, 2L);
+        assertThat(pool.found()).containsExactly(DEADLOCK);
+    }
+
+    @Test
+    void failuresCountFromOneInTen() {
+        pool.failed = tick -> 9L * tick;
+        assertThat(pool.found()).isEmpty();
+        pool.failed = tick -> 10L * tick;
+        assertThat(pool.found()).containsExactly(TASKS_FAILING);
+    }
+
+    @Test
+    void aFewFailuresCountOnlyIfNothingElseHappened() {
+        pool.failed = tick -> tick / 10;
+        pool.finished = tick -> tick / 5;
+        assertThat(pool.found()).isEmpty();
+        pool.finished = pool.failed;
+        assertThat(pool.found()).containsExactly(TASKS_FAILING);
+    }
+
+    @Test
+    void aBacklogStandsIfItIsLateAndFedAndWillNotSoonDrain() {
+        pool.oldestWait = tick -> SECOND;
+        pool.queued = tick -> 10_000;
+        assertThat(pool.found()).containsExactly(STANDING_BACKLOG);
+        pool.queued = tick -> 10_000 - 50L * tick;
+        assertThat(pool.found()).as("40 s to drain").containsExactly(STANDING_BACKLOG);
+        pool.queued = tick -> 10_000 - 80L * tick;
+        assertThat(pool.found()).as("21 s to drain").isEmpty();
+        pool.queued = tick -> 1_000_000 - 100L * tick;
+        assertThat(pool.found()).as("a batch").isEmpty();
+        pool.queued = tick -> 10_000;
+        pool.oldestWait = tick -> SECOND - 1;
+        assertThat(pool.found()).as("long, but not late").isEmpty();
+    }
+
+    @Test
+    void oneProducerIsBlockedOnlyIfEachOfItsTasksWaitsLong() {
+        pool.queued = tick -> 10_000;
+        pool.oldestWait = tick -> 25 * SECOND;
+        pool.submitters = tick -> 1;
+        assertThat(pool.found()).isEmpty();
+        pool.submitters = tick -> 2;
+        assertThat(pool.found()).containsExactly(SUBMITTERS_BLOCKED);
+        pool.submitters = tick -> 1;
+        pool.finished = tick -> tick / 8;
+        assertThat(pool.found()).containsExactly(SUBMITTERS_BLOCKED);
+    }
+
+    /** A hundred tasks a tick, each blocked for 10 ms until tick 80, and for so long from then on. */
+    private void slowTo(long millis) {
+        pool.blockedNanos = tick -> 100_000_000L * (10L * Math.min(tick, 80) + millis * Math.max(0, tick - 80));
+    }
+
+    @Test
+    void aDownstreamHasSlowedAtFourTimesItsUsualTimeUntilThatIsTheNewNormal() {
+        slowTo(41);
+        assertThat(pool.foundAt(85)).isEmpty();
+        assertThat(pool.foundAt(101)).containsExactly(SLOW_DOWNSTREAM);
+        assertThat(pool.foundAt(80 + 29 * TICKS_A_WINDOW)).containsExactly(SLOW_DOWNSTREAM);
+        assertThat(pool.foundAt(80 + 33 * TICKS_A_WINDOW)).isEmpty();
+    }
+
+    @Test
+    void threeTimesTheUsualTimeIsNoSlowdown() {
+        slowTo(30);
+        assertThat(pool.foundAt(101)).isEmpty();
+    }
+
+    @Test
+    void aBatchOfSlowerTasksIsNoSlowdown() {
+        slowTo(100);
+        pool.queued = tick -> tick < 80 ? 0 : 100_000 - 100L * tick;
+        assertThat(pool.foundAt(110)).isEmpty();
+    }
+
+    @Test
+    void timersThatAreLateInOneSampleWereCaughtByAPause() {
+        pool.timerWait = tick -> tick == 35 ? 5 * SECOND : 0;
+        assertThat(pool.found()).isEmpty();
+        pool.timerWait = tick -> tick == 35 || tick == 36 ? SECOND : 0;
+        assertThat(pool.found()).containsExactly(LATE_TIMERS);
+    }
+
+    @Test
+    void aFixedRateTaskThatIsCatchingUpIsNotLate() {
+        pool.overrun = tick -> new Sample.Overrun("poll", SECOND, (100 - tick) * SECOND);
+        assertThat(pool.found()).isEmpty();
+        pool.overrun = tick -> new Sample.Overrun("poll", SECOND, tick * SECOND);
+        assertThat(pool.found()).containsExactly(LATE_TIMERS);
+    }
+
+    @Test
+    void numberedPoolsHaveLeakedIfTheyCameOverTimeOrAreVeryMany() {
+        pool.namesakes = new PoolFacts.Namesakes(64, 64, 1, SECOND, null);
+        assertThat(pool.found()).isEmpty();
+        pool.namesakes = new PoolFacts.Namesakes(64, 64, 1, 60 * SECOND, null);
+        assertThat(pool.found()).containsExactly(LEAKED_POOLS);
+        pool.namesakes = new PoolFacts.Namesakes(101, 101, 1, SECOND, null);
+        assertThat(pool.found()).containsExactly(LEAKED_POOLS);
+        pool.namesakes = new PoolFacts.Namesakes(500, 15, 15, 60 * SECOND, null);
+        assertThat(pool.found()).as("in use").isEmpty();
+    }
+
+    @Test
+    void aLineAtALockAccountsForItsBacklogItsRefusalsAndItsStuckTasks() {
+        pool.worker(1, null, -1, 20 * SECOND);
+        pool.worker(2, "Object@1", 1, 19 * SECOND);
+        pool.worker(3, "Object@1", 1, 18 * SECOND);
+        pool.atLocks = tick -> 2;
+        pool.queued = tick -> 50L * tick;
+        pool.refused = tick -> tick;
+        assertThat(pool.findingsAt(TICKS_A_WINDOW)).singleElement().satisfies(finding -> {
+            assertThat(finding.kind()).isEqualTo(LOCK_CONTENTION);
+            assertThat(finding.effects()).containsOnlyKeys(SLOW_TASK, GROWING_BACKLOG, REFUSALS);
+            assertThat(finding.threads()).extracting(ThreadEvidence::threadId).containsExactly(2L, 3L, 1L);
+        });
+    }
+
+    @Test
+    void twoCausesGiveTwoFindings() {
+        pool.queued = tick -> 50L * tick;
+        pool.failed = tick -> 50L * tick;
+        assertThat(pool.found()).containsExactly(TASKS_FAILING, GROWING_BACKLOG);
     }
 }

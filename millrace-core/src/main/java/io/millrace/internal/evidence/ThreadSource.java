@@ -1,4 +1,4 @@
-package io.millrace.internal.diagnosis;
+package io.millrace.internal.evidence;
 
 import java.util.List;
 import java.util.Map;
@@ -20,6 +20,6 @@ public interface ThreadSource {
     /** The threads that the JVM finds deadlocked. Costly. */
     Set<Long> deadlocked();
 
-    /** The whole stacks of those of these threads that are alive. Costly. */
+    /** The stacks of those of these threads that are alive; a worker's ends with its task. Costly. */
     Map<Long, List<StackTraceElement>> stacks(List<Long> ids);
 }

@@ -1,4 +1,4 @@
-package io.millrace.internal.diagnosis;
+package io.millrace.internal.evidence;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -6,21 +6,24 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Takes the stacks for one diagnosis, each at most once. */
-final class Witnesses {
-    private static final int MOST = 64;
+public final class Stacks {
+    /** The most threads that one finding shows. */
+    public static final int MOST = 64;
+
     private static final int MOST_OWNERS = 8;
 
     private final ThreadSource source;
-    private final Map<Long, Witness> taken = new HashMap<>();
+    private final Map<Long, ThreadSnapshot> taken = new HashMap<>();
 
-    Witnesses(ThreadSource source) {
+    public Stacks(ThreadSource source) {
         this.source = source;
     }
 
     /** The longest-running of these threads, and then the owners of the locks that they wait for. */
-    List<Witness> withOwners(List<ThreadFacts> threads) {
+    public List<ThreadSnapshot> withOwners(List<ThreadFacts> threads) {
         Map<Long, ThreadFacts> chosen = new LinkedHashMap<>();
         threads.stream()
                 .sorted(Comparator.comparingLong(ThreadFacts::runningNanos).reversed())
@@ -38,7 +41,15 @@ final class Witnesses {
         return of(all);
     }
 
-    List<Witness> of(List<ThreadFacts> threads) {
+    /** At most so many of these threads, evenly spread over the list. */
+    public List<ThreadSnapshot> sampleOf(List<ThreadFacts> threads, int most) {
+        int count = Math.min(most, threads.size());
+        return of(IntStream.range(0, count)
+                .mapToObj(i -> threads.get(i * threads.size() / count))
+                .toList());
+    }
+
+    public List<ThreadSnapshot> of(List<ThreadFacts> threads) {
         List<Long> missing = threads.stream()
                 .map(ThreadFacts::id)
                 .filter(id -> !taken.containsKey(id))
@@ -46,7 +57,7 @@ final class Witnesses {
         Map<Long, List<StackTraceElement>> stacks = missing.isEmpty() ? Map.of() : source.stacks(missing);
         return threads.stream()
                 .map(thread -> taken.computeIfAbsent(
-                        thread.id(), id -> Witness.of(thread, stacks.getOrDefault(id, List.of()))))
+                        thread.id(), id -> ThreadSnapshot.of(thread, stacks.getOrDefault(id, List.of()))))
                 .toList();
     }
 }

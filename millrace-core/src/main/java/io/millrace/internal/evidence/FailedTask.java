@@ -1,0 +1,45 @@
+package io.millrace.internal.evidence;
+
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A failure as text, which keeps none of the user's objects alive.
+ *
+ * @param site the innermost frame that is not the JDK's
+ */
+public record FailedTask(
+        String task,
+        String type,
+        @Nullable String message,
+        @Nullable StackTraceElement site) {
+
+    /** Calls the exception's own methods, and lets through what they throw. */
+    public static FailedTask of(String task, Throwable cause) {
+        String message = cause.getMessage();
+        return new FailedTask(
+                task,
+                cause.getClass().getName(),
+                message == null ? null : Text.shorten(message),
+                ThreadSnapshot.innermostUserFrame(List.of(cause.getStackTrace()))
+                        .map(FailedTask::withoutItsClass)
+                        .orElse(null));
+    }
+
+    private static StackTraceElement withoutItsClass(StackTraceElement frame) {
+        return new StackTraceElement(
+                frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber());
+    }
+
+    /** Whether it says that something took too long, as clients and connection pools do in many ways. */
+    public boolean isTimeout() {
+        String text = (type + " " + message).toLowerCase(Locale.ROOT);
+        return text.contains("timeout") || text.contains("timed out");
+    }
+
+    public String describe() {
+        return Text.printable(message == null ? type : type + ": " + message)
+                + (site == null ? "" : ", at " + Text.shortFrame(site));
+    }
+}

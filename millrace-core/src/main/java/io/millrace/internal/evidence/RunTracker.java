@@ -1,0 +1,81 @@
+package io.millrace.internal.evidence;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Follows the task of each busy worker from one sample to the next. That gives a task's age, and the time for which
+ * tasks are blocked, with no clock reading on a worker. Not thread-safe.
+ *
+ * @param <W> whatever stands for a worker
+ */
+public final class RunTracker<W> {
+    /** How much of a task's blocked share each sample replaces. */
+    private static final double WEIGHT_OF_A_SAMPLE = 0.25;
+
+    /** A task changes between blocked and computing only this far from an even share, so a mixed one stays put. */
+    private static final double MARGIN = 0.35;
+
+    private Map<W, Run> runs = Map.of();
+    private long lastAt;
+    private long blockedRuns;
+    private long blockedNanos;
+
+    /** A busy worker now, in the task that it began after it had finished so many others. */
+    public record Reading(long finished, Activity activity, boolean longLived) {}
+
+    /**
+     * A task in progress.
+     *
+     * @param since when it was first seen
+     * @param mostlyBlocked whether it has lately been blocked more than it has computed
+     */
+    public record Run(long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked) {
+        private Run after(boolean blocked, long countedNanos) {
+            double share = blockedShare + WEIGHT_OF_A_SAMPLE * ((blocked ? 1 : 0) - blockedShare);
+            boolean mostly = share > (mostlyBlocked ? 0.5 - MARGIN : 0.5 + MARGIN);
+            return new Run(finished, since, blockedNanos + countedNanos, share, mostly);
+        }
+    }
+
+    /** Begins after a gap, for which nobody is taken to have been blocked. */
+    public void resume(long now) {
+        lastAt = now;
+    }
+
+    /** Takes in what each busy worker is doing now. */
+    public Sample.Workers update(Map<W, Reading> busy, long now) {
+        long elapsed = now - lastAt;
+        lastAt = now;
+        Map<W, Run> current = new HashMap<>();
+        int atLocks = 0;
+        int mayBorrow = 0;
+        for (Map.Entry<W, Reading> worker : busy.entrySet()) {
+            Reading reading = worker.getValue();
+            Activity activity = reading.activity();
+            boolean blocked = activity.isBlocked();
+            Run run = runs.get(worker.getKey());
+            if (run == null || run.finished() != reading.finished()) {
+                run = new Run(reading.finished(), now, 0, blocked ? 1 : 0, blocked);
+            }
+            boolean onDownstream = blocked && activity != Activity.AT_POOL && !reading.longLived();
+            current.put(worker.getKey(), run.after(blocked, onDownstream ? elapsed : 0));
+            atLocks += activity == Activity.AT_LOCK ? 1 : 0;
+            mayBorrow += activity == Activity.AT_SIGNAL && !reading.longLived() ? 1 : 0;
+        }
+        runs.forEach((worker, run) -> {
+            Run next = current.get(worker);
+            if (run.blockedNanos() > 0 && (next == null || next.finished() != run.finished())) {
+                blockedRuns++;
+                blockedNanos += run.blockedNanos();
+            }
+        });
+        runs = current;
+        return new Sample.Workers(atLocks, mayBorrow, blockedRuns, blockedNanos);
+    }
+
+    /** The tasks in progress at the last update. Later updates do not change the map. */
+    public Map<W, Run> runs() {
+        return runs;
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.internal.diagnosis;
+
+import static io.millrace.Finding.Kind.GROWING_BACKLOG;
+import static io.millrace.Finding.Kind.RESOURCE_CONTENTION;
+import static io.millrace.internal.diagnosis.MadeUpPool.SECOND;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.internal.evidence.Activity;
+import io.millrace.internal.evidence.ThreadFacts;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A line at a connection pool that the sizing has since shortened. */
+class LineWatchTest {
+    private final MadeUpPool pool = new MadeUpPool();
+
+    /** Four borrowers stand in line for so many ticks, and then none does. */
+    private void lineFor(int ticks) {
+        pool.queued = tick -> 50L * (tick + 1);
+        pool.borrowers = tick -> tick < ticks ? 4 : 0;
+        pool.stack = List.of(
+                new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
+                new StackTraceElement("com.zaxxer.hikari.util.ConcurrentBag", "borrow", null, -1));
+        for (int id = 1; id <= 4; id++) {
+            var task = new ThreadFacts.Task("query", false, SECOND, true, false, null);
+            pool.workers.add(
+                    new ThreadFacts(id, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
+        }
+        pool.foundAt(ticks);
+        pool.workers.clear();
+    }
+
+    @Test
+    void itIsStillTheCauseOfTheBacklog() {
+        lineFor(4);
+        assertThat(pool.findingsAt(200)).singleElement().satisfies(finding -> {
+            assertThat(finding.kind()).isEqualTo(RESOURCE_CONTENTION);
+            assertThat(finding.subject()).isEqualTo("HikariCP");
+            assertThat(finding.effects()).containsOnlyKeys(GROWING_BACKLOG);
+            assertThat(finding.threads()).hasSize(4);
+        });
+    }
+
+    @Test
+    void aLineThatWasSeenOnceIsNot() {
+        lineFor(1);
+        assertThat(pool.foundAt(40)).containsExactly(GROWING_BACKLOG);
+    }
+
+    @Test
+    void itIsNotTheCauseOfALaterBacklog() {
+        lineFor(4);
+        pool.queued = tick -> Math.max(0, 50L * (tick - 10));
+        assertThat(pool.foundAt(40)).containsExactly(GROWING_BACKLOG);
+    }
+
+    @Test
+    void aLineThatStandsCostsStacksTwiceAWindow() {
+        lineFor(40);
+        assertThat(pool.stacksTaken)
+                .as("two looks to know it, one more, and the diagnosis")
+                .isEqualTo(4 * 4);
+    }
+}
