@@ -72,11 +72,36 @@
             <configuration>
               <groups>lincheck</groups>
               <forkCount>2</forkCount>
-              <argLine>-XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1</argLine>
+              <argLine>-XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1 -Xshare:off</argLine>
+              <systemPropertyVariables>
+                <!-- It warns of each lambda whose captured values it cannot read, which are final anyway. -->
+                <lincheck.logLevel>ERROR</lincheck.logLevel>
+              </systemPropertyVariables>
             </configuration>
           </execution>
         </executions>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- What stress/mutants runs. -->
+    <profile>
+      <id>pit</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.pitest</groupId>
+          <artifactId>pitest-command-line</artifactId>
+          <version>1.30.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.pitest</groupId>
+          <artifactId>pitest-junit5-plugin</artifactId>
+          <version>1.2.3</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

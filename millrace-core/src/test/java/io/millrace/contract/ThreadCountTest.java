@@ -17,6 +17,7 @@ import io.millrace.TaskPool;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -112,7 +114,7 @@ class ThreadCountTest extends ContractTest {
     }
 
     @Test
-    void anIdlePoolUsesNoCpuAndDoesNotTick() {
+    void anIdlePoolHasNoThreadThatWakes() {
         List<TaskPool> idle = Config.sizings().stream()
                 .map(sizing -> pools.create(b -> b.threads(2, 4).sizing(sizing)))
                 .toList();
@@ -122,22 +124,34 @@ class ThreadCountTest extends ContractTest {
             awaitIdle(pool);
         }
 
-        until("no thread of any pool wakes for half a second", () -> {
-            List<Long> before = activity(idle);
-            Thread.sleep(500);
-            return activity(idle).equals(before);
-        });
+        until(
+                "every thread has gone to sleep",
+                () -> idle.stream()
+                        .flatMap(pool -> Pools.threadsOf(pool).stream())
+                        .allMatch(ThreadCountTest::isAsleep));
+
+        List<Long> before = activity(idle);
+        stays(Duration.ofMillis(1200), () -> assertThat(activity(idle)).isEqualTo(before));
+    }
+
+    /** The supervisor and the watchdog also park between their last few looks, which is not yet their sleep. */
+    private static boolean isAsleep(Thread thread) {
+        boolean looks = thread.getName().matches(".*(supervisor|watchdog).*");
+        return (!looks
+                        || Stream.of(thread.getStackTrace())
+                                .anyMatch(frame -> frame.getMethodName().equals("sleep")))
+                && Waits.isWaiting(thread);
     }
 
     private static List<Long> activity(List<TaskPool> idle) {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         @SuppressWarnings("deprecation") // threadId() is missing from JDK 17
-        List<Long> times = idle.stream()
+        List<Long> parks = idle.stream()
                 .flatMap(pool -> Pools.threadsOf(pool).stream())
-                .map(thread -> threads.getThreadCpuTime(thread.getId()))
+                .map(thread -> threads.getThreadInfo(thread.getId()).getWaitedCount())
                 .toList();
-        assertThat(times).hasSizeGreaterThanOrEqualTo(2 * idle.size());
-        return times;
+        assertThat(parks).hasSizeGreaterThanOrEqualTo(2 * idle.size());
+        return parks;
     }
 
     @Test

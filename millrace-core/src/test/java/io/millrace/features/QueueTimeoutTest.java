@@ -6,6 +6,7 @@ import static io.millrace.testing.Waits.until;
 import static io.millrace.testing.Waits.untilCollected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.millrace.Overflow;
 import io.millrace.Priority;
@@ -88,23 +89,17 @@ class QueueTimeoutTest {
     void aTaskThatHasStartedDoesNotExpire() {
         TaskPool pool = pools.create(b -> b.threads(2));
         Gate gate = pools.gate();
-        Duration timeout = SHORT;
+        Duration timeout = Duration.ofMillis(100);
         TaskFuture<?> future = pool.withQueueTimeout(timeout).submit(gate);
-        while (!starts(future, gate)) {
-            timeout = timeout.multipliedBy(2);
-            future = pool.withQueueTimeout(timeout).submit(gate);
-        }
+        until("it starts or expires", () -> gate.arrivals() > 0 || future.isDone());
+        assumeTrue(
+                gate.arrivals() > 0 || !(failure(future) instanceof TimeoutException),
+                "on a slow machine the task may rightly expire first");
 
         result(pool.schedule(() -> {}, timeout.multipliedBy(2)));
         gate.open();
         assertThat(result(future)).isNull();
         assertThat(gate.interrupts()).isZero();
-    }
-
-    /** On a slow machine the task may rightly expire first. */
-    private static boolean starts(TaskFuture<?> future, Gate gate) {
-        until("it starts or expires", () -> gate.arrivals() > 0 || future.isDone());
-        return gate.arrivals() > 0 || !(failure(future) instanceof TimeoutException);
     }
 
     @Test

@@ -2,7 +2,9 @@ package io.millrace.testing;
 
 import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
+import io.millrace.PoolConfig;
 import io.millrace.Sizing;
+import io.millrace.TaskPool;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -88,6 +90,16 @@ public record Config(String name, Consumer<PoolBuilder> settings) implements Con
         return new Config(
                 "up to " + max + " threads, capacity " + capacity + ", " + policy,
                 b -> b.threads(0, max).queueCapacity(capacity).whenFull(policy));
+    }
+
+    public PoolConfig toConfig() {
+        PoolBuilder builder = TaskPool.builder("config");
+        accept(builder);
+        return builder.toConfig();
+    }
+
+    public boolean hasQueue() {
+        return toConfig().queueCapacity().orElse(1) > 0;
     }
 
     @Override

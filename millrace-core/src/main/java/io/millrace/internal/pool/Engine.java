@@ -35,12 +35,12 @@ import org.jspecify.annotations.Nullable;
  * Builds the parts of one pool, lowest layer first, and carries the few calls that go from a lower layer to a higher
  * one. docs/design.md has the map, and package-info.java has the order of the locks.
  */
-public final class Engine implements RunState.Progress, Wakeups {
+final class Engine implements RunState.Progress, Wakeups {
     final PoolContext context;
     final RunState runState;
-    public final Scheduler scheduler;
+    final Scheduler scheduler;
     final WorkerSet workers;
-    public final RunQueues queues;
+    final RunQueues queues;
     final IdleWorkers idle;
     final Keys keys;
     final Admission admission;
@@ -59,7 +59,7 @@ public final class Engine implements RunState.Progress, Wakeups {
     final Lifecycle lifecycle;
     final Pool pool;
 
-    public Engine(PoolConfig config) {
+    Engine(PoolConfig config) {
         Wakeups wakeups = this;
         context = new PoolContext(config, this);
         runState = context.runState;

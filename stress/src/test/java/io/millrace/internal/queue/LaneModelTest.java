@@ -105,6 +105,41 @@ public class LaneModelTest {
         });
     }
 
+    /** Whoever gets an element of a side lane gives its place back, so only one may. */
+    @Test
+    void anElementIsMovedInABatchOrPolledOrRemovedButOnlyOneOfThem() {
+        explore(300, () -> {
+            Lane lane = new Lane(0, 4);
+            WorkDeque deque = WorkDeque.create(4);
+            List<Object> entries = List.of(new Entry(), new Entry(), new Entry());
+            entries.forEach(entry -> lane.force(entry, (Entry) entry));
+            lane.force("fails the test", null);
+            Entry second = (Entry) entries.get(1);
+            List<Object> gone = new ArrayList<>();
+            int[] moved = {0};
+
+            race(() -> moved[0] = lane.moveExclusivelyIf(deque, 4, Entry.class::isInstance), () -> {
+                addIfAny(gone, lane.remove(second, second.segment, second.slot) ? second : null);
+                addIfAny(gone, lane.pollExclusivelyIf(Entry.class::isInstance));
+            });
+
+            expect("the count of those moved", deque.size(), moved[0]);
+            List<Object> rest = new ArrayList<>();
+            while (!deque.isEmpty()) {
+                rest.add(deque.steal());
+            }
+            require(!rest.contains("fails the test"), "the batch ends where the test fails");
+            for (Object element = take(lane); element != null; element = take(lane)) {
+                rest.add(element);
+            }
+            List<Object> expected = new ArrayList<>(entries);
+            expected.add("fails the test");
+            gone.forEach(element -> require(expected.remove(element), "nothing leaves twice"));
+            expect("the rest", expected, rest);
+            expect("places in use", 0, lane.size());
+        });
+    }
+
     private static void addIfAny(List<Object> list, Object element) {
         if (element != null) {
             list.add(element);

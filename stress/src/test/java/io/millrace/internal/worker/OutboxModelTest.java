@@ -7,22 +7,25 @@ import static io.millrace.stress.Model.require;
 
 import io.millrace.Resize;
 import io.millrace.TaskPool;
-import io.millrace.internal.pool.Engine;
+import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.queue.WorkDeque;
+import io.millrace.internal.support.RunState;
 import io.millrace.stress.Model;
 import io.millrace.stress.ModelChecked;
+import java.lang.reflect.Proxy;
 import org.junit.jupiter.api.Test;
 
 /** One worker's outbox, with a deque of two. The scenario's threads play the owner, a thief and the supervisor. */
 @ModelChecked
 class OutboxModelTest {
     private static final class Owner {
-        final Engine engine = Model.unobserved(
-                () -> new Engine(TaskPool.builder("model").threads(0, 2).toConfig()));
-        final Worker worker = Model.unobserved(() -> new Worker(engine.scheduler, Resize.Reason.DEMAND));
+        final Scheduler scheduler = Model.unobserved(() -> new Scheduler(
+                new PoolContext(TaskPool.builder("model").threads(0, 2).toConfig(), uncalled(RunState.Progress.class)),
+                uncalled(Wakeups.class)));
+        final Worker worker = Model.unobserved(() -> new Worker(scheduler, Resize.Reason.DEMAND));
         final WorkDeque deque = WorkDeque.create(2);
-        final LevelQueue level = engine.queues.normal;
-        final Outbox outbox = new Outbox(engine.queues.outboxes, level, worker.outbox.owner, deque);
+        final LevelQueue level = scheduler.queues.normal;
+        final Outbox outbox = new Outbox(scheduler.queues.outboxes, level, worker.outbox.owner, deque);
         int taken;
 
         /** As {@code Admission} does. */
@@ -42,6 +45,13 @@ class OutboxModelTest {
                 }
             }
         }
+    }
+
+    /** Stands for the layers above, which an outbox must not call. */
+    private static <T> T uncalled(Class<T> type) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
+            throw new AssertionError("Called " + method);
+        }));
     }
 
     @Test
@@ -76,8 +86,8 @@ class OutboxModelTest {
             owner.submit(0);
             owner.take(1);
             Runnable add = pushed ? () -> owner.submit(1) : () -> owner.level.force(owner.outbox, 1);
-            race(add, () -> owner.engine.queues.outboxes.prune(outbox -> true));
-            expect("outboxes listed", 1, owner.engine.queues.outboxes.listed().length);
+            race(add, () -> owner.scheduler.queues.outboxes.prune(outbox -> true));
+            expect("outboxes listed", 1, owner.scheduler.queues.outboxes.listed().length);
             expect("the task found", (Object) 1, owner.level.poll());
         });
     }
