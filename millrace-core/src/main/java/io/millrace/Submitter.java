@@ -3,8 +3,10 @@ package io.millrace;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
@@ -66,6 +68,17 @@ public interface Submitter extends Executor {
      * @return its future
      */
     <T extends @Nullable Object> TaskFuture<T> submit(Runnable task, T result);
+
+    /**
+     * Runs a task that starts a non-blocking call. The task holds no thread once it has returned, but lasts until its
+     * stage completes: so long it keeps its key and its place under a group's limit, and its run timeout runs. A draining
+     * pool waits for it. What would interrupt a running task cancels the stage.
+     *
+     * @param task starts the call, and returns its stage
+     * @param <T> the type of the result
+     * @return a future with the stage's result or failure
+     */
+    <T extends @Nullable Object> TaskFuture<T> submitAsync(Callable<? extends CompletionStage<T>> task);
 
     /**
      * Submits one part of a divide-and-conquer job. A worker that joins it without a time limit runs it on its own
@@ -269,6 +282,23 @@ public interface Submitter extends Executor {
     Submitter withRunTimeout(Duration timeout);
 
     /**
+     * Tries tasks again that throw, or that pass their run timeout. Between attempts a task keeps its key, and holds no
+     * thread. Its future ends once, with the last failure and the earlier ones suppressed. Timeouts and the pool's counts
+     * apply to each attempt. A task that is cancelled, shed or dropped, or that passes its queue timeout, is not retried.
+     *
+     * <p>Each run of a periodic task, each node of a graph and each index of a {@code forEach} has its own attempts. A
+     * stage of a {@link CompletableFuture}, or a task that is a future itself, keeps its failure from the pool and so is
+     * not retried.
+     *
+     * @param retry the policy, which replaces any given before
+     * @return the view
+     */
+    Submitter withRetry(Retry retry);
+
+    /** {@return the policy given to {@link #withRetry}, if there is one} */
+    Optional<Retry> retry();
+
+    /**
      * Changes how periodic tasks behave.
      *
      * @param choices the choices, which replace any made before
@@ -310,6 +340,13 @@ public interface Submitter extends Executor {
      * @return a new executor, with a life of its own
      */
     ScheduledExecutorService unowned();
+
+    /**
+     * Opens a scope, whose tasks have this view's options. The caller must close it.
+     *
+     * @return a new scope
+     */
+    TaskScope openScope();
 
     private static long nanos(Duration duration) {
         return TimeUnit.NANOSECONDS.convert(duration);

@@ -7,6 +7,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Execution {
     private static final int MAX_SUPPRESSED = 16;
+
+    /** What an attempt of a node gives when it finds the run stopped. */
+    private static final Object STOPPED = new Object();
 
     final TaskFuture<Results> future;
 
@@ -179,6 +184,65 @@ final class Execution {
         return failures.get(0);
     }
 
+    /** A node with a {@code Retry}. The pool must see each failure, and only the task's future knows which is the last. */
+    private final class RetriedNode implements Callable<@Nullable Object> {
+        private final NodeTask node;
+        private final int index;
+        private volatile boolean begun;
+        private volatile @Nullable Throwable lastThrown;
+
+        RetriedNode(NodeTask node) {
+            this.node = node;
+            index = node.index;
+        }
+
+        TaskFuture<?> submitTo(Submitter view) {
+            TaskFuture<@Nullable Object> submitted = view.submit(this);
+            CompletableFuture<?> unused = submitted.handle(this::end);
+            return submitted;
+        }
+
+        @Override
+        public @Nullable Object call() throws Exception {
+            if (!begun && !future.isDone()) {
+                begun = true;
+                if (index == plan.roots[0]) {
+                    submitOtherRoots();
+                }
+                outcomes.begin(index, node);
+                outcomes.recordStart(index);
+            }
+            if (future.isDone()) {
+                return STOPPED;
+            }
+            try {
+                return plan.nodes[index].compute(outcomes);
+            } catch (Throwable thrown) {
+                lastThrown = thrown;
+                throw thrown;
+            }
+        }
+
+        private boolean end(@Nullable Object value, @Nullable Throwable failure) {
+            Throwable thrown = lastThrown;
+            boolean succeeded = failure == null && value != STOPPED;
+            outcomes.recordEnd(index);
+            if (succeeded) {
+                outcomes.succeed(index, value);
+            } else if (thrown != null && failure != null && (failure == thrown || failure.getCause() == thrown)) {
+                fail(index, thrown);
+            } else {
+                outcomes.cancel(
+                        index); // The run has been stopped, or the pool is about to end it as it ended this task.
+                return false;
+            }
+            if (!future.isDone()) {
+                passOn(index, succeeded);
+            }
+            return succeeded;
+        }
+    }
+
     /** The task of one node. It is interrupted through its own future, so that no task on the same stack is. */
     private final class NodeTask implements Runnable, Outcomes.Runner {
         private final int index;
@@ -192,7 +256,9 @@ final class Execution {
         }
 
         void submitTo(Submitter submitter) {
-            TaskFuture<?> submitted = plan.viewFor(index, submitter).submit(this);
+            Submitter view = plan.viewFor(index, submitter);
+            TaskFuture<?> submitted =
+                    view.retry().isPresent() ? new RetriedNode(this).submitTo(view) : view.submit(this);
             task = submitted;
             if (interrupted) {
                 submitted.cancel(true);

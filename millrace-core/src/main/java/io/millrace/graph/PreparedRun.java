@@ -48,7 +48,7 @@ public final class PreparedRun {
      * this call may wait for room. Its other nodes are {@linkplain Submitter#asContinuation() continuations}: neither a
      * full queue nor a draining pool refuses them.
      *
-     * @param submitter a pool, or a view whose priority, name, key and timeouts apply to each node
+     * @param submitter a pool, or a view whose priority, name, key, timeouts and retries apply to each node
      * @return the run, which is cancelled if the pool's policy drops it
      * @throws IllegalStateException if an input has no value
      * @throws io.millrace.TaskRejectedException if the pool refuses the run; no node has run or will

@@ -12,6 +12,7 @@ import io.millrace.internal.support.RunState;
 import io.millrace.internal.support.StackGuard;
 import io.millrace.internal.support.Threads;
 import io.millrace.internal.support.WaitLine;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.locks.LockSupport;
@@ -92,6 +93,9 @@ final class RoomWait implements RoomWaiters.Waiter {
             while (true) {
                 woken = false;
                 if (route.isScopeClosed()) {
+                    if (route.options.scope != null && route.options.scope.acceptToCancel((Job<?>) entry)) {
+                        return true;
+                    }
                     throw placement.refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
                 }
                 renewWakeRequests();

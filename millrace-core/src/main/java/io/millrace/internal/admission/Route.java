@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.Retry;
 import io.millrace.TaskPool;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
@@ -69,10 +70,21 @@ public abstract class Route extends Origin {
     @Override
     public final <T extends @Nullable Object> RichJob<T> newRichJob(
             Object work, boolean callable, boolean detached, @Nullable CapturedContext captured) {
-        return key == null
+        RichJob<T> job = key == null
                 ? new RichJob<>(this, work, callable, detached, captured)
                 : new KeyedJob<>(this, level, work, callable, detached, captured);
+        if (options.retry != null) {
+            addRetries(job, options.retry, callable, detached, captured);
+        }
+        return job;
     }
+
+    /** Makes a new job the first attempt of its task. */
+    protected abstract void addRetries(
+            RichJob<?> job, Retry retry, boolean callable, boolean detached, @Nullable CapturedContext captured);
+
+    /** The route of a task's later attempts. They have no key, since the first attempt keeps it for them. */
+    public abstract Route forRetries();
 
     @Override
     public final void unqueue(Job<?> job, @Nullable Segment segment) {

@@ -3,6 +3,7 @@ package io.millrace.internal.events;
 import io.millrace.PoolConfig;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.support.RunState;
 import io.millrace.internal.support.Threads;
 
@@ -13,6 +14,7 @@ public final class PoolContext {
     public final Threads threads;
     public final RunState runState;
     public final Counters counters = new Counters();
+    public final RetryBudget retryBudget = new RetryBudget();
     public final Failures failures;
     public final Hooks hooks;
     public final Observers observers;

@@ -52,6 +52,7 @@ public final class KeyQueue extends KeyPlaces {
         if (retired) {
             return forget();
         }
+        noteBacklogIfKept();
         LevelQueue level = job.level;
         noteSubmitter();
         KeyedJob<?> previous = last;
@@ -88,6 +89,7 @@ public final class KeyQueue extends KeyPlaces {
         if (batchOwner == null) {
             return false;
         }
+        noteBacklogIfKept();
         KeyBatch keyBatch = batchOwner.keyBatch != null ? batchOwner.keyBatch : new KeyBatch(origin);
         if (!keyBatch.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
             return false;
@@ -111,6 +113,7 @@ public final class KeyQueue extends KeyPlaces {
             forget();
             return false;
         }
+        noteBacklogIfKept();
         job.fromWorker = outbox != null;
         job.held = mustHold();
         link(job);
@@ -151,6 +154,40 @@ public final class KeyQueue extends KeyPlaces {
         return fedByHolderAfter == finished;
     }
 
+    /** See {@link KeyedJob#keepKey}. */
+    synchronized Runnable keep(KeyedJob<?> job) {
+        Runnable release = () -> releaseKept(job);
+        job.keepers = job.keepers + 1;
+        return release;
+    }
+
+    private void releaseKept(KeyedJob<?> job) {
+        synchronized (this) {
+            job.keepers = job.keepers - 1;
+            if (job.keepers > 0 || !job.leftToKeepers) {
+                return;
+            }
+            job.leftToKeepers = false;
+            keys.keptWithBacklog.remove(this);
+        }
+        leave(job, null);
+    }
+
+    /** Its first job, if that will hold the key beyond its run. */
+    @Nullable
+    KeyedJob<?> keeper() {
+        KeyedJob<?> job = first;
+        return job != null && job.keepers > 0 ? job : null;
+    }
+
+    /** Stuck keys are otherwise found through the workers that hold them. Needs the lock. */
+    private void noteBacklogIfKept() {
+        KeyedJob<?> job = first;
+        if (job != null && job.leftToKeepers && !isSetAside()) {
+            keys.keptWithBacklog.add(this);
+        }
+    }
+
     private boolean mustHold() {
         return first != null && keys.context.settings().maxThreads > 1;
     }
@@ -176,6 +213,13 @@ public final class KeyQueue extends KeyPlaces {
         KeyedJob<?> released = null;
         synchronized (this) {
             if (!job.linked) {
+                return;
+            }
+            if (job.keepers > 0) {
+                job.leftToKeepers = true;
+                if (size > 1) {
+                    noteBacklogIfKept();
+                }
                 return;
             }
             if (job == first) {
@@ -367,7 +411,11 @@ public final class KeyQueue extends KeyPlaces {
             places[job.level.priority.ordinal()] += job.held ? 1 : 0;
             places[Priority.NORMAL.ordinal()] += job.keyBatch == null ? 0 : job.keyBatch.size();
         }
-        return setAside(keys.queues.all, places);
+        boolean any = setAside(keys.queues.all, places);
+        if (any) {
+            keys.keptWithBacklog.remove(this);
+        }
+        return any;
     }
 
     /** Ages are counted from the first call that sees a task, so they are never too high. */
@@ -438,7 +486,7 @@ public final class KeyQueue extends KeyPlaces {
     public synchronized boolean isHeldByCurrentThread() {
         KeyedJob<?> holder = first;
         Thread current = Thread.currentThread();
-        return holder != null && (runner == current || holder.runningThread() == current);
+        return holder != null && (runner == current || holder.currentAttempt().runningThread() == current);
     }
 
     public synchronized @Nullable KeyedJob<?> find(Predicate<KeyedJob<?>> test) {

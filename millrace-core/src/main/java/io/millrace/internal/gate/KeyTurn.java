@@ -19,7 +19,7 @@ final class KeyTurn {
         worker.setKeyedJob(first);
         try {
             first.runClaimed(worker);
-            if (worker.nesting == 0) {
+            if (worker.nesting == 0 && first.keepers == 0) {
                 runBatches(worker, key, first);
             }
         } finally {

@@ -10,6 +10,7 @@ import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Worker;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A job that runs only once the earlier tasks of its key have. Its links and flags are guarded by the key's lock. */
@@ -31,6 +32,12 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     boolean linked;
     /** Whether it waits for its turn, with a place in the capacity but no slot in a queue. */
     boolean held;
+
+    /** How many calls of {@link #keepKey} are yet to be released. */
+    volatile int keepers;
+
+    /** Whether its run is over, so that the last keeper passes the key on. */
+    boolean leftToKeepers;
 
     /** Whether a worker submitted it. */
     boolean fromWorker;
@@ -57,6 +64,9 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     @Override
     public void onQueued() {
         super.onQueued();
+        if (origin.options.scope != null) {
+            origin.options.scope.notifyDependency(this);
+        }
         for (Owner.Aggregate aggregate = origin.options.aggregate;
                 aggregate != null && keyQueue != null;
                 aggregate = aggregate.outer()) {
@@ -93,5 +103,22 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
         Job<?> self = super.nextToRun();
         KeyQueue key = keyQueue;
         return self == null || key == null ? self : key.nextToRun();
+    }
+
+    @Override
+    public Runnable keepKey() {
+        KeyQueue key = keyQueue;
+        return key == null ? super.keepKey() : key.keep(this);
+    }
+
+    /** Behind a task that keeps the key after its run, it waits for that task's later attempts or stage. */
+    @Override
+    public void forEachSource(Consumer<PoolFuture<?>> action) {
+        super.forEachSource(action);
+        KeyQueue key = keyQueue;
+        KeyedJob<?> keeper = key != null && isUnstarted() ? key.keeper() : null;
+        if (keeper != null) {
+            action.accept(keeper.currentAttempt());
+        }
     }
 }

@@ -18,6 +18,7 @@ import io.millrace.internal.worker.WorkerSet;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -31,6 +32,10 @@ public final class Keys implements TaskStore {
     final IdleWorkers idle;
     final KeyHandOff handOff;
     final SetAsideRoom setAsideRoom = new SetAsideRoom();
+
+    /** The keys that a task keeps with no thread, and behind which tasks wait that are not set aside. */
+    final Set<KeyQueue> keptWithBacklog = ConcurrentHashMap.newKeySet();
+
     private final ConcurrentHashMap<Key, KeyQueue> byKey = new ConcurrentHashMap<>();
 
     public Keys(PoolContext context, WorkerSet workers, RunQueues queues, IdleWorkers idle) {
@@ -123,6 +128,12 @@ public final class Keys implements TaskStore {
         for (Worker worker : workers.all()) {
             KeyQueue key = worker.holdsTask() ? KeyQueue.heldBy(worker) : null;
             if (key != null && key.setAsideIfStuck(worker.picker.finished(), now)) {
+                key.wakeWaiters();
+                any = true;
+            }
+        }
+        for (KeyQueue key : keptWithBacklog) {
+            if (key.setAsideIfStuck(0, now)) {
                 key.wakeWaiters();
                 any = true;
             }

@@ -148,16 +148,23 @@ public final class DeadlockBreaker {
 
     /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
     private boolean rescuePart(Map<PoolFuture<?>, Need> needed) {
-        Job<?> job = stores.findJob(part -> part.isPartOfAny(needed.keySet()) && part.nextToRun() != null);
+        Worker any = needed.values().iterator().next().waiter();
+        Job<?> job = stores.findJob(part -> part.isPartOfAny(needed.keySet()) && startableFor(part, any) != null);
         if (job == null) {
             return false;
         }
-        Job<?> next = job.nextToRun();
+        Job<?> next = startableFor(job, any);
         return next != null
                 && needed.entrySet().stream()
                         .filter(need -> job.isPartOfAny(Set.of(need.getKey())))
                         .findFirst()
                         .map(need -> assign(need.getValue(), next))
                         .orElse(false);
+    }
+
+    /** A part may itself wait for a stage, or for a key that another task keeps between its attempts. */
+    private @Nullable Job<?> startableFor(Job<?> part, Worker waiter) {
+        Job<?> next = part.nextToRun();
+        return next != null ? next : findStartable(new Need(waiter, part), new HashMap<>());
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * submitted only after the wait has begun, as an async stage's is. So the waiter observes every future that it needs,
  * and is woken when one of them comes to need another.
  */
-final class OwnKeyWait implements Consumer<PoolFuture<?>> {
+public final class OwnKeyWait implements Consumer<PoolFuture<?>> {
     private final Thread waiter = Thread.currentThread();
     private final PoolFuture<?> awaited;
     private final @Nullable KeyQueue held;
@@ -44,6 +44,14 @@ final class OwnKeyWait implements Consumer<PoolFuture<?>> {
         KeyQueue held = ownWorker == null ? null : KeyQueue.heldBy(ownWorker);
         boolean possible = ownWorker != null ? held != null : pool.runState.waitsForCurrentThread();
         return possible ? new OwnKeyWait(awaited, held) : null;
+    }
+
+    /** For a task that will keep its key until a future is done: throws if that future is known to need the key. */
+    public static void refuseIfHopeless(PoolFuture<?> awaited) {
+        OwnKeyWait wait = ifPossible(awaited);
+        if (wait != null && wait.reachesOwnKey(wait.unchecked, newSet(), false)) {
+            throw KeyQueue.ownKeyRefusal(awaited.origin.context);
+        }
     }
 
     @Override

@@ -47,6 +47,7 @@ final class Engine implements RunState.Progress, Wakeups {
     final Batches batches;
     final CallbackExecutor callbacks;
     final Timers timers;
+    final OpenCalls openCalls = new OpenCalls();
     final TaskStore stores;
     final DeadlockBreaker deadlockBreaker;
     final Supervisor supervisor;
@@ -78,7 +79,7 @@ final class Engine implements RunState.Progress, Wakeups {
 
         callbacks = new CallbackExecutor(context);
         timers = new Timers(context, keys, refusals, placement, admission, callbacks);
-        stores = new TaskStores(timers, keys, queues);
+        stores = new TaskStores(timers, keys, queues, openCalls);
         deadlockBreaker = new DeadlockBreaker(context, scheduler, workers, stores, roomDeadlocks);
 
         WorkerSamples samples = new WorkerSamples();

@@ -17,6 +17,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 
 /** {@code invokeAll} and {@code invokeAny}. A time limit covers the wait for room as well. */
 final class Invocations<T> implements AutoCloseable {
@@ -47,9 +48,9 @@ final class Invocations<T> implements AutoCloseable {
                 inTime = call.submitNext();
             }
             for (int i = 0; inTime && i < call.jobs.size(); i++) {
-                inTime = call.await(call.jobs.get(i));
+                inTime = call.await(call.jobs.get(i).future());
             }
-            return new ArrayList<>(call.jobs);
+            return call.jobs.stream().<Future<T>>map(Job::future).collect(Collectors.toCollection(ArrayList::new));
         }
     }
 
@@ -86,9 +87,10 @@ final class Invocations<T> implements AutoCloseable {
         winner.markRead();
         AtomicInteger left = new AtomicInteger(jobs.size());
         for (Job<T> job : jobs) {
-            CompletableFuture<T> unused = Stage.racesWith(job, winner);
-            job.markRead();
-            job.onCompletion((value, failure) -> {
+            PoolFuture<T> future = job.future();
+            CompletableFuture<T> unused = Stage.racesWith(future, winner);
+            future.markRead();
+            future.onCompletion((value, failure) -> {
                 if (failure == null) {
                     winner.complete(value);
                 } else if (left.decrementAndGet() == 0) {
@@ -145,10 +147,10 @@ final class Invocations<T> implements AutoCloseable {
     public void close() {
         for (int i = jobs.size() - 1; i >= 0; i--) {
             if (i < submitted) {
-                jobs.get(i).cancel(true);
+                jobs.get(i).future().cancel(true);
             } else {
                 // Never accepted, so it has no outcome to count.
-                jobs.get(i).failAndWake(new CancellationException());
+                jobs.get(i).future().failAndWake(new CancellationException());
             }
         }
     }

@@ -86,7 +86,7 @@ final class Lifecycle {
     }
 
     private boolean threadsAreDone() {
-        return engine.workers.count() == 0 && engine.callbacks.isIdle();
+        return engine.workers.count() == 0 && !engine.openCalls.holdsTasks() && engine.callbacks.isIdle();
     }
 
     /** Terminates a pool that has shut down, and has nothing left but threads that will never come back. */
@@ -108,6 +108,7 @@ final class Lifecycle {
     private void terminate() {
         try {
             engine.timers.shutdown.logLateTimers();
+            engine.openCalls.abandonAll();
             engine.openFutures.cancelAll();
             engine.context.failures.close();
         } finally {

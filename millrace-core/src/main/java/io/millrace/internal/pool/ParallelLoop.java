@@ -40,25 +40,40 @@ final class ParallelLoop {
     /** By first index, which no two pieces share. */
     private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
 
-    private final Job<@Nullable Void> root;
+    private final Piece first;
+    private final Job<?> root;
 
-    private ParallelLoop(View view, int from, int to, IntConsumer action, Object userTask) {
+    /** @param attempt the running job of a {@link RetriedLoop}, or null for a loop that needs a job of its own */
+    ParallelLoop(View view, @Nullable Job<?> attempt, int from, int to, IntConsumer action, Object userTask) {
         this.engine = view.engine;
         this.forPieces = view.forStages().forForks();
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
-        this.root = new Piece(view.forForks(), from, to, 1).job;
+        this.first = new Piece(view.forForks(), attempt, from, to, 1);
+        this.root = first.job;
     }
 
+    @SuppressWarnings("unchecked") // Its job was made for a piece.
     static TaskFuture<@Nullable Void> start(View view, int from, int to, IntConsumer action, Object userTask) {
         if (to < from) {
             throw new IllegalArgumentException(
                     "forEach to is " + to + ", but must not be less than from (" + from + ")");
         }
-        Job<@Nullable Void> root = new ParallelLoop(view, from, to, action, userTask).root;
+        if (view.options.retry != null) {
+            return RetriedLoop.start(view, view.options.retry, from, to, action, userTask);
+        }
+        Job<?> root = new ParallelLoop(view, null, from, to, action, userTask).root;
         root.origin.admit(root);
-        return root;
+        return (TaskFuture<@Nullable Void>) root;
+    }
+
+    void runHere() {
+        first.call();
+    }
+
+    void interruptPieces() {
+        running.values().stream().filter(piece -> piece != first).forEach(piece -> piece.job.cancel(true));
     }
 
     private boolean isStopped() {
@@ -75,7 +90,7 @@ final class ParallelLoop {
     }
 
     private final class Piece implements Callable<@Nullable Void>, Tasks.Wrapper {
-        final Job<@Nullable Void> job;
+        final Job<?> job;
         private final CompletableFuture<@Nullable Void> returned = new CompletableFuture<>();
         private final int from;
         private int end;
@@ -83,11 +98,11 @@ final class ParallelLoop {
         /** How many indexes fill a chunk's time. Passed to and from its forks with no ordering: any value will do. */
         private int chunk;
 
-        Piece(View view, int from, int end, int chunk) {
+        Piece(View view, @Nullable Job<?> existing, int from, int end, int chunk) {
             this.from = from;
             this.end = end;
             this.chunk = chunk;
-            this.job = view.newJob(this);
+            this.job = existing != null ? existing : view.newJob(this);
         }
 
         @Override
@@ -136,7 +151,7 @@ final class ParallelLoop {
                 return false;
             }
             int middle = (int) (((long) next + end) >> 1);
-            Piece fork = new Piece(forPieces, middle, end, chunk);
+            Piece fork = new Piece(forPieces, null, middle, end, chunk);
             try {
                 forPieces.admit(fork.job);
             } catch (TaskRejectedException refusal) {
@@ -168,7 +183,7 @@ final class ParallelLoop {
         @Override
         public void interruptParts() {
             if (job == root) {
-                running.values().stream().filter(piece -> piece != this).forEach(piece -> piece.job.cancel(true));
+                interruptPieces();
             }
         }
 

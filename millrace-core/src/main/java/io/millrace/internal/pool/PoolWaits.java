@@ -115,7 +115,8 @@ final class PoolWaits {
         if (engine.timers.isFiring() || !engine.runState.otherHolders().isEmpty()) {
             return false;
         }
-        return engine.idle.allParkedAnd(() -> !engine.queues.hasBacklog() && engine.callbacks.isIdle());
+        return engine.idle.allParkedAnd(
+                () -> !engine.openCalls.holdsTasks() && !engine.queues.hasBacklog() && engine.callbacks.isIdle());
     }
 
     /** Called by whoever may have made the pool idle. */

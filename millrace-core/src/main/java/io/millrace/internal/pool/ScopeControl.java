@@ -10,7 +10,6 @@ import io.millrace.internal.task.ScopedTask;
 import io.millrace.internal.task.UnstartedTasks;
 import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The ways to shut a {@link Scope} down and to wait for it. It also counts as shut down once its pool is. */
@@ -61,6 +60,7 @@ final class ScopeControl {
     /** Behaves as {@code TaskPool.close()} does. */
     void close() {
         drain();
+        scope.tasks().forEach(ScopedTask::stopRetrying);
         long timers = scope.tasks().stream().filter(ScopedTask::cancelIfNotDue).count();
         if (timers > 0) {
             Log.write(
@@ -69,7 +69,7 @@ final class ScopeControl {
                     "closing an unowned executor cancelled " + timers + " timer(s) not yet due",
                     null);
         }
-        if (scope.tasks().stream().anyMatch(task -> task.thread() == Thread.currentThread())) {
+        if (runsOnCurrentThread()) {
             return;
         }
         boolean interrupted = false;
@@ -95,17 +95,42 @@ final class ScopeControl {
         long deadline = System.nanoTime() + nanos;
         while (true) {
             // The pool's own future, so that a worker which waits for it is replaced, and the pool's end completes it.
-            CompletableFuture<?> change = scope.nextChange(engine.pool);
+            PoolFuture<?> change = scope.nextChange(engine.pool);
             long left = deadline - System.nanoTime();
             if (isTerminated() || left <= 0 || change.isCancelled()) {
                 return isTerminated() || change.isCancelled();
             }
-            boolean changed = FutureWait.await(
-                    (PoolFuture<?>) change, exiting ? Math.min(left, JvmExit.LOOK_NANOS) : left, false);
+            if (nanos == LiveSettings.FOREVER && !exiting) {
+                if (!FutureWait.await(change, true, false)) {
+                    throw new InterruptedException();
+                }
+                continue;
+            }
+            boolean changed = FutureWait.await(change, exiting ? Math.min(left, JvmExit.LOOK_NANOS) : left, false);
             if (exiting && !changed && isHeldUpByExit(nanos == LiveSettings.FOREVER)) {
                 return isTerminated();
             }
         }
+    }
+
+    /** For a scope whose tasks have been interrupted already. It gives up only where the JVM exits and they never end. */
+    void awaitTerminationUninterruptibly() {
+        boolean interrupted = false;
+        while (!isTerminated()) {
+            try {
+                boolean unused = awaitTermination(LiveSettings.FOREVER);
+                break;
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    boolean runsOnCurrentThread() {
+        return scope.tasks().stream().anyMatch(task -> task.thread() == Thread.currentThread());
     }
 
     private boolean isHeldUpByExit(boolean unlimited) {

@@ -113,7 +113,7 @@ final class ScopedExecutor implements ScheduledExecutorService, AutoCloseable {
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        return control.awaitTermination(LiveSettings.clamp(unit.toNanos(timeout)));
+        return control.awaitTermination(Invocations.timeLimit(timeout, unit));
     }
 
     @Override

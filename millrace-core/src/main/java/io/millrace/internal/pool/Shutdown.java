@@ -9,6 +9,7 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ways to shut down that do more than drain: they empty the queues, or wait, or both. */
@@ -49,6 +50,9 @@ final class Shutdown {
             }
             List<Runnable> work = unstarted.endAll();
             engine.timers.shutdown.cancelPeriodic();
+            if (interrupt) {
+                engine.openCalls.abandonAll();
+            }
             return work;
         } finally {
             engine.lifecycle.endStop();
@@ -112,9 +116,12 @@ final class Shutdown {
         // Halted first, so that the tasks described are the ones that get the interrupt.
         engine.lifecycle.beginStop(false);
         try {
-            List<String> running = Arrays.stream(engine.workers.all())
-                    .filter(Worker::holdsTask)
-                    .map(Shutdown::describeTask)
+            List<String> running = Stream.concat(
+                            Arrays.stream(engine.workers.all())
+                                    .filter(Worker::holdsTask)
+                                    .map(Shutdown::describeTask),
+                            engine.openCalls.taskNames().stream()
+                                    .map(name -> "task " + Log.quote(name) + ", waiting for its stage"))
                     .toList();
             return new Unfinished(stop(true), running);
         } finally {

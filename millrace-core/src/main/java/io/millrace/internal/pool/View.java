@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.Periodic;
 import io.millrace.Priority;
+import io.millrace.Retry;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
+import io.millrace.TaskScope;
 import io.millrace.internal.admission.Route;
+import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.gate.Key;
@@ -18,8 +21,10 @@ import io.millrace.internal.task.Options;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
+import io.millrace.internal.task.Stage;
 import io.millrace.internal.time.OneShotTimer;
 import io.millrace.internal.time.PeriodicTimer;
+import io.millrace.internal.time.RetriedTask;
 import io.millrace.internal.worker.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,6 +35,8 @@ import java.util.RandomAccess;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -87,7 +94,15 @@ class View extends Route {
     public final <T extends @Nullable Object> TaskFuture<T> submit(Callable<T> task) {
         Job<T> job = newJob(task);
         engine.admission.submit(this, job);
-        return job;
+        return job.future();
+    }
+
+    @Override
+    public final <T extends @Nullable Object> TaskFuture<T> submitAsync(Callable<? extends CompletionStage<T>> task) {
+        AsyncCall call = new AsyncCall(engine, requireNonNull(task, "task"));
+        RichJob<T> job = newRichJob(call, true, false, engine.context.hooks.capture());
+        engine.admission.submit(this, job.timedBy(sampler.draw()));
+        return job.future();
     }
 
     final <T extends @Nullable Object> Job<T> newJob(Callable<T> task) {
@@ -107,7 +122,7 @@ class View extends Route {
                 ? new Job.OfRunnable(this, task)
                 : newRichJob(task, false, false, engine.context.hooks.capture()).timedBy(timing);
         engine.admission.submit(this, job);
-        return job;
+        return job.future();
     }
 
     @Override
@@ -161,7 +176,11 @@ class View extends Route {
 
     @Override
     public final <T extends @Nullable Object> TaskFuture<T> newFuture() {
-        return engine.openFutures.create(forStages());
+        Stage<T> future = engine.openFutures.create(forStages());
+        if (options.scope != null) {
+            options.scope.failWith(future);
+        }
+        return future;
     }
 
     @Override
@@ -190,6 +209,30 @@ class View extends Route {
     }
 
     @Override
+    public final View withRetry(Retry retry) {
+        return with(options.withRetry(requireNonNull(retry, "retry")));
+    }
+
+    @Override
+    public final View withoutRetry() {
+        return options.retry == null ? this : with(options.withRetry(null));
+    }
+
+    @Override
+    public final View forRetries() {
+        return new View(engine, options.withRetry(null), null);
+    }
+
+    @Override
+    protected final void addRetries(
+            RichJob<?> job, Retry retry, boolean callable, boolean detached, @Nullable CapturedContext captured) {
+        // A task that completes a future of its own throws nothing, and does nothing when it is run again.
+        if (!Tasks.hidesItsFuture(job.work) && !(job.work instanceof Future)) {
+            RetriedTask.begin(retry, job, callable, detached, captured);
+        }
+    }
+
+    @Override
     public final View withPeriodic(Periodic... choices) {
         return with(options.withPeriodic(Set.copyOf(Arrays.asList(choices))));
     }
@@ -213,6 +256,11 @@ class View extends Route {
     public final ScheduledExecutorService unowned() {
         Scope scope = new Scope(options.scope);
         return new ScopedExecutor(with(options.inScope(scope)), scope);
+    }
+
+    @Override
+    public final TaskScope openScope() {
+        return StructuredScope.open(this);
     }
 
     private View with(Options changed) {

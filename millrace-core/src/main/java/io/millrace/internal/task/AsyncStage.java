@@ -54,7 +54,7 @@ final class AsyncStage implements Executor, Owner {
     }
 
     AsyncStage(Origin origin, StageRun run, Runnable redo) {
-        this.origin = origin;
+        this.origin = origin.withoutRetry();
         this.redo = redo;
         this.run = run;
     }

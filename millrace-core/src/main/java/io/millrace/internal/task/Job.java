@@ -78,9 +78,20 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         }
     }
 
+    /** What a task returns in place of a result if it goes on without its thread, until {@link RichJob#endOpen}. */
+    public abstract static class Remainder {
+        /** Called as the last step of the run. Gives what the same thread is to do once the job has left it. */
+        protected abstract Runnable keep(Job<?> job);
+    }
+
     public Job(Origin origin, Object work) {
         super(origin);
         this.work = work;
+    }
+
+    /** The future that the user gets: this one, unless the task is retried. */
+    public PoolFuture<T> future() {
+        return this;
     }
 
     boolean isCallable() {
@@ -142,6 +153,10 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         } catch (Throwable thrown) {
             failure = thrown;
         }
+        if (result instanceof Remainder remainder) {
+            leaveOpen(runner, remainder);
+            return;
+        }
         Object task = work;
         WORK.setOpaque(this, null); // The CAS that completes the future publishes it at the latest.
         try {
@@ -179,6 +194,47 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
                 HeapRetry.pause();
             }
         }
+    }
+
+    private void leaveOpen(@Nullable Runner runner, Remainder remainder) {
+        Runnable afterRun;
+        try {
+            afterRun = keep(remainder);
+        } finally {
+            absorbInterrupt();
+            place = null;
+            if (runner != null) {
+                runner.countOtherRun();
+            }
+            cleanUp(runner);
+        }
+        afterRun.run();
+    }
+
+    /** With the heap full it waits, rather than leave the future open. */
+    private Runnable keep(Remainder remainder) {
+        while (true) {
+            try {
+                return remainder.keep(this);
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
+    }
+
+    /** Completes a job that was left open, unless someone else has. */
+    final void completeOpen(@Nullable T result, @Nullable Throwable failure) {
+        Object task = work;
+        work = null;
+        if (completeFromRun(task, result, failure, false) && failure == null) {
+            origin.context.counters.count(Outcome.COMPLETED);
+            onOutcome(Outcome.COMPLETED, null, task, true);
+        }
+    }
+
+    /** Whether its run was interrupted by whoever completed its future. */
+    public final boolean wasInterrupted() {
+        return state == INTERRUPTED;
     }
 
     private void countRun(@Nullable Runner runner, @Nullable Object task, boolean won, @Nullable Throwable failure) {
@@ -353,9 +409,9 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     /** For a task that still runs after someone else has completed its future, as {@code orTimeout} does. */
-    private void interruptIfOutlived() {
+    public final void interruptIfOutlived() {
         // Read after the future was seen done: if the work is still there, its runner is sure to lose.
-        Object task = WORK.getVolatile(this);
+        Object task = isDone() ? WORK.getVolatile(this) : null;
         if (task != null) {
             interruptRunner();
             interruptParts(task);
@@ -433,7 +489,8 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
                 return true;
             }
         }
-        return false;
+        Scope scope = origin.options.scope;
+        return scope != null && scope.isAwaitedThrough(futures);
     }
 
     /** Whether eviction or shedding may end it. */
@@ -447,7 +504,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     @Override
-    public final void forEachSource(Consumer<PoolFuture<?>> action) {}
+    public void forEachSource(Consumer<PoolFuture<?>> action) {}
 
     @Override
     public final boolean cancel(boolean mayInterruptIfRunning) {

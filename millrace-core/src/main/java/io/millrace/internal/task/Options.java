@@ -2,6 +2,7 @@ package io.millrace.internal.task;
 
 import io.millrace.Periodic;
 import io.millrace.Priority;
+import io.millrace.Retry;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -37,6 +38,7 @@ public final class Options {
     public Owner.@Nullable Aggregate aggregate;
 
     public @Nullable Scope scope;
+    public @Nullable Retry retry;
 
     private Options() {}
 
@@ -52,6 +54,7 @@ public final class Options {
         copy.fork = fork;
         copy.aggregate = aggregate;
         copy.scope = scope;
+        copy.retry = retry;
         change.accept(copy);
         return copy;
     }
@@ -96,6 +99,10 @@ public final class Options {
         return with(copy -> copy.scope = value);
     }
 
+    public Options withRetry(@Nullable Retry value) {
+        return with(copy -> copy.retry = value);
+    }
+
     public Options forStages() {
         return NONE.with(copy -> {
             copy.priority = priority;
@@ -110,6 +117,6 @@ public final class Options {
 
     /** Whether a plain {@link Job} can carry them all. */
     public boolean fitPlainJob() {
-        return name == null && !longLived && !hasTimeout() && aggregate == null && scope == null;
+        return name == null && !longLived && !hasTimeout() && aggregate == null && scope == null && retry == null;
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.internal.task;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskInfo;
 import io.millrace.internal.events.CapturedContext;
@@ -11,6 +12,8 @@ import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.RetryBudget;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +61,19 @@ public abstract class Origin implements Submitter {
     public abstract Alarms alarms();
 
     public abstract boolean hasKey();
+
+    /** The budget of what its tasks call: that of their group, or else the pool's. */
+    public RetryBudget retryBudget() {
+        return context.retryBudget;
+    }
+
+    /** For a task that must run only once. */
+    public abstract Origin withoutRetry();
+
+    @Override
+    public final Optional<Retry> retry() {
+        return Optional.ofNullable(options.retry);
+    }
 
     /** For what follows from a task: it keeps the priority and the name, but not the key or the timeouts. */
     public abstract Origin forStages();

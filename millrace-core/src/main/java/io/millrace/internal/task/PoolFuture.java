@@ -217,7 +217,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     /** Completes the future and wakes its waiters, who do not wait for the callbacks. */
-    final boolean completeAndWake(T value) {
+    protected final boolean completeAndWake(T value) {
         warnWaiters();
         return completeUnobserved(value);
     }
@@ -389,7 +389,7 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     /** What it has failed with, unwrapped; null if it has not. This is not a read. */
-    final @Nullable Throwable peekFailure() {
+    public final @Nullable Throwable peekFailure() {
         @Nullable Throwable[] seen = {null};
         if (isCompletedExceptionally()) {
             onCompletion((value, failure) -> seen[0] = failure);

@@ -12,6 +12,9 @@ import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import java.lang.System.Logger.Level;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +44,11 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     private @Nullable Deadline deadline;
     private @Nullable Timing timing;
     private @Nullable ScopedTask scoped;
+    private @Nullable Attempts attempts;
+
+    /** The stage that it waits for, from the end of its run until {@link #endOpen}. */
+    private volatile @Nullable CompletionStage<?> openUntil;
+
     private boolean workBegan;
     private volatile boolean carriedByAggregate;
 
@@ -48,6 +56,24 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     public interface PendingTimer {
         /** Takes the timer out of the wheel, since its job will never start. False if it has just fired. */
         boolean removeForJob();
+    }
+
+    /** A task that is retried. It stands between each attempt and the owner and scope of the first. */
+    public interface Attempts {
+        PoolFuture<?> future();
+
+        /** The attempt that waits or runs, or else the last. */
+        RichJob<?> current();
+
+        <R extends @Nullable Object> R call(RichJob<?> attempt, Callable<R> run) throws Exception;
+
+        /** The current attempt has an outcome. It has not {@code begun} if it ended before its work was called. */
+        void attemptEnded(Outcome outcome, @Nullable Throwable cause, boolean begun);
+
+        void attemptCleanedUp();
+
+        /** Starts no further attempt, so that the task ends with the outcome of its last. */
+        void stop();
     }
 
     public RichJob(Origin origin, Object work, boolean callable, boolean detached, @Nullable CapturedContext context) {
@@ -94,6 +120,73 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     public RichJob<T> timedBy(@Nullable Timing drawn) {
         timing = drawn;
         return this;
+    }
+
+    /** For a new job, before anyone else can reach it. */
+    public final void attemptOf(Attempts task) {
+        attempts = task;
+    }
+
+    /** For a new job, before anyone else can reach it. */
+    public final void laterAttemptOf(RichJob<?> first) {
+        attempts = first.attempts;
+        scoped = first.scoped;
+    }
+
+    /** This job, unless its task is retried and has come to a later attempt. */
+    public final RichJob<?> currentAttempt() {
+        return attempts == null ? this : attempts.current();
+    }
+
+    public final void stopRetrying() {
+        if (attempts != null) {
+            attempts.stop();
+        }
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // All attempts have the type of the task.
+    public final PoolFuture<T> future() {
+        return attempts == null ? this : (PoolFuture<T>) attempts.future();
+    }
+
+    /**
+     * Keeps its key past the end of its run, until the result is run: once, by any thread, before or after that end. Only
+     * the job's own thread may call this, during the run.
+     */
+    public Runnable keepKey() {
+        return () -> {};
+    }
+
+    /** Like {@link #keepKey}, for the permit of its group. */
+    public Runnable keepPermit() {
+        return () -> {};
+    }
+
+    /** Says, before a kept permit is released, that the stage for which it was kept has failed. */
+    public void noteAsyncFailure() {}
+
+    /** For a {@link Remainder}: its run timeout goes on, and its owner and scope wait, until {@link #endOpen}. */
+    public final void stayOpen(CompletionStage<?> stage) {
+        openUntil = stage;
+    }
+
+    /** Ends a job that stayed open with what its stage gave. The caller must be holding off termination. */
+    @SuppressWarnings("unchecked") // The stage has the type of the job.
+    public final void endOpen(@Nullable Object result, @Nullable Throwable failure) {
+        openUntil = null;
+        try {
+            letGo(); // Before the callbacks, one of which may close its scope.
+        } finally {
+            completeOpen((T) result, failure == null ? null : unwrap(failure));
+        }
+    }
+
+    @Override
+    public void forEachSource(Consumer<PoolFuture<?>> action) {
+        if (openUntil instanceof PoolFuture<?> stage) {
+            action.accept(stage);
+        }
     }
 
     @Override
@@ -171,6 +264,11 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         if (limit != null) {
             limit.armForRun();
         }
+        Attempts retried = attempts;
+        return retried == null ? callInScope(runner) : retried.call(this, () -> callInScope(runner));
+    }
+
+    private T callInScope(@Nullable Runner runner) throws Exception {
         ScopedTask place = scoped;
         return place == null ? callTimed(runner) : place.call(() -> callTimed(runner));
     }
@@ -244,7 +342,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
      */
     @Override
     void interrupt(Outcome outcome, Throwable cause) {
-        if (owner instanceof Owner.Aggregate aggregate && !aggregate.future().isDone()) {
+        if (attempts == null
+                && owner instanceof Owner.Aggregate aggregate
+                && !aggregate.future().isDone()) {
             aggregate.runFirstOnCompletion(this::interruptRunner);
             if (aggregate.taskEnded(outcome, cause)) {
                 carriedByAggregate = true;
@@ -255,6 +355,19 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
 
     @Override
     void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+        if (attempts == null) {
+            boolean unused = tellEnd(outcome, cause, task, passedOn);
+        } else {
+            attempts.attemptEnded(outcome, cause, workBegan || wasInterrupted());
+        }
+    }
+
+    /** For the first attempt of a retried task that has ended. Returns whether another future carries the failure. */
+    public final boolean taskEnded(Outcome outcome, @Nullable Throwable cause, @Nullable Object task) {
+        return tellEnd(outcome, cause, task, !detached || outcome.cancels());
+    }
+
+    private boolean tellEnd(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         Owner told = owner;
         // To its owner, a task that failed before its work began, as when a propagator throws, never started.
         Outcome seen = outcome == Outcome.FAILED && !workBegan ? Outcome.EXPIRED : outcome;
@@ -266,8 +379,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         }
         super.onOutcome(outcome, cause, task, passedOn || taken || carriedByAggregate);
         if (scoped != null) {
-            scoped.jobEnded();
+            scoped.jobEnded(future(), outcome, cause);
         }
+        return taken;
     }
 
     /** An aggregate may be any future of the user's, and what it throws must not keep other tasks from being ended. */
@@ -298,10 +412,28 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     @Override
     public void cleanUp(@Nullable Runner runner) {
         context = null;
+        if (scoped != null) {
+            scoped.jobLeftThread();
+        }
+        if (openUntil == null) {
+            letGo();
+        }
+    }
+
+    private void letGo() {
         Deadline limit = deadline;
         if (limit != null) {
             limit.disarm();
         }
+        if (attempts == null) {
+            taskCleanedUp();
+        } else {
+            attempts.attemptCleanedUp();
+        }
+    }
+
+    /** Tells its owner and its scope that nothing of the task runs any more, or ever will. */
+    public final void taskCleanedUp() {
         Owner told = owner;
         if (told != null) {
             told.taskCleanedUp();

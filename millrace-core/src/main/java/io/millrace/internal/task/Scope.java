@@ -1,5 +1,6 @@
 package io.millrace.internal.task;
 
+import io.millrace.internal.events.Tasks;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -12,27 +13,78 @@ import org.jspecify.annotations.Nullable;
  * lock.
  *
  * <pre>
- * OPEN             -&gt; DRAINING   it takes only continuations, and periodic tasks end
- * OPEN | DRAINING  -&gt; STOPPED    tasks that wait are taken out, and those that run are interrupted
+ * OPEN             -&gt; DRAINING    it takes only continuations, and periodic tasks end
+ * OPEN | DRAINING  -&gt; STOPPED     tasks that wait are taken out, and those that run are interrupted
+ * OPEN             -&gt; CANCELLED   a {@code TaskScope}'s tasks are cancelled, and so are those that come later
+ * CANCELLED        -&gt; STOPPED     it is closed, and refuses tasks
  * </pre>
  */
 public final class Scope {
     public enum State {
         OPEN,
         DRAINING,
+        CANCELLED,
         STOPPED
+    }
+
+    /** Hears of each task that fails, before that task leaves the scope. */
+    public interface FailureHandler {
+        void taskFailed(PoolFuture<?> future, Throwable cause);
     }
 
     final @Nullable Scope parent;
 
     // Guarded by this object.
     private final Set<ScopedTask> tasks = new LinkedHashSet<>();
-    private @Nullable CompletableFuture<?> change;
+
+    /** Written under the lock. */
+    private volatile @Nullable PoolFuture<?> change;
+
+    private volatile @Nullable FailureHandler failureHandler;
 
     private volatile State state = State.OPEN;
 
     public Scope(@Nullable Scope parent) {
         this.parent = parent;
+    }
+
+    public void handleFailuresWith(FailureHandler handler) {
+        failureHandler = handler;
+    }
+
+    /** Its own, or else that of the nearest ancestor with one. */
+    public @Nullable FailureHandler failureHandler() {
+        return failureHandler != null || parent == null ? failureHandler : parent.failureHandler();
+    }
+
+    /** Has the failure of work that is made of several tasks, such as a graph's run, count like that of a task. */
+    public void failWith(PoolFuture<?> whole) {
+        FailureHandler handler = failureHandler();
+        if (handler != null) {
+            whole.onCompletion((value, failure) -> {
+                if (failure != null && !whole.isCancelled()) {
+                    handler.taskFailed(whole, PoolFuture.unwrap(failure));
+                }
+            });
+        }
+    }
+
+    /** Whether it is a {@code TaskScope} that has been cancelled or closed, or lies within one. */
+    public boolean isCancelled() {
+        return (failureHandler != null && state.compareTo(State.CANCELLED) >= 0)
+                || (parent != null && parent.isCancelled());
+    }
+
+    /**
+     * Accepts a job without queueing it, if this is a {@code TaskScope} that is cancelled; the job is then cancelled too. A
+     * refusal would reach the submitter in place of the failure that cancelled the scope.
+     */
+    public boolean acceptToCancel(Job<?> job) {
+        boolean accepts = failureHandler != null && state() == State.CANCELLED && !Tasks.hidesItsFuture(job.work);
+        if (accepts) {
+            job.origin.context.counters.acceptedUnqueued.increment();
+        }
+        return accepts;
     }
 
     /** The latest of the states of this scope and its ancestors. */
@@ -49,9 +101,41 @@ public final class Scope {
     void remove(ScopedTask task) {
         CompletableFuture<?> waiters;
         synchronized (this) {
-            waiters = tasks.remove(task) && change != null && isEmpty() ? takeChange() : null;
+            tasks.remove(task);
+            waiters = takeChangeIfEmpty();
         }
         signal(waiters);
+    }
+
+    void signalIfEmpty() {
+        if (change != null) {
+            signal(takeChangeIfEmpty());
+        }
+    }
+
+    public void signalChange() {
+        signal(takeChange());
+    }
+
+    /** Stricter than {@link #isEmpty}: every task has also told of its outcome. */
+    public synchronized boolean allHaveLeft() {
+        return tasks.isEmpty();
+    }
+
+    /** Whether one of the futures stands for a wait for this scope or an ancestor. */
+    boolean isAwaitedThrough(Set<PoolFuture<?>> futures) {
+        PoolFuture<?> awaited = change;
+        return (awaited != null && futures.contains(awaited)) || (parent != null && parent.isAwaitedThrough(futures));
+    }
+
+    /** Tells a waiter that holds a key of a task that has come to wait behind one. */
+    public void notifyDependency(PoolFuture<?> job) {
+        for (Scope each = this; each != null; each = each.parent) {
+            PoolFuture<?> awaited = each.change;
+            if (awaited != null) {
+                awaited.notifyDependency(job);
+            }
+        }
     }
 
     /** Moves it on to a later state, and gives the tasks that are left, oldest first. */
@@ -85,14 +169,17 @@ public final class Scope {
      * Gives a future that completes when the scope next becomes empty or changes its state. Recheck the condition after
      * this call.
      */
-    public synchronized CompletableFuture<?> nextChange(Origin origin) {
-        if (change == null) {
-            change = origin.newFuture();
-        }
-        return change;
+    public synchronized PoolFuture<?> nextChange(Origin origin) {
+        PoolFuture<?> next = change != null ? change : (PoolFuture<?>) origin.newFuture();
+        change = next;
+        return next;
     }
 
-    private @Nullable CompletableFuture<?> takeChange() {
+    private synchronized @Nullable CompletableFuture<?> takeChangeIfEmpty() {
+        return change != null && isEmpty() ? takeChange() : null;
+    }
+
+    private synchronized @Nullable CompletableFuture<?> takeChange() {
         CompletableFuture<?> taken = change;
         change = null;
         return taken;

@@ -1,8 +1,10 @@
 package io.millrace.internal.task;
 
+import io.millrace.internal.events.Tasks;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +27,7 @@ public final class ScopedTask {
     private final InterruptibleRun run = new InterruptibleRun();
 
     private volatile boolean accepted;
+    private volatile boolean toldOfEnd;
     private volatile @Nullable RichJob<?> cleanedUpJob;
     private volatile @Nullable Thread thread;
 
@@ -44,18 +47,23 @@ public final class ScopedTask {
     public boolean submit(boolean continuation, BooleanSupplier submit, Supplier<RuntimeException> refusal) {
         boolean taken = false;
         try {
-            for (Scope each = scope; each != null; each = each.parent) {
-                if (!each.add(this, continuation)) {
-                    throw refusal.get();
-                }
+            if (join(continuation)) {
+                taken = submit.getAsBoolean();
+            } else if (acceptToCancel()) {
+                taken = true;
+            } else {
+                throw refusal.get();
             }
-            taken = submit.getAsBoolean();
         } finally {
             if (!taken) {
                 leave();
             }
         }
         accepted = taken;
+        if (taken && scope.isCancelled()) {
+            cancel();
+            return true;
+        }
         Scope.State state = scope.state();
         if (taken && state == Scope.State.STOPPED && cancelIfUnstarted("Its scope was stopped")) {
             throw refusal.get();
@@ -66,30 +74,137 @@ public final class ScopedTask {
         return taken;
     }
 
-    <R extends @Nullable Object> R call(Callable<R> work) {
-        thread = Thread.currentThread();
-        return run.call(work);
+    private boolean join(boolean continuation) {
+        for (Scope each = scope; each != null; each = each.parent) {
+            if (!each.add(this, continuation)) {
+                return false;
+            }
+        }
+        return true;
     }
 
-    /** Its job has returned or will never start. */
-    void jobCleanedUp(RichJob<?> job) {
-        thread = null;
-        if (schedule == null) {
-            cleanedUpJob = job;
-            jobEnded();
+    private boolean acceptToCancel() {
+        RichJob<?> job = currentJob.get();
+        return job != null && scope.acceptToCancel(job);
+    }
+
+    /** The scope of the task that the current thread is running, be there other tasks below it on the stack or not. */
+    public static @Nullable Scope scopeOfCurrentTask() {
+        TaskStack stack = TaskStack.acquire();
+        try {
+            return stack.top().scope;
+        } finally {
+            stack.release();
         }
     }
 
-    /** Its job's future is done. This and {@link #jobCleanedUp} each write and then look for the other, so one of them leaves. */
-    void jobEnded() {
-        if (hasFinished()) {
-            leave();
+    <R extends @Nullable Object> R call(Callable<R> work) {
+        thread = Thread.currentThread();
+        if (scope.isCancelled() && cancel()) {
+            throw new PoolCancellation("Its scope was cancelled");
+        }
+        TaskStack stack = TaskStack.acquire();
+        TaskStack.Frame frame = stack.top();
+        Scope outer = frame.scope;
+        frame.scope = scope;
+        try {
+            return run.call(work);
+        } finally {
+            frame.scope = outer;
+            stack.release();
+        }
+    }
+
+    void jobLeftThread() {
+        thread = null;
+    }
+
+    /** Nothing of its job runs any more, or ever will. */
+    void jobCleanedUp(RichJob<?> job) {
+        if (schedule == null) {
+            cleanedUpJob = job;
+            if (toldOfEnd) {
+                leave();
+            } else {
+                for (Scope each = scope; each != null; each = each.parent) {
+                    each.signalIfEmpty();
+                }
+            }
+        }
+    }
+
+    /** Its future is done. This and {@link #jobCleanedUp} each write and then look for the other, so one of them leaves. */
+    void jobEnded(PoolFuture<?> future, Outcome outcome, @Nullable Throwable cause) {
+        if (schedule == null) {
+            try {
+                tellIfFailed(future, outcome, cause);
+            } finally {
+                toldOfEnd = true;
+                if (cleanedUpJob != null) {
+                    leave();
+                }
+            }
+        }
+    }
+
+    /** A task has failed unless it gave a result, or a user gave up on it. */
+    public void tellIfFailed(PoolFuture<?> future, Outcome outcome, @Nullable Throwable cause) {
+        Scope.FailureHandler handler = cause == null ? null : scope.failureHandler();
+        if (cause == null || handler == null) {
+            return;
+        }
+        boolean byShutdown = cause instanceof PoolCancellation && !future.origin.context.runState.accepts(false);
+        boolean byUser = outcome == Outcome.HANDED_BACK
+                || (outcome == Outcome.CANCELLED && cause instanceof CancellationException);
+        if (byShutdown || !byUser) {
+            handler.taskFailed(future, cause);
         }
     }
 
     boolean hasFinished() {
         RichJob<?> job = cleanedUpJob;
-        return job != null && job.isDone();
+        return job != null && job.future().isDone();
+    }
+
+    public void cancelIfWaiting() {
+        RichJob<?> job = acceptedJob();
+        if (job != null && job.isUnstarted()) {
+            cancel();
+        }
+    }
+
+    /**
+     * For a scope that is cancelled. Returns false if the task is left to another: to its submitter, who is still at work;
+     * or to a worker, because its future is hidden and only its run can end that.
+     */
+    public boolean cancel() {
+        RichJob<?> first = currentJob.get();
+        if (first == null) {
+            return true;
+        }
+        RichJob<?> job = first.currentAttempt();
+        Object work = job.work;
+        if (Tasks.hidesItsFuture(work) && job.timer == null) {
+            endSchedule();
+            run.interrupt();
+            return false;
+        }
+        if (!accepted && job == first && job.isUnstarted()) {
+            return false;
+        }
+        endSchedule();
+        first.future().cancel(true);
+        job.cancel(true);
+        job.interruptIfOutlived();
+        Tasks.cancelIfFuture(job.origin.context.name, work);
+        return true;
+    }
+
+    public void stopRetrying() {
+        RichJob<?> first = currentJob.get();
+        if (first != null) {
+            first.stopRetrying();
+        }
     }
 
     public void leave() {
@@ -120,7 +235,8 @@ public final class ScopedTask {
 
     /** Its job, for a stop to take; null until its submitter has said that it is accepted. */
     public @Nullable RichJob<?> acceptedJob() {
-        return accepted ? currentJob.get() : null;
+        RichJob<?> first = accepted ? currentJob.get() : null;
+        return first == null ? null : first.currentAttempt();
     }
 
     public void interrupt() {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A future with no task of its own: a derived stage, or one that a caller completes. CompletableFuture completes a
  * stage without calling any method that can be overridden, so the stage learns of its own completion from a callback.
  */
-public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
+public class Stage<T extends @Nullable Object> extends StagedFuture<T> {
     /** What it waits for, or may take a failure from; forgotten on completion, so that a long chain does not keep its past alive. */
     private volatile @Nullable Source sources;
 
@@ -37,6 +37,11 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         sources = source == null || hasSucceeded(source) ? null : new Source(source, null);
     }
 
+    /** The caller must pass it to {@link #observingItself}. */
+    protected Stage(Origin origin) {
+        this(origin, null);
+    }
+
     private static boolean hasSucceeded(PoolFuture<?> future) {
         return future.isDone() && !future.isCompletedExceptionally();
     }
@@ -49,8 +54,8 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return observingItself(new Stage<>(source.origin.forStages(), source));
     }
 
-    private static <T extends @Nullable Object> Stage<T> observingItself(Stage<T> stage) {
-        stage.onCompletion((value, failure) -> stage.completed(failure));
+    protected static <S extends Stage<?>> S observingItself(S stage) {
+        stage.onCompletion((value, failure) -> ((Stage<?>) stage).completed(failure));
         return stage;
     }
 
@@ -213,10 +218,15 @@ public final class Stage<T extends @Nullable Object> extends StagedFuture<T> {
             }
             cancelIfUnstarted(job);
             if (failure instanceof Thrown || (failure != null && !(unwrap(failure) instanceof CancellationException))) {
-                trackUnread(origin.nameOf(null), unwrap(failure));
+                trackUnread(taskName(), unwrap(failure));
             }
         } finally {
             wakeWaiters();
         }
+    }
+
+    /** For the report of a failure that nobody reads. */
+    protected String taskName() {
+        return origin.nameOf(null);
     }
 }

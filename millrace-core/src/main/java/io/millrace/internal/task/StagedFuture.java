@@ -70,7 +70,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
         if (target == null) {
             executor.execute(new Tasks.Hidden(supply));
         } else {
-            Origin part = target.asPartOf(this);
+            Origin part = target.withoutRetry().asPartOf(this);
             part.admit(part.newDetachedJob(supply, null).timedBy(part.sampler.draw()));
         }
         return this;

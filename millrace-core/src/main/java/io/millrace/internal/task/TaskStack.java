@@ -57,6 +57,10 @@ public final class TaskStack {
         /** Guarded by the stack's lock. */
         private boolean deferred;
 
+        /** The scope of its task, if that has one. */
+        @Nullable
+        Scope scope;
+
         private Frame(@Nullable Frame below) {
             this.below = below;
         }

@@ -3,6 +3,7 @@ package io.millrace.internal.time;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.KeyQueue;
+import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
 import java.util.concurrent.CancellationException;
@@ -140,21 +141,21 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
             return true;
         }
         RichJob<T> made = pendingJob();
-        return made != null && !made.isDone() && made.cancel(mayInterruptIfRunning);
+        return made != null && !made.future().isDone() && made.future().cancel(mayInterruptIfRunning);
     }
 
     @Override
     public boolean isCancelled() {
         synchronized (timers().lock) {
             RichJob<T> made = job;
-            return made != null ? made.isCancelled() : work == null;
+            return made != null ? made.future().isCancelled() : work == null;
         }
     }
 
     @Override
     public boolean isDone() {
         RichJob<T> made = job;
-        return made != null ? made.isDone() : isCancelled();
+        return made != null ? made.future().isDone() : isCancelled();
     }
 
     @Override
@@ -167,11 +168,11 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
         return jobUnlessCancelled().get(timeout, unit);
     }
 
-    private RichJob<T> jobUnlessCancelled() {
+    private PoolFuture<T> jobUnlessCancelled() {
         RichJob<T> made = pendingJob();
         if (made == null) {
             throw new CancellationException();
         }
-        return made;
+        return made.future();
     }
 }

@@ -137,6 +137,9 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
         } else if (cause != null && !route.options.periodic.contains(Periodic.CONTINUE_AFTER_FAILURE)) {
             result.completeExceptionally(PoolFuture.asThrown(cause));
             tellAggregate(outcome, cause);
+            if (scoped != null) {
+                scoped.tellIfFailed(result, outcome, cause);
+            }
         }
         taskCleanedUp();
         return false;
@@ -222,9 +225,10 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
         RichJob<?> current = pendingJob();
         // A run in progress is left to end by itself, so that what it throws is still reported.
         if (current != null && mayInterruptIfRunning) {
-            current.cancel(true);
+            current.future().cancel(true);
         } else if (current != null) {
             current.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation(CANCELLED));
+            current.stopRetrying();
         }
         return true;
     }

@@ -28,6 +28,10 @@ public final class TimerShutdown {
         this.timers = timers;
     }
 
+    boolean isClosing() {
+        return closing;
+    }
+
     public void cancelPeriodic() {
         periodic.forEach(timer -> timer.cancel(false));
     }

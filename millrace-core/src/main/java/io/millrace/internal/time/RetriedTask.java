@@ -1,0 +1,354 @@
+package io.millrace.internal.time;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.Retry;
+import io.millrace.internal.admission.Route;
+import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.events.Failures;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.support.PoolCancellation;
+import io.millrace.internal.support.RetryBudget;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.RichJob;
+import io.millrace.internal.task.Scope;
+import io.millrace.internal.task.Stage;
+import io.millrace.internal.worker.Worker;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The future of a task with a {@link Retry}. Each attempt is a job of its own, which is queued, timed and counted like
+ * any other. The first also stands for the whole task: it keeps the key, and its owner and scope hear only of the end.
+ *
+ * <p>An attempt gets an outcome and is cleaned up, in either order and perhaps on two threads. Whichever comes second
+ * sets the timer of the next, so attempts never overlap, even after a run timeout.
+ *
+ * <p>Whoever stops the task writes that and then reads {@code current}; a new attempt does the reverse.
+ */
+public final class RetriedTask<T extends @Nullable Object> extends Stage<T> implements RichJob.Attempts {
+    private static final int MOST_SUPPRESSED = 100;
+
+    private final Retry retry;
+    private final RichJob<T> first;
+    private final boolean callable;
+    private final String name;
+
+    private volatile RichJob<T> current;
+    private volatile boolean stopped;
+    private volatile boolean interrupts;
+
+    // Each attempt's end happens-before the next attempt, so these need no lock.
+    private @Nullable Object work;
+    private @Nullable CapturedContext captured;
+    private @Nullable Runnable releaseKey;
+    private List<Throwable> earlierFailures = List.of();
+    private @Nullable Throwable lastFailure;
+    private int failures;
+    private boolean inBudget;
+
+    // Guarded by this object.
+    private Verdict verdict = Verdict.NONE;
+    private boolean cleanedUp;
+
+    /** What follows the current attempt. */
+    private enum Verdict {
+        NONE,
+        RETRY,
+        END
+    }
+
+    private RetriedTask(Retry retry, RichJob<T> first, boolean callable, @Nullable CapturedContext captured) {
+        super(first.origin);
+        this.retry = retry;
+        this.first = first;
+        this.callable = callable;
+        this.captured = captured;
+        work = first.work;
+        name = origin.nameOf(work);
+        current = first;
+    }
+
+    /** Makes a new job the first attempt of a task. */
+    public static <T extends @Nullable Object> void begin(
+            Retry retry, RichJob<T> first, boolean callable, boolean detached, @Nullable CapturedContext captured) {
+        RetriedTask<T> task = observingItself(new RetriedTask<>(retry, first, callable, captured));
+        if (detached) {
+            task.markRead(); // Its failure is reported when it happens.
+        }
+        first.attemptOf(task);
+    }
+
+    @Override
+    public PoolFuture<?> future() {
+        return this;
+    }
+
+    @Override
+    public RichJob<?> current() {
+        return current;
+    }
+
+    @Override
+    public <R extends @Nullable Object> R call(RichJob<?> attempt, Callable<R> run) throws Exception {
+        if (attempt == first) {
+            origin.retryBudget().countFirstAttempt();
+            releaseKey = first.keepKey(); // Now, since a run timeout is decided on another thread.
+            return run.call();
+        }
+        Worker worker = origin.hasKey() ? Worker.current(origin.context) : null;
+        if (worker == null) {
+            return run.call();
+        }
+        Job<?> outer = worker.keyedJob;
+        worker.setKeyedJob(first);
+        try {
+            return run.call();
+        } finally {
+            worker.setKeyedJob(outer);
+        }
+    }
+
+    @Override
+    public void attemptEnded(Outcome outcome, @Nullable Throwable cause, boolean begun) {
+        boolean again = begun && cause != null && !outcome.cancels() && deservesRetry(cause);
+        if (again) {
+            remember(cause);
+        }
+        boolean second;
+        synchronized (this) {
+            verdict = again ? Verdict.RETRY : Verdict.END;
+            second = cleanedUp;
+        }
+        if (again) {
+            if (second) {
+                tryAgain();
+            }
+        } else if (outcome == Outcome.CANCELLED && !begun && lastFailure != null) {
+            end(Outcome.FAILED, lastFailure, second); // Nobody cancelled the task; it only gets no more attempts.
+        } else {
+            end(outcome, cause, second);
+        }
+    }
+
+    @Override
+    public void attemptCleanedUp() {
+        Verdict known;
+        synchronized (this) {
+            cleanedUp = true;
+            known = verdict;
+        }
+        if (known == Verdict.RETRY) {
+            tryAgain();
+        } else if (known == Verdict.END) {
+            first.taskCleanedUp();
+            releaseKey();
+        }
+    }
+
+    private boolean deservesRetry(Throwable thrown) {
+        return ++failures < retry.attempts() && !mustStop() && isRetried(retry, thrown) && isWithinBudget();
+    }
+
+    /** Asks the user's condition. What that throws is kept with the failure, which is then not retried. */
+    public static boolean isRetried(Retry retry, Throwable thrown) {
+        Throwable failure = Failures.causeOf(thrown);
+        try {
+            return retry.condition().test(failure);
+        } catch (Throwable broken) {
+            suppress(broken, failure);
+            return false;
+        }
+    }
+
+    private boolean isWithinBudget() {
+        if (!retry.hasBudget()) {
+            return true;
+        }
+        RetryBudget budget = origin.retryBudget();
+        long now = origin.alarms().now();
+        if (budget.tryRetry(!inBudget, now)) {
+            inBudget = true;
+            return true;
+        }
+        if (budget.shouldWarn(now)) {
+            String what =
+                    "task " + Log.quote(name) + " is not retried: so many tasks fail that the retry budget is spent";
+            Log.write(Level.WARNING, origin.context.name, what, null);
+        }
+        return false;
+    }
+
+    private boolean mustStop() {
+        Scope scope = origin.options.scope;
+        return stopped
+                || isDone()
+                || (scope != null && scope.state().compareTo(Scope.State.DRAINING) > 0)
+                || !origin.context.runState.accepts(true)
+                || timers().shutdown.isClosing();
+    }
+
+    private void remember(@Nullable Throwable failure) {
+        if (lastFailure != null && earlierFailures.size() < MOST_SUPPRESSED) {
+            earlierFailures = earlierFailures.isEmpty() ? new ArrayList<>() : earlierFailures;
+            earlierFailures.add(lastFailure);
+        }
+        lastFailure = failure;
+    }
+
+    private void tryAgain() {
+        synchronized (this) {
+            verdict = Verdict.NONE;
+            cleanedUp = false;
+        }
+        origin.context.runState.hold(); // An overflow handler may have run the attempt on any thread.
+        try {
+            if (mustStop() || !setTimer()) {
+                end(Outcome.FAILED, lastFailure, true);
+            } else if (isDone()) {
+                current.cancel(interrupts);
+            } else if (mustStop() && origin.context.runState.accepts(true)) {
+                stop(); // A pool that has stopped hands the attempt back.
+            }
+        } finally {
+            origin.context.runState.release();
+        }
+    }
+
+    private boolean setTimer() {
+        Timers timers = timers();
+        try {
+            Route route = ((Route) origin).forRetries();
+            RichJob<T> attempt = route.newRichJob(requireNonNull(work), callable, !first.hasVisibleFuture(), captured);
+            attempt.laterAttemptOf(first);
+            RetryTimer timer = new RetryTimer(route, attempt);
+            long delay = LiveSettings.nanos(retry.delayAfter(failures));
+            synchronized (timers.lock) {
+                if (timers.addTask(timer, timers.now() + delay, true) != null) {
+                    return false;
+                }
+                current = attempt;
+                return true;
+            }
+        } catch (OutOfMemoryError noThread) {
+            suppress(noThread, requireNonNull(lastFailure));
+            return false;
+        }
+    }
+
+    private Timers timers() {
+        return (Timers) origin.alarms();
+    }
+
+    /** @param over whether the last attempt has been cleaned up, which is otherwise still to come */
+    @SuppressWarnings("NullAway") // A null result is the task's own.
+    private void end(Outcome outcome, @Nullable Throwable cause, boolean over) {
+        Object task = work;
+        work = null;
+        captured = null;
+        try {
+            if (inBudget) {
+                origin.retryBudget().leave();
+            }
+            if (over) {
+                first.taskCleanedUp(); // Before the callbacks, one of which may close its scope.
+            }
+            boolean won = cause == null ? completeAndWake(current.getNow(null)) : fail(outcome, cause);
+            if (first.taskEnded(won ? outcome : Outcome.CANCELLED, won ? cause : peekFailure(), task)) {
+                markRead();
+            }
+        } finally {
+            if (over) {
+                releaseKey();
+            }
+        }
+    }
+
+    private boolean fail(Outcome outcome, Throwable cause) {
+        remember(null);
+        for (Throwable earlier : earlierFailures) {
+            suppress(Failures.causeOf(earlier), Failures.causeOf(cause));
+        }
+        earlierFailures = List.of();
+        return failAndWake(outcome == Outcome.FAILED ? asThrown(cause) : cause);
+    }
+
+    /** Attempts may throw the same object again and again. */
+    private static void suppress(Throwable earlier, Throwable last) {
+        Throwable[] known = last.getSuppressed();
+        if (earlier != last
+                && known.length <= MOST_SUPPRESSED
+                && !Arrays.asList(known).contains(earlier)) {
+            last.addSuppressed(earlier);
+        }
+    }
+
+    private void releaseKey() {
+        if (releaseKey != null) {
+            releaseKey.run();
+        }
+    }
+
+    @Override
+    public void stop() {
+        stopped = true;
+        RichJob<T> attempt = current;
+        if (attempt != first) {
+            attempt.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("It gets no more attempts"));
+        }
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        if (mayInterruptIfRunning) {
+            interrupts = true;
+        }
+        if (!isDone() && completeExceptionally(new CancellationException())) {
+            return true;
+        }
+        if (mayInterruptIfRunning && !isCancelled()) {
+            current.interruptIfOutlived(); // It may still run, after orTimeout for one.
+        }
+        return isCancelled();
+    }
+
+    @Override
+    public boolean complete(T value) {
+        return endedByCaller(() -> super.complete(value));
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+        requireNonNull(failure);
+        return endedByCaller(() -> super.completeExceptionally(failure));
+    }
+
+    private boolean endedByCaller(BooleanSupplier completion) {
+        if (isDone()) {
+            return false;
+        }
+        // As the first callback, it does not wait for the user's callbacks.
+        onCompletion((value, failure) -> current.cancel(interrupts && isCancelled()));
+        return completion.getAsBoolean();
+    }
+
+    @Override
+    public void forEachSource(Consumer<PoolFuture<?>> action) {
+        action.accept(current);
+    }
+
+    @Override
+    protected String taskName() {
+        return name;
+    }
+}
