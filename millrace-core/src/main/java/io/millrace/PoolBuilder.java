@@ -45,6 +45,7 @@ public final class PoolBuilder {
     ThreadFactory threadFactory;
 
     boolean daemon;
+    boolean virtualThreads;
 
     @Nullable
     Consumer<TaskFailure> onFailure;
@@ -76,6 +77,7 @@ public final class PoolBuilder {
         sheddingInterval = other.sheddingInterval;
         threadFactory = other.threadFactory;
         daemon = other.daemon;
+        virtualThreads = other.virtualThreads;
         onFailure = other.onFailure;
         listeners = other.listeners;
         propagators = other.propagators;
@@ -285,6 +287,21 @@ public final class PoolBuilder {
      */
     public PoolBuilder daemon(boolean daemon) {
         this.daemon = daemon;
+        return this;
+    }
+
+    /**
+     * Runs each task on a new virtual thread, in every group too, and starts no workers. Up to 100,000 run at once, or as
+     * many as the maximum given to {@code threads}. The settings that are about workers do nothing: the minimum of threads,
+     * the keep-alive, the sizing and the thread factory. A running task keeps the JVM alive unless the pool is a
+     * {@linkplain #daemon daemon}. It cannot be changed later.
+     *
+     * @return this builder
+     * @throws UnsupportedOperationException before Java 21
+     */
+    public PoolBuilder virtualThreads() {
+        Settings.requireVirtualThreads();
+        virtualThreads = true;
         return this;
     }
 

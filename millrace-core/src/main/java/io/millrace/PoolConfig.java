@@ -103,6 +103,11 @@ public final class PoolConfig {
         return settings.daemon;
     }
 
+    /** {@return whether each task runs on a new virtual thread} */
+    public boolean virtualThreads() {
+        return settings.virtualThreads;
+    }
+
     /** {@return the user's handler of failures; empty if they are logged} */
     public Optional<Consumer<TaskFailure>> onFailure() {
         return Optional.ofNullable(settings.onFailure);
@@ -132,6 +137,7 @@ public final class PoolConfig {
                 .orElse("");
         return "PoolConfig[" + name() + ": threads " + minThreads() + ".." + maxThreads() + ", sizing " + sizing()
                 + ", keepAlive " + Settings.describe(keepAlive()) + ", queueCapacity " + queue + ", whenFull "
-                + whenFull() + ", aging " + Settings.describe(aging()) + shedding + "]";
+                + whenFull() + ", aging " + Settings.describe(aging()) + shedding
+                + (virtualThreads() ? ", virtual threads]" : "]");
     }
 }

@@ -34,4 +34,11 @@ public interface PoolObserver {
 
     /** Called once, as the pool terminates and before {@code close()} returns; at once if it already has terminated. */
     default void onTerminated() {}
+
+    /**
+     * Called when a group has been declared, on the thread that declared it.
+     *
+     * @param group the new group
+     */
+    default void onGroup(TaskGroup group) {}
 }

@@ -31,7 +31,9 @@ public interface Resize {
         /** The pool shut down. */
         SHUTDOWN,
         /** A {@linkplain Submitter#asLongLived() long-lived} task got a thread of its own. */
-        LONG_LIVED
+        LONG_LIVED,
+        /** A {@linkplain TaskGroup group} had work, and was below its limit. */
+        GROUP_LIMIT
     }
 
     /** {@return when the change began} */

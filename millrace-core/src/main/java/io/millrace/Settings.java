@@ -32,4 +32,12 @@ final class Settings {
                         .toPlainString()
                 + (small ? "ms" : "s");
     }
+
+    static void requireVirtualThreads() {
+        int java = Runtime.version().feature();
+        if (java < 21) {
+            throw new UnsupportedOperationException(
+                    "virtualThreads() needs Java 21 or later, and this is Java " + java);
+        }
+    }
 }

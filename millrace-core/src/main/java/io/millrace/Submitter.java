@@ -262,6 +262,17 @@ public interface Submitter extends Executor {
     Submitter withKey(Object key);
 
     /**
+     * Says whose tasks these are. Tenants with waiting tasks take turns, within a group or on the pool, and tasks with no
+     * tenant count as one more. When the queue is full, the tenant that has filled it meets the {@link Overflow} policy, and
+     * the others still get in. Tenants need no set-up, and an idle one holds no memory.
+     *
+     * @param tenant compared as in a {@link java.util.HashMap}
+     * @return the view
+     * @see GroupBuilder#limitPerTenant
+     */
+    Submitter withTenant(Object tenant);
+
+    /**
      * Limits how long tasks wait, counting any wait for room. One that has not started in time never runs, and gives
      * its place back; its future fails with {@link java.util.concurrent.TimeoutException}, or without one
      * {@code onFailure} is told. The task of a plain {@code CompletableFuture} hides its future, so it never expires.

@@ -41,6 +41,29 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     @Override
     <T extends @Nullable Object> TaskFuture<T> submit(Runnable task, T result);
 
+    /**
+     * Declares a group: a share of this pool with its own limit, rate, weight and queue. A pool can have up to 4,096; for
+     * customers or other things that come and go, use {@linkplain #withTenant tenants}.
+     *
+     * @param name the group's name
+     * @param settings edits a builder that holds the default settings
+     * @return the group
+     * @throws IllegalArgumentException for a bad setting, a name that is taken, or one group too many
+     */
+    TaskGroup group(String name, Consumer<GroupBuilder> settings);
+
+    /**
+     * Finds a group that has been declared.
+     *
+     * @param name the group's name
+     * @return the group
+     * @throws IllegalArgumentException if there is none of that name
+     */
+    TaskGroup group(String name);
+
+    /** {@return the groups, in the order in which they were declared} */
+    List<TaskGroup> groups();
+
     /** {@return the current settings} */
     PoolConfig config();
 

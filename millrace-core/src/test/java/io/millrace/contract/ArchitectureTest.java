@@ -36,7 +36,18 @@ class ArchitectureTest {
 
     /** Each may use those before it, and no other. */
     private static final List<String> LAYERS = List.of(
-            "support", "events", "task", "worker", "gate", "admission", "time", "join", "control", "inspect", "pool");
+            "support",
+            "events",
+            "task",
+            "worker",
+            "gate",
+            "group",
+            "admission",
+            "time",
+            "join",
+            "control",
+            "inspect",
+            "pool");
 
     private static final List<String> LEAVES = List.of("queue", "timer", "sizing", "evidence", "diagnosis", "exit");
     private static final int MOST_CLASSES = 25;

@@ -2,6 +2,9 @@ package io.millrace.internal.admission;
 
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.GroupJob;
+import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
@@ -58,7 +61,11 @@ public final class Admission {
      * task not queued.
      */
     int offerRun(Route route, Runnable[] tasks, int from) {
-        if (from == tasks.length || !route.takesBareTasks() || !isOpen() || Worker.current() != null) {
+        if (from == tasks.length
+                || !route.takesBareTasks()
+                || route.group() != null
+                || !isOpen()
+                || Worker.current() != null) {
             return from;
         }
         int next = route.level.lane.offerAll(tasks, from, context.settings().capacity);
@@ -78,7 +85,7 @@ public final class Admission {
 
     public void execute(Route route, Runnable task) {
         if (!placeQuickly(route, task, null)) {
-            admit(route, task, LiveSettings.FOREVER);
+            admit(route, asEntry(route, task), LiveSettings.FOREVER);
         }
     }
 
@@ -114,7 +121,7 @@ public final class Admission {
         }
         if (route.key != null || !placeQuickly(route, job, job)) {
             admit(route, job, maxWait);
-        } else if (route.options.hasTimeout()) {
+        } else if (route.options.hasTimeout() || job instanceof GroupJob) {
             ((RichJob<?>) job).onQueued();
         }
     }
@@ -126,10 +133,16 @@ public final class Admission {
                 : tryInScope(route, ((RichJob<?>) entry).placeIn(scope), entry, () -> tryPlace(route, entry));
     }
 
-    private boolean tryPlace(Route route, Object entry) {
-        if (entry instanceof Runnable && placeQuickly(route, entry, null)) {
+    /** In a group, only the fast path takes a task that has no job. */
+    private static Object asEntry(Route route, Object task) {
+        return route.group() != null && task instanceof Runnable bare ? route.newDetachedJob(bare, null) : task;
+    }
+
+    private boolean tryPlace(Route route, Object task) {
+        if (task instanceof Runnable && placeQuickly(route, task, null)) {
             return true;
         }
+        Object entry = asEntry(route, task);
         if (placement.handToNewThread(route, entry)
                 || placeExactly(route, entry)
                 || placement.placeWithThread(route, entry, true)) {
@@ -147,6 +160,9 @@ public final class Admission {
 
     /** The fast path: a worker's own deque, or the main lane. False only means that the slow path must decide. */
     private boolean placeQuickly(Route route, Object entry, @Nullable Job<?> job) {
+        if (route.level instanceof GroupLevel level) {
+            return placeInGroup(route, level, entry, job);
+        }
         if (!isOpen()) {
             return false;
         }
@@ -161,6 +177,31 @@ public final class Admission {
         }
         placement.signalQueued(level, true);
         return true;
+    }
+
+    private boolean placeInGroup(Route route, GroupLevel level, Object entry, @Nullable Job<?> job) {
+        if (!isOpenFor(route)) {
+            return false;
+        }
+        // A task's children need jobs, so that they can be found when it waits for them.
+        boolean placed = Worker.current() == null
+                && Permit.current() == null
+                && (job != null
+                        ? level.lane.offer(job, job, level.capacity())
+                        : level.group.queue.offerBare(level, (Runnable) entry, route.tenant));
+        if (placed) {
+            placement.signalQueued(level, true);
+        }
+        return placed;
+    }
+
+    /** Virtual threads need no worker. */
+    private boolean isOpenFor(Route route) {
+        return isVirtual(route) ? context.runState.accepts(false) : isOpen();
+    }
+
+    private static boolean isVirtual(Route route) {
+        return route.level instanceof GroupLevel level && level.group.virtual;
     }
 
     private boolean push(Worker worker, Route route, Object entry) {
@@ -195,16 +236,16 @@ public final class Admission {
             placement.placeBeyondCapacity(route, entry, true);
             return true;
         }
-        return placement.place(route, entry, context.settings().capacity);
+        return placement.place(route, entry, route.level.capacity());
     }
 
     /** With no worker at all, a task is refused with the cause, and not left to wait for one that may never come. */
     private void requireWorker(Route route, Object entry, boolean continuation) {
-        if (!isOpen()) {
+        if (!isOpenFor(route)) {
             if (!context.runState.accepts(continuation)) {
                 throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
             }
-            Throwable failure = idle.starter.ensureOne();
+            Throwable failure = isVirtual(route) ? null : idle.starter.ensureOne();
             if (failure != null) {
                 throw refusals.refuse(route, entry, Reason.NO_THREAD, failure);
             }

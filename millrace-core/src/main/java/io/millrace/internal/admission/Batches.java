@@ -55,7 +55,7 @@ public final class Batches {
         } catch (TaskRejectedException refusal) {
             throw refuseRest(route, tasks, index, refusal);
         } catch (RuntimeException failure) {
-            if (context.settings().config.whenFull().kind() != Overflow.Kind.HANDLER) {
+            if (route.whenFull().kind() != Overflow.Kind.HANDLER) {
                 throw failure; // From the key, which is the same for the whole batch.
             }
             boolean refusal = failure instanceof RejectedExecutionException;

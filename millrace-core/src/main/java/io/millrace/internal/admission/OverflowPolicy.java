@@ -7,6 +7,9 @@ import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.gate.Keys;
+import io.millrace.internal.group.GroupJob;
+import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.Permit;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
@@ -50,14 +53,14 @@ public final class OverflowPolicy {
     }
 
     void apply(Route route, Object entry, long maxWait) {
-        Overflow policy = context.settings().config.whenFull();
+        Overflow policy = route.whenFull();
         long began = System.nanoTime();
         while (policy.kind() == Overflow.Kind.BLOCK) {
             long timeout = policy.timeout().map(LiveSettings::nanos).orElse(LiveSettings.FOREVER);
             if (new RoomWait(placement, roomDeadlocks, route, entry, began, Math.min(timeout, maxWait)).await(policy)) {
                 return;
             }
-            policy = context.settings().config.whenFull();
+            policy = route.whenFull();
         }
         if (placement.placeWithThread(route, entry, true)) {
             return;
@@ -83,8 +86,7 @@ public final class OverflowPolicy {
             throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
         }
         try {
-            if (!context.runState.isPaused() && keys.occupy(route.key, entry)) {
-                runHere(job);
+            if (!context.runState.isPaused() && runIfAllowed(route, job)) {
                 return;
             }
         } finally {
@@ -100,9 +102,32 @@ public final class OverflowPolicy {
                 .await(null);
     }
 
-    private void runHere(Job<?> job) {
-        context.counters.acceptedUnqueued.increment();
-        context.counters.ranInCaller.increment();
+    /** Returns false if its key is taken, or its group has no permit for it. */
+    private boolean runIfAllowed(Route route, Job<?> job) {
+        if (!(job instanceof GroupJob<?> grouped)) {
+            boolean free = keys.occupy(route.key, job);
+            if (free) {
+                runHere(route, job);
+            }
+            return free;
+        }
+        // A submitter that holds a permit of the same group does nothing else meanwhile, and so can lend it.
+        Permit permit = grouped.group.claim(grouped, Permit.current());
+        boolean[] ran = {false};
+        if (permit != null) {
+            permit.run(() -> {
+                ran[0] = keys.occupy(route.key, job);
+                if (ran[0]) {
+                    runHere(route, job);
+                }
+            });
+        }
+        return ran[0];
+    }
+
+    private void runHere(Route route, Job<?> job) {
+        route.counters.acceptedUnqueued.increment();
+        route.counters.ranInCaller.increment();
         Worker worker = Worker.current(context);
         if (worker != null) {
             worker.runNested(job);
@@ -113,7 +138,7 @@ public final class OverflowPolicy {
 
     private void discard(Route route, Object entry) {
         requireDiscardable(route, entry);
-        context.counters.acceptedUnqueued.increment();
+        route.counters.acceptedUnqueued.increment();
         drop(asJob(route, entry));
     }
 
@@ -125,9 +150,9 @@ public final class OverflowPolicy {
 
     private void discardOldest(Route route, Object entry) {
         // If the capacity was lowered below the queue's length, still evict only one task for each new one.
-        long bound = Math.max(context.settings().capacity, route.level.lane.bounded());
+        long bound = Math.max(route.level.capacity(), route.level.lane.bounded());
         do {
-            if (placement.place(route, entry, context.settings().capacity)) {
+            if (placement.place(route, entry, route.level.capacity())) {
                 return;
             }
             if (!evictOldest(route)) {
@@ -159,6 +184,9 @@ public final class OverflowPolicy {
         if (own != null && own.isSetAside()) {
             return own.find(isHeldHere);
         }
+        if (level instanceof GroupLevel grouped && grouped.group.queue.usesTenants()) {
+            return grouped.group.queue.findVictim(grouped, route.tenant);
+        }
         for (Lane lane : level.lanes()) {
             // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.
             Object bare = level.pollIf(lane, entry -> !(entry instanceof Job) && !Tasks.hidesItsFuture(entry));
@@ -189,7 +217,7 @@ public final class OverflowPolicy {
         job.waiters().countOwnDependent();
         job.onCompletion((value, failure) -> {
             if (!(failure instanceof Refused)) {
-                context.counters.acceptedUnqueued.increment();
+                route.counters.acceptedUnqueued.increment();
             }
         });
         boolean taken;

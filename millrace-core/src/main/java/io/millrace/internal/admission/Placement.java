@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
@@ -7,6 +8,9 @@ import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.gate.Keys;
+import io.millrace.internal.group.GroupJob;
+import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alerts;
@@ -31,10 +35,18 @@ public final class Placement {
     final IdleWorkers idle;
     final Wakeups wakeups;
     final Keys keys;
+    final Groups groups;
     final Refusals refusals;
 
     public Placement(
-            PoolContext context, RunQueues queues, IdleWorkers idle, Wakeups wakeups, Keys keys, Refusals refusals) {
+            PoolContext context,
+            RunQueues queues,
+            IdleWorkers idle,
+            Wakeups wakeups,
+            Keys keys,
+            Groups groups,
+            Refusals refusals) {
+        this.groups = groups;
         this.context = context;
         this.queues = queues;
         this.idle = idle;
@@ -45,7 +57,12 @@ public final class Placement {
 
     /** Queues the entry if fewer than {@code capacity} wait. */
     boolean place(Route route, Object entry, long capacity) {
-        return isAccepted(route, entry, offer(route, entry, capacity));
+        Answer answer = offer(route, entry, capacity);
+        if (answer == Answer.FULL && route.level instanceof GroupLevel level) {
+            long ofTenant = level.group.queue.capacityFor(level, route.tenant);
+            answer = ofTenant > capacity ? offer(route, entry, ofTenant) : answer;
+        }
+        return isAccepted(route, entry, answer);
     }
 
     /**
@@ -53,7 +70,7 @@ public final class Placement {
      * capacity.
      */
     void placeBeyondCapacity(Route route, Object entry, boolean evenWhileDraining) {
-        Answer answer = offer(route, entry, context.settings().ceiling);
+        Answer answer = offer(route, entry, route.level.capacity() + LiveSettings.BEYOND_CAPACITY);
         if (answer == Answer.CLOSED && evenWhileDraining) {
             answer = forceWhileDraining(route, entry);
         }
@@ -69,14 +86,25 @@ public final class Placement {
      */
     boolean placeWithThread(Route route, Object entry, boolean grow) {
         StackGuard.requireHeadroom();
-        while (!place(route, entry, context.settings().capacity)) {
+        while (!place(route, entry, route.level.capacity())) {
             KeyQueue key = route.key == null ? null : keys.findTaken(route.key);
-            if (key != null && (route.level.isEmpty() || key.isSetAside())) {
+            if (key != null
+                    && (key.isSetAside()
+                            || !(entry instanceof GroupJob<?> job
+                                    ? job.group.hasStartable()
+                                    : !route.level.isEmpty()))) {
                 return false;
+            }
+            if (entry instanceof GroupJob<?> job) {
+                Groups.Room room = groups.startForRoom(job, grow, () -> takeDirectly(route, entry));
+                if (room == Groups.Room.MADE) {
+                    continue;
+                }
+                return room == Groups.Room.TAKEN || place(route, entry, route.level.capacity());
             }
             Worker worker = idle.reserve(grow ? Resize.Reason.QUEUE_FULL : null);
             if (worker == null) {
-                return place(route, entry, context.settings().capacity);
+                return place(route, entry, route.level.capacity());
             }
             boolean direct = give(worker, route, entry);
             idle.signalIfWorkWaits();
@@ -89,7 +117,7 @@ public final class Placement {
 
     /** Starts a long-lived task at once, ahead of the queue, if the pool can spare a thread for it. */
     boolean handToNewThread(Route route, Object entry) {
-        if (!route.options.longLived) {
+        if (!route.options.longLived || route.group() != null) {
             return false;
         }
         LiveSettings settings = context.settings();
@@ -115,15 +143,18 @@ public final class Placement {
 
     /** Wakes a worker for a task just queued, and for a HIGH task the supervisor too if no worker is free. */
     public void signalQueued(LevelQueue level, boolean mayRunUserCode) {
-        if (level == queues.high) {
+        if (level.priority == Priority.HIGH) {
             queues.alerts.set(Alerts.HIGH_IN_USE, true);
+        }
+        if (!level.onQueued(mayRunUserCode)) {
+            return;
         }
         if (mayRunUserCode) {
             idle.signal();
         } else {
             idle.signalWithoutUserCode();
         }
-        if (level == queues.high
+        if (level.priority == Priority.HIGH
                 && !idle.hasSearcher()
                 && context.settings().maxThreads > context.settings().minThreads) {
             wakeups.tickNowForUrgentWork();
@@ -164,6 +195,9 @@ public final class Placement {
 
     private Answer offer(Route route, Object entry, long capacity) {
         Outbox outbox = outboxFor(route);
+        if (route.key != null && route.group() != null) {
+            keys.noteUseByGroup();
+        }
         Answer answer;
         do {
             answer = route.key != null
@@ -202,7 +236,7 @@ public final class Placement {
     }
 
     private Answer force(Route route, Object entry, @Nullable Outbox outbox) {
-        if (route.level.lane.size() >= context.settings().ceiling) {
+        if (route.level.lane.size() >= route.level.capacity() + LiveSettings.BEYOND_CAPACITY) {
             return Answer.FULL;
         }
         if (route.key != null) {
@@ -218,11 +252,12 @@ public final class Placement {
         if (!(entry instanceof KeyedJob<?> job && job.isHeld())) {
             signalQueued(route.level, true);
         } else {
-            if (route.level == queues.high) {
+            if (route.level.priority == Priority.HIGH) {
                 queues.alerts.set(Alerts.HIGH_IN_USE, true);
             }
             KeyQueue key = job.keyQueue;
             if (key != null) {
+                boolean unused = route.level.onQueued(false);
                 heldBehind(key, Worker.current());
             }
         }
@@ -236,7 +271,7 @@ public final class Placement {
         if (!context.runState.accepts(false) || !keys.occupy(route.key, entry)) {
             return false;
         }
-        context.counters.acceptedUnqueued.increment();
+        route.counters.acceptedUnqueued.increment();
         return true;
     }
 

@@ -6,6 +6,7 @@ import io.millrace.TaskInfo;
 import io.millrace.TaskRejectedException;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Job;
@@ -45,7 +46,7 @@ public final class Refusals {
     }
 
     void count(Route route, Object entry, Reason reason) {
-        context.counters.countRefusal(reason);
+        route.counters.countRefusal(reason);
         wakeups.wakeWatchdog();
         if (context.observers.any()) {
             context.observers.refused(new Refused(route, entry instanceof Job<?> job ? job.work : entry), reason);
@@ -72,7 +73,11 @@ public final class Refusals {
     }
 
     private String explain(Route route, Reason reason) {
-        String queue = "its " + route.level.priority + " queue (capacity " + context.settings().capacity + ")";
+        String group = route.groupName();
+        String queue = (group == null
+                        ? "its " + route.level.priority + " queue"
+                        : "the " + route.level.priority + " queue of group " + Text.quote(group))
+                + " (capacity " + route.level.capacity() + ")";
         return switch (reason) {
             case QUEUE_FULL -> queue + " is full";
             case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";

@@ -5,6 +5,9 @@ import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Permit;
+import io.millrace.internal.group.PermitLoans;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Parking;
 import io.millrace.internal.support.RoomWaiters;
@@ -35,6 +38,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     private final Object entry;
     private final long timeoutNanos;
     private final Thread thread = Thread.currentThread();
+    private final @Nullable Permit permit = Permit.current();
     private final Runnable wake = this::wake;
 
     /** Whether something has happened since it last began to try. */
@@ -99,7 +103,7 @@ final class RoomWait implements RoomWaiters.Waiter {
                     throw placement.refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
                 }
                 renewWakeRequests();
-                if (policy != null && !policy.equals(context.settings().config.whenFull())) {
+                if (policy != null && !policy.equals(route.whenFull())) {
                     return false;
                 }
                 joinLines();
@@ -116,6 +120,8 @@ final class RoomWait implements RoomWaiters.Waiter {
     private void begin() {
         route.level.waiters.add(this);
         LockHolders.add(this);
+        boolean unused = route.level.onQueued(false); // So that a group tells it of a free thread.
+
         if (worker != null) {
             worker.waits.setRoom(this);
             deadlocks.add(this);
@@ -126,6 +132,9 @@ final class RoomWait implements RoomWaiters.Waiter {
         inPoolsLine = move(inPoolsLine, null);
         inKeysLine = move(inKeysLine, null);
         route.level.waiters.remove(this);
+        if (permit != null) {
+            PermitLoans.endWaitForRoom(permit);
+        }
         LockHolders.remove(this);
         if (worker != null) {
             deadlocks.remove(this);
@@ -147,7 +156,7 @@ final class RoomWait implements RoomWaiters.Waiter {
         WaitLine.Place oldInKeys = inKeysLine;
         inPoolsLine = move(inPoolsLine, ownRoom ? null : key != null ? waiters.behindKeys : waiters.unhindered);
         inKeysLine = move(inKeysLine, key == null ? null : key.waitLine(route.level));
-        onlyKey = ownRoom || context.settings().capacity == 0 ? key : null;
+        onlyKey = ownRoom || route.level.capacity() == 0 ? key : null;
         return inPoolsLine != oldInPools || inKeysLine != oldInKeys;
     }
 
@@ -191,15 +200,17 @@ final class RoomWait implements RoomWaiters.Waiter {
             return false;
         }
 
-        if (worker == null
-                ? deadlocks.letsOutsiderPass(this)
-                : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker)) {
+        Group group = route.group();
+        if ((permit != null && group != null && group.loans.letsPass(permit))
+                || (worker == null
+                        ? deadlocks.letsOutsiderPass(this)
+                        : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker))) {
             placement.placeBeyondCapacity(route, entry, false);
             return true;
         }
         long queueTimeLeft = entry instanceof RichJob<?> job ? job.queueTimeLeft() : LiveSettings.FOREVER;
         if (queueTimeLeft <= 0 && entry instanceof RichJob<?> job) {
-            context.counters.acceptedUnqueued.increment();
+            route.counters.acceptedUnqueued.increment();
             job.run(null); // Too late to start, it expires.
             return true;
         }

@@ -1,12 +1,17 @@
 package io.millrace.internal.admission;
 
+import io.millrace.Overflow;
 import io.millrace.Retry;
 import io.millrace.TaskPool;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.GroupJob;
+import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.queue.Segment;
+import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Options;
 import io.millrace.internal.task.Origin;
@@ -24,13 +29,15 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Route extends Origin {
     public final @Nullable Key key;
+    public final @Nullable Key tenant;
     public final LevelQueue level;
 
     /** Whether a plain {@link Job} is enough for its tasks, unless they have a key. */
     protected final boolean plain;
 
-    protected Route(PoolContext context, Options options, @Nullable Key key, LevelQueue level) {
-        super(context, options);
+    protected Route(PoolContext context, Options options, @Nullable Key key, @Nullable Key tenant, LevelQueue level) {
+        super(context, options, level instanceof GroupLevel own ? own.group.counters : context.counters);
+        this.tenant = tenant;
         this.key = key;
         this.level = level;
         plain = options.fitPlainJob() && !context.hooks.any;
@@ -64,15 +71,19 @@ public abstract class Route extends Origin {
     }
 
     final boolean mayGoBare() {
-        return plain && !options.continuation && !context.settings().evicting;
+        return plain
+                && !options.continuation
+                && !(level instanceof GroupLevel own ? own.group.settings().evicting : context.settings().evicting);
     }
 
     @Override
     public final <T extends @Nullable Object> RichJob<T> newRichJob(
             Object work, boolean callable, boolean detached, @Nullable CapturedContext captured) {
-        RichJob<T> job = key == null
-                ? new RichJob<>(this, work, callable, detached, captured)
-                : new KeyedJob<>(this, level, work, callable, detached, captured);
+        RichJob<T> job = level instanceof GroupLevel own
+                ? new GroupJob<>(this, own, tenant, work, callable, detached, captured)
+                : key == null
+                        ? new RichJob<>(this, work, callable, detached, captured)
+                        : new KeyedJob<>(this, level, work, callable, detached, captured);
         if (options.retry != null) {
             addRetries(job, options.retry, callable, detached, captured);
         }
@@ -94,5 +105,32 @@ public abstract class Route extends Origin {
     @Override
     public final boolean hasKey() {
         return key != null;
+    }
+
+    /** Null unless its tasks have a group, a tenant or a virtual thread. */
+    public final @Nullable Group group() {
+        return level instanceof GroupLevel own ? own.group : null;
+    }
+
+    /** Whether a task with a future needs no more than a plain {@link Job}. */
+    protected final boolean takesPlainJobs() {
+        return plain && key == null && !(level instanceof GroupLevel);
+    }
+
+    final Overflow whenFull() {
+        return level instanceof GroupLevel own
+                ? own.group.settings().whenFull
+                : context.settings().config.whenFull();
+    }
+
+    @Override
+    public final @Nullable String groupName() {
+        Group group = group();
+        return group == null || !group.declared ? null : group.settings().config.name();
+    }
+
+    @Override
+    public final RetryBudget retryBudget() {
+        return level instanceof GroupLevel own && own.group.declared ? own.group.retryBudget : super.retryBudget();
     }
 }

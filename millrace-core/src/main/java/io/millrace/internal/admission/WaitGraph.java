@@ -1,5 +1,7 @@
 package io.millrace.internal.admission;
 
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.worker.Scheduler;
@@ -34,6 +36,9 @@ final class WaitGraph {
     private final ArrayDeque<Object> toVisit = new ArrayDeque<>();
     private final List<Worker> blockedElsewhere = new ArrayList<>();
 
+    /** Whether it has reached a group in which room needs no worker to come back, as under a rate or a pause. */
+    private boolean mayEndByItself;
+
     private WaitGraph() {}
 
     /** Null if the wait may end by itself. */
@@ -45,12 +50,24 @@ final class WaitGraph {
                 return null;
             }
         }
-        return graph.blockedElsewhere.stream().allMatch(worker -> worker.stall.isBlockedForLong()) ? graph : null;
+        return !graph.mayEndByItself
+                        && graph.blockedElsewhere.stream().allMatch(worker -> worker.stall.isBlockedForLong())
+                ? graph
+                : null;
     }
 
     private void follow(RoomWait wait) {
         Worker holder = wait.keyHolder();
-        reach(holder != null ? holder : wait.route.scheduler());
+        Group group = wait.route.group();
+        List<Worker> holders =
+                holder != null ? List.of(holder) : group == null ? List.of() : Groups.workersThatMustMove(group);
+        if (holders == null) {
+            mayEndByItself = true;
+        } else if (holders.isEmpty()) {
+            reach(wait.route.scheduler());
+        } else {
+            holders.forEach(this::reach);
+        }
     }
 
     private void reach(Object node) {

@@ -58,7 +58,7 @@ public final class Fairness {
             // Nothing is above HIGH, and NORMAL needs no help while HIGH is not in use.
             boolean outranked =
                     level == queues.low || (level == queues.normal && queues.alerts.has(Alerts.HIGH_IN_USE));
-            aged |= outranked && level.hasAgedTask();
+            aged |= outranked && queues.hasAgedTask(level);
         }
         queues.alerts.set(Alerts.AGED, aged);
         turns.tick(now, aging);

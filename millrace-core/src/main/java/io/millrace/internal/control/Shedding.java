@@ -3,6 +3,8 @@ package io.millrace.internal.control;
 import io.millrace.PoolConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.sizing.OverloadDetector;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
@@ -13,7 +15,10 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.task.TaskStore;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Load shedding, at each of the supervisor's ticks: under overload it fails stale tasks, so that the rest start in
@@ -26,16 +31,19 @@ public final class Shedding {
     private static final int SCAN_BACKOFF_FACTOR = 10;
 
     private final PoolContext context;
-    private final TaskStore stores;
+    private final TaskStore ungrouped;
     private final Alarms alarms;
-    private final OverloadDetector[] detectors = {new OverloadDetector(), new OverloadDetector(), new OverloadDetector()
-    };
+    private final Groups groups;
+
+    /** Each group is judged apart, so that one which is stuck does not have the tasks of others shed. */
+    private final Map<TaskStore, OverloadDetector[]> detectors = new HashMap<>();
 
     private long nextScanAt = System.nanoTime();
 
-    public Shedding(PoolContext context, TaskStore stores, Alarms alarms) {
+    public Shedding(PoolContext context, TaskStore ungrouped, Groups groups, Alarms alarms) {
+        this.groups = groups;
         this.context = context;
-        this.stores = stores;
+        this.ungrouped = ungrouped;
         this.alarms = alarms;
     }
 
@@ -51,27 +59,39 @@ public final class Shedding {
         long pause = Math.min(LiveSettings.nanos(target), interval) / 8;
         if (now - nextScanAt >= 0) {
             long began = System.nanoTime();
-            scan(target, interval, now);
+            scan(ungrouped, target, interval, now);
+            for (Group group : groups.all()) {
+                if (group.isPaused() || !group.queue.holdsTasks()) {
+                    detectors.remove(group.queue);
+                } else {
+                    scan(group.queue, target, interval, now);
+                }
+            }
             nextScanAt = now + Math.min(interval, SCAN_BACKOFF_FACTOR * (System.nanoTime() - began));
         }
         return pause;
     }
 
-    private void scan(Duration target, long interval, long now) {
+    private void scan(TaskStore store, Duration target, long interval, long now) {
+        OverloadDetector[] byPriority = detectors.computeIfAbsent(
+                store,
+                unseen -> Stream.generate(OverloadDetector::new)
+                        .limit(LOWEST_FIRST.length)
+                        .toArray(OverloadDetector[]::new));
         boolean lowerWasShed = false;
         for (Priority priority : LOWEST_FIRST) {
-            boolean late = stores.oldestWaitNanos(priority, now) > LiveSettings.nanos(target);
-            if (detectors[priority.ordinal()].isOverloaded(late, interval, now) && late && !lowerWasShed) {
-                lowerWasShed = shed(priority, target, now);
+            boolean late = store.oldestWaitNanos(priority, now) > LiveSettings.nanos(target);
+            if (byPriority[priority.ordinal()].isOverloaded(late, interval, now) && late && !lowerWasShed) {
+                lowerWasShed = shed(store, priority, target, now);
             }
         }
     }
 
-    private boolean shed(Priority priority, Duration target, long now) {
+    private boolean shed(TaskStore store, Priority priority, Duration target, long now) {
         String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
                 + target.toMillis() + " ms";
         List<Job<?>> stale = new ArrayList<>();
-        stores.forEachOlderThan(priority, LiveSettings.nanos(target), now, job -> {
+        store.forEachOlderThan(priority, LiveSettings.nanos(target), now, job -> {
             if (job.mayBeDropped() && job.hasVisibleFuture()) {
                 stale.add(job);
             }
@@ -81,8 +101,6 @@ public final class Shedding {
     }
 
     void reset() {
-        for (OverloadDetector detector : detectors) {
-            detector.reset();
-        }
+        detectors.clear();
     }
 }

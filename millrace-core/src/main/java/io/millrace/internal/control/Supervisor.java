@@ -1,6 +1,7 @@
 package io.millrace.internal.control;
 
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.join.DeadlockBreaker;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.StackGuard;
@@ -33,6 +34,7 @@ public final class Supervisor {
     private final IdleWorkers idle;
     private final Wakeups wakeups;
     private final DeadlockBreaker deadlockBreaker;
+    private final Groups groups;
     private final Fairness fairness;
     private final Sizer sizer;
     private final Shedding shedding;
@@ -48,6 +50,7 @@ public final class Supervisor {
             IdleWorkers idle,
             Wakeups wakeups,
             DeadlockBreaker deadlockBreaker,
+            Groups groups,
             Fairness fairness,
             Sizer sizer,
             Shedding shedding) {
@@ -57,6 +60,7 @@ public final class Supervisor {
         this.idle = idle;
         this.wakeups = wakeups;
         this.deadlockBreaker = deadlockBreaker;
+        this.groups = groups;
         this.fairness = fairness;
         this.sizer = sizer;
         this.shedding = shedding;
@@ -133,6 +137,7 @@ public final class Supervisor {
         while (!closed) {
             long now = System.nanoTime();
             long finished = fairness.tick(now);
+            groups.tick(now, finished > 0);
             long slowest = Math.min(shedding.tick(now), sizer.tick(now));
             idle.starter.retryMinimum();
             idle.signalIfWorkWaits();
@@ -164,6 +169,7 @@ public final class Supervisor {
         return queues.hasWork()
                 || queues.hasRoomWaiters()
                 || sizer.needsTicks()
+                || groups.needTicks()
                 || (context.settings().shedding && queues.hasBacklog())
                 || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
     }

@@ -5,6 +5,7 @@ import io.millrace.PoolObserver;
 import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.Subscription;
+import io.millrace.TaskGroup;
 import io.millrace.TaskInfo;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException.Reason;
@@ -180,5 +181,9 @@ public final class Observers {
                 Log.write(Level.WARNING, poolName, "an observer threw; it will not be logged again", failure);
             }
         }
+    }
+
+    public void groupDeclared(TaskGroup group) {
+        tellAll(observer -> observer.onGroup(group));
     }
 }

@@ -6,6 +6,7 @@ import io.millrace.internal.support.WaitLine;
 import io.millrace.internal.task.KeyBatch;
 import io.millrace.internal.worker.LevelQueue;
 import java.util.Arrays;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,10 @@ public abstract class KeyPlaces {
 
     private static final long STUCK_NANOS = 20_000_000;
 
-    /** How many places it holds, by priority; null unless they are set aside. */
-    private volatile int @Nullable [] aside;
+    /** How many places it holds, in each queue; null unless they are set aside. */
+    private volatile @Nullable Map<LevelQueue, int[]> aside;
+
+    private int placesAside;
 
     private volatile WaitLine @Nullable [] waitLines;
 
@@ -35,12 +38,13 @@ public abstract class KeyPlaces {
     abstract SetAsideRoom sharedRoom();
 
     final Answer hold(LevelQueue level, long capacity) {
-        int[] own = aside;
+        Map<LevelQueue, int[]> own = aside;
         Answer answer;
         if (own == null) {
             answer = level.lane.hold(capacity);
         } else {
-            int held = own[level.priority.ordinal()];
+            int[] count = countAt(own, level);
+            int held = count[0];
             long most = held < capacity ? CAPACITIES_ASIDE * capacity - held : 0;
             answer = level.lane.holdAside(most);
             if (answer == Answer.FULL && most > 0 && waitLines != null) {
@@ -49,27 +53,31 @@ public abstract class KeyPlaces {
                 sharedRoom().askFor(this);
                 answer = level.lane.holdAside(most);
             }
-            own[level.priority.ordinal()] += answer == Answer.ACCEPTED ? 1 : 0;
+            if (answer == Answer.ACCEPTED) {
+                count[0]++;
+                placesAside++;
+            }
         }
         arrivalsSinceMove += answer == Answer.ACCEPTED ? 1 : 0;
         return answer;
     }
 
     final void forceHold(LevelQueue level, int places) {
-        int[] own = aside;
+        Map<LevelQueue, int[]> own = aside;
         if (own == null) {
             level.lane.forceHold(places);
         } else {
+            countAt(own, level)[0] += places;
+            placesAside += places;
             level.lane.addAside(places);
-            own[level.priority.ordinal()] += places;
         }
     }
 
     final void release(LevelQueue level, int places) {
         forceHold(level, -places);
-        int[] own = aside;
+        Map<LevelQueue, int[]> own = aside;
         if (own != null) {
-            aside = (own[0] | own[1] | own[2]) == 0 ? null : own;
+            aside = placesAside == 0 ? null : own;
             sharedRoom().opened();
         }
     }
@@ -95,21 +103,30 @@ public abstract class KeyPlaces {
         return !moved || arrivalsSinceMove >= Math.max(KeyBatch.MOST, capacity / 2) || now - seenAt >= STUCK_NANOS;
     }
 
-    /** Whether this many more places may be set aside, whatever their priorities. */
-    static boolean mayFitAside(LevelQueue[] levels, int places, long capacity) {
-        return Arrays.stream(levels).allMatch(level -> level.lane.fitsAside(places, CAPACITIES_ASIDE * capacity));
-    }
-
-    /** Sets aside all its places, given their count at each priority. False if there are none. */
-    final boolean setAside(LevelQueue[] levels, int[] places) {
-        if ((places[0] | places[1] | places[2]) == 0) {
+    /** Sets aside all its places, given their count in each queue. False if there are none, or they do not fit. */
+    final boolean setAside(Map<LevelQueue, int[]> places) {
+        if (places.isEmpty()
+                || !places.entrySet().stream()
+                        .allMatch(each -> each.getKey()
+                                .lane
+                                .fitsAside(
+                                        each.getValue()[0],
+                                        CAPACITIES_ASIDE * each.getKey().capacity()))) {
             return false;
         }
+        placesAside = places.values().stream().mapToInt(count -> count[0]).sum();
         aside = places;
-        for (LevelQueue level : levels) {
-            level.lane.setAside(places[level.priority.ordinal()]);
-        }
+        places.forEach((level, count) -> level.lane.setAside(count[0]));
         return true;
+    }
+
+    static int[] countAt(Map<LevelQueue, int[]> places, LevelQueue level) {
+        int[] count = places.get(level);
+        if (count == null) {
+            count = new int[1];
+            places.put(level, count);
+        }
+        return count;
     }
 
     public final boolean isSetAside() {

@@ -12,7 +12,9 @@ import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Outbox;
 import io.millrace.internal.worker.Worker;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +59,7 @@ public final class KeyQueue extends KeyPlaces {
         noteSubmitter();
         KeyedJob<?> previous = last;
         job.fromWorker = outbox != null;
-        job.held = mustHold();
+        job.held = mustHold(job);
         link(job);
         Answer answer = Answer.FULL;
         try {
@@ -106,7 +108,7 @@ public final class KeyQueue extends KeyPlaces {
     public synchronized boolean force(KeyedJob<?> job, @Nullable Outbox outbox) {
         job.keyQueue = this;
         if (!job.isUnstarted()) {
-            keys.context.counters.acceptedUnqueued.increment();
+            job.origin.counters.acceptedUnqueued.increment();
             return true;
         }
         if (retired) {
@@ -115,7 +117,7 @@ public final class KeyQueue extends KeyPlaces {
         }
         noteBacklogIfKept();
         job.fromWorker = outbox != null;
-        job.held = mustHold();
+        job.held = mustHold(job);
         link(job);
         if (job.held) {
             forceHold(job.level, 1);
@@ -188,8 +190,8 @@ public final class KeyQueue extends KeyPlaces {
         }
     }
 
-    private boolean mustHold() {
-        return first != null && keys.context.settings().maxThreads > 1;
+    private boolean mustHold(KeyedJob<?> job) {
+        return first != null && (job.level.isOfGroup() || keys.context.settings().maxThreads > 1);
     }
 
     /** Whether a job that was taken from a lane may run. If not, it is held until its turn. */
@@ -199,7 +201,7 @@ public final class KeyQueue extends KeyPlaces {
         }
         synchronized (this) {
             if (first != job && job.linked && !job.held) {
-                keys.context.counters.requeued.increment();
+                job.origin.counters.requeued.increment();
                 job.held = true;
                 forceHold(job.level, 1);
             }
@@ -231,7 +233,7 @@ public final class KeyQueue extends KeyPlaces {
             if (job.held) {
                 job.held = false;
                 release(job.level, 1);
-                keys.context.counters.acceptedUnqueued.increment();
+                job.origin.counters.acceptedUnqueued.increment();
             }
             KeyedJob<?> next = first;
             if (next != null && next.held && !keys.context.runState.isStopped()) {
@@ -247,7 +249,7 @@ public final class KeyQueue extends KeyPlaces {
             job.level.waiters.roomMayHaveOpened();
             keys.context.runState.advance();
         }
-        if (signal) {
+        if (signal && released != null && released.level.onQueued(false)) {
             keys.idle.signalWithoutUserCode();
         }
     }
@@ -325,7 +327,7 @@ public final class KeyQueue extends KeyPlaces {
     /** For a worker whose task has joined this key, and should not wait behind all the outside work that the key does. */
     public synchronized void pullForward(Worker worker) {
         KeyedJob<?> job = first;
-        if (job != null && !job.fromWorker && !job.held) {
+        if (job != null && !job.fromWorker && !job.held && !job.level.isOfGroup()) {
             keys.handOff.pullForward(this, job, worker);
         }
     }
@@ -397,21 +399,21 @@ public final class KeyQueue extends KeyPlaces {
         return true;
     }
 
-    /** Returns whether it has just set its places aside. See {@link KeyPlaces}. */
-    synchronized boolean setAsideIfStuck(long progress, long now) {
-        long capacity = keys.context.settings().capacity;
-        if (size <= 1
-                || isSetAside()
-                || !isStuck(progress, capacity, now)
-                || !mayFitAside(keys.queues.all, size - 1, capacity)) {
+    /** Returns whether it has just set its places aside, for the sake of a queue of that capacity. See {@link KeyPlaces}. */
+    synchronized boolean setAsideIfStuck(long progress, long capacity, long now) {
+        if (size <= 1 || isSetAside() || !isStuck(progress, capacity, now)) {
             return false;
         }
-        int[] places = new int[keys.queues.all.length];
+        Map<LevelQueue, int[]> places = new HashMap<>(4);
         for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
-            places[job.level.priority.ordinal()] += job.held ? 1 : 0;
-            places[Priority.NORMAL.ordinal()] += job.keyBatch == null ? 0 : job.keyBatch.size();
+            if (job.held) {
+                countAt(places, job.level)[0]++;
+            }
+            if (job.keyBatch != null) {
+                countAt(places, keys.queues.normal)[0] += job.keyBatch.size();
+            }
         }
-        boolean any = setAside(keys.queues.all, places);
+        boolean any = setAside(places);
         if (any) {
             keys.keptWithBacklog.remove(this);
         }

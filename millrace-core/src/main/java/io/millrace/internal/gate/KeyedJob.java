@@ -90,7 +90,7 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     }
 
     @Override
-    public void cleanUp(@Nullable Runner runner) {
+    protected void cleanUp(@Nullable Runner runner) {
         super.cleanUp(runner);
         KeyQueue key = keyQueue;
         if (key != null && !(runner instanceof Worker)) {

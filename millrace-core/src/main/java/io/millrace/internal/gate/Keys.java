@@ -31,6 +31,10 @@ public final class Keys implements TaskStore {
     final RunQueues queues;
     final IdleWorkers idle;
     final KeyHandOff handOff;
+
+    /** Whether a task of a group has ever had a key. The places that such tasks hold are counted by their groups. */
+    private volatile boolean usedByGroups;
+
     final SetAsideRoom setAsideRoom = new SetAsideRoom();
 
     /** The keys that a task keeps with no thread, and behind which tasks wait that are not set aside. */
@@ -127,13 +131,13 @@ public final class Keys implements TaskStore {
         long now = System.nanoTime();
         for (Worker worker : workers.all()) {
             KeyQueue key = worker.holdsTask() ? KeyQueue.heldBy(worker) : null;
-            if (key != null && key.setAsideIfStuck(worker.picker.finished(), now)) {
+            if (key != null && key.setAsideIfStuck(worker.picker.finished(), level.capacity(), now)) {
                 key.wakeWaiters();
                 any = true;
             }
         }
         for (KeyQueue key : keptWithBacklog) {
-            if (key.setAsideIfStuck(0, now)) {
+            if (key.setAsideIfStuck(0, level.capacity(), now)) {
                 key.wakeWaiters();
                 any = true;
             }
@@ -166,7 +170,7 @@ public final class Keys implements TaskStore {
     @Override
     public long oldestWaitNanos(Priority priority, long now) {
         long oldest = 0;
-        if (queues.of(priority).countHeldByKeys() > 0) {
+        if (mayHoldBack(priority)) {
             for (KeyQueue queue : byKey.values()) {
                 oldest = Math.max(oldest, queue.oldestWaitNanos(priority, now));
             }
@@ -176,7 +180,7 @@ public final class Keys implements TaskStore {
 
     @Override
     public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
-        if (queues.of(priority).countHeldByKeys() > 0) {
+        if (mayHoldBack(priority)) {
             byKey.values().forEach(queue -> queue.forEachOlderThan(priority, age, now, action));
         }
     }
@@ -219,5 +223,15 @@ public final class Keys implements TaskStore {
             }
         }
         return null;
+    }
+
+    public void noteUseByGroup() {
+        if (!usedByGroups) {
+            usedByGroups = true;
+        }
+    }
+
+    private boolean mayHoldBack(Priority priority) {
+        return usedByGroups || queues.of(priority).countHeldByKeys() > 0;
     }
 }

@@ -73,7 +73,7 @@ public final class DiagnosisSampler {
         this.keys = keys;
         this.timers = timers;
         this.statsReader = statsReader;
-        isIdle = () -> idle.allParked() && timers.pendingTasks() == 0;
+        isIdle = () -> idle.allParked() && !timers.holdsTasks();
         listing = OpenPools.add(context.name, isIdle);
     }
 
@@ -170,7 +170,7 @@ public final class DiagnosisSampler {
         PoolStats stats = statsReader.read(activities);
         long finished = idle.finishedRuns();
         List<Sample.Queue> levels = new ArrayList<>();
-        long timersLeft = timers.cancelledTasks();
+        long timersLeft = timers.cancelledTasks(context.counters);
         long timerWait = 0;
         for (LevelQueue level : queues.all) {
             levels.add(new Sample.Queue(

@@ -131,7 +131,7 @@ public final class DeadlockBreaker {
             }
             if (future instanceof Job<?> job && job.origin.context == context) {
                 Job<?> next = job.nextToRun();
-                if (next != null) {
+                if (next != null && next.couldRunOn(need.waiter())) {
                     return next;
                 }
             } else if (future instanceof Job<?> job) {
@@ -156,7 +156,8 @@ public final class DeadlockBreaker {
         Job<?> next = startableFor(job, any);
         return next != null
                 && needed.entrySet().stream()
-                        .filter(need -> job.isPartOfAny(Set.of(need.getKey())))
+                        .filter(need -> job.isPartOfAny(Set.of(need.getKey()))
+                                && next.couldRunOn(need.getValue().waiter()))
                         .findFirst()
                         .map(need -> assign(need.getValue(), next))
                         .orElse(false);

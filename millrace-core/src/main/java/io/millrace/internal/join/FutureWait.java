@@ -1,6 +1,7 @@
 package io.millrace.internal.join;
 
 import io.millrace.internal.admission.Route;
+import io.millrace.internal.group.Permit;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Outcome;
@@ -94,8 +95,12 @@ public final class FutureWait {
         FutureWaiters<?> waiters = future.waiters();
         WaitList.Waiter listed = waiters.threads.join();
         waiters.countReaders(reads ? 1 : 0);
+        Permit permit = nanos == LiveSettings.FOREVER ? Permit.current() : null;
         try {
             beginWait(worker, mayRescue ? future : null);
+            if (permit != null) {
+                permit.setAwaited(future);
+            }
             for (int round = 0; !future.isDone(); ) {
                 interrupted |= Thread.interrupted();
                 long left = nanos == LiveSettings.FOREVER ? nanos : nanos - (System.nanoTime() - start);
@@ -110,7 +115,7 @@ public final class FutureWait {
                     future.stopWaiting(listed); // While it is busy it cannot wake the others.
                     endWait(rescuer);
                     try {
-                        runOutOfTurn(rescuer, rescue);
+                        rescue.runOutOfTurn(rescuer);
                     } finally {
                         beginWait(rescuer, future);
                     }
@@ -123,6 +128,9 @@ public final class FutureWait {
                 }
             }
         } finally {
+            if (permit != null) {
+                permit.setAwaited(null);
+            }
             if (reads) {
                 future.markReadIfFailed();
                 waiters.countReaders(-1);
@@ -173,7 +181,7 @@ public final class FutureWait {
         if (worker.deque.popIfNewest(fork)) {
             worker.runNested(fork);
         } else if (fork.nextToRun() == fork) {
-            runOutOfTurn(worker, fork);
+            fork.runOutOfTurn(worker);
         }
         return fork.isDone() || (fork.runningThread() != null && help(worker, fork));
     }
@@ -190,12 +198,6 @@ public final class FutureWait {
             }
             throw overflow;
         }
-    }
-
-    private static void runOutOfTurn(Worker worker, Job<?> job) {
-        // Its entry goes first, so that the queue neither counts it nor keeps it while it runs.
-        job.origin.unqueue(job, job.segment());
-        worker.runNested(job);
     }
 
     /** Runs forks from the deque of the worker that runs {@code fork}, which all descend from it. */

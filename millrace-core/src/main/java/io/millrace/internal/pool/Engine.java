@@ -14,16 +14,19 @@ import io.millrace.internal.control.Supervisor;
 import io.millrace.internal.control.WorkerSamples;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.Keys;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.inspect.DiagnosisSampler;
 import io.millrace.internal.inspect.StatsReader;
 import io.millrace.internal.inspect.TaskLister;
 import io.millrace.internal.inspect.Watchdog;
 import io.millrace.internal.join.DeadlockBreaker;
+import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.RunState;
 import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.time.CallbackExecutor;
 import io.millrace.internal.time.Timers;
+import io.millrace.internal.worker.GroupedWork;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.RunQueues;
 import io.millrace.internal.worker.Scheduler;
@@ -43,6 +46,8 @@ final class Engine implements RunState.Progress, Wakeups {
     final RunQueues queues;
     final IdleWorkers idle;
     final Keys keys;
+    final Groups groups;
+    final GroupDirectory directory = new GroupDirectory(this);
     final Admission admission;
     final Batches batches;
     final CallbackExecutor callbacks;
@@ -64,14 +69,15 @@ final class Engine implements RunState.Progress, Wakeups {
         Wakeups wakeups = this;
         context = new PoolContext(config, this);
         runState = context.runState;
-        scheduler = new Scheduler(context, wakeups);
+        scheduler = new Scheduler(context, wakeups, this::groups);
         workers = scheduler.workers;
         queues = scheduler.queues;
         idle = scheduler.idle;
         keys = new Keys(context, workers, queues, idle);
+        groups = new Groups(scheduler, this::timers);
 
         Refusals refusals = new Refusals(context, workers, wakeups);
-        Placement placement = new Placement(context, queues, idle, wakeups, keys, refusals);
+        Placement placement = new Placement(context, queues, idle, wakeups, keys, groups, refusals);
         RoomDeadlocks roomDeadlocks = new RoomDeadlocks();
         OverflowPolicy overflowPolicy = new OverflowPolicy(context, keys, refusals, placement, roomDeadlocks);
         admission = new Admission(context, workers, queues, idle, refusals, placement, overflowPolicy);
@@ -79,17 +85,17 @@ final class Engine implements RunState.Progress, Wakeups {
 
         callbacks = new CallbackExecutor(context);
         timers = new Timers(context, keys, refusals, placement, admission, callbacks);
-        stores = new TaskStores(timers, keys, queues, openCalls);
+        stores = new TaskStores(timers, keys, groups, queues, openCalls);
         deadlockBreaker = new DeadlockBreaker(context, scheduler, workers, stores, roomDeadlocks);
 
         WorkerSamples samples = new WorkerSamples();
         Fairness fairness = new Fairness(context, workers, queues, idle, keys, samples);
         Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, samples);
-        Shedding shedding = new Shedding(context, stores, timers);
-        supervisor =
-                new Supervisor(context, workers, queues, idle, wakeups, deadlockBreaker, fairness, sizer, shedding);
+        Shedding shedding = new Shedding(context, new TaskStores(keys, queues), groups, timers);
+        supervisor = new Supervisor(
+                context, workers, queues, idle, wakeups, deadlockBreaker, groups, fairness, sizer, shedding);
 
-        statsReader = new StatsReader(context.counters, workers, queues, idle, timers, stores);
+        statsReader = new StatsReader(context.counters, workers, queues, idle, timers, groups, stores);
         sampler = new DiagnosisSampler(context, queues, idle, keys, timers, statsReader);
         watchdog = new Watchdog(context, queues, idle, timers, sampler);
 
@@ -97,6 +103,21 @@ final class Engine implements RunState.Progress, Wakeups {
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
         lister = new TaskLister(context, queues, timers, stores, sampler, pool::withPriority);
+    }
+
+    // These two are made after the parts that call on them.
+
+    private GroupedWork groups() {
+        return groups;
+    }
+
+    private Alarms timers() {
+        return timers;
+    }
+
+    @Override
+    public boolean isOnVirtualThread() {
+        return groups.ownsCurrentThread();
     }
 
     UnstartedTasks newUnstartedTasks(@Nullable String dropReason) {

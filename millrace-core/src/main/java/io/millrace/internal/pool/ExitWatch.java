@@ -48,7 +48,9 @@ final class ExitWatch {
     }
 
     Verdict look() {
-        for (Thread thread : engine.runState.awaitedThreads()) {
+        List<Thread> awaited = new ArrayList<>(engine.runState.awaitedThreads());
+        awaited.addAll(engine.groups.virtualThreads());
+        for (Thread thread : awaited) {
             if (JvmExit.holds(thread)) {
                 writeOff(thread);
             }
@@ -120,6 +122,7 @@ final class ExitWatch {
 
     private synchronized List<Thread> busyThreads() {
         List<Thread> busy = new ArrayList<>(engine.runState.otherHolders());
+        busy.addAll(engine.groups.virtualThreads());
         for (Worker worker : engine.workers.all()) {
             Thread thread = worker.thread;
             if (thread != null && worker.state != Worker.PARKED) {

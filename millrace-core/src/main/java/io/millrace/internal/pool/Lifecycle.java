@@ -39,6 +39,7 @@ final class Lifecycle {
 
     void drain() {
         runState.beginDrain(closeQueues);
+        engine.groups.resumeAll();
         engine.sampler.noteShutdown();
         engine.timers.shutdown.cancelPeriodic();
         engine.watchdog.wakeIfTimersHoldUpShutdown();
@@ -86,7 +87,10 @@ final class Lifecycle {
     }
 
     private boolean threadsAreDone() {
-        return engine.workers.count() == 0 && !engine.openCalls.holdsTasks() && engine.callbacks.isIdle();
+        return engine.workers.count() == 0
+                && !engine.groups.hasVirtualThreads()
+                && !engine.openCalls.holdsTasks()
+                && engine.callbacks.isIdle();
     }
 
     /** Terminates a pool that has shut down, and has nothing left but threads that will never come back. */

@@ -3,6 +3,7 @@ package io.millrace.internal.pool;
 import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;
 import java.util.ArrayDeque;
@@ -46,7 +47,7 @@ final class ParallelLoop {
     /** @param attempt the running job of a {@link RetriedLoop}, or null for a loop that needs a job of its own */
     ParallelLoop(View view, @Nullable Job<?> attempt, int from, int to, IntConsumer action, Object userTask) {
         this.engine = view.engine;
-        this.forPieces = view.forStages().forForks();
+        this.forPieces = view.forPieces();
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
@@ -127,7 +128,8 @@ final class ParallelLoop {
 
         private void work(ArrayDeque<Piece> forks) {
             Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
-            boolean splits = worker != null;
+            Group group = forPieces.group();
+            boolean splits = worker != null || (group != null && group.virtual);
             for (int next = from; next < end && !isStopped(); ) {
                 long size = Math.max(1, Math.min(chunk, maxChunk));
                 if (worker != null && worker.deque.isEmpty()) {

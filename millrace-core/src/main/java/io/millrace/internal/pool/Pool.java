@@ -3,6 +3,7 @@ package io.millrace.internal.pool;
 import io.millrace.Blocking;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
+import io.millrace.GroupBuilder;
 import io.millrace.ListedTask;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
@@ -11,6 +12,7 @@ import io.millrace.PoolState;
 import io.millrace.PoolStats;
 import io.millrace.Resize;
 import io.millrace.Subscription;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.UnfinishedWork;
 import io.millrace.internal.support.LiveSettings;
@@ -35,10 +37,10 @@ import java.util.function.Consumer;
 public final class Pool extends View implements TaskPool {
     final Shutdown shutdown;
 
-    private final Reconfiguration reconfiguration;
+    final Reconfiguration reconfiguration;
 
     Pool(Engine engine) {
-        super(engine, Options.NONE, null);
+        super(engine, Options.NONE, null, null, engine.directory.ofPlainTasks());
         reconfiguration = new Reconfiguration(engine);
 
         shutdown = new Shutdown(engine);
@@ -72,6 +74,21 @@ public final class Pool extends View implements TaskPool {
     public <T> T invokeAny(Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
         return Invocations.any(this, tasks, Invocations.timeLimit(timeout, unit));
+    }
+
+    @Override
+    public TaskGroup group(String name, Consumer<GroupBuilder> settings) {
+        return engine.directory.declare(name, settings);
+    }
+
+    @Override
+    public TaskGroup group(String name) {
+        return engine.directory.find(name);
+    }
+
+    @Override
+    public List<TaskGroup> groups() {
+        return engine.directory.list();
     }
 
     @Override

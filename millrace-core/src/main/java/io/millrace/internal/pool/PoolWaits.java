@@ -85,7 +85,7 @@ final class PoolWaits {
     }
 
     boolean idleness(long nanos) throws InterruptedException {
-        if (Worker.current(engine.context) != null) {
+        if (Worker.current(engine.context) != null || engine.groups.ownsCurrentThread()) {
             throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.context.name)
                     + ", which would wait for itself");
         }

@@ -1,8 +1,11 @@
 package io.millrace.internal.pool;
 
+import io.millrace.GroupBuilder;
+import io.millrace.GroupConfig;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolConfig;
 import io.millrace.Resize;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.support.LiveSettings;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -23,10 +26,14 @@ final class Reconfiguration {
             PoolConfig after = builder.toConfig();
             requireUnchanged("threadFactory", before, after, PoolConfig::threadFactory);
             requireUnchanged("daemon", before, after, PoolConfig::daemon);
+            requireUnchanged("virtualThreads", before, after, PoolConfig::virtualThreads);
             requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);
             engine.idle.reconfigure(new LiveSettings(after, engine.context.cores));
+            for (Group group : engine.groups.all()) {
+                group.reconfigure(group.settings().config);
+            }
         }
         engine.idle.reviewParked();
         engine.idle.starter.startMinimum(Resize.Reason.RECONFIGURED);
@@ -34,6 +41,19 @@ final class Reconfiguration {
         engine.queues.wakeRoomWaiters();
         engine.supervisor.ensureAwake();
         engine.supervisor.tickNow();
+    }
+
+    void apply(Group group, Consumer<GroupBuilder> change) {
+        synchronized (this) {
+            GroupConfig before = group.settings().config;
+            GroupBuilder builder = before.toBuilder();
+            change.accept(builder);
+            GroupConfig after = builder.toConfig();
+            if (after.virtualThreads() && !group.virtual) {
+                throw new IllegalArgumentException("virtualThreads is fixed once a group is declared");
+            }
+            group.reconfigure(after);
+        }
     }
 
     private static void requireUnchanged(

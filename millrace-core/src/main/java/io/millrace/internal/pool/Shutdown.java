@@ -67,6 +67,7 @@ final class Shutdown {
                 Log.write(Level.WARNING, engine.context.name, "could not interrupt a worker", failure);
             }
         }
+        engine.groups.virtualThreads().forEach(Thread::interrupt);
     }
 
     /** Drops and reports the work that can never finish because a task has called {@code System.exit}. */

@@ -44,7 +44,7 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
     private record Failure(PoolFuture<?> future, Throwable cause) {}
 
     private StructuredScope(View from, Scope scope) {
-        super(from.engine, from.options.inScope(scope), from.key);
+        super(from.engine, from.options.inScope(scope), from.key, from.tenant, from.group());
         this.scope = scope;
         control = new ScopeControl(engine, scope);
     }

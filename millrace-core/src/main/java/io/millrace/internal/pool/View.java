@@ -13,6 +13,7 @@ import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.gate.Key;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
@@ -57,8 +58,13 @@ class View extends Route {
     private @Nullable View forForks;
     private @Nullable View forStages;
 
-    View(Engine engine, Options options, @Nullable Key key) {
-        super(engine.context, options, key, engine.queues.of(options.priority));
+    View(Engine engine, Options options, @Nullable Key key, @Nullable Key tenant, @Nullable Group group) {
+        super(
+                engine.context,
+                options,
+                key,
+                tenant,
+                group == null ? engine.queues.of(options.priority) : group.queue.level(options.priority));
         this.engine = engine;
     }
 
@@ -108,7 +114,7 @@ class View extends Route {
     final <T extends @Nullable Object> Job<T> newJob(Callable<T> task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        return timing == null && plain && key == null
+        return timing == null && takesPlainJobs()
                 ? new Job<>(this, task)
                 : this.<T>newRichJob(task, true, false, engine.context.hooks.capture())
                         .timedBy(timing);
@@ -118,7 +124,7 @@ class View extends Route {
     public final TaskFuture<?> submit(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
-        Job<?> job = timing == null && plain && key == null
+        Job<?> job = timing == null && takesPlainJobs()
                 ? new Job.OfRunnable(this, task)
                 : newRichJob(task, false, false, engine.context.hooks.capture()).timedBy(timing);
         engine.admission.submit(this, job);
@@ -195,7 +201,21 @@ class View extends Route {
 
     @Override
     public final View withKey(Object taskKey) {
-        return new View(engine, options, new Key(requireNonNull(taskKey, "key")));
+        return new View(engine, options, new Key(requireNonNull(taskKey, "key")), tenant, group());
+    }
+
+    @Override
+    public final View withTenant(Object id) {
+        Key whose = new Key(requireNonNull(id, "tenant"));
+        Group group = group();
+        return new View(engine, options, key, whose, group != null ? group : engine.directory.ofPool());
+    }
+
+    /** For the pieces of a loop, which stay in its group and with its tenant. */
+    final View forPieces() {
+        return group() == null
+                ? forStages().forForks()
+                : new View(engine, options.forStages().asFork(), null, tenant, group());
     }
 
     @Override
@@ -220,7 +240,7 @@ class View extends Route {
 
     @Override
     public final View forRetries() {
-        return new View(engine, options.withRetry(null), null);
+        return new View(engine, options.withRetry(null), null, tenant, group());
     }
 
     @Override
@@ -264,7 +284,7 @@ class View extends Route {
     }
 
     private View with(Options changed) {
-        return new View(engine, changed, key);
+        return new View(engine, changed, key, tenant, group());
     }
 
     final View forForks() {
@@ -281,7 +301,7 @@ class View extends Route {
         View view = forStages;
         if (view == null) {
 
-            view = new View(engine, options.forStages(), null);
+            view = new View(engine, options.forStages(), null, null, engine.directory.ofPlainTasks());
             view.forStages = view;
             forStages = view;
         }
@@ -327,6 +347,6 @@ class View extends Route {
 
     @Override
     public final Route forBareTasks() {
-        return engine.pool.withPriority(options.priority);
+        return new View(engine, Options.NONE.withPriority(options.priority), null, null, group());
     }
 }

@@ -105,8 +105,8 @@ public final class Lane extends Fifo {
     }
 
     /** Like {@link #holdBeside}, whatever the capacity and even when closed. */
-    public void forceHoldBeside() {
-        held.addAndGet(ONE_BESIDE);
+    public void forceHoldBeside(int places) {
+        held.addAndGet(ONE_BESIDE * places);
     }
 
     public void releaseBeside(int places) {
@@ -145,10 +145,15 @@ public final class Lane extends Fifo {
         return (heldWord >>> 32) + (int) heldWord;
     }
 
-    private synchronized Answer holdExactly(long capacity, long unit) {
+    /** Call before moving elements to held places, which a fast offer could otherwise miss in both counts. */
+    public void guardIfExact(long capacity) {
         if (capacity <= EXACT_CAPACITY) {
             tail.setBits(GUARDED);
         }
+    }
+
+    private synchronized Answer holdExactly(long capacity, long unit) {
+        guardIfExact(capacity);
         tail.knownHead = head.get();
         while (true) {
             long count = held.get();

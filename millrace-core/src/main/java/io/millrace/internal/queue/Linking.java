@@ -24,7 +24,7 @@ public final class Linking {
         deque.pop();
         lane.force(element, null);
         lane.moveExclusivelyIf(deque, 1, oldest -> true);
-        lane.forceHoldBeside();
+        lane.forceHoldBeside(1);
         lane.releaseBeside(1);
     }
 }

@@ -28,6 +28,9 @@ public final class Alerts extends PaddedLong {
     /** A NORMAL timer may be due. */
     public static final long TIMER_DUE = 1 << 7;
 
+    /** A group that runs on workers has tasks, or has just had. */
+    public static final long GROUPS_IN_USE = 1 << 8;
+
     public static final long HALTED = EXCESS | PAUSED | STOPPED;
 
     @SuppressWarnings("unused")

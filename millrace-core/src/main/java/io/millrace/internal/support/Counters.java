@@ -17,6 +17,8 @@ public final class Counters {
     private final LongAdder[] outcomes = adders(Outcome.values().length);
     private final LongAdder[] refusals = adders(Reason.values().length);
     private volatile long refusedAfterShutdownAt;
+    private int pendingTimers;
+    private long cancelledTimers;
 
     private static LongAdder[] adders(int count) {
         return Stream.generate(LongAdder::new).limit(count).toArray(LongAdder[]::new);
@@ -48,5 +50,23 @@ public final class Counters {
     /** How long ago a task was last refused because the pool had shut down; the greatest long if none was. */
     public long sinceRefusalAfterShutdown(long now) {
         return refusals(Reason.SHUT_DOWN) == 0 ? Long.MAX_VALUE : now - refusedAfterShutdownAt;
+    }
+
+    /** Needs the timers' lock, as do the three that follow. */
+    public void addPendingTimers(int change) {
+        pendingTimers += change;
+    }
+
+    public int pendingTimers() {
+        return pendingTimers;
+    }
+
+    /** Counts a timer that was cancelled before it had a job. */
+    public void countCancelledTimer() {
+        cancelledTimers++;
+    }
+
+    public long cancelledTimers() {
+        return cancelledTimers;
     }
 }

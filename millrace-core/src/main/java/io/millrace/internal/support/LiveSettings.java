@@ -30,8 +30,6 @@ public final class LiveSettings {
     public final long keepAliveNanos;
     public final long agingNanos;
     public final long capacity;
-    /** The hard limit on a queue's length: the capacity plus {@link #BEYOND_CAPACITY}. */
-    public final long ceiling;
 
     /** Whether workers may hold tasks in their own deques, which makes the bound and the order approximate. */
     public final boolean buffered;
@@ -47,7 +45,7 @@ public final class LiveSettings {
 
     public LiveSettings(PoolConfig config, int cores) {
         this.config = config;
-        minThreads = config.minThreads();
+        minThreads = config.virtualThreads() ? 0 : config.minThreads();
         maxThreads = config.maxThreads();
         rescueThreads = config.maxThreadsChosen() ? maxThreads : 2 * maxThreads;
         int coreThreads = config.sizing().coreThreads();
@@ -55,7 +53,7 @@ public final class LiveSettings {
         keepAliveNanos = nanos(config.keepAlive());
         agingNanos = nanos(config.aging());
         capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : Lane.UNBOUNDED;
-        ceiling = capacity + BEYOND_CAPACITY;
+
         buffered = capacity > Lane.EXACT_CAPACITY && maxThreads > 1;
         retiresEarly = config.sizing().kind() == Sizing.Kind.WATERMARKS && maxThreads > minThreads;
         shedding = config.sheddingTarget().isPresent();

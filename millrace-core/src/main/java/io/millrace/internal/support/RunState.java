@@ -40,6 +40,9 @@ public final class RunState {
 
         /** For the timer thread, which leaves to another thread whatever may run user code. */
         void advanceWithoutUserCode();
+
+        /** Whether the current thread is a virtual thread of this pool, which termination waits for too. */
+        boolean isOnVirtualThread();
     }
 
     /** Named, so that a thread which waits out a pause can be told from one that waits in its task. */
@@ -229,7 +232,8 @@ public final class RunState {
         Thread current = Thread.currentThread();
         synchronized (lock) {
             return (state != PoolState.TERMINATED && (terminator == current || holders.contains(current)))
-                    || threads.isOwn(current);
+                    || threads.isOwn(current)
+                    || progress.isOnVirtualThread();
         }
     }
 

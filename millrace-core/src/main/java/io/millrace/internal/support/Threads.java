@@ -137,6 +137,11 @@ public final class Threads {
         };
     }
 
+    /** A virtual thread would otherwise take the class loader of whoever happens to start it. */
+    public void prepareVirtual(Thread thread) {
+        thread.setContextClassLoader(classLoader);
+    }
+
     public boolean isOwn(Thread thread) {
         return running.contains(thread);
     }

@@ -172,7 +172,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The work is there until the job is over.
-    T call(@Nullable Runner runner) throws Exception {
+    protected T call(@Nullable Runner runner) throws Exception {
         if (isCallable()) {
             return ((Callable<T>) work).call();
         }
@@ -227,7 +227,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         Object task = work;
         work = null;
         if (completeFromRun(task, result, failure, false) && failure == null) {
-            origin.context.counters.count(Outcome.COMPLETED);
+            origin.counters.count(Outcome.COMPLETED);
             onOutcome(Outcome.COMPLETED, null, task, true);
         }
     }
@@ -242,10 +242,8 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
             absorbInterrupt();
         }
         boolean completed = won && failure == null;
-        if (completed && runner != null) {
-            runner.countCompleted();
-        } else if (completed) {
-            origin.context.counters.count(Outcome.COMPLETED);
+        if (completed) {
+            countCompleted(runner);
         } else if (runner != null) {
             runner.countOtherRun();
         }
@@ -433,7 +431,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
      */
     private void recordOutcome(
             Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents, boolean started) {
-        origin.context.counters.count(outcome);
+        origin.counters.count(outcome);
         onOutcome(outcome, cause, task, hasDependents);
         RecentFailures.Way way = origin.context.failures.recent.wayOf(outcome, cause, started);
         if (way != null && way.count()) {
@@ -442,7 +440,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     /** Called once, by whoever decided the outcome. */
-    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+    protected void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         if (cause == null) {
             return;
         }
@@ -464,7 +462,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     /** Called once, when its run has returned or its start has been prevented. */
-    public void cleanUp(@Nullable Runner runner) {}
+    protected void cleanUp(@Nullable Runner runner) {}
 
     /** Takes a job that will not be picked out of whatever queue it is in. */
     void removeFromQueue() {
@@ -533,11 +531,48 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
             if (!completeAndWake(value)) {
                 return false;
             }
-            origin.context.counters.count(Outcome.CANCELLED);
+            origin.counters.count(Outcome.CANCELLED);
             onOutcome(Outcome.CANCELLED, null, null, true);
             return true;
         } finally {
             origin.context.runState.release();
         }
+    }
+
+    protected void countCompleted(@Nullable Runner runner) {
+        if (runner != null) {
+            runner.countCompleted();
+        } else {
+            origin.counters.count(Outcome.COMPLETED);
+        }
+    }
+
+    /** Whether {@link #runOutOfTurn} would run it now, as far as can be told. */
+    public boolean couldRunOn(Runner runner) {
+        return true;
+    }
+
+    /** Runs it on top of the runner's task, which waits for it. Returns false if it may not start. */
+    public boolean runOutOfTurn(Runner runner) {
+        // Its entry goes first, so that the queue neither counts it nor keeps it while it runs.
+        origin.unqueue(this, segment());
+        runner.stack.runNested(this);
+        return true;
+    }
+
+    /** Runs it as the only task of a thread that was made for it, so that it gets all of that thread's interrupts. */
+    public final void runOnOwnThread() {
+        TaskStack stack = TaskStack.acquire();
+        try {
+            stack.offerBottomFrame();
+            run(null);
+        } finally {
+            stack.release();
+        }
+    }
+
+    /** Whether something waits for it, or depends on it. */
+    public final boolean isWatched() {
+        return !isUnobserved();
     }
 }

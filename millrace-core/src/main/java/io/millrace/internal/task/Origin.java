@@ -12,6 +12,7 @@ import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.RetryBudget;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,11 @@ public abstract class Origin implements Submitter {
     public final Options options;
     public final Sampler sampler;
 
-    protected Origin(PoolContext context, Options options) {
+    /** Those of its group, or with none, of the pool. */
+    public final Counters counters;
+
+    protected Origin(PoolContext context, Options options, Counters counters) {
+        this.counters = counters;
         this.context = context;
         this.options = options;
         sampler = context.observers.samplerFor(options.priority);
@@ -61,6 +66,9 @@ public abstract class Origin implements Submitter {
     public abstract Alarms alarms();
 
     public abstract boolean hasKey();
+
+    /** Null unless its tasks belong to a group that the user has declared. */
+    public abstract @Nullable String groupName();
 
     /** The budget of what its tasks call: that of their group, or else the pool's. */
     public RetryBudget retryBudget() {

@@ -14,6 +14,7 @@ import io.millrace.internal.support.Outcome;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Delayed;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -258,7 +259,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    T call(@Nullable Runner runner) throws Exception {
+    protected T call(@Nullable Runner runner) throws Exception {
         segment = null;
         Deadline limit = deadline;
         if (limit != null) {
@@ -354,7 +355,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+    protected void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
         if (attempts == null) {
             boolean unused = tellEnd(outcome, cause, task, passedOn);
         } else {
@@ -410,7 +411,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    public void cleanUp(@Nullable Runner runner) {
+    protected void cleanUp(@Nullable Runner runner) {
         context = null;
         if (scoped != null) {
             scoped.jobLeftThread();
@@ -480,5 +481,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     @Override
     public boolean hasVisibleFuture() {
         return !detached || owner != null;
+    }
+
+    public final boolean isPeriodicRun() {
+        return owner instanceof Delayed;
     }
 }

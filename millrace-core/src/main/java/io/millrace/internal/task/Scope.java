@@ -82,7 +82,7 @@ public final class Scope {
     public boolean acceptToCancel(Job<?> job) {
         boolean accepts = failureHandler != null && state() == State.CANCELLED && !Tasks.hidesItsFuture(job.work);
         if (accepts) {
-            job.origin.context.counters.acceptedUnqueued.increment();
+            job.origin.counters.acceptedUnqueued.increment();
         }
         return accepts;
     }

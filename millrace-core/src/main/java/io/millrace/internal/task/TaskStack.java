@@ -28,6 +28,7 @@ public final class TaskStack {
     private Frame[] frames = {new Frame(null)};
 
     private int depth;
+    private boolean bottomFrameIsFree;
     private int users;
 
     /** Whether a plain {@link Thread#interrupt} has come since the top task began. Set under the lock. */
@@ -174,10 +175,20 @@ public final class TaskStack {
     static void runAsCaller(Job<?> job) {
         TaskStack stack = acquire();
         try {
-            stack.runOnTop(job, null);
+            if (stack.bottomFrameIsFree) {
+                stack.bottomFrameIsFree = false;
+                job.runInFrame(stack.top());
+            } else {
+                stack.runOnTop(job, null);
+            }
         } finally {
             stack.release();
         }
+    }
+
+    /** For a thread that has no task yet: the next that it runs as a caller is its own. */
+    void offerBottomFrame() {
+        bottomFrameIsFree = true;
     }
 
     private void runOnTop(Job<?> job, @Nullable Runner runner) {

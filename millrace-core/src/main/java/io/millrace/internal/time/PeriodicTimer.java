@@ -118,7 +118,7 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
         if (due != null) {
             dispatch(due);
         } else {
-            route.context.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
+            route.counters.acceptedUnqueued.increment(); // Its run was cancelled on the way here.
         }
     }
 

@@ -9,6 +9,7 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.Keys;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
@@ -61,7 +62,6 @@ public final class Timers implements Alarms, TaskStore {
     private boolean inFlight;
     private boolean closed;
     private int pendingTasks;
-    private long cancelledTasks;
 
     public Timers(
             PoolContext context,
@@ -100,7 +100,7 @@ public final class Timers implements Alarms, TaskStore {
                 return Reason.LIMIT_REACHED;
             }
             add(timer, deadline);
-            pendingTasks++;
+            countPending(timer, 1);
             return null;
         }
     }
@@ -129,9 +129,7 @@ public final class Timers implements Alarms, TaskStore {
             if (!alarm.isPending() || !wheel().remove(alarm)) {
                 return false;
             }
-            if (alarm.isTask()) {
-                pendingTasks--;
-            }
+            countPending(alarm, -1);
             if (sleepsLong && wheel().size() == 0) {
                 wakeThread();
             }
@@ -143,7 +141,7 @@ public final class Timers implements Alarms, TaskStore {
     boolean removeAsCancelled(Timer timer) {
         boolean removed = remove(timer);
         if (removed) {
-            cancelledTasks++;
+            timer.route.counters.countCancelledTimer();
         }
         return removed;
     }
@@ -153,7 +151,7 @@ public final class Timers implements Alarms, TaskStore {
         if (!remove(timer)) {
             return false;
         }
-        context.counters.acceptedUnqueued.increment();
+        timer.route.counters.acceptedUnqueued.increment();
         timer.leftWheelForGood();
         context.runState.advance();
         return true;
@@ -163,8 +161,8 @@ public final class Timers implements Alarms, TaskStore {
     boolean removeAsHandedBack(Timer timer) {
         boolean removed = remove(timer);
         if (removed) {
-            context.counters.acceptedUnqueued.increment();
-            context.counters.count(Outcome.HANDED_BACK);
+            timer.route.counters.acceptedUnqueued.increment();
+            timer.route.counters.count(Outcome.HANDED_BACK);
         }
         return removed;
     }
@@ -193,15 +191,23 @@ public final class Timers implements Alarms, TaskStore {
         }
     }
 
-    public int pendingTasks() {
-        synchronized (lock) {
-            return pendingTasks;
+    private void countPending(Alarm alarm, int change) {
+        if (alarm instanceof Timer timer) {
+            pendingTasks += change;
+            timer.route.counters.addPendingTimers(change);
         }
     }
 
-    public long cancelledTasks() {
+    /** The timers that are pending, of those that the given counters count. */
+    public int pendingTasks(Counters of) {
         synchronized (lock) {
-            return cancelledTasks;
+            return of.pendingTimers();
+        }
+    }
+
+    public long cancelledTasks(Counters of) {
+        synchronized (lock) {
+            return of.cancelledTimers();
         }
     }
 
@@ -339,7 +345,7 @@ public final class Timers implements Alarms, TaskStore {
             try {
                 wheel().advance(now(), FIRE_BATCH, entry -> {
                     Alarm alarm = (Alarm) entry;
-                    pendingTasks -= alarm.isTask() ? 1 : 0;
+                    countPending(alarm, -1);
                     due.add(alarm);
                 });
             } catch (OutOfMemoryError exhausted) {

@@ -31,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  * <p>The most recently parked worker is woken first, so that the others can reach their keep-alive.
  */
 public final class IdleWorkers {
+    private static final int BELOW_TARGET = 0;
+    private static final int AT_TARGET = 1;
+    private static final int AT_MAXIMUM = 2;
+
     private final PoolContext context;
     private final WorkerSet workers;
     private final RunQueues queues;
@@ -48,6 +52,9 @@ public final class IdleWorkers {
     private volatile boolean signalNeeded = true;
 
     private volatile boolean supervised;
+
+    /** How the number of workers that are awake stands to the target and to the maximum. */
+    private volatile int size = BELOW_TARGET;
 
     /** Whether a task has been denied a thread since the sizing last asked. */
     private boolean turnedAway;
@@ -279,9 +286,7 @@ public final class IdleWorkers {
         searching.addAndGet(1);
         worker.state = Worker.SEARCHING;
         // With no capacity, a free worker is the only room there is.
-        for (LevelQueue level : queues.all) {
-            level.waiters.roomMayHaveOpened();
-        }
+        queues.offerRoom();
     }
 
     void endSearch(Worker worker) {
@@ -318,6 +323,9 @@ public final class IdleWorkers {
             searching.addAndGet(-1);
         }
         signalIfWorkWaits();
+        if (queues.groupsInUse()) {
+            queues.groups().workerParks();
+        }
         context.runState.advance();
     }
 
@@ -353,12 +361,6 @@ public final class IdleWorkers {
         if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
             setInDeclaredWait(worker, false);
         }
-    }
-
-    /** Ends the waits that a task began with {@link #beginWait} and never ended. */
-    void abandonWait(Worker worker) {
-        worker.waitDepth = 1;
-        endWait(worker);
     }
 
     private void setInDeclaredWait(Worker worker, boolean waiting) {
@@ -472,6 +474,10 @@ public final class IdleWorkers {
             if (signalNeeded != matters) {
                 signalNeeded = matters;
             }
+            int threads = quota.roomBelowMaximum() <= 0 ? AT_MAXIMUM : spare <= 0 ? AT_TARGET : BELOW_TARGET;
+            if (size != threads) {
+                size = threads;
+            }
             queues.alerts.set(Alerts.SURPLUS, spare < 0);
             queues.alerts.set(Alerts.EXCESS, quota.isExceeded());
         }
@@ -515,5 +521,14 @@ public final class IdleWorkers {
         synchronized (lock) {
             return quota.noneAwake();
         }
+    }
+
+    public boolean isBelowMaximum() {
+        return size != AT_MAXIMUM;
+    }
+
+    /** Whether a signal would find a task no worker, although the maximum allows another. */
+    public boolean needsThreadBeyondTarget() {
+        return size == AT_TARGET && !hasSearcher();
     }
 }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * so that they can go first. Each of those also takes a <em>place</em>, one unit of capacity, in the main lane. So the
  * main lane enforces the bound for all, and counts a task from before it enters its side lane until after it has left.
  */
-public final class LevelQueue {
+public class LevelQueue {
     /** Created eagerly: linking a lambda allocates, and the heap may be full by then. */
     private static final Predicate<Object> ANY = Objects::nonNull;
 
@@ -42,7 +42,7 @@ public final class LevelQueue {
     /** Not a LongAdder, which may allocate, and so throw after a task has been dequeued. */
     private final PaddedLong leftSideLanes = PaddedLong.create();
 
-    LevelQueue(Priority priority, RunQueues queues) {
+    protected LevelQueue(Priority priority, RunQueues queues) {
         this.priority = priority;
         this.queues = queues;
     }
@@ -66,14 +66,14 @@ public final class LevelQueue {
         if (outbox == null) {
             lane.force(entry, job);
         } else {
-            lane.forceHoldBeside();
+            lane.forceHoldBeside(1);
             appendBeside(outbox, entry, job);
         }
     }
 
     /** Queues the job of a timer that is due, whatever the capacity. */
     public void forceDue(Job<?> job) {
-        lane.forceHoldBeside();
+        lane.forceHoldBeside(1);
         appendBeside(null, job, job);
         if (this == queues.normal) {
             queues.alerts.set(Alerts.TIMER_DUE, true);
@@ -156,7 +156,7 @@ public final class LevelQueue {
         }
     }
 
-    private void noteDeparture(Lane from, int entries) {
+    protected final void noteDeparture(Lane from, int entries) {
         if (from != lane) {
             lane.releaseBeside(entries);
             leftSideLanes.addAndGet(entries);
@@ -237,5 +237,19 @@ public final class LevelQueue {
         if ((segment == null || !remove(job, segment, job.slot)) && this == queues.normal) {
             queues.local.remove(job);
         }
+    }
+
+    public boolean isOfGroup() {
+        return false;
+    }
+
+    /** How many tasks may wait here. */
+    public long capacity() {
+        return queues.context.settings().capacity;
+    }
+
+    /** Call once a task has been queued, with no lock held. Returns whether a worker is to be signalled. */
+    public boolean onQueued(boolean mayRunUserCode) {
+        return true;
     }
 }

@@ -46,7 +46,7 @@ public final class Outboxes {
 
     /** Where a thread's tasks go: null for the main lane. A pool of one thread keeps one order for all submitters. */
     public @Nullable Outbox of(@Nullable Worker worker, LevelQueue level) {
-        if (worker == null || context.settings().maxThreads == 1) {
+        if (worker == null || context.settings().maxThreads == 1 || level.isOfGroup()) {
             return null;
         }
         if (worker.outbox.level == level) {

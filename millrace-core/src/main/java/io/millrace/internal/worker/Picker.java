@@ -103,6 +103,9 @@ public class Picker extends WorkerCounters {
      */
     public final boolean mayStayOnKey(boolean newRun) {
         long alerts = queues.alerts.get();
+        if ((alerts & Alerts.GROUPS_IN_USE) != 0 && !queues.groupsHaveWork()) {
+            alerts &= ~Alerts.GROUPS_IN_USE;
+        }
         lastPriority = Priority.NORMAL.ordinal();
         untilTurn--;
         return (alerts == 0 || (alerts == Alerts.HIGH_IN_USE && !queues.high.looksReady()))
@@ -111,30 +114,83 @@ public class Picker extends WorkerCounters {
     }
 
     private @Nullable Object nextUnderAlert(long alerts) {
+        if ((alerts & Alerts.GROUPS_IN_USE) != 0) {
+            queues.groups().endCharge(worker);
+        }
         if ((alerts & Alerts.HALTED) != 0) {
             return (alerts & (Alerts.PAUSED | Alerts.STOPPED)) == 0 ? takeIfRescuing() : null;
         }
         // A surplus worker should park, and stays only for HIGH tasks. While it stays, aged tasks still get their
         // share.
         boolean surplus = (alerts & Alerts.SURPLUS) != 0;
-        Object entry = (alerts & Alerts.AGED) != 0 && (!surplus || queues.high.looksReady()) ? nextAged() : null;
+        Object entry =
+                (alerts & Alerts.AGED) != 0 && (!surplus || queues.high.looksReady() || groupsHaveWork(queues.high))
+                        ? nextAged()
+                        : null;
         if (entry == null) {
-            entry = take(queues.high);
+            entry = takeInTurn(queues.high);
         }
         if (entry == null) {
-            entry = surplus ? takeIfRescuing() : takeDueNormal(alerts);
+            entry = surplus ? takeAsSurplus() : takeDueNormal(alerts);
         }
         if (entry != null) {
             leaveOwnToOthers();
         } else if (!surplus) {
-            entry = nextNormal();
+            entry = takeGroupTurn(queues.normal, true);
+            entry = entry != null ? entry : nextNormal();
+            entry = entry != null ? entry : takeGroupTurn(queues.normal, false);
             entry = entry != null || (alerts & Alerts.TIMER_DUE) == 0 ? entry : takeDue(queues.normal);
-            entry = entry != null ? entry : take(queues.low);
+            entry = entry != null ? entry : takeInTurn(queues.low);
         }
         if (entry != null) {
             lastServed[lastPriority] = ++alertPicks;
         }
         return entry;
+    }
+
+    /** Takes a HIGH or a LOW task, of a group or of none. */
+    private @Nullable Object takeInTurn(LevelQueue level) {
+        Object entry = takeGroupTurn(level, true);
+        entry = entry != null ? entry : take(level);
+        return entry != null ? entry : takeGroupTurn(level, false);
+    }
+
+    /** Takes a group's task of that priority. If it is {@code shared} with ungrouped work, only when it is a group's turn. */
+    private @Nullable Object takeGroupTurn(LevelQueue level, boolean shared) {
+        if (!groupsHaveWork(level)) {
+            return null;
+        }
+        boolean othersWait = shared
+                && (level.looksReady()
+                        || (level == queues.normal && (worker.hasLocalTasks() || queues.stalledOwner != null)));
+        // The children of a waiting worker go first.
+        Object turn = othersWait && outboxes.any() && outboxes.awaited(level) != null
+                ? null
+                : queues.groups().next(worker, level.priority, othersWait);
+        if (turn != null) {
+            lastPriority = level.priority.ordinal();
+            leaveOwnToOthers();
+        }
+        return turn;
+    }
+
+    private boolean groupsHaveWork(LevelQueue level) {
+        return queues.groupsInUse() && queues.groups().hasStartable(level.priority);
+    }
+
+    private @Nullable Object takeAsSurplus() {
+        Object entry = takeIfRescuing();
+        return entry != null || !queues.groupsInUse() ? entry : queues.groups().nextOutsideSizing();
+    }
+
+    /** Whether no task that is in no group has a claim on this worker. */
+    public final boolean hasNothingElse() {
+        return !queues.alerts.has(Alerts.SURPLUS | Alerts.EXCESS)
+                && !queues.normal.looksReady()
+                && !queues.high.looksReady()
+                && !queues.low.looksReady()
+                && !worker.hasLocalTasks()
+                && queues.stalledOwner == null;
     }
 
     /**
@@ -158,9 +214,10 @@ public class Picker extends WorkerCounters {
         boolean normal = isOwedAPick(queues.normal);
         Object entry = null;
         if (low && (!normal || lastServed(queues.low) < lastServed(queues.normal))) {
-            entry = take(queues.low);
+            entry = takeInTurn(queues.low);
         } else if (normal) {
             entry = takeDueInTurn(queues.normal);
+            entry = entry != null ? entry : takeGroupTurn(queues.normal, true);
             entry = entry != null || deque.isEmpty() ? entry : fairTurn();
             entry = entry != null ? entry : nextNormal();
             entry = entry != null ? entry : takeDue(queues.normal);
@@ -173,7 +230,7 @@ public class Picker extends WorkerCounters {
 
     /** A priority that is being served anyway gets no extra pick, so urgent work never waits behind its aged tasks. */
     private boolean isOwedAPick(LevelQueue level) {
-        return alertPicks - lastServed(level) >= PICKS_PER_AGED_TASK - 1 && level.hasAgedTask();
+        return alertPicks - lastServed(level) >= PICKS_PER_AGED_TASK - 1 && queues.hasAgedTask(level);
     }
 
     private long lastServed(LevelQueue level) {
@@ -450,8 +507,8 @@ public class Picker extends WorkerCounters {
     }
 
     /** For a task that was handed to this worker: its priority, and its {@link #depth}. */
-    final void noteGiven(LevelQueue level, int taskDepth, boolean asRescuer) {
-        lastPriority = level.priority.ordinal();
+    public final void noteGiven(Priority priority, int taskDepth, boolean asRescuer) {
+        lastPriority = priority.ordinal();
         depth = taskDepth;
         rescuing = asRescuer;
     }

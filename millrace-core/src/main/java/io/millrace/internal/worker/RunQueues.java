@@ -11,6 +11,7 @@ import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.task.UnstartedTasks;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,13 @@ public final class RunQueues implements TaskStore {
     /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
     volatile @Nullable Worker stalledOwner;
 
-    RunQueues(PoolContext context, WorkerSet workers) {
+    final PoolContext context;
+
+    private final Supplier<GroupedWork> groups;
+
+    RunQueues(PoolContext context, WorkerSet workers, Supplier<GroupedWork> groups) {
+        this.context = context;
+        this.groups = groups;
 
         local = new LocalQueues(workers);
         alerts = context.runState.alerts;
@@ -52,17 +59,31 @@ public final class RunQueues implements TaskStore {
 
     /** Never misses a task whose submitter has already looked for an idle worker. */
     public boolean hasWork() {
-        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
+        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks() || groupsHaveWork();
+    }
+
+    GroupedWork groups() {
+        return groups.get();
+    }
+
+    boolean groupsInUse() {
+        return alerts.has(Alerts.GROUPS_IN_USE);
+    }
+
+    boolean groupsHaveWork() {
+        return groupsInUse() && groups().hasStartable();
     }
 
     /** Causes producers less cache contention than {@link #hasWork}, but misses a task that is not yet published. */
     boolean looksReady() {
-        return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks();
+        return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks() || groupsHaveWork();
     }
 
     /** Whether any task waits, here or behind its key. */
     public boolean hasBacklog() {
-        return local.holdTasks() || high.lane.size() + normal.lane.size() + low.lane.size() > 0;
+        return local.holdTasks()
+                || high.lane.size() + normal.lane.size() + low.lane.size() > 0
+                || groups().holdsTasks();
     }
 
     /** How many tasks could start if there were threads for them, those of waiting submitters included. */
@@ -71,13 +92,16 @@ public final class RunQueues implements TaskStore {
         for (LevelQueue level : all) {
             count += Math.max(0, level.lane.size() - level.countHeldByKeys()) + level.waiters.count();
         }
-        return count + local.countSlots();
+        return count + local.countSlots() + (groupsInUse() ? groups().countStartable() : 0);
     }
 
     /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
     public void offerRoom() {
         for (LevelQueue level : all) {
             level.waiters.roomMayHaveOpened();
+        }
+        if (groupsInUse()) {
+            groups().offerRoom();
         }
     }
 
@@ -86,6 +110,7 @@ public final class RunQueues implements TaskStore {
         for (LevelQueue level : all) {
             level.waiters.wakeAll();
         }
+        groups().wakeAll();
     }
 
     /** Whether one more thread would start a task, whether it is queued or its submitter is waiting for room. */
@@ -111,6 +136,7 @@ public final class RunQueues implements TaskStore {
         for (LevelQueue level : all) {
             level.lane.close();
         }
+        groups().close();
     }
 
     @Override
@@ -184,5 +210,10 @@ public final class RunQueues implements TaskStore {
                 }
             }
         }
+    }
+
+    /** Whether a task of that priority, in a group or in none, has waited past the aging time. */
+    public boolean hasAgedTask(LevelQueue level) {
+        return level.hasAgedTask() || (groupsInUse() && groups().hasAged(level.priority));
     }
 }

@@ -1,6 +1,7 @@
 package io.millrace.internal.worker;
 
 import io.millrace.internal.events.PoolContext;
+import java.util.function.Supplier;
 
 /** The workers of one pool, and the queues from which they take tasks. */
 public final class Scheduler {
@@ -10,11 +11,11 @@ public final class Scheduler {
     public final RunQueues queues;
     public final IdleWorkers idle;
 
-    public Scheduler(PoolContext context, Wakeups wakeups) {
+    public Scheduler(PoolContext context, Wakeups wakeups, Supplier<GroupedWork> groups) {
         this.context = context;
         this.wakeups = wakeups;
         workers = new WorkerSet(context);
-        queues = new RunQueues(context, workers);
+        queues = new RunQueues(context, workers, groups);
         idle = new IdleWorkers(context, workers, queues, wakeups, reason -> new Worker(this, reason));
     }
 }

@@ -106,6 +106,9 @@ public final class Worker extends Runner implements Runnable {
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
 
+    /** What that is between tasks. Other threads read it long after it was written. */
+    private int restingWaitDepth;
+
     // Written before the store to state that ends RESERVED, and read after it.
     private @Nullable Object handOff;
     private @Nullable LevelQueue handOffSource;
@@ -164,7 +167,7 @@ public final class Worker extends Runner implements Runnable {
             scheduler.idle.confirmStart(this);
             scheduler.wakeups.workerStarted();
             changeState(TAKING, SEARCHING);
-            boolean working = perform(search.resume());
+            boolean working = start(search.resume());
             while (working) {
                 working = runNext();
             }
@@ -179,7 +182,15 @@ public final class Worker extends Runner implements Runnable {
     private boolean runNext() {
         runPlain();
         Object entry = picker.next();
-        return perform(entry != null ? entry : search.begin());
+        return start(entry != null ? entry : search.begin());
+    }
+
+    private boolean start(@Nullable Object entry) {
+        if (entry instanceof GroupedWork.Turn turn) {
+            turn.run(this);
+            return true;
+        }
+        return perform(entry);
     }
 
     /** The hottest loop has no rare case in it, so the JIT compiles it once, and not again for each that turns up. */
@@ -198,13 +209,12 @@ public final class Worker extends Runner implements Runnable {
     }
 
     /** Runs one queue entry, a job or a bare Runnable. Returns false if there was none. */
-    private boolean perform(@Nullable Object entry) {
+    /** Runs a task as its current one. Returns false if there is none. */
+    public boolean perform(@Nullable Object entry) {
         if (entry == null) {
             return false;
         }
-        if (alerts.has(Alerts.PAUSED)) {
-            context.runState.awaitResume(); // It was picked as the pause began, and may have been submitted after.
-        }
+        awaitResume();
         if (interruptSent) {
             dropInterruptOfLastTask();
         }
@@ -220,10 +230,44 @@ public final class Worker extends Runner implements Runnable {
         } catch (Throwable failure) {
             failed(entry, failure);
         }
-        if (waitDepth != 0) {
-            scheduler.idle.abandonWait(this);
-        }
+        closeLeftOverWait();
         return true;
+    }
+
+    /** For a task that was picked as a pause began, and may have been submitted after. */
+    public void awaitResume() {
+        if (alerts.has(Alerts.PAUSED)) {
+            context.runState.awaitResume();
+        }
+    }
+
+    /** For a task that it has run some other way than by {@link #perform}, and whose outcome is counted elsewhere. */
+    public void endOtherRun() {
+        picker.countOtherRun();
+        closeLeftOverWait();
+    }
+
+    /** A task may have ended without closing a declared wait. */
+    private void closeLeftOverWait() {
+        if (waitDepth != restingWaitDepth) {
+            waitDepth = restingWaitDepth + 1;
+            endBlocking();
+        }
+    }
+
+    /** From now on it does not count against the pool's target, since its group has a limit of its own. */
+    public void leaveSizing() {
+        restingWaitDepth = 1;
+        beginBlocking();
+    }
+
+    public void rejoinSizing() {
+        endBlocking();
+        restingWaitDepth = 0;
+    }
+
+    public boolean isOutsideSizing() {
+        return restingWaitDepth != 0;
     }
 
     /**
@@ -287,7 +331,7 @@ public final class Worker extends Runner implements Runnable {
     Object takeHandOff() {
         Object entry = handOff;
         if (handOffSource != null) {
-            picker.noteGiven(handOffSource, handOffDepth, handOffRescues);
+            picker.noteGiven(handOffSource.priority, handOffDepth, handOffRescues);
         }
         handOff = null;
         handOffSource = null;
@@ -309,7 +353,8 @@ public final class Worker extends Runner implements Runnable {
     boolean isWaiting() {
         Thread own = thread;
         return own != null
-                && (own.getState() != Thread.State.RUNNABLE || (inDeclaredWait && !longLived))
+                && (own.getState() != Thread.State.RUNNABLE
+                        || (inDeclaredWait && !longLived && waitDepth > restingWaitDepth))
                 && holdsTask();
     }
 

@@ -11,6 +11,7 @@ public final class WorkerWaits {
     private volatile @Nullable PoolFuture<?> future;
     private volatile @Nullable Job<?> rescue;
     private volatile boolean onPool;
+    private volatile @Nullable Object permit;
 
     /** Its wait for room, in any pool. */
     public RoomWaiters.@Nullable Waiter room() {
@@ -62,5 +63,14 @@ public final class WorkerWaits {
 
     public void setOnPool(boolean waits) {
         onPool = waits;
+    }
+
+    /** The permit of the innermost group task that it is running, which it can lend to a task that it waits for. */
+    public @Nullable Object permit() {
+        return permit;
+    }
+
+    public void setPermit(@Nullable Object held) {
+        permit = held;
     }
 }

@@ -1,0 +1,136 @@
+package io.millrace.internal.group;
+
+import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.gate.Key;
+import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.task.Origin;
+import io.millrace.internal.task.Runner;
+import io.millrace.internal.worker.Worker;
+import org.jspecify.annotations.Nullable;
+
+/** A job of a group, which runs only under a {@link Permit}. It may have a key too, which it waits for first. */
+public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
+    public final Group group;
+    final @Nullable Key tenant;
+
+    /** The task that submitted it, which may come to wait for it. Forgotten once it has run. */
+    volatile @Nullable Parent parent = Parent.ofCurrentThread();
+
+    /** Whether it is listed among that task's children. Written under the group's lock. */
+    volatile boolean isChild;
+
+    // Guarded by the group's lock.
+    TenantQueues.@Nullable Node node;
+    TenantQueues.@Nullable Tenant countedBehindKey;
+
+    private volatile @Nullable Permit permit;
+
+    public GroupJob(
+            Origin origin,
+            GroupLevel level,
+            @Nullable Key tenant,
+            Object work,
+            boolean callable,
+            boolean detached,
+            @Nullable CapturedContext context) {
+        super(origin, level, work, callable, detached, context);
+        this.group = level.group;
+        this.tenant = tenant;
+        if (tenant != null) {
+            group.queue.useTenants();
+        }
+    }
+
+    @Override
+    public void onQueued() {
+        super.onQueued();
+        Parent submitter = fromTimer ? null : parent;
+        if (submitter != null || (tenant != null && isHeld())) {
+            group.queue.track(this, submitter);
+        }
+    }
+
+    @Override
+    protected T call(@Nullable Runner runner) throws Exception {
+        Permit held = Permit.current();
+        if (held != null && held.entry() == this) {
+            permit = held;
+        }
+        group.queue.untrack(this);
+        return super.call(runner);
+    }
+
+    @Override
+    protected void countCompleted(@Nullable Runner runner) {
+        origin.counters.count(Outcome.COMPLETED);
+        if (runner instanceof Worker worker) {
+            worker.picker.countOtherRun();
+        }
+    }
+
+    @Override
+    protected void onOutcome(Outcome outcome, @Nullable Throwable cause, @Nullable Object task, boolean passedOn) {
+        if (outcome == Outcome.FAILED || outcome == Outcome.EXPIRED) {
+            noteAsyncFailure();
+        }
+        super.onOutcome(outcome, cause, task, passedOn);
+    }
+
+    @Override
+    protected void cleanUp(@Nullable Runner runner) {
+        try {
+            group.queue.untrack(this);
+            parent = null;
+        } finally {
+            super.cleanUp(runner);
+        }
+    }
+
+    @Nullable
+    Permit permit() {
+        return permit;
+    }
+
+    /** Lets go of a permit that has ended, which the user's future would otherwise keep. */
+    void forget(Permit ended) {
+        if (permit == ended) {
+            permit = null;
+        }
+    }
+
+    /** Whether no earlier task of its key is left. It takes no lock. */
+    boolean isAtFrontOfKey() {
+        return nextToRun() == this;
+    }
+
+    @Override
+    public Runnable keepPermit() {
+        Permit held = permit;
+        return held == null ? () -> {} : held.keep();
+    }
+
+    @Override
+    public void noteAsyncFailure() {
+        Permit held = permit;
+        if (held != null) {
+            held.noteFailure();
+        }
+    }
+
+    @Override
+    public boolean couldRunOn(Runner runner) {
+        return !group.virtual && group.couldStartOutOfTurn(this, Permit.heldBy(runner));
+    }
+
+    @Override
+    public boolean runOutOfTurn(Runner runner) {
+        Permit claimed = group.virtual ? null : group.claim(this, Permit.current());
+        if (claimed == null) {
+            return false;
+        }
+        origin.unqueue(this, segment());
+        claimed.run(() -> runner.stack.runNested(this));
+        return true;
+    }
+}

@@ -1,0 +1,516 @@
+package io.millrace.internal.group;
+
+import io.millrace.GroupConfig;
+import io.millrace.Priority;
+import io.millrace.Resize;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.Alerts;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Threads;
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.Origin;
+import io.millrace.internal.task.TaskStore;
+import io.millrace.internal.task.UnstartedTasks;
+import io.millrace.internal.worker.GroupedWork;
+import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Scheduler;
+import io.millrace.internal.worker.Wakeups;
+import io.millrace.internal.worker.Worker;
+import io.millrace.internal.worker.WorkerSet;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All the groups of one pool, as the rest of the pool sees them. It finds their tasks threads. Any thread may call it. */
+public final class Groups implements GroupedWork, TaskStore {
+    public static final int MOST = 4_096;
+
+    final PoolContext context;
+    final RunQueues queues;
+    final IdleWorkers idle;
+    final Wakeups wakeups;
+    final ActiveGroups onWorkers;
+
+    private final WorkerSet workers;
+    private final Supplier<Alarms> alarms;
+    private final VirtualThreads virtualThreads;
+
+    // Written under this object's lock.
+    private volatile Group[] all = {};
+    private volatile boolean hasDeclared;
+    private boolean closed;
+
+    public Groups(Scheduler scheduler, Supplier<Alarms> alarms) {
+        context = scheduler.context;
+        queues = scheduler.queues;
+        idle = scheduler.idle;
+        wakeups = scheduler.wakeups;
+        workers = scheduler.workers;
+        this.alarms = alarms;
+        FairShares.Share ungrouped = new FairShares.Share();
+        onWorkers = new ActiveGroups(ungrouped, inUse -> queues.alerts.set(Alerts.GROUPS_IN_USE, inUse));
+        virtualThreads = new VirtualThreads(this, ungrouped);
+    }
+
+    /**
+     * Adds a group.
+     *
+     * @param declared false for the one that has the tenants of the pool itself, or all the tasks of a pool of virtual threads
+     * @param bareOrigins gives the origin of a task that was queued with no job
+     */
+    public synchronized Group add(
+            GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
+        Group group = new Group(this, config, declared, bareOrigins);
+        Group[] more = Arrays.copyOf(all, all.length + 1);
+        more[all.length] = group;
+        all = more;
+        hasDeclared |= declared;
+        if (closed) {
+            close(group);
+        }
+        return group;
+    }
+
+    /** A snapshot, which the caller must not change. */
+    public Group[] all() {
+        return all;
+    }
+
+    boolean hasDeclared() {
+        return hasDeclared;
+    }
+
+    Alarms alarms() {
+        return alarms.get();
+    }
+
+    /** See {@link Group#signal}. */
+    boolean signal(Group group, boolean mayRunUserCode) {
+        if (!group.listed) {
+            (group.virtual ? virtualThreads.active : onWorkers).list(group);
+        }
+        if (group.virtual) {
+            virtualThreads.dispatch(group);
+        }
+        if (group.virtual ? group.queue.holdsTasks() || group.hasRoomWaiters() : !group.mayStart()) {
+            wakeups.supervise();
+            wakeups.wakeWatchdog();
+        }
+        if (group.virtual || !group.mayStart()) {
+            return false;
+        }
+        if (group.settings().outsideSizing && idle.needsThreadBeyondTarget()) {
+            if (mayRunUserCode) {
+                giveThread(group);
+            } else {
+                wakeups.supervise();
+                wakeups.tickNow();
+            }
+        }
+        return true;
+    }
+
+    void giveThreadIfAtTarget(Group group) {
+        if (idle.needsThreadBeyondTarget()) {
+            giveThread(group);
+        }
+    }
+
+    /** Starts the group's next task on a worker that is free or can be added, whatever the sizing says. */
+    private boolean giveThread(Group group) {
+        return group.hasStartable()
+                && startOnWorker(idle.reserve(Resize.Reason.GROUP_LIMIT), () -> group.startNext(-1));
+    }
+
+    private boolean startOnWorker(@Nullable Worker reserved, Supplier<@Nullable Permit> take) {
+        if (reserved == null) {
+            return false;
+        }
+        GroupTurn turn = null;
+        try {
+            Permit permit = take.get();
+            turn = permit == null ? null : new GroupTurn(permit);
+            return turn != null;
+        } finally {
+            reserved.deliver(turn, null);
+            idle.signalIfWorkWaits();
+        }
+    }
+
+    private boolean startOnVirtualThread(@Nullable Permit permit) {
+        if (permit != null) {
+            virtualThreads.start(permit);
+        }
+        return permit != null;
+    }
+
+    /** Starts a queued job that a waiting task needs, on a thread that may be beyond a maximum which nobody chose. */
+    void startOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
+        Supplier<@Nullable Permit> take = () -> {
+            Permit permit = job.isUnstarted() ? job.group.claim(job, lender) : null;
+            if (permit != null) {
+                job.origin.unqueue(job, job.segment());
+            }
+            return permit;
+        };
+        if (job.group.couldStartOutOfTurn(job, lender)) {
+            boolean unused =
+                    job.group.virtual ? startOnVirtualThread(take.get()) : startOnWorker(idle.reserveRescuer(), take);
+        }
+    }
+
+    /** What came of counting a permit and a thread as room. */
+    public enum Room {
+        NONE,
+        MADE,
+        TAKEN
+    }
+
+    /**
+     * For a queue that is full: starts its oldest task, which makes room, or with none waiting, the new one.
+     *
+     * @param accept accepts the new job without queueing it, unless the pool has shut down or its key is taken
+     */
+    public Room startForRoom(GroupJob<?> job, boolean grow, BooleanSupplier accept) {
+        Group group = job.group;
+        boolean waiting = group.hasStartable();
+        boolean[] taken = {false};
+        if (!waiting && !group.couldStartOutOfTurn(job, null)) {
+            return Room.NONE;
+        }
+        Supplier<@Nullable Permit> take = () -> {
+            Permit permit = waiting ? group.startNext(-1) : group.claim(job, null);
+            if (!waiting && permit != null) {
+                try {
+                    taken[0] = accept.getAsBoolean();
+                } finally {
+                    if (!taken[0]) {
+                        group.release(permit);
+                    }
+                }
+                return taken[0] ? permit : null;
+            }
+            return permit;
+        };
+        boolean started;
+        if (group.virtual) {
+            boolean unused = signal(group, false);
+            started = virtualThreads.hasRoom() && startOnVirtualThread(take.get());
+        } else {
+            started = startOnWorker(
+                    idle.reserve(
+                            group.settings().outsideSizing
+                                    ? Resize.Reason.GROUP_LIMIT
+                                    : grow ? Resize.Reason.QUEUE_FULL : null),
+                    take);
+        }
+        if (taken[0]) {
+            boolean unused = signal(group, false);
+            return Room.TAKEN;
+        }
+        return started || (waiting && !group.hasStartable()) ? Room.MADE : Room.NONE;
+    }
+
+    /** After a permit has been given back, or its task has returned, on a thread that may not be a worker. */
+    void permitEnded(Group group) {
+        if (group.virtual && context.settings().config.virtualThreads() && hasDeclared) {
+            virtualThreads.dispatch(group);
+            for (Group other : virtualThreads.active.listed()) {
+                other.offerRoom();
+            }
+        }
+        if (!group.hasPermits() || !context.runState.accepts(false)) {
+            context.runState.advance();
+        }
+    }
+
+    /** The workers that alone can make room in a full group; null if it can come by itself, and empty if any worker will do. */
+    public static @Nullable List<Worker> workersThatMustMove(Group group) {
+        if (group.virtual || group.isHeldBack()) {
+            return null;
+        }
+        if (group.hasStartable() || !group.hasPermits()) {
+            return List.of();
+        }
+        List<Worker> holders = new ArrayList<>();
+        for (Permit permit : group.permits(Integer.MAX_VALUE)) {
+            Worker worker = permit.worker();
+            if (worker == null) {
+                return null;
+            }
+            holders.add(worker);
+        }
+        return holders;
+    }
+
+    @Override
+    public @Nullable Turn next(Worker worker, Priority priority, boolean ungroupedWaits) {
+        Permit permit = nextForLastWorker(worker);
+        if (permit == null) {
+            permit = onWorkers.next(worker, priority.ordinal(), ungroupedWaits);
+        }
+        return permit == null ? null : new GroupTurn(permit);
+    }
+
+    /** The last worker that is not waiting serves the children of those that are, whoever's turn it is. */
+    private @Nullable Permit nextForLastWorker(Worker worker) {
+        for (Group group : onWorkers.listed()) {
+            if (group.queue.hasChildren() && group.mayStart() && isLastFree(worker)) {
+                GroupJob<?> child;
+                synchronized (group.lock) {
+                    child = group.queue.findAwaitedChild(job -> group.couldStartOutOfTurn(job, null));
+                }
+                Permit permit = child == null ? null : group.claim(child, null);
+                if (child != null && permit != null) {
+                    child.origin.unqueue(child, child.segment());
+                    return permit;
+                }
+            }
+        }
+        return null;
+    }
+
+    private boolean isLastFree(Worker worker) {
+        Worker[] everyone = workers.all();
+        if (everyone.length < context.settings().maxThreads) {
+            return false;
+        }
+        for (Worker other : everyone) {
+            if (other != worker && !other.isWaitingParent()) {
+                return false;
+            }
+        }
+        return everyone.length > 1;
+    }
+
+    @Override
+    public @Nullable Turn nextOutsideSizing() {
+        for (Group group : onWorkers.listed()) {
+            Permit permit = group.settings().outsideSizing && group.hasStartable() ? group.startNext(-1) : null;
+            if (permit != null) {
+                return new GroupTurn(permit);
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void endCharge(Worker worker) {
+        onWorkers.endCharge(worker);
+    }
+
+    @Override
+    public boolean hasStartable() {
+        return onWorkers.hasStartable();
+    }
+
+    @Override
+    public boolean hasStartable(Priority priority) {
+        for (Group group : onWorkers.listed()) {
+            if (group.hasStartable(priority.ordinal())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public boolean hasAged(Priority priority) {
+        return onWorkers.hasAged(priority.ordinal());
+    }
+
+    @Override
+    public long countStartable() {
+        long count = 0;
+        for (Group group : onWorkers.listed()) {
+            count += group.countStartable();
+        }
+        return count;
+    }
+
+    @Override
+    public void offerRoom() {
+        for (Group group : onWorkers.listed()) {
+            group.offerRoom();
+        }
+    }
+
+    @Override
+    public void wakeAll() {
+        for (Group group : all) {
+            group.wakeAll();
+        }
+    }
+
+    @Override
+    public void workerParks() {
+        boolean anyUnused = false;
+        for (Group group : onWorkers.listed()) {
+            anyUnused |= !group.isInUse();
+            if (group.queue.holdsTasks() && !group.isPaused()) {
+                wakeups.supervise();
+            }
+        }
+        if (anyUnused) {
+            onWorkers.prune();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        for (Group group : all) {
+            close(group);
+        }
+    }
+
+    private static void close(Group group) {
+        for (GroupLevel level : group.queue.levels) {
+            level.lane.close();
+        }
+    }
+
+    /** Shutting down ends every group's pause. */
+    public void resumeAll() {
+        for (Group group : all) {
+            group.setPaused(false);
+        }
+    }
+
+    /** For the supervisor. {@code anyFinished} is whether a worker has ended a task since the last tick. */
+    public void tick(long now, boolean anyFinished) {
+        long slow = LiveSettings.nanos(context.settings().config.slowTaskThreshold());
+        for (ActiveGroups active : List.of(onWorkers, virtualThreads.active)) {
+            for (Group group : active.listed()) {
+                group.queue.age(now, context.settings().agingNanos);
+                if (group.virtual) {
+                    virtualThreads.dispatch(group);
+                }
+                for (int given = 0;
+                        given < context.cores
+                                && group.settings().outsideSizing
+                                && !idle.hasSearcher()
+                                && giveThread(group); ) {
+                    given++;
+                }
+                if (!group.virtual
+                        && group.hasStartable(Priority.HIGH.ordinal())
+                        && !idle.hasSearcher()
+                        && idle.maySpare()) {
+                    startOnWorker(
+                            idle.reserve(Resize.Reason.URGENT_WORK), () -> group.startNext(Priority.HIGH.ordinal()));
+                }
+                group.loans.tick(now, anyFinished);
+            }
+            active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
+        }
+        workerParks();
+    }
+
+    /** Whether the supervisor has anything to do for a group. */
+    public boolean needTicks() {
+        for (Group group : all) {
+            if (!group.isPaused() && (group.queue.holdsTasks() || group.hasRoomWaiters())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether a virtual thread of this pool is still in its task. */
+    public boolean hasVirtualThreads() {
+        for (Group group : all) {
+            if (group.virtual && group.hasPermits() && group.hasThreadInTask()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The permits of the tasks that run on virtual threads. */
+    public Stream<Permit> virtualPermits() {
+        return Stream.of(all)
+                .filter(group -> group.virtual)
+                .flatMap(group -> group.permits(Integer.MAX_VALUE).stream());
+    }
+
+    /** The virtual threads that are in a task. */
+    public List<Thread> virtualThreads() {
+        return virtualPermits()
+                .map(Permit::thread)
+                .filter(thread -> thread != null && Threads.isVirtual(thread))
+                .toList();
+    }
+
+    /** Whether the current thread is one of this pool's virtual threads. */
+    public boolean ownsCurrentThread() {
+        Permit held = Permit.current();
+        return held != null && held.group.groups == this && held.group.virtual;
+    }
+
+    /** A task whose permit is still out counts too. */
+    @Override
+    public boolean holdsTasks() {
+        for (Group group : all) {
+            if (group.holdsTasksOrPermits()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public long countQueued(Priority priority) {
+        return Stream.of(all)
+                .mapToLong(group -> group.queue.countQueued(priority))
+                .sum();
+    }
+
+    @Override
+    public long oldestWaitNanos(Priority priority, long now) {
+        return Stream.of(all)
+                .mapToLong(group -> group.queue.oldestWaitNanos(priority, now))
+                .max()
+                .orElse(0);
+    }
+
+    @Override
+    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
+        for (Group group : all) {
+            group.queue.forEachOlderThan(priority, age, now, action);
+        }
+    }
+
+    @Override
+    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        return Stream.of(all)
+                .map(group -> group.queue.findJob(test))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
+    public void takeForStop(UnstartedTasks into) {
+        for (Group group : all) {
+            group.queue.takeForStop(into);
+        }
+    }
+
+    @Override
+    public void forEachWaiting(long now, Predicate<Waiting> visitor) {
+        for (Group group : all) {
+            group.queue.forEachWaiting(now, visitor);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+package io.millrace.internal.group;
+
+import io.millrace.Priority;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.Runner;
+import io.millrace.internal.worker.Worker;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The right of one task to run in its group. It is made with the task in hand, runs that on some thread, and is given back
+ * when the task returns, or later if the task has asked to keep it. A worker may use one for task after task.
+ *
+ * <p>A permit with a lender does not count against the limit: the lender's task waits for it, and does nothing meanwhile.
+ */
+public final class Permit {
+    private static final ThreadLocal<@Nullable Permit> CURRENT = new ThreadLocal<>();
+
+    /** Spares threads the thread-local. Only a thread that holds a permit needs to see it true, and each sets it itself. */
+    private static boolean anyHeld;
+
+    final Group group;
+
+    // Guarded by the group's lock.
+    @Nullable
+    Permit previous;
+
+    @Nullable
+    Permit next;
+
+    @Nullable
+    Permit lender;
+
+    volatile @Nullable Permit borrower;
+    TenantQueues.@Nullable Tenant tenant;
+    boolean hasReservedStart;
+    Priority priority = Priority.NORMAL;
+
+    /** When its task began, if its group has an adaptive limit or runs on virtual threads; otherwise zero. */
+    long startedAt;
+
+    /** Whether it was lent for a wait that the pool knows nothing of. */
+    volatile boolean lentOnAGuess;
+
+    /** When a task that borrowed it so last returned, or zero. */
+    long loanEndedAt;
+
+    /** What its task waits for, without a time limit or for room. */
+    volatile @Nullable PoolFuture<?> awaited;
+
+    volatile @Nullable Group awaitsRoomIn;
+
+    /** The places beyond a capacity that its task has taken. Its own thread only. */
+    int overdraft;
+
+    private @Nullable Object entry;
+    private volatile @Nullable Thread thread;
+    private @Nullable Worker worker;
+    private @Nullable Parent submitter;
+    private @Nullable Parent asParent;
+    private volatile boolean failed;
+
+    /** Set once its task has asked to keep it: how many of the task's return and the release are still to come. */
+    private @Nullable AtomicInteger claims;
+
+    Permit(Group group) {
+        this.group = group;
+    }
+
+    /** The permit of the innermost group task that the current thread is running. */
+    public static @Nullable Permit current() {
+        return anyHeld ? CURRENT.get() : null;
+    }
+
+    static @Nullable Permit heldBy(Runner runner) {
+        return runner instanceof Worker worker && worker.waits.permit() instanceof Permit held ? held : null;
+    }
+
+    /** Its task: a bare Runnable or a job. Another thread may see one that has just ended. */
+    public @Nullable Object entry() {
+        return entry;
+    }
+
+    void setEntry(@Nullable Object task) {
+        if (entry instanceof GroupJob<?> job) {
+            job.forget(this);
+        }
+        entry = task;
+        submitter = task instanceof GroupJob<?> job ? job.parent : null;
+    }
+
+    /** Null before its task has a thread, and after it has returned. */
+    public @Nullable Thread thread() {
+        return thread;
+    }
+
+    void setThread(Thread starting) {
+        thread = starting;
+    }
+
+    @Nullable
+    Worker worker() {
+        return thread == null ? null : worker;
+    }
+
+    public Priority priority() {
+        return priority;
+    }
+
+    /** How long its task has run, if it is on a virtual thread. */
+    public long runningNanos(long now) {
+        return startedAt == 0 ? 0 : Math.max(0, now - startedAt);
+    }
+
+    /** Runs its task on the current thread, and gives the permit back. */
+    public void run(Runnable task) {
+        Permit outer = enter();
+        try {
+            task.run();
+        } finally {
+            if (exit(outer)) {
+                group.release(this);
+            }
+        }
+    }
+
+    /** Returns the permit that the thread held before. */
+    @Nullable
+    Permit enter() {
+        Permit outer = current();
+        anyHeld = true;
+        CURRENT.set(this);
+        worker = Worker.current();
+        thread = Thread.currentThread();
+        if (worker != null) {
+            worker.waits.setPermit(this);
+        }
+        group.starting(this);
+        return outer;
+    }
+
+    /** Returns whether the caller must now give it back. */
+    boolean exit(@Nullable Permit outer) {
+        endTask();
+        thread = null;
+        CURRENT.set(outer);
+        if (worker != null) {
+            worker.waits.setPermit(outer);
+        }
+        return claims == null || claims.decrementAndGet() == 0;
+    }
+
+    void endTask() {
+        if (asParent != null) {
+            asParent.end();
+            asParent = null;
+            overdraft = 0;
+        }
+    }
+
+    Parent asParent() {
+        if (asParent == null) {
+            asParent = new Parent(this, null, submitter);
+        }
+        return asParent;
+    }
+
+    boolean wasSubmittedByATask() {
+        return submitter != null;
+    }
+
+    /** Keeps it beyond its task's return, until the result is run. */
+    Runnable keep() {
+        if (claims == null) {
+            claims = new AtomicInteger(1);
+        }
+        AtomicInteger open = claims;
+        AtomicBoolean released = new AtomicBoolean();
+        open.incrementAndGet();
+        return () -> {
+            if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
+                group.release(this);
+            }
+        };
+    }
+
+    boolean isKept() {
+        return claims != null;
+    }
+
+    void noteFailure() {
+        failed = true;
+    }
+
+    boolean hasFailed() {
+        return failed;
+    }
+
+    /** For its own thread, which is about to wait for a future without a time limit; with null, has done so. */
+    public void setAwaited(@Nullable PoolFuture<?> future) {
+        awaited = future;
+        if (future != null) {
+            group.loans.lendIfNeeded(this);
+        }
+    }
+}

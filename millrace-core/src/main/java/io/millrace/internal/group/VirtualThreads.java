@@ -1,0 +1,166 @@
+package io.millrace.internal.group;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.Priority;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.Alarm;
+import io.millrace.internal.support.HeapRetry;
+import io.millrace.internal.support.Log;
+import io.millrace.internal.task.Job;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the tasks of groups that have chosen virtual threads. Whoever makes a task able to start, starts its thread: a
+ * submitter, the timer thread, or a task that has just ended. No worker takes part.
+ */
+final class VirtualThreads {
+    /** How long after the last task the JVM may still be kept alive. */
+    private static final long KEEP_ALIVE_NANOS = 100_000_000;
+
+    private static final int PICKS_PER_AGED_TASK = 4;
+
+    final ActiveGroups active;
+
+    private final Groups groups;
+    private final PoolContext context;
+    private final AtomicBoolean keepingAlive = new AtomicBoolean();
+
+    private volatile @Nullable ThreadFactory factory;
+    private int picks;
+
+    /** Virtual threads are daemons. The timer thread is not, unless the pool is, and it lasts while an alarm is set. */
+    private final Alarm keepAlive = new Alarm() {
+        @Override
+        public boolean isTask() {
+            return false;
+        }
+
+        @Override
+        public void fire() {
+            keepingAlive.set(false);
+            active.prune();
+            if (active.listed().length > 0) {
+                keepJvmAlive();
+            }
+        }
+    };
+
+    VirtualThreads(Groups groups, FairShares.Share ungrouped) {
+        this.groups = groups;
+        context = groups.context;
+        active = new ActiveGroups(ungrouped, inUse -> {});
+    }
+
+    /** Starts all of the group's tasks that may start, and under a limit for the whole pool, any group's. */
+    void dispatch(Group group) {
+        keepJvmAlive();
+        groups.wakeups.wakeWatchdog();
+        Permit permit;
+        while ((permit = isLimitShared() ? nextUnderSharedLimit() : group.hasStartable() ? group.startNext(-1) : null)
+                != null) {
+            start(permit);
+        }
+    }
+
+    private boolean isLimitShared() {
+        return groups.hasDeclared() && GroupSettings.hasVirtualLimit(context.settings());
+    }
+
+    /** Whether the pool's own limit lets one more task start. */
+    boolean hasRoom() {
+        int running = 0;
+        for (Group group : active.listed()) {
+            running += group.running();
+        }
+        return !isLimitShared() || running < context.settings().config.maxThreads();
+    }
+
+    private synchronized @Nullable Permit nextUnderSharedLimit() {
+        Permit permit = null;
+        while (permit == null && hasRoom() && active.hasStartable() && !context.runState.isHalted()) {
+            int aged = ++picks % PICKS_PER_AGED_TASK == 0 ? picks / PICKS_PER_AGED_TASK % 2 + 1 : 0;
+            permit = aged > 0 && active.hasAged(aged) ? active.next(null, aged, false) : null;
+            for (int priority = 0; permit == null && priority < Priority.values().length; priority++) {
+                permit = active.next(null, priority, false);
+            }
+            if (permit == null) {
+                break;
+            }
+        }
+        return permit;
+    }
+
+    /** With the heap full it waits, since the task has left its queue. */
+    void start(Permit permit) {
+        while (true) {
+            try {
+                Thread thread = factory().newThread(() -> run(permit));
+                context.threads.prepareVirtual(thread);
+                permit.setThread(thread);
+                thread.start();
+                return;
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
+    }
+
+    private void run(Permit permit) {
+        Permit outer = permit.enter();
+        try {
+            // A stop sets its flag and then interrupts the threads that it finds.
+            if (context.runState.isInterrupting()) {
+                Thread.currentThread().interrupt();
+            }
+            if (context.runState.isPaused()) {
+                context.runState.awaitResume();
+            }
+            if (permit.entry() instanceof Job<?> job) {
+                job.runOnOwnThread();
+            } else {
+                permit.group.runBare((Runnable) requireNonNull(permit.entry()), permit);
+            }
+        } catch (Throwable failure) {
+            Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
+        } finally {
+            active.endCharge(permit);
+            if (permit.exit(outer)) {
+                permit.group.release(permit);
+            } else {
+                groups.permitEnded(permit.group);
+            }
+        }
+    }
+
+    private void keepJvmAlive() {
+        if (!keepingAlive.get() && keepingAlive.compareAndSet(false, true)) {
+            try {
+                groups.alarms().add(keepAlive, groups.alarms().now() + KEEP_ALIVE_NANOS);
+            } catch (OutOfMemoryError noThread) {
+                keepingAlive.set(false);
+            }
+        }
+    }
+
+    /** By reflection, so that the same classes load on Java 17. */
+    private ThreadFactory factory() {
+        ThreadFactory known = factory;
+        if (known == null) {
+            try {
+                Class<?> type = Class.forName("java.lang.Thread$Builder");
+                Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+                type.getMethod("name", String.class).invoke(builder, context.name + "-virtual");
+                type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, false);
+                known = (ThreadFactory) type.getMethod("factory").invoke(builder);
+            } catch (ReflectiveOperationException checkedByTheBuilder) {
+                throw new LinkageError("no virtual threads", checkedByTheBuilder);
+            }
+            factory = known;
+        }
+        return known;
+    }
+}

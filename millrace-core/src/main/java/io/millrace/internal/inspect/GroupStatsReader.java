@@ -1,0 +1,47 @@
+package io.millrace.internal.inspect;
+
+import io.millrace.PoolStats;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Permit;
+import io.millrace.internal.time.Timers;
+import java.util.List;
+import java.util.Objects;
+
+/** Reads one group's stats. */
+public final class GroupStatsReader {
+    /** The threads of so many permits are looked at, and the rest are taken to be like them. */
+    private static final int SAMPLE = 512;
+
+    private final Group group;
+    private final Timers timers;
+    private long accepted;
+
+    public GroupStatsReader(Group group, Timers timers) {
+        this.group = group;
+        this.timers = timers;
+    }
+
+    public synchronized PoolStats read() {
+        TaskCounts counts = new TaskCounts(timers);
+        counts.add(group);
+        accepted = Math.max(accepted, counts.accepted);
+        counts.accepted = accepted;
+        return counts.toStats(threadsOf(group), group.queue);
+    }
+
+    static TaskCounts.Threads threadsOf(Group group) {
+        List<Permit> sample = group.permits(SAMPLE);
+        double scale = sample.size() < SAMPLE ? 1 : Math.max(1, group.countPermits() / (double) SAMPLE);
+        List<Thread> threads = sample.stream()
+                .map(Permit::thread)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        int busy = (int) (threads.size() * scale);
+        int blocked = (int) (threads.stream()
+                        .filter(thread -> thread.getState() != Thread.State.RUNNABLE)
+                        .count()
+                * scale);
+        return new TaskCounts.Threads(busy, busy, blocked, group.peakPermits(), 0, 0, 0);
+    }
+}

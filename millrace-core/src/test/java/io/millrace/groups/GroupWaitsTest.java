@@ -1,0 +1,211 @@
+package io.millrace.groups;
+
+import static io.millrace.testing.Waits.await;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.Overflow;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Guarantee 29: tasks that hold every permit and wait for their own group do not deadlock. */
+class GroupWaitsTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    enum Wait {
+        JOIN(group -> group.submit(() -> {}).join()),
+        FORK(group -> group.fork(() -> {}).join()),
+        STAGES(group -> group.submit(() -> 1)
+                .thenApplyAsync(one -> one + 1, group)
+                .thenApplyAsync(two -> two + 1, group)
+                .join()),
+        TIMED(group -> result(group.submit(() -> {}))),
+        ALL_OF(group -> CompletableFuture.allOf(group.submit(() -> {}), group.submit(() -> {}))
+                .join()),
+        PLAIN_CHAIN(group -> CompletableFuture.supplyAsync(() -> 1, group)
+                .thenApplyAsync(one -> one + 1, group)
+                .join()),
+        KEYED(group -> {
+            group.withKey("key").execute(() -> {});
+            group.withKey("key").submit(() -> {}).join();
+        }),
+        LOOP(group -> group.forEach(0, 50, i -> {}).join());
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final Consumer<Submitter> action;
+
+        Wait(Consumer<Submitter> action) {
+            this.action = action;
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void parentsThatHoldEveryPermitGetTheirChildrenRun(Wait wait) {
+        assertParentsEnd(pools.create().group("db", g -> g.limit(3)), wait.action, 20);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void soDoThoseThatHoldAllOfTheirTenantsPermits(Wait wait) {
+        assertParentsEnd(pools.create().group("db", g -> g.limitPerTenant(1)).withTenant("a"), wait.action, 5);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"JOIN", "FORK", "STAGES", "KEYED", "LOOP"})
+    void soDoThoseThatHoldEveryThreadAsWell(Wait wait) {
+        assertParentsEnd(pools.create(b -> b.threads(2)).group("db", g -> g.limit(2)), wait.action, 20);
+    }
+
+    @Test
+    void parentsThatWaitOnALatchDoToo() {
+        assertParentsEnd(
+                pools.create().group("db", g -> g.limit(2)),
+                group -> {
+                    CountDownLatch done = new CountDownLatch(1);
+                    group.execute(done::countDown);
+                    await(done);
+                },
+                8);
+    }
+
+    private static void assertParentsEnd(Submitter group, Consumer<Submitter> wait, int parents) {
+        List<TaskFuture<?>> futures = Stream.<TaskFuture<?>>generate(() -> group.submit(() -> wait.accept(group)))
+                .limit(parents)
+                .toList();
+        futures.forEach(Waits::result);
+    }
+
+    @Test
+    void aTreeOfJoinsNeverHasMoreThanTheLimitAtWork() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2));
+        AtomicInteger atWork = new AtomicInteger();
+        AtomicInteger most = new AtomicInteger();
+        Runnable work = () -> {
+            most.accumulateAndGet(atWork.incrementAndGet(), Math::max);
+            Thread.yield();
+            atWork.decrementAndGet();
+        };
+
+        assertThat(result(group.submit(() -> leaves(group, 6, work)))).isEqualTo(64);
+
+        assertThat(most.get()).isLessThanOrEqualTo(2);
+    }
+
+    private static int leaves(TaskGroup group, int depth, Runnable work) {
+        work.run();
+        if (depth == 0) {
+            return 1;
+        }
+        TaskFuture<Integer> left = group.submit(() -> leaves(group, depth - 1, work));
+        TaskFuture<Integer> right = group.submit(() -> leaves(group, depth - 1, work));
+        int count = left.join();
+        work.run();
+        return count + right.join();
+    }
+
+    @Test
+    void oneHolderThatIsBlockedOnSomethingElseDoesNotDisableTheRescue() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2));
+        Gate gate = pools.occupy(group, 1);
+
+        assertThat(result(group.submit(() -> group.submit(() -> "ran").join()))).isEqualTo("ran");
+
+        gate.open();
+    }
+
+    @Test
+    void aHolderThatWaitsForSomethingElseKeepsItsPermitToItself() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(1));
+        Gate gate = pools.gate();
+        CompletableFuture<TaskFuture<?>> followUp = new CompletableFuture<>();
+
+        group.execute(() -> {
+            followUp.complete(group.submit(() -> {}));
+            gate.spin();
+        });
+
+        stays(() -> assertThat(result(followUp)).isNotDone());
+        gate.open();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"JOIN", "ALL_OF"})
+    void twoGroupsThatWaitForEachOtherGoOn(Wait wait) {
+        TaskPool pool = pools.create();
+        TaskGroup first = pool.group("first", g -> g.limit(1));
+        TaskGroup second = pool.group("second", g -> g.limit(1));
+        Phaser both = new Phaser(2);
+
+        Stream.of(
+                        first.submit(() -> {
+                            both.arriveAndAwaitAdvance();
+                            wait.action.accept(second);
+                        }),
+                        second.submit(() -> {
+                            both.arriveAndAwaitAdvance();
+                            wait.action.accept(first);
+                        }))
+                .forEach(Waits::result);
+    }
+
+    @Test
+    void parentsInNoGroupCannotFillThePoolAndLeaveTheirChildrenQueued() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("db", g -> g.limit(2));
+
+        assertParentsEnd(pool, unused -> Wait.ALL_OF.action.accept(group), 600);
+    }
+
+    @Test
+    void aGroupThatFeedsItselfDoesNotDeadlockOnItsOwnQueue() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("crawl", g -> g.limit(3).queueCapacity(2).whenFull(Overflow.block()));
+        LongAdder pages = new LongAdder();
+
+        group.execute(() -> crawl(group, 6, pages));
+
+        until("all pages are visited", () -> pages.sum() == 1093);
+    }
+
+    private static void crawl(TaskGroup group, int depth, LongAdder pages) {
+        pages.increment();
+        for (int i = 0; depth > 0 && i < 3; i++) {
+            group.execute(() -> crawl(group, depth - 1, pages));
+        }
+    }
+
+    @Test
+    void aProducerInsideTheGroupGetsBackPressure() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2).queueCapacity(3));
+        Gate gate = pools.gate();
+
+        TaskFuture<?> producer = group.submit(() -> IntStream.range(0, 50).forEach(i -> group.execute(gate)));
+
+        until("the queue is full", () -> gate.arrivals() == 1 && group.stats().queued() == 3);
+        stays(() -> assertThat(group.stats().queued()).isEqualTo(3));
+        gate.open();
+        result(producer);
+    }
+}
