@@ -116,9 +116,7 @@ public final class Fairness {
         sample.finishedLately = finished - sample.finished;
         sample.finished = finished;
         sample.seen = true;
-        if (progress || !worker.holdsTask()) {
-            sample.progressAt = now;
-        }
+
         return progress;
     }
 

@@ -7,7 +7,6 @@ final class WorkerSample {
     boolean seen;
     long finished;
     long finishedLately;
-    long progressAt;
     long dequeTop;
     long dequeMovedAt;
     long overdueAt;

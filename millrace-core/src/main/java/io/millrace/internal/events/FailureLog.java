@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,15 @@ final class FailureLog {
         this.poolName = poolName;
         this.countLater = countLater;
         this.clock = clock;
+    }
+
+    /** Makes a call into one of the user's listeners, and logs what it throws. */
+    <T> void tell(String role, T argument, Consumer<? super T> call) {
+        try {
+            call.accept(argument);
+        } catch (Throwable failure) {
+            write(Level.WARNING, role, " threw", failure);
+        }
     }
 
     /** The message is the subject and then the predicate. Only the predicate is compared to decide what is alike. */

@@ -3,7 +3,6 @@ package io.millrace.internal.events;
 import io.millrace.ContextPropagator;
 import io.millrace.PoolConfig;
 import io.millrace.TaskListener;
-import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +35,7 @@ public final class Hooks {
 
     public void tell(Consumer<TaskListener> event) {
         for (TaskListener listener : listeners) {
-            try {
-                event.accept(listener);
-            } catch (Throwable failure) {
-                log.write(Level.WARNING, "a task listener", " threw", failure);
-            }
+            log.tell("a task listener", listener, event);
         }
     }
 }

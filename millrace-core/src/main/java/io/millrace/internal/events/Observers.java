@@ -32,15 +32,13 @@ public final class Observers {
     private final List<Sampler> samplers = List.of(new Sampler(), new Sampler(), new Sampler(), new Sampler());
 
     private final String poolName;
+    private final FailureLog log;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
     private final Queue<Resize> pendingResizes = new ConcurrentLinkedQueue<>();
     private boolean closed;
 
     private final class Entry implements Subscription {
         final PoolObserver observer;
-
-        /** One that throws for every task must not flood the log. */
-        volatile boolean hasThrown;
 
         Entry(PoolObserver observer) {
             this.observer = observer;
@@ -56,8 +54,9 @@ public final class Observers {
         }
     }
 
-    Observers(String poolName) {
+    Observers(String poolName, FailureLog log) {
         this.poolName = poolName;
+        this.log = log;
     }
 
     /** Shows the new pool to the monitors on the class path. */
@@ -96,7 +95,7 @@ public final class Observers {
                 return entry;
             }
         }
-        tell(entry, PoolObserver::onTerminated);
+        log.tell("an observer", observer, PoolObserver::onTerminated);
         return entry;
     }
 
@@ -168,18 +167,7 @@ public final class Observers {
 
     private void tellAll(Consumer<PoolObserver> event) {
         for (Entry entry : entries) {
-            tell(entry, event);
-        }
-    }
-
-    private void tell(Entry entry, Consumer<PoolObserver> event) {
-        try {
-            event.accept(entry.observer);
-        } catch (Throwable failure) {
-            if (!entry.hasThrown) {
-                entry.hasThrown = true;
-                Log.write(Level.WARNING, poolName, "an observer threw; it will not be logged again", failure);
-            }
+            log.tell("an observer", entry.observer, event);
         }
     }
 

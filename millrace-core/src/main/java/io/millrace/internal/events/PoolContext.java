@@ -28,7 +28,7 @@ public final class PoolContext {
         runState = new RunState(threads, progress);
         failures = new Failures(config, threads);
         hooks = new Hooks(config, failures.log);
-        observers = new Observers(name);
+        observers = new Observers(name, failures.log);
     }
 
     /** They can change at any moment, so a caller that needs two of them reads this once. */

@@ -2,8 +2,6 @@ package io.millrace.internal.events;
 
 import io.millrace.Finding;
 import io.millrace.Subscription;
-import io.millrace.internal.support.Log;
-import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +10,7 @@ import java.util.function.Consumer;
 
 /** Those who asked to be told of findings. Only the {@code Watchdog}'s thread delivers. */
 public final class Subscribers {
-    private final String poolName;
+    private final FailureLog log;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
     private record Topic(Finding.Kind kind, String subject) {}
@@ -32,11 +30,7 @@ public final class Subscribers {
             for (Finding finding : findings) {
                 if (entries.contains(this)
                         && toldAt.putIfAbsent(new Topic(finding.kind(), finding.subject()), now) == null) {
-                    try {
-                        subscriber.accept(finding);
-                    } catch (Throwable failure) {
-                        Log.write(Level.WARNING, poolName, "a subscriber to findings threw", failure);
-                    }
+                    log.tell("a subscriber to findings", finding, subscriber);
                 }
             }
         }
@@ -47,8 +41,8 @@ public final class Subscribers {
         }
     }
 
-    public Subscribers(String poolName) {
-        this.poolName = poolName;
+    public Subscribers(PoolContext context) {
+        log = context.failures.log;
     }
 
     public Subscription add(long quietNanos, Consumer<? super Finding> subscriber) {

@@ -59,7 +59,7 @@ public final class Watchdog {
         this.timers = timers;
         this.sampler = sampler;
 
-        subscribers = new Subscribers(context.name);
+        subscribers = new Subscribers(context);
     }
 
     /** Sees to it that the pool is being watched. Runs no user code. */

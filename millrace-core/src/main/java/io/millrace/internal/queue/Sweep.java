@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A repeated search of one queue, which does not look again at the slots that it has ruled out. While the head stands
  * still, removed slots pile up behind it without limit, and a search from the head would cross them all each time.
  */
-public final class Sweep {
+final class Sweep {
     private final Fifo queue;
     private final Predicate<Object> test;
 
@@ -21,13 +21,13 @@ public final class Sweep {
     private WeakReference<Segment> resumeIn = new WeakReference<>(null);
 
     /** An element that has once failed the test must never pass it. */
-    public Sweep(Fifo queue, Predicate<Object> test) {
+    Sweep(Fifo queue, Predicate<Object> test) {
         this.queue = queue;
         this.test = test;
     }
 
     /** Finds the oldest element that passes the test; another thread may be taking it. */
-    public synchronized @Nullable Object findOldest() {
+    synchronized @Nullable Object findOldest() {
         Segment segment = queue.head.segment;
         long index = queue.head.get();
         Segment known = resumeIn.get();
