@@ -211,7 +211,7 @@ class WorkerAdmissionTest extends ContractTest {
         TaskPool first = pools.create(small);
         TaskPool second = pools.create(small);
         TaskFuture<Integer> start = first.newFuture();
-        List<CompletableFuture<Integer>> ends = range(200).stream()
+        List<TaskFuture<Integer>> ends = range(200).stream()
                 .map(i -> start.thenApplyAsync(n -> n + 1, first)
                         .thenApplyAsync(n -> n + 1, second)
                         .thenApplyAsync(n -> n + 1, first)

@@ -151,13 +151,22 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     @Override
-    public final <U> CompletableFuture<U> newIncompleteFuture() {
+    public final <U> TaskFuture<U> newIncompleteFuture() {
         if (isAttachingOwn()) {
             ATTACHING_OWN.set(null);
-            return new CompletableFuture<>();
+            return super.newIncompleteFuture();
         }
         markFollowed();
         return Stage.derivedFrom(this);
+    }
+
+    @Override
+    protected final <U> TaskFuture<U> adopt(CompletableFuture<U> stage) {
+        TaskFuture<U> own = super.adopt(stage);
+        if (own != stage && own instanceof PoolFuture<U> copy) {
+            copy.onCompletion((value, failure) -> stage.cancel(false)); // So that its function no longer starts.
+        }
+        return own;
     }
 
     @Override
@@ -166,17 +175,17 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     }
 
     @Override
-    public final CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
+    public final TaskFuture<T> orTimeout(long timeout, TimeUnit unit) {
         return withTimeLimit(() -> super.orTimeout(timeout, unit));
     }
 
     @Override
-    public final CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
+    public final TaskFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
         return withTimeLimit(() -> super.completeOnTimeout(value, timeout, unit));
     }
 
     /** The JDK attaches a hidden stage that cancels its timer, which must not count as handling a failure. */
-    private CompletableFuture<T> withTimeLimit(Supplier<CompletableFuture<T>> setLimit) {
+    private TaskFuture<T> withTimeLimit(Supplier<TaskFuture<T>> setLimit) {
         waiters().countOwnDependent();
         ATTACHING_OWN.set(Boolean.TRUE);
         try {

@@ -1,5 +1,6 @@
 package io.millrace.internal.task;
 
+import io.millrace.TaskFuture;
 import io.millrace.internal.events.ReadMark;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
@@ -61,11 +62,11 @@ public class Stage<T extends @Nullable Object> extends StagedFuture<T> {
 
     /** A stage whose source was already done is given its result with no callback run, its own included. */
     @SuppressWarnings("NullAway") // The value is never used: a losing completion only runs the callbacks.
-    static <R> CompletableFuture<R> attached(CompletableFuture<R> derived) {
+    static <R> TaskFuture<R> attached(CompletableFuture<R> derived) {
         if (derived instanceof Stage<R> stage && stage.isDone()) {
             stage.completeAndWake(null);
         }
-        return derived;
+        return (TaskFuture<R>) derived;
     }
 
     static <R> CompletableFuture<R> needsAlso(@Nullable CompletionStage<?> other, CompletableFuture<R> derived) {

@@ -1,5 +1,6 @@
 package io.millrace.internal.task;
 
+import io.millrace.TaskFuture;
 import io.millrace.internal.events.Tasks;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +61,7 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor executor) {
+    public final TaskFuture<T> completeAsync(Supplier<? extends T> supplier, Executor executor) {
         Objects.requireNonNull(supplier);
         Origin target = Origin.of(executor);
         StageRun run = new StageRun();
@@ -102,22 +103,22 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final <U> CompletableFuture<U> thenApply(Function<? super T, ? extends U> fn) {
+    public final <U> TaskFuture<U> thenApply(Function<? super T, ? extends U> fn) {
         return Stage.attached(super.thenApply(sync().function(fn)));
     }
 
     @Override
-    public final CompletableFuture<Void> thenAccept(Consumer<? super T> fn) {
+    public final TaskFuture<Void> thenAccept(Consumer<? super T> fn) {
         return Stage.attached(super.thenAccept(sync().consumer(fn)));
     }
 
     @Override
-    public final CompletableFuture<Void> thenRun(Runnable fn) {
+    public final TaskFuture<Void> thenRun(Runnable fn) {
         return Stage.attached(super.thenRun(sync().runnable(fn)));
     }
 
     @Override
-    public final CompletableFuture<T> whenComplete(BiConsumer<? super T, ? super Throwable> fn) {
+    public final TaskFuture<T> whenComplete(BiConsumer<? super T, ? super Throwable> fn) {
         if (isAttachingOwn()) {
             return super.whenComplete(fn);
         }
@@ -125,99 +126,61 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final <U> CompletableFuture<U> handle(BiFunction<? super T, Throwable, ? extends U> fn) {
+    public final <U> TaskFuture<U> handle(BiFunction<? super T, Throwable, ? extends U> fn) {
         return Stage.attached(super.handle(sync().biFunction(handling(fn))));
     }
 
     @Override
-    public final CompletableFuture<T> exceptionally(Function<Throwable, ? extends T> fn) {
+    public final TaskFuture<T> exceptionally(Function<Throwable, ? extends T> fn) {
         return Stage.attached(super.exceptionally(sync().function(recovering(fn))));
     }
 
     @Override
-    public final CompletableFuture<T> copy() {
+    public final TaskFuture<T> copy() {
         return Stage.attached(super.copy());
     }
 
     @Override
-    public final <U> CompletableFuture<U> thenApplyAsync(Function<? super T, ? extends U> fn) {
-        return thenApplyAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U> CompletableFuture<U> thenApplyAsync(Function<? super T, ? extends U> fn, Executor executor) {
+    public final <U> TaskFuture<U> thenApplyAsync(Function<? super T, ? extends U> fn, Executor executor) {
         return Stage.attached(async(executor, (call, via) -> super.thenApplyAsync(call.function(fn), via)));
     }
 
     @Override
-    public final CompletableFuture<Void> thenAcceptAsync(Consumer<? super T> fn) {
-        return thenAcceptAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<Void> thenAcceptAsync(Consumer<? super T> fn, Executor executor) {
+    public final TaskFuture<Void> thenAcceptAsync(Consumer<? super T> fn, Executor executor) {
         return Stage.attached(async(executor, (call, via) -> super.thenAcceptAsync(call.consumer(fn), via)));
     }
 
     @Override
-    public final CompletableFuture<Void> thenRunAsync(Runnable fn) {
-        return thenRunAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<Void> thenRunAsync(Runnable fn, Executor executor) {
+    public final TaskFuture<Void> thenRunAsync(Runnable fn, Executor executor) {
         return Stage.attached(async(executor, (call, via) -> super.thenRunAsync(call.runnable(fn), via)));
     }
 
     @Override
-    public final CompletableFuture<T> whenCompleteAsync(BiConsumer<? super T, ? super Throwable> fn) {
-        return whenCompleteAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<T> whenCompleteAsync(
-            BiConsumer<? super T, ? super Throwable> fn, Executor executor) {
+    public final TaskFuture<T> whenCompleteAsync(BiConsumer<? super T, ? super Throwable> fn, Executor executor) {
         return Stage.attached(
                 async(executor, (call, via) -> super.whenCompleteAsync(call.biConsumer(observing(fn)), via)));
     }
 
     @Override
-    public final <U> CompletableFuture<U> handleAsync(BiFunction<? super T, Throwable, ? extends U> fn) {
-        return handleAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U> CompletableFuture<U> handleAsync(
-            BiFunction<? super T, Throwable, ? extends U> fn, Executor executor) {
+    public final <U> TaskFuture<U> handleAsync(BiFunction<? super T, Throwable, ? extends U> fn, Executor executor) {
         return Stage.attached(async(executor, (call, via) -> super.handleAsync(call.biFunction(handling(fn)), via)));
     }
 
     @Override
-    public final CompletableFuture<T> exceptionallyAsync(Function<Throwable, ? extends T> fn) {
-        return exceptionallyAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<T> exceptionallyAsync(Function<Throwable, ? extends T> fn, Executor executor) {
+    public final TaskFuture<T> exceptionallyAsync(Function<Throwable, ? extends T> fn, Executor executor) {
         return Stage.attached(
                 async(executor, (call, via) -> super.exceptionallyAsync(call.function(recovering(fn)), via)));
     }
 
     @Override
-    public final <U, V> CompletableFuture<V> thenCombine(
+    public final <U, V> TaskFuture<V> thenCombine(
             CompletionStage<? extends U> other, BiFunction<? super T, ? super U, ? extends V> fn) {
         return Stage.attached(Stage.needsAlso(
                 other, super.thenCombine(followed(other), syncWithOther().biFunction(fn))));
     }
 
     @Override
-    public final <U, V> CompletableFuture<V> thenCombineAsync(
-            CompletionStage<? extends U> other, BiFunction<? super T, ? super U, ? extends V> fn) {
-        return thenCombineAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U, V> CompletableFuture<V> thenCombineAsync(
+    public final <U, V> TaskFuture<V> thenCombineAsync(
             CompletionStage<? extends U> other, BiFunction<? super T, ? super U, ? extends V> fn, Executor executor) {
         return Stage.attached(Stage.needsAlso(
                 other,
@@ -225,20 +188,14 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final <U> CompletableFuture<Void> thenAcceptBoth(
+    public final <U> TaskFuture<Void> thenAcceptBoth(
             CompletionStage<? extends U> other, BiConsumer<? super T, ? super U> fn) {
         return Stage.attached(Stage.needsAlso(
                 other, super.thenAcceptBoth(followed(other), syncWithOther().biConsumer(fn))));
     }
 
     @Override
-    public final <U> CompletableFuture<Void> thenAcceptBothAsync(
-            CompletionStage<? extends U> other, BiConsumer<? super T, ? super U> fn) {
-        return thenAcceptBothAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U> CompletableFuture<Void> thenAcceptBothAsync(
+    public final <U> TaskFuture<Void> thenAcceptBothAsync(
             CompletionStage<? extends U> other, BiConsumer<? super T, ? super U> fn, Executor executor) {
         return Stage.attached(Stage.needsAlso(
                 other,
@@ -246,37 +203,26 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final CompletableFuture<Void> runAfterBoth(CompletionStage<?> other, Runnable fn) {
+    public final TaskFuture<Void> runAfterBoth(CompletionStage<?> other, Runnable fn) {
         return Stage.attached(Stage.needsAlso(
                 other, super.runAfterBoth(followed(other), syncWithOther().runnable(fn))));
     }
 
     @Override
-    public final CompletableFuture<Void> runAfterBothAsync(CompletionStage<?> other, Runnable fn) {
-        return runAfterBothAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<Void> runAfterBothAsync(CompletionStage<?> other, Runnable fn, Executor executor) {
+    public final TaskFuture<Void> runAfterBothAsync(CompletionStage<?> other, Runnable fn, Executor executor) {
         return Stage.attached(Stage.needsAlso(
                 other,
                 async(executor, (call, via) -> super.runAfterBothAsync(followed(other), call.runnable(fn), via))));
     }
 
     @Override
-    public final <U> CompletableFuture<U> applyToEither(CompletionStage<? extends T> other, Function<? super T, U> fn) {
+    public final <U> TaskFuture<U> applyToEither(CompletionStage<? extends T> other, Function<? super T, U> fn) {
         return Stage.attached(Stage.racesWith(
                 other, super.applyToEither(followed(other), syncWithOther().function(fn))));
     }
 
     @Override
-    public final <U> CompletableFuture<U> applyToEitherAsync(
-            CompletionStage<? extends T> other, Function<? super T, U> fn) {
-        return applyToEitherAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U> CompletableFuture<U> applyToEitherAsync(
+    public final <U> TaskFuture<U> applyToEitherAsync(
             CompletionStage<? extends T> other, Function<? super T, U> fn, Executor executor) {
         return Stage.attached(Stage.racesWith(
                 other,
@@ -284,18 +230,13 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final CompletableFuture<Void> acceptEither(CompletionStage<? extends T> other, Consumer<? super T> fn) {
+    public final TaskFuture<Void> acceptEither(CompletionStage<? extends T> other, Consumer<? super T> fn) {
         return Stage.attached(Stage.racesWith(
                 other, super.acceptEither(followed(other), syncWithOther().consumer(fn))));
     }
 
     @Override
-    public final CompletableFuture<Void> acceptEitherAsync(CompletionStage<? extends T> other, Consumer<? super T> fn) {
-        return acceptEitherAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<Void> acceptEitherAsync(
+    public final TaskFuture<Void> acceptEitherAsync(
             CompletionStage<? extends T> other, Consumer<? super T> fn, Executor executor) {
         return Stage.attached(Stage.racesWith(
                 other,
@@ -303,37 +244,27 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final CompletableFuture<Void> runAfterEither(CompletionStage<?> other, Runnable fn) {
+    public final TaskFuture<Void> runAfterEither(CompletionStage<?> other, Runnable fn) {
         return Stage.attached(Stage.racesWith(
                 other, super.runAfterEither(followed(other), syncWithOther().runnable(fn))));
     }
 
     @Override
-    public final CompletableFuture<Void> runAfterEitherAsync(CompletionStage<?> other, Runnable fn) {
-        return runAfterEitherAsync(other, fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<Void> runAfterEitherAsync(CompletionStage<?> other, Runnable fn, Executor executor) {
+    public final TaskFuture<Void> runAfterEitherAsync(CompletionStage<?> other, Runnable fn, Executor executor) {
         return Stage.attached(Stage.racesWith(
                 other,
                 async(executor, (call, via) -> super.runAfterEitherAsync(followed(other), call.runnable(fn), via))));
     }
 
     @Override
-    public final <U> CompletableFuture<U> thenCompose(Function<? super T, ? extends CompletionStage<U>> fn) {
+    public final <U> TaskFuture<U> thenCompose(Function<? super T, ? extends CompletionStage<U>> fn) {
         Composition<U> composition = new Composition<>();
         CompletableFuture<U> stage = super.thenCompose(composition.function(sync().function(fn)));
         return Stage.attached(composition.feeds(Stage.completedBy(composition.run, stage)));
     }
 
     @Override
-    public final <U> CompletableFuture<U> thenComposeAsync(Function<? super T, ? extends CompletionStage<U>> fn) {
-        return thenComposeAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final <U> CompletableFuture<U> thenComposeAsync(
+    public final <U> TaskFuture<U> thenComposeAsync(
             Function<? super T, ? extends CompletionStage<U>> fn, Executor executor) {
         Composition<U> composition = new Composition<>();
         return Stage.attached(composition.feeds(async(
@@ -343,19 +274,14 @@ abstract class StagedFuture<T extends @Nullable Object> extends PoolFuture<T> {
     }
 
     @Override
-    public final CompletableFuture<T> exceptionallyCompose(Function<Throwable, ? extends CompletionStage<T>> fn) {
+    public final TaskFuture<T> exceptionallyCompose(Function<Throwable, ? extends CompletionStage<T>> fn) {
         Composition<T> composition = new Composition<>();
         CompletableFuture<T> stage = super.exceptionallyCompose(composition.function(sync().function(fn)));
         return Stage.attached(composition.feeds(Stage.completedBy(composition.run, stage)));
     }
 
     @Override
-    public final CompletableFuture<T> exceptionallyComposeAsync(Function<Throwable, ? extends CompletionStage<T>> fn) {
-        return exceptionallyComposeAsync(fn, defaultExecutor());
-    }
-
-    @Override
-    public final CompletableFuture<T> exceptionallyComposeAsync(
+    public final TaskFuture<T> exceptionallyComposeAsync(
             Function<Throwable, ? extends CompletionStage<T>> fn, Executor executor) {
         Composition<T> composition = new Composition<>();
         return Stage.attached(composition.feeds(async(
