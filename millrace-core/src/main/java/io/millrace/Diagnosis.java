@@ -6,6 +6,8 @@ import java.util.List;
 /**
  * What was wrong with a pool at one moment, from {@link TaskPool#diagnose()}. Immutable. Its {@code toString} is a
  * report for people, with each finding's evidence and remedy.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface Diagnosis {
     /** {@return the name of the pool} */

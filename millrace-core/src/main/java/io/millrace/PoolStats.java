@@ -11,6 +11,8 @@ import java.time.Duration;
  * disagree by the tasks in flight; a task is counted just after its future completes.
  *
  * <p>Forks, pieces of a {@code forEach}, {@code ...Async} stages and each run of a periodic task count as tasks.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface PoolStats {
     /** {@return the number of workers; the pool's helper threads are not counted} */

@@ -2,7 +2,11 @@ package io.millrace;
 
 import java.time.Instant;
 
-/** One change in the number of a pool's workers. Changes in quick succession for one reason are recorded as one. */
+/**
+ * One change in the number of a pool's workers. Changes in quick succession for one reason are recorded as one.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface Resize {
     /** Why the number of workers changed. */
     enum Reason {

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A submission that finds the queue full follows the pool's {@link Overflow} policy, and so may wait. One that is
  * refused throws {@link TaskRejectedException}. What a thread does before it submits a task happens-before the task,
  * which happens-before the completion of its future.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface Submitter extends Executor {
     /**

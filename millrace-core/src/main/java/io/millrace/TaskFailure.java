@@ -1,6 +1,10 @@
 package io.millrace;
 
-/** A failure that would otherwise go unseen, as given to {@link PoolBuilder#onFailure}. */
+/**
+ * A failure that would otherwise go unseen, as given to {@link PoolBuilder#onFailure}.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface TaskFailure extends TaskInfo {
     /** Why the pool reports a failure. */
     enum Kind {

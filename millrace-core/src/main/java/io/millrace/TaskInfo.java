@@ -1,6 +1,10 @@
 package io.millrace;
 
-/** What a pool knows of a task. */
+/**
+ * What a pool knows of a task.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface TaskInfo {
     /** {@return the name of the pool} */
     String poolName();

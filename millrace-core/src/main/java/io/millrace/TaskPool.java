@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every submission ends in exactly one way: it runs once, is refused, is cancelled, expires, is handed back at
  * shutdown, or is dropped by a rule that the user chose. All methods are thread-safe.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface TaskPool extends Submitter, ScheduledExecutorService, AutoCloseable {
     /**

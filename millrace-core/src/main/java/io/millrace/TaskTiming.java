@@ -1,6 +1,10 @@
 package io.millrace;
 
-/** How long one task waited and ran, as given to {@link PoolObserver#onTiming}. */
+/**
+ * How long one task waited and ran, as given to {@link PoolObserver#onTiming}.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface TaskTiming extends TaskInfo {
     /** {@return the time from its submission to its start, any wait for room included; for a timer, how late it was} */
     long waitNanos();

@@ -4,7 +4,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** A thread that a {@link Finding} points at: a worker in a task, or the owner of a lock that a worker waits for. */
+/**
+ * A thread that a {@link Finding} points at: a worker in a task, or the owner of a lock that a worker waits for.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface ThreadEvidence {
     /** {@return the name of the thread} */
     String threadName();

@@ -2,7 +2,11 @@ package io.millrace.graph;
 
 import org.jspecify.annotations.Nullable;
 
-/** The results of nodes: of all of them when a run has succeeded, and of its dependencies for a running node. */
+/**
+ * The results of nodes: of all of them when a run has succeeded, and of its dependencies for a running node.
+ *
+ * <p>Only Millrace implements this interface, and it may gain methods in any release.
+ */
 public interface Results {
     /**
      * Gives a node's result, without waiting.
