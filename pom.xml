@@ -336,6 +336,75 @@
       </build>
     </profile>
 
+    <!-- Checks the libraries of the last release against their released jars, which .ci/baseline builds. -->
+    <profile>
+      <id>compatible</id>
+      <activation>
+        <property>
+          <name>api.baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <includeModules>
+                  <includeModule>millrace-(core|monitor|micrometer|servers|spring-boot-starter)</includeModule>
+                </includeModules>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <id>old-callers</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <excludes>
+                      <exclude>io.millrace.internal</exclude>
+                    </excludes>
+                  </parameter>
+                </configuration>
+              </execution>
+              <!-- The interfaces that users implement must not gain an abstract method either. -->
+              <execution>
+                <id>old-implementations</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                    <includes>
+                      <include>io.millrace.ContextPropagator</include>
+                      <include>io.millrace.Overflow$Handler</include>
+                      <include>io.millrace.PoolMonitor</include>
+                      <include>io.millrace.PoolObserver</include>
+                      <include>io.millrace.TaskListener</include>
+                      <include>io.millrace.graph.GraphBuilder$*</include>
+                      <include>io.millrace.spring.TaskPoolCustomizer</include>
+                    </includes>
+                  </parameter>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Without this, Javadoc puts a class-path module's dependencies on the module path. -->
     <profile>
       <id>not-a-named-module</id>
