@@ -1,12 +1,12 @@
 package io.millrace;
 
 /**
- * A stretch in which a task has declared that it blocks. See {@link TaskPool#blocking()}.
+ * A section of a task for which it has declared that it blocks. See {@link TaskPool#blocking()}.
  *
  * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface Blocking extends AutoCloseable {
-    /** Ends the stretch. Call it on the thread that began it; a second call does nothing. */
+    /** Ends the section. Call it on the thread that began it; a second call does nothing. */
     @Override
     void close();
 }

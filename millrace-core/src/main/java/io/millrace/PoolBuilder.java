@@ -170,7 +170,7 @@ public final class PoolBuilder {
     }
 
     /**
-     * Sets how long a task waits before it is served ahead of higher priorities. Such tasks get at most one pick in
+     * Sets how long a task waits before it is served ahead of higher priorities. Such tasks get at most one start in
      * four, so overload does not erase priority. The default is 100 ms.
      *
      * @param aging more than zero

@@ -5,7 +5,7 @@ package io.millrace;
  * live pool, and it costs little at any rate, because it is shown a sample of the tasks.
  *
  * <p>Calls come from many threads at once, under none of the pool's locks, and should be quick. What an observer throws
- * is logged, and changes no task's outcome.
+ * is logged (like failures are counted), and changes no task's outcome.
  */
 public interface PoolObserver {
     /**

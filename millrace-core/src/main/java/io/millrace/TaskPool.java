@@ -138,8 +138,8 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     PoolState state();
 
     /**
-     * Declares that the current task is about to block, so that another worker can take its place at once, whatever
-     * the {@link Sizing}. On a thread that is not this pool's worker it does nothing.
+     * Declares that the current task is about to block, so that another worker can take its place at once, whatever the
+     * {@link Sizing}. On a thread that is not this pool's worker it does nothing.
      *
      * <pre>{@code
      * try (Blocking io = pool.blocking()) {
@@ -147,7 +147,7 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
      * }
      * }</pre>
      *
-     * @return the stretch, to be closed when the blocking is over
+     * @return the section, to be closed when the blocking is over
      */
     Blocking blocking();
 

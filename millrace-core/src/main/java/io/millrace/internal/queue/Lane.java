@@ -35,7 +35,7 @@ public final class Lane extends Fifo {
         CLOSED
     }
 
-    /** The ages of the elements, for whoever watches the lane to keep. */
+    /** The ages of the elements, kept up to date by one outside thread. */
     public final AgeMarks ages = new AgeMarks();
 
     /** Both kinds of held place in one word, so that one CAS can check their sum. */
@@ -55,12 +55,14 @@ public final class Lane extends Fifo {
         super(firstIndex, firstSegmentLength);
     }
 
-    /** Appends if there is plainly room. On false, ask {@link #offerExactly}. */
+    /** Appends if the fast check finds room. On false, ask {@link #offerExactly}. */
     public boolean offer(Object element, @Nullable Ticket ticket, long capacity) {
         return offerBelow(element, ticket, capacity - places(held.get()));
     }
 
-    /** Appends elements from {@code from} on while there is plainly room, and returns the index of the first left. */
+    /**
+     * Appends elements from {@code from} on while the fast check finds room, and returns the index of the first left.
+     */
     public int offerAll(Object[] elements, int from, long capacity) {
         int next = from;
         while (next < elements.length) {
@@ -113,7 +115,7 @@ public final class Lane extends Fifo {
         held.addAndGet(-ONE_BESIDE * places);
     }
 
-    /** Whether so many more places would leave at most {@code most} set aside. */
+    /** Whether this many more places would leave at most {@code most} set aside. */
     public synchronized boolean fitsAside(int places, long most) {
         return setAside + places <= most;
     }
@@ -194,7 +196,7 @@ public final class Lane extends Fifo {
 
     /**
      * Gives back the place of an element that will never be used. A consumer may still receive the element, and must
-     * learn from the element itself that it was withdrawn.
+     * learn from the element itself that it was cancelled.
      *
      * @return false if the slot no longer holds the element
      */
@@ -225,7 +227,7 @@ public final class Lane extends Fifo {
         return sweep;
     }
 
-    /** Shows the watcher each element that has come to be {@code age} old since it last asked. One thread only. */
+    /** Visits each element that has reached {@code age} since the last call. One thread only. */
     public void forEachNewlyOlderThan(long age, long now, Consumer<Object> action) {
         long end = ages.indexOlderThan(age, now);
         find(passedOver, end, element -> {

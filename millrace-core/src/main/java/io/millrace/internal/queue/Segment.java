@@ -6,8 +6,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of a lane's slots. Each slot is used once: it is null, then holds an element, then is null again once taken,
- * or {@link #REMOVED} if the element was withdrawn.
+ * A run of a lane's slots. Each slot is used once: it is null, then holds an element, then is null again once taken, or
+ * {@link #REMOVED} if the element was taken out early.
  */
 public final class Segment {
     static final int MAX_LENGTH = 1024;
