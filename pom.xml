@@ -374,6 +374,8 @@
                   <parameter>
                     <excludes>
                       <exclude>io.millrace.internal</exclude>
+                      <!-- Each break that was chosen goes here, and in the changelog. -->
+                      <exclude>io.millrace.monitor.DiagnosisData$FindingData#DiagnosisData$FindingData(java.lang.String,java.lang.String,java.lang.String,java.lang.String,java.lang.String,java.util.Map,java.util.List)</exclude>
                     </excludes>
                   </parameter>
                 </configuration>

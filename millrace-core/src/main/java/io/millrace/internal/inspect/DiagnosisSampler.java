@@ -34,8 +34,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the snapshots from which {@link Diagnoser} makes findings, and remembers what takes two looks to know. Any thread
- * may call it. Its lock comes before all others of the engine, and no user code runs under it.
+ * Takes the snapshots from which {@link Diagnoser} makes findings, and remembers what takes two looks to know. Any
+ * thread may call it. No user code runs under its lock.
  */
 public final class DiagnosisSampler {
     private final PoolContext context;

@@ -4,14 +4,17 @@
  * <p>This is the order of a pool's locks. A thread that holds one takes only those after it.
  *
  * <ol>
- *   <li>{@code Reconfiguration}, under which the user's change to the builder runs;
+ *   <li>{@code Reconfiguration} or {@code GroupDirectory}, under which the user's change to the builder runs;
  *   <li>the queue of resizes in {@code Observers}, under which observers are told of them;
- *   <li>{@code ExitWatch}, then {@code DiagnosisSampler}, then {@code StatsReader}, then {@code DeadlockBreaker};
+ *   <li>{@code ExitWatch}, then {@code DiagnosisSampler}, then {@code StatsReader} or {@code GroupStatsReader}, then
+ *       {@code DeadlockBreaker};
  *   <li>{@code Timers.firing};
  *   <li>{@code RunState};
+ *   <li>{@code Groups}, then {@code VirtualThreads};
  *   <li>{@code Timers.lock}, which guards the wheel;
- *   <li>a {@code Scope}, or a {@code KeyQueue};
+ *   <li>a {@code Scope}, a {@code StructuredScope} or a {@code KeyQueue};
  *   <li>the idle lock, in {@code IdleWorkers};
+ *   <li>a {@code Group}, then its {@code GroupQueue};
  *   <li>a priority's main {@code Lane}, then a side lane, then {@code Outboxes};
  *   <li>a {@code Stage}, then a {@code FutureWaiters};
  *   <li>{@code FailureReporter}, then {@code UnreadFailures};
