@@ -21,7 +21,8 @@ class OutboxModelTest {
     private static final class Owner {
         final Scheduler scheduler = Model.unobserved(() -> new Scheduler(
                 new PoolContext(TaskPool.builder("model").threads(0, 2).toConfig(), uncalled(RunState.Progress.class)),
-                uncalled(Wakeups.class)));
+                uncalled(Wakeups.class),
+                () -> uncalled(GroupedWork.class)));
         final Worker worker = Model.unobserved(() -> new Worker(scheduler, Resize.Reason.DEMAND));
         final WorkDeque deque = WorkDeque.create(2);
         final LevelQueue level = scheduler.queues.normal;
