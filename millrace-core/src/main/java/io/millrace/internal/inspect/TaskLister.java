@@ -108,6 +108,7 @@ public final class TaskLister {
         }
         // Against the order in which a task moves, so that one which moves on meanwhile is at worst left out.
         List<Seen> all = new ArrayList<>(running(limit));
+        all.addAll(open(limit - all.size()));
         all.addAll(waiting(limit));
         timers.soonest(limit).forEach(timer -> all.add(scheduled(timer)));
         ids.expect(all.size());
@@ -198,7 +199,31 @@ public final class TaskLister {
 
     /** A run of a periodic task goes by its schedule, which so has one id throughout. */
     private static Future<?> futureOf(Job<?> job) {
-        return job instanceof RichJob<?> rich && rich.schedule() instanceof Future<?> schedule ? schedule : job;
+        return job instanceof RichJob<?> rich && rich.schedule() instanceof Future<?> schedule
+                ? schedule
+                : job.future();
+    }
+
+    /** A task of {@code submitAsync} counts as running until its stage completes. */
+    private List<Seen> open(int limit) {
+        List<TaskStore.Waiting> open = new ArrayList<>();
+        stores.forEachOpen(System.nanoTime(), open::add);
+        return open.stream()
+                .sorted(Comparator.comparingLong(task -> -task.nanos()))
+                .limit(limit)
+                .map(task -> {
+                    Job<?> job = (Job<?>) task.entry();
+                    return new Seen(
+                            new TaskHandle.OfFuture(job.future()),
+                            State.RUNNING,
+                            job.origin.nameOf(job.work),
+                            task.priority(),
+                            job.origin,
+                            task.nanos(),
+                            null,
+                            null);
+                })
+                .toList();
     }
 
     private List<Seen> waiting(int limit) {
@@ -251,7 +276,7 @@ public final class TaskLister {
 
     private static Seen scheduled(Timer timer) {
         return new Seen(
-                new TaskHandle.OfFuture((Future<?>) timer),
+                new TaskHandle.OfFuture(timer.future()),
                 State.SCHEDULED,
                 timer.taskName(),
                 timer.origin().options.priority,

@@ -75,6 +75,7 @@ final class AsyncCall implements Callable<Object>, Tasks.Wrapper {
     /** A call that has returned, and whose stage is awaited. */
     final class Open {
         final RichJob<?> job;
+        final long since = System.nanoTime();
         private final CompletionStage<?> stage;
         private final Runnable releaseKey;
         private final Runnable releasePermit;

@@ -74,5 +74,11 @@ final class OpenCalls implements TaskStore {
     public void forEachWaiting(long now, Predicate<Waiting> visitor) {}
 
     @Override
+    public void forEachOpen(long now, Consumer<Waiting> visitor) {
+        calls.forEach(
+                call -> visitor.accept(new Waiting(call.job, call.job.origin.options.priority, now - call.since)));
+    }
+
+    @Override
     public void takeForStop(UnstartedTasks into) {}
 }

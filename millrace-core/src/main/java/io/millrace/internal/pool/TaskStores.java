@@ -59,6 +59,13 @@ final class TaskStores implements TaskStore {
     }
 
     @Override
+    public void forEachOpen(long now, Consumer<Waiting> visitor) {
+        for (TaskStore store : stores) {
+            store.forEachOpen(now, visitor);
+        }
+    }
+
+    @Override
     public void forEachWaiting(long now, Predicate<Waiting> visitor) {
         for (TaskStore store : stores) {
             store.forEachWaiting(now, visitor);

@@ -131,6 +131,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     /** For a new job, before anyone else can reach it. */
     public final void laterAttemptOf(RichJob<?> first) {
         attempts = first.attempts;
+        owner = first.owner;
         scoped = first.scoped;
     }
 

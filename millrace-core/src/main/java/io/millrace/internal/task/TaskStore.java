@@ -32,6 +32,9 @@ public interface TaskStore {
      */
     void forEachWaiting(long now, Predicate<Waiting> visitor);
 
+    /** Shows the tasks that have started and go on without a thread, each with how long it has done so. */
+    default void forEachOpen(long now, Consumer<Waiting> visitor) {}
+
     /**
      * A waiting task.
      *

@@ -2,6 +2,7 @@ package io.millrace.internal.time;
 
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.task.RichJob;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** The back-off before one attempt of a {@link RetriedTask}. It pins no key, since the task keeps its key throughout. */
@@ -23,6 +24,11 @@ final class RetryTimer extends Timer {
     @Nullable
     Object work() {
         return attempt.work;
+    }
+
+    @Override
+    public Future<?> future() {
+        return attempt.schedule() instanceof Future<?> periodic ? periodic : attempt.future();
     }
 
     @Override

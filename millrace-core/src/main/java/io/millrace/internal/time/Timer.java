@@ -14,6 +14,7 @@ import io.millrace.internal.support.PoolCancellation;
 import io.millrace.internal.task.Origin;
 import io.millrace.internal.task.RichJob;
 import java.util.concurrent.Delayed;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -106,6 +107,11 @@ public abstract class Timer extends Alarm implements Delayed, RichJob.PendingTim
 
     /** The user's task; null once it has ended. Needs the timers' lock. */
     abstract @Nullable Object work();
+
+    /** What the user holds, and would cancel. */
+    public Future<?> future() {
+        return (Future<?>) this;
+    }
 
     public final Origin origin() {
         return route;
