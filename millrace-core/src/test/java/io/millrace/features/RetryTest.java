@@ -30,7 +30,6 @@ import io.millrace.graph.TaskGraph;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
-import io.millrace.testing.Waits;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -95,11 +94,11 @@ class RetryTest {
     }
 
     /** So that the pool, as it terminates, does not report failures that the test reads afterwards. */
-private static void willBeRead(Future<?>... futures) {
-Stream.of(futures).forEach(future -> ((TaskFuture<?>) future).handle((value, failure) -> true));
-}
+    private static void willBeRead(Future<?>... futures) {
+        Stream.of(futures).forEach(future -> ((TaskFuture<?>) future).handle((value, failure) -> true));
+    }
 
-private static void untilBackingOff(TaskPool pool) {
+    private static void untilBackingOff(TaskPool pool) {
         until("a retry is pending", () -> pool.stats().pendingTimers() == 1);
     }
 
@@ -429,7 +428,7 @@ private static void untilBackingOff(TaskPool pool) {
         awaitIdle(pool);
         assertThat(pool.stats().pendingTimers()).isEqualTo(pending + 500);
         futures.forEach(RetryTest::willBeRead);
-futures.forEach(future -> future.cancel(false));
+        futures.forEach(future -> future.cancel(false));
     }
 
     @Test
@@ -595,7 +594,7 @@ futures.forEach(future -> future.cancel(false));
         ScheduledExecutorService lent = pool.withKey("k").withRetry(MUCH_LATER).unowned();
         Future<?> backingOff = lent.submit(new Flaky(9));
         Future<?> behind = lent.submit(new Flaky(9));
-willBeRead(backingOff, behind);
+        willBeRead(backingOff, behind);
         untilBackingOff(pool);
 
         close.accept(pool, lent);
@@ -630,9 +629,9 @@ willBeRead(backingOff, behind);
             throw new IOException("late");
         });
         gate.awaitArrivals(1);
-willBeRead(running);
+        willBeRead(running);
 
-List<Runnable> left = stop.apply(pool, lent);
+        List<Runnable> left = stop.apply(pool, lent);
         gate.open();
 
         assertThat(lent.awaitTermination(30, SECONDS)).isTrue();

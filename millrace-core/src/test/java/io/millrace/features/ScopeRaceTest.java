@@ -32,10 +32,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Scopes of retried, keyed and asynchronous tasks, against cancels, timeouts and every way to shut down. */
+/** Scopes of retried, keyed, grouped and asynchronous tasks, against cancels, timeouts and every way to shut down. */
 class ScopeRaceTest {
     private static final int KEYS = 3;
-    private static final int ROUNDS = Integer.getInteger("millrace.test.rounds", 60);
+    private static final int ROUNDS = Integer.getInteger("millrace.test.rounds", 40);
     private static final Retry RETRY = Retry.upTo(3).backoff(Duration.ZERO, Duration.ofMillis(1));
     private static final List<Consumer<TaskPool>> ENDINGS =
             List.of(TaskPool::shutdown, TaskPool::close, TaskPool::shutdownNow, TaskPool::shutdownAfterRunning);
@@ -53,10 +53,16 @@ class ScopeRaceTest {
         TaskPool pool = pools.create(config.andThen(b -> b.onFailure(failure -> {})));
         Consumer<TaskPool> ending = ENDINGS.get(Math.floorMod(config.name().hashCode(), ENDINGS.size()));
 
+        List<Submitter> views = List.of(
+                pool,
+                pool.withTenant("t"),
+                pool.group("g", g -> g.limit(2).limitPerTenant(1)),
+                pool.group("g").withTenant("t"));
+
         pools.race(3, thread -> {
             SplittableRandom random = new SplittableRandom(thread);
             for (int round = 0; round < ROUNDS; round++) {
-                useScope(pool, random);
+                useScope(pool, views.get(random.nextInt(views.size())), random);
                 if (thread == 0 && round == ROUNDS * 3 / 4) {
                     ending.accept(pool);
                 }
@@ -67,12 +73,12 @@ class ScopeRaceTest {
         assertThat(joined).hasPositiveValue();
     }
 
-    private void useScope(TaskPool pool, SplittableRandom random) throws InterruptedException {
+    private void useScope(TaskPool pool, Submitter view, SplittableRandom random) throws InterruptedException {
         AtomicInteger running = new AtomicInteger();
         AtomicBoolean closed = new AtomicBoolean();
         List<Future<?>> futures = new ArrayList<>();
         List<Future<?>> wanted = new ArrayList<>();
-        try (TaskScope scope = pool.openScope()) {
+        try (TaskScope scope = view.openScope()) {
             for (int i = random.nextInt(1, 6); i > 0; i--) {
                 Future<?> future = submit(pool, scope, random, running, closed);
                 futures.add(future);

@@ -18,10 +18,14 @@ final class OpenFutures {
 
     <T extends @Nullable Object> Stage<T> create(Origin origin) {
         Stage<T> future = Stage.open(origin);
+        track(future);
+        return future;
+    }
+
+    void track(Stage<?> future) {
         if (!add(future)) {
             future.cancel(false);
         }
-        return future;
     }
 
     private synchronized boolean add(Stage<?> future) {

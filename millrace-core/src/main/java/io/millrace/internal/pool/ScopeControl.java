@@ -94,8 +94,7 @@ final class ScopeControl {
         boolean exiting = JvmExit.isUnderWay();
         long deadline = System.nanoTime() + nanos;
         while (true) {
-            // The pool's own future, so that a worker which waits for it is replaced, and the pool's end completes it.
-            PoolFuture<?> change = scope.nextChange(engine.pool);
+            PoolFuture<?> change = nextChange();
             long left = deadline - System.nanoTime();
             if (isTerminated() || left <= 0 || change.isCancelled()) {
                 return isTerminated() || change.isCancelled();
@@ -127,6 +126,11 @@ final class ScopeControl {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** The pool's own future, so that a worker which waits for it is replaced, and the pool's end completes it. */
+    PoolFuture<?> nextChange() {
+        return scope.nextChange(engine.pool, engine.openFutures::track);
     }
 
     boolean runsOnCurrentThread() {

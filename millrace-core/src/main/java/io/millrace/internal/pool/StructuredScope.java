@@ -149,7 +149,7 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
         }
         long began = System.nanoTime();
         while (!isSettled()) {
-            PoolFuture<?> change = scope.nextChange(engine.pool);
+            PoolFuture<?> change = control.nextChange();
             long left = nanos - (System.nanoTime() - began);
             if (isSettled()) {
                 break;

@@ -5,6 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,8 @@ public final class Scope {
     public interface FailureHandler {
         void taskFailed(PoolFuture<?> future, Throwable cause);
     }
+
+    private static final int MOST_SOURCES = 64;
 
     final @Nullable Scope parent;
 
@@ -169,10 +172,39 @@ public final class Scope {
      * Gives a future that completes when the scope next becomes empty or changes its state. Recheck the condition after
      * this call.
      */
-    public synchronized PoolFuture<?> nextChange(Origin origin) {
-        PoolFuture<?> next = change != null ? change : (PoolFuture<?>) origin.newFuture();
-        change = next;
-        return next;
+    public synchronized PoolFuture<?> nextChange(Origin origin, Consumer<Stage<?>> onMade) {
+        PoolFuture<?> known = change;
+        if (known != null) {
+            return known;
+        }
+        Change made = Stage.observingItself(new Change(origin));
+        onMade.accept(made);
+        change = made;
+        return made;
+    }
+
+    /** It shows whoever breaks a deadlock the oldest tasks, up to the first that could start. */
+    private final class Change extends Stage<@Nullable Void> {
+        Change(Origin origin) {
+            super(origin);
+        }
+
+        @Override
+        public void forEachSource(Consumer<PoolFuture<?>> action) {
+            for (ScopedTask task : oldestTasks()) {
+                RichJob<?> job = task.isPeriodic() ? null : task.acceptedJob();
+                if (job != null) {
+                    action.accept(job);
+                    if (job.nextToRun() != null) {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    private synchronized List<ScopedTask> oldestTasks() {
+        return tasks.stream().limit(MOST_SOURCES).toList();
     }
 
     private synchronized @Nullable CompletableFuture<?> takeChangeIfEmpty() {

@@ -161,6 +161,10 @@ public final class ScopedTask {
         }
     }
 
+    boolean isPeriodic() {
+        return schedule != null;
+    }
+
     boolean hasFinished() {
         RichJob<?> job = cleanedUpJob;
         return job != null && job.future().isDone();

@@ -134,7 +134,10 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
             if (second) {
                 tryAgain();
             }
-        } else if (outcome == Outcome.CANCELLED && !begun && lastFailure != null) {
+        } else if (outcome == Outcome.CANCELLED
+                && !begun
+                && lastFailure != null
+                && (stopped || timers().shutdown.isClosing())) {
             end(Outcome.FAILED, lastFailure, second); // Nobody cancelled the task; it only gets no more attempts.
         } else {
             end(outcome, cause, second);

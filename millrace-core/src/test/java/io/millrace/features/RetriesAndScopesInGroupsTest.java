@@ -1,0 +1,168 @@
+package io.millrace.features;
+
+import static io.millrace.testing.Pools.awaitIdle;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.Retry;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
+import io.millrace.TaskScope;
+import io.millrace.testing.Actor;
+import io.millrace.testing.Config;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Retries, {@code submitAsync} and scopes under the limits of groups and tenants. */
+class RetriesAndScopesInGroupsTest {
+    private static final Duration HOUR = Duration.ofHours(1);
+    private static final Retry AT_ONCE = Retry.upTo(3).backoff(Duration.ZERO, Duration.ZERO);
+    private static final Retry MUCH_LATER = Retry.upTo(3).backoff(HOUR, HOUR);
+
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    private static Object fail() throws IOException {
+        throw new IOException("down");
+    }
+
+    private static Callable<Object> failingOnce() {
+        AtomicBoolean failed = new AtomicBoolean();
+        return () -> failed.getAndSet(true) ? "second" : fail();
+    }
+
+    @Test
+    void aTaskHoldsNoPermitBetweenAttempts() {
+        TaskGroup group = pools.create().group("g", g -> g.limit(1));
+        TaskFuture<?> retried = group.withKey("k").withRetry(MUCH_LATER).submit(failingOnce());
+
+        assertThat(result(group.submit(() -> group.stats().pendingTimers()))).isEqualTo(1);
+        retried.cancel(false);
+    }
+
+    @Test
+    void aLaterAttemptWaitsUnderItsTenantsLimitAndCanBeCancelledThere() {
+        TaskGroup group = pools.create().group("g", g -> g.limit(2).limitPerTenant(1));
+        Submitter tenant = group.withTenant("t");
+        Gate gate = pools.gate();
+        Callable<Object> flaky = failingOnce();
+        TaskFuture<?> retried = tenant.withRetry(Retry.upTo(2).backoff(Duration.ofMillis(1), HOUR))
+                .submit(() -> {
+                    tenant.execute(gate);
+                    return flaky.call();
+                });
+        gate.awaitArrivals(1);
+        until(
+                "the attempt waits",
+                () -> group.stats().failed() == 1 && group.stats().queued() == 1);
+        stays(() -> assertThat(retried).isNotDone());
+
+        assertThat(group.cancelWaiting()).isEqualTo(1);
+        assertThat(retried).isCancelled();
+    }
+
+    @Test
+    void anOutageInOneGroupDoesNotSpendTheBudgetOfOthers() {
+        TaskPool pool = pools.create();
+        TaskGroup down = pool.group("down", g -> g.limit(4));
+        TaskGroup other = pool.group("other", g -> g.limit(4));
+        List<TaskFuture<?>> futures = new ArrayList<>();
+        for (Submitter view : List.of(down, other, pool)) {
+            for (int i = view == down ? 1_000 : 90; i > 0; i--) {
+                futures.add(view.withRetry(MUCH_LATER).submit(failingOnce()));
+            }
+            awaitIdle(pool);
+        }
+
+        assertThat(down.stats().pendingTimers()).isLessThan(1_000);
+        assertThat(other.stats().pendingTimers()).isEqualTo(90);
+        assertThat(pool.stats().pendingTimers() - down.stats().pendingTimers()).isEqualTo(180);
+        futures.forEach(future -> future.handle((value, failure) -> true));
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void theLimitCoversACallUntilItsStageCompletes(Config config) {
+        TaskPool pool = pools.create(config);
+        TaskGroup group = pool.group("g", g -> g.limit(5).queueCapacity(100));
+        Queue<CompletableFuture<Integer>> open = new ConcurrentLinkedQueue<>();
+        AtomicInteger most = new AtomicInteger();
+        List<TaskFuture<Integer>> futures = Stream.generate(() -> group.submitAsync(() -> {
+                    CompletableFuture<Integer> reply = new CompletableFuture<>();
+                    open.add(reply);
+                    most.accumulateAndGet(open.size(), Math::max);
+                    return reply;
+                }))
+                .limit(20)
+                .toList();
+
+        for (int left = 20; left > 0; left--) {
+            int expected = Math.min(5, left);
+            until("the limit is reached", () -> open.size() >= expected);
+            open.remove().complete(1);
+        }
+
+        futures.forEach(Waits::result);
+        assertThat(most).hasValue(5);
+        awaitIdle(pool);
+        assertThat(group.stats().completed()).isEqualTo(20);
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void theHolderOfTheOnlyPermitCanWaitForRetriesAndScopesOfItsGroup(Config config) {
+        TaskGroup group = pools.create(config).group("g", g -> g.limit(1).queueCapacity(10));
+        Submitter retrying = group.withRetry(AT_ONCE);
+
+        assertThat(result(group.submit(() -> retrying.submit(failingOnce()).get())))
+                .isEqualTo("second");
+        assertThat(result(group.submit(() -> {
+                    try (TaskScope scope = retrying.openScope()) {
+                        List<Future<Object>> parts = List.of(
+                                scope.submit(failingOnce()),
+                                scope.withKey("k").submit(failingOnce()),
+                                scope.schedule(failingOnce(), Duration.ofMillis(1)));
+                        scope.join();
+                        return parts.stream().map(Waits::result).toList();
+                    }
+                })))
+                .containsExactly("second", "second", "second");
+    }
+
+    @Test
+    void aCancelFreesASubmitterThatWaitsForRoomInAGroup() {
+        TaskGroup group = pools.create().group("g", g -> g.limit(1).queueCapacity(1));
+        pools.occupy(group, 1);
+        group.execute(() -> {});
+        try (TaskScope scope = group.openScope()) {
+            Actor<TaskFuture<?>> submitter =
+                    pools.<TaskFuture<?>>call(() -> scope.submit(() -> {})).awaitWaiting();
+
+            scope.cancel();
+
+            assertThat(submitter.result()).isCancelled();
+            assertThat(group.stats().cancelled()).isEqualTo(1);
+        }
+    }
+}
