@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,6 +62,12 @@ class ChildJvmTest extends ContractTest {
     @Test
     void workersKeepTheJvmAliveUntilTheirWorkIsDone() throws Exception {
         assertThat(run(ChildProgram.Scenario.TASK_OUTLIVES_MAIN, 2)).contains("task ran");
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aVirtualTaskKeepsTheJvmAliveAndThenLetsItExit() throws Exception {
+        assertThat(run(ChildProgram.Scenario.VIRTUAL_TASK_OUTLIVES_MAIN, 2)).contains("task ran");
     }
 
     @Test

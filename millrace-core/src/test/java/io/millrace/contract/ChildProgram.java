@@ -18,6 +18,7 @@ final class ChildProgram {
     enum Scenario {
         WORKOUT,
         TASK_OUTLIVES_MAIN,
+        VIRTUAL_TASK_OUTLIVES_MAIN,
         TIMER_OUTLIVES_MAIN,
         ONLY_HELPERS_LEFT,
         DAEMON
@@ -34,6 +35,13 @@ final class ChildProgram {
                 builder.build().submit(() -> {
                     main.join();
                     Thread.sleep(100);
+                    System.out.println("task ran");
+                    return null;
+                });
+            case VIRTUAL_TASK_OUTLIVES_MAIN ->
+                builder.virtualThreads().build().submit(() -> {
+                    main.join();
+                    Thread.sleep(400);
                     System.out.println("task ran");
                     return null;
                 });

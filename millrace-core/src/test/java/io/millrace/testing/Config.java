@@ -28,36 +28,59 @@ public record Config(String name, Consumer<PoolBuilder> settings) implements Con
     public static final String POLICIES = "io.millrace.testing.Config#policies";
 
     public static List<Config> lossless() {
-        return List.of(
-                new Config("defaults", b -> {}),
-                new Config("1 thread", b -> b.threads(1)),
-                new Config("1 thread, capacity 1", b -> b.threads(1).queueCapacity(1)),
-                new Config("4 threads", b -> b.threads(4)),
-                new Config("3 threads, capacity 0", b -> b.threads(3).queueCapacity(0)),
-                new Config("2 threads, unbounded", b -> b.threads(2).unboundedQueue()),
-                new Config("capacity 1024, block()", b -> b.queueCapacity(1024).whenFull(Overflow.block())),
-                new Config("no keep-alive", b -> b.threads(0, 4).keepAlive(Duration.ZERO)),
-                new Config("eager", b -> b.threads(0, 6).sizing(Sizing.eager())),
+        return withVirtual(
+                List.of(
+                        new Config("defaults", b -> {}),
+                        new Config("1 thread", b -> b.threads(1)),
+                        new Config("1 thread, capacity 1", b -> b.threads(1).queueCapacity(1)),
+                        new Config("4 threads", b -> b.threads(4)),
+                        new Config("3 threads, capacity 0", b -> b.threads(3).queueCapacity(0)),
+                        new Config("2 threads, unbounded", b -> b.threads(2).unboundedQueue()),
+                        new Config(
+                                "capacity 1024, block()",
+                                b -> b.queueCapacity(1024).whenFull(Overflow.block())),
+                        new Config("no keep-alive", b -> b.threads(0, 4).keepAlive(Duration.ZERO)),
+                        new Config("eager", b -> b.threads(0, 6).sizing(Sizing.eager())),
+                        new Config(
+                                "whenQueueFull, capacity 8",
+                                b -> b.threads(1, 6).queueCapacity(8).sizing(Sizing.whenQueueFull())),
+                        new Config(
+                                "watermarks",
+                                b -> b.threads(1, 6).sizing(Sizing.watermarks(2, 8, Duration.ofMillis(2)))),
+                        new Config("thread factory", b -> {
+                            String name = b.toConfig().name();
+                            b.threads(0, 4).threadFactory(worker -> new Thread(worker, "custom-" + name));
+                        })),
+                new Config("virtual threads", PoolBuilder::virtualThreads),
                 new Config(
-                        "whenQueueFull, capacity 8",
-                        b -> b.threads(1, 6).queueCapacity(8).sizing(Sizing.whenQueueFull())),
-                new Config("watermarks", b -> b.threads(1, 6).sizing(Sizing.watermarks(2, 8, Duration.ofMillis(2)))),
-                new Config("thread factory", b -> {
-                    String name = b.toConfig().name();
-                    b.threads(0, 4).threadFactory(worker -> new Thread(worker, "custom-" + name));
-                }));
+                        "3 virtual threads, capacity 1",
+                        b -> b.threads(3).queueCapacity(1).virtualThreads()));
     }
 
     public static List<Config> impatient() {
-        return List.of(
-                full(1, 1, Overflow.reject()),
-                full(3, 0, Overflow.reject()),
-                full(2, 1024, Overflow.reject()),
-                full(2, 4, Overflow.callerRuns()),
-                full(2, 4, Overflow.discard()),
-                full(2, 4, Overflow.discardOldest()),
-                full(2, 0, Overflow.discardOldest()),
-                full(2, 4, runningHandler()));
+        return withVirtual(
+                List.of(
+                        full(1, 1, Overflow.reject()),
+                        full(3, 0, Overflow.reject()),
+                        full(2, 1024, Overflow.reject()),
+                        full(2, 4, Overflow.callerRuns()),
+                        full(2, 4, Overflow.discard()),
+                        full(2, 4, Overflow.discardOldest()),
+                        full(2, 0, Overflow.discardOldest()),
+                        full(2, 4, runningHandler())),
+                virtual(full(2, 0, Overflow.reject())),
+                virtual(full(2, 4, Overflow.callerRuns())),
+                virtual(full(2, 4, Overflow.discardOldest())));
+    }
+
+    private static List<Config> withVirtual(List<Config> onWorkers, Config... virtual) {
+        return Runtime.version().feature() < 21
+                ? onWorkers
+                : Stream.concat(onWorkers.stream(), Stream.of(virtual)).toList();
+    }
+
+    private static Config virtual(Config config) {
+        return new Config(config + ", virtual", config.andThen(PoolBuilder::virtualThreads));
     }
 
     public static List<Config> all() {

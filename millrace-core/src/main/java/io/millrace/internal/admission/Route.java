@@ -57,7 +57,8 @@ public abstract class Route extends Origin {
 
     /** Whether a task that the current thread submits carries on work that was accepted before. */
     final boolean isContinuation() {
-        return options.continuation || (options.fork && Worker.current(context) != null);
+        return options.continuation
+                || (options.fork && (Worker.current(context) != null || context.runState.isOnVirtualThread()));
     }
 
     /** Whether its scope has been shut down, so that nobody should go on waiting to submit through it. */

@@ -41,6 +41,9 @@ public final class KeyQueue extends KeyPlaces {
     private int pins;
     /** Whether it has become unused and left {@link Keys}. A later task of the key gets a new queue. */
     private boolean retired;
+
+    /** Whether it is among the keys that no worker holds. */
+    private boolean listed;
     /** How many tasks its holder had finished when it last submitted one to this key; otherwise -1. */
     private long fedByHolderAfter = -1;
 
@@ -54,7 +57,7 @@ public final class KeyQueue extends KeyPlaces {
         if (retired) {
             return forget();
         }
-        noteBacklogIfKept();
+        listIfHeldWithoutWorker();
         LevelQueue level = job.level;
         noteSubmitter();
         KeyedJob<?> previous = last;
@@ -91,7 +94,7 @@ public final class KeyQueue extends KeyPlaces {
         if (batchOwner == null) {
             return false;
         }
-        noteBacklogIfKept();
+        listIfHeldWithoutWorker();
         KeyBatch keyBatch = batchOwner.keyBatch != null ? batchOwner.keyBatch : new KeyBatch(origin);
         if (!keyBatch.makeRoom() || hold(keys.queues.normal, capacity) != Answer.ACCEPTED) {
             return false;
@@ -115,7 +118,7 @@ public final class KeyQueue extends KeyPlaces {
             forget();
             return false;
         }
-        noteBacklogIfKept();
+        listIfHeldWithoutWorker();
         job.fromWorker = outbox != null;
         job.held = mustHold(job);
         link(job);
@@ -170,7 +173,6 @@ public final class KeyQueue extends KeyPlaces {
                 return;
             }
             job.leftToKeepers = false;
-            keys.keptWithBacklog.remove(this);
         }
         leave(job, null);
     }
@@ -182,11 +184,27 @@ public final class KeyQueue extends KeyPlaces {
         return job != null && job.keepers > 0 ? job : null;
     }
 
+    /** For its first job, which is about to run on a virtual thread or on its submitter's. */
+    synchronized void beginWithoutWorker(KeyedJob<?> job) {
+        job.runsWithoutWorker = true;
+        if (size > 1) {
+            listIfHeldWithoutWorker();
+        }
+    }
+
     /** Stuck keys are otherwise found through the workers that hold them. Needs the lock. */
-    private void noteBacklogIfKept() {
+    private void listIfHeldWithoutWorker() {
         KeyedJob<?> job = first;
-        if (job != null && job.leftToKeepers && !isSetAside()) {
-            keys.keptWithBacklog.add(this);
+        if (job != null && (job.leftToKeepers || job.runsWithoutWorker) && !isSetAside() && !listed) {
+            keys.heldWithoutWorker.add(this);
+            listed = true;
+        }
+    }
+
+    private void unlist() {
+        if (listed) {
+            listed = false;
+            keys.heldWithoutWorker.remove(this);
         }
     }
 
@@ -220,13 +238,14 @@ public final class KeyQueue extends KeyPlaces {
             if (job.keepers > 0) {
                 job.leftToKeepers = true;
                 if (size > 1) {
-                    noteBacklogIfKept();
+                    listIfHeldWithoutWorker();
                 }
                 return;
             }
             if (job == first) {
                 fedByHolderAfter = -1;
                 moved();
+                unlist();
             }
             promoteBatch(job);
             unlink(job);
@@ -415,7 +434,7 @@ public final class KeyQueue extends KeyPlaces {
         }
         boolean any = setAside(places);
         if (any) {
-            keys.keptWithBacklog.remove(this);
+            unlist();
         }
         return any;
     }

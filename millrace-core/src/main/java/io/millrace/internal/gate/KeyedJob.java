@@ -39,6 +39,8 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
     /** Whether its run is over, so that the last keeper passes the key on. */
     boolean leftToKeepers;
 
+    boolean runsWithoutWorker;
+
     /** Whether a worker submitted it. */
     boolean fromWorker;
 
@@ -82,7 +84,10 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
         if (key != null && !key.takeTurn(this)) {
             return;
         }
-        if (key == null || !(runner instanceof Worker worker)) {
+        if (key == null) {
+            super.run(runner);
+        } else if (!(runner instanceof Worker worker)) {
+            key.beginWithoutWorker(this);
             super.run(runner);
         } else if (!expireIfLate()) {
             KeyTurn.take(worker, key, this);

@@ -37,8 +37,8 @@ public final class Keys implements TaskStore {
 
     final SetAsideRoom setAsideRoom = new SetAsideRoom();
 
-    /** The keys that a task keeps with no thread, and behind which tasks wait that are not set aside. */
-    final Set<KeyQueue> keptWithBacklog = ConcurrentHashMap.newKeySet();
+    /** The keys that a task holds with no worker, and behind which tasks wait that are not set aside. */
+    final Set<KeyQueue> heldWithoutWorker = ConcurrentHashMap.newKeySet();
 
     private final ConcurrentHashMap<Key, KeyQueue> byKey = new ConcurrentHashMap<>();
 
@@ -136,7 +136,7 @@ public final class Keys implements TaskStore {
                 any = true;
             }
         }
-        for (KeyQueue key : keptWithBacklog) {
+        for (KeyQueue key : heldWithoutWorker) {
             if (key.setAsideIfStuck(0, level.capacity(), now)) {
                 key.wakeWaiters();
                 any = true;

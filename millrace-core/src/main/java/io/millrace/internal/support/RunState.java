@@ -62,6 +62,11 @@ public final class RunState {
         return current == PoolState.RUNNING || (continuation && current == PoolState.DRAINING);
     }
 
+    /** Whether the current thread is a virtual thread of this pool. */
+    public boolean isOnVirtualThread() {
+        return progress.isOnVirtualThread();
+    }
+
     public boolean isPaused() {
         return alerts.has(Alerts.PAUSED);
     }
@@ -233,7 +238,7 @@ public final class RunState {
         synchronized (lock) {
             return (state != PoolState.TERMINATED && (terminator == current || holders.contains(current)))
                     || threads.isOwn(current)
-                    || progress.isOnVirtualThread();
+                    || isOnVirtualThread();
         }
     }
 

@@ -1,0 +1,174 @@
+package io.millrace.groups;
+
+import static io.millrace.testing.Waits.failure;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.GroupBuilder;
+import io.millrace.Overflow;
+import io.millrace.PoolBuilder;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
+import io.millrace.testing.Actor;
+import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.Phaser;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Guarantee 32. On Java 21 and later, the tests that take a {@code Config} run in this mode too. */
+class VirtualModeTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    @Test
+    @EnabledForJreRange(maxVersion = 20)
+    void beforeJava21TheCallThrowsAndSaysWhy() {
+        assertThatThrownBy(() -> TaskPool.builder("old").virtualThreads())
+                .isInstanceOf(UnsupportedOperationException.class)
+                .hasMessageContaining("needs Java 21");
+        assertThatThrownBy(() -> pools.create().group("old", GroupBuilder::virtualThreads))
+                .hasMessageContaining("needs Java 21");
+    }
+
+    @Nested
+    @EnabledForJreRange(minVersion = 21)
+    class FromJava21 {
+        private static boolean isVirtual(Thread thread) {
+            return thread.toString().startsWith("VirtualThread");
+        }
+
+        @Test
+        void eachTaskGetsANewVirtualThreadAndNoWorkerIsStarted() {
+            TaskPool pool = pools.create(b -> b.threads(2).virtualThreads());
+
+            List<Thread> threads = Stream.<Future<Thread>>of(
+                            pool.submit(Thread::currentThread),
+                            pool.withKey("key").submit(Thread::currentThread),
+                            pool.withKey("key").submit(Thread::currentThread),
+                            pool.schedule(Thread::currentThread, Duration.ofMillis(1)),
+                            pool.group("db", g -> g.limit(1)).submit(Thread::currentThread),
+                            pool.submit(() -> 1).thenApplyAsync(one -> Thread.currentThread()))
+                    .map(Waits::result)
+                    .toList();
+
+            assertThat(threads).doesNotHaveDuplicates().allMatch(FromJava21::isVirtual);
+            assertThat(pool.stats().threadsStarted()).isZero();
+            assertThatThrownBy(() -> pools.create().reconfigure(PoolBuilder::virtualThreads))
+                    .hasMessageContaining("virtualThreads is fixed");
+        }
+
+        @Test
+        void oneGroupBlocksOnThousandsOfThreadsWhileTheWorkersCompute() {
+            TaskPool pool = pools.create(b -> b.threads(1));
+            TaskGroup calls = pool.group("calls", GroupBuilder::virtualThreads);
+
+            Gate gate = pools.occupy(calls, 3_000);
+
+            assertThat(isVirtual(result(pool.submit(Thread::currentThread)))).isFalse();
+            assertThat(calls.stats().busyThreads()).isEqualTo(3_000);
+            gate.open();
+        }
+
+        @Test
+        void thePoolsLimitHoldsAcrossItsGroups() {
+            TaskPool pool = pools.create(b -> b.threads(3).virtualThreads());
+            Gate gate = pools.gate();
+            List<Submitter> ways = List.of(pool, pool.group("a", g -> {}), pool.group("b", g -> g.limit(5)));
+            IntStream.range(0, 12).forEach(i -> ways.get(i % 3).execute(gate));
+
+            gate.awaitArrivals(3);
+
+            stays(() -> assertThat(gate.arrivals()).isEqualTo(3));
+            gate.open();
+            gate.awaitArrivals(12);
+        }
+
+        @Test
+        void cancellingTimingOutAndStoppingInterruptTheTask() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            Gate gate = pools.gate();
+            TaskFuture<?> cancelled = pool.submit(gate);
+            gate.awaitArrivals(1);
+            pool.execute(gate);
+            pool.submit(gate);
+            gate.awaitArrivals(3);
+
+            cancelled.cancel(true);
+            assertThat(failure(pool.withRunTimeout(Duration.ofMillis(5)).submit(gate)))
+                    .isInstanceOf(TimeoutException.class);
+            until("two are interrupted", () -> gate.interrupts() == 2);
+            pool.shutdownNow();
+
+            until("all are interrupted", () -> gate.interrupts() == 4);
+        }
+
+        @Test
+        void closeWaitsForRunningTasksUnlessOneOfThemCallsIt() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            Gate gate = pools.occupy(pool, 1);
+            result(pool.submit(pool::close));
+
+            Actor<Void> closer = pools.run(pool::close).awaitWaiting();
+
+            stays(() -> assertThat(pool.isTerminated()).isFalse());
+            gate.open();
+            closer.result();
+            assertThat(pool.isTerminated()).isTrue();
+        }
+
+        @ParameterizedTest
+        @EnumSource
+        void parentsThatHoldEveryPermitGetTheirChildrenRun(GroupWaitsTest.Wait wait) {
+            TaskPool pool = pools.create(b -> b.threads(2).virtualThreads());
+
+            Stream.<TaskFuture<?>>generate(() -> pool.submit(() -> wait.action.accept(pool)))
+                    .limit(10)
+                    .toList()
+                    .forEach(Waits::result);
+        }
+
+        @Test
+        void aLoopRunsOnSeveralThreadsAtOnce() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            Phaser all = new Phaser(8);
+
+            result(pool.forEach(0, 8, i -> all.arriveAndAwaitAdvance()));
+
+            assertThat(all.getPhase()).isOne();
+        }
+
+        @Test
+        void aStuckKeyDoesNotTakeTheOthersRoom() {
+            TaskPool pool = pools.create(b ->
+                    b.threads(1).queueCapacity(4).whenFull(Overflow.reject()).virtualThreads());
+            Gate gate = pools.occupy(pool.withKey("stuck"), 1);
+            for (int i = 0; i < 4; i++) {
+                pool.withKey("stuck").execute(() -> {});
+            }
+
+            assertThat(IntStream.range(0, 9)
+                            .filter(i -> pool.tryExecute(() -> {}))
+                            .count())
+                    .isEqualTo(4);
+
+            gate.open();
+        }
+    }
+}
