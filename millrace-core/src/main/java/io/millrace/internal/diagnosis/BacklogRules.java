@@ -28,13 +28,13 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
     private static final int NOTABLE_BACKLOG = 32;
 
     /** For a small pool, so many waiting tasks for each busy worker are notable too. */
-    private static final int NOTABLE_FOR_A_WORKER = 8;
+    private static final int NOTABLE_PER_WORKER = 8;
 
     private static final int TREND_STEPS = 4;
     private static final int WINDOWS_TO_DRAIN = 3;
 
     /** With fewer arrivals than one for so many tasks that end, a backlog is a batch being worked off. */
-    private static final int ENDS_TO_AN_ARRIVAL = 10;
+    private static final int MAX_ENDS_PER_ARRIVAL = 10;
 
     void apply() {
         refusals();
@@ -234,12 +234,12 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
     private boolean keepsNewTasksWaiting(List<Sample> span, Priority priority) {
         long notable = Math.min(
                 NOTABLE_BACKLOG,
-                (long) NOTABLE_FOR_A_WORKER * Math.max(1, pool.stats().busyThreads()));
+                (long) NOTABLE_PER_WORKER * Math.max(1, pool.stats().busyThreads()));
         for (List<Sample> half : History.halves(span)) {
             long arrived = rise(half, arrivals(priority));
             long left = arrived - rise(half, sample -> sample.stats().queued(priority));
             // The count of arrivals is read from several places, and can be off by a task on the move.
-            if (arrived < 2 || ENDS_TO_AN_ARRIVAL * arrived < left) {
+            if (arrived < 2 || MAX_ENDS_PER_ARRIVAL * arrived < left) {
                 return false;
             }
         }

@@ -91,7 +91,7 @@ public final class Diagnoser {
         }
         List<ThreadEvidence> unseen = new ArrayList<>();
         for (ThreadSnapshot thread : threads) {
-            if (unseen.size() < Stacks.MOST && shown.add(thread.threadId())) {
+            if (unseen.size() < Stacks.MAX_SHOWN && shown.add(thread.threadId())) {
                 unseen.add(thread);
             }
         }

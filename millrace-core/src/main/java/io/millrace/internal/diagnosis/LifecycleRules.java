@@ -76,17 +76,17 @@ record LifecycleRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     private void shutdownStuck() {
         PoolState state = pool.lifecycle().state();
         long sinceShutdown = pool.lifecycle().sinceShutdown();
-        long patience = pool.times().stall();
-        if (state == PoolState.RUNNING || sinceShutdown < patience / 5) {
+        long threshold = pool.times().stall();
+        if (state == PoolState.RUNNING || sinceShutdown < threshold / 5) {
             return;
         }
         PoolStats stats = pool.stats();
         // A drain that still has tasks to start is stuck only if none of them moves.
         boolean drains = stats.queued() > 0 && !pool.history().stalled;
         List<ThreadFacts> holders = pool.busyWorkers().stream()
-                .filter(worker -> !drains && worker.runningNanos() >= patience)
+                .filter(worker -> !drains && worker.runningNanos() >= threshold)
                 .toList();
-        boolean onlyTimers = sinceShutdown >= patience
+        boolean onlyTimers = sinceShutdown >= threshold
                 && stats.pendingTimers() > 0
                 && stats.busyThreads() == 0
                 && stats.queued() == 0;

@@ -35,7 +35,7 @@ final class Memory {
             Kind.TINY_TASKS);
 
     /** Subjects can keep changing, as the names of tasks do if they hold an id. */
-    private static final int MOST_HELD = 8;
+    private static final int MAX_HELD = 8;
 
     /** The least recent first. */
     private final Map<Topic, Sighting> sightings = new LinkedHashMap<>();
@@ -67,7 +67,7 @@ final class Memory {
             sightings.put(Topic.of(draft), new Sighting(draft, now));
             ages.put(draft, 0L);
         }
-        while (sightings.size() > seen.size() + MOST_HELD) {
+        while (sightings.size() > seen.size() + MAX_HELD) {
             sightings.remove(sightings.keySet().iterator().next());
         }
         sightings.values().forEach(known -> ages.putIfAbsent(known.draft(), Math.max(0, now - known.at())));

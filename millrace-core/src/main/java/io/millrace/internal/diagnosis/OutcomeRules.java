@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
  * @param foundBefore the kinds of the last diagnosis
  */
 record OutcomeRules(PoolFacts pool, Set<Kind> foundBefore, List<Draft> found) {
-    private static final int FEWEST_FAILURES = 5;
+    private static final int MIN_FAILURES = 5;
 
     /** Enough if no task has ended in any other way. */
-    private static final int FEWEST_IN_A_ROW = 3;
+    private static final int MIN_IN_A_ROW = 3;
 
-    private static final int ONE_IN = 10;
+    private static final int TASKS_PER_FAILURE = 10;
     private static final int SLOWDOWN = 4;
-    private static final int FEWEST_SLOW_RUNS = 4;
+    private static final int MIN_SLOW_RUNS = 4;
 
     /** Tasks that are blocked for less than this wait for no downstream, so a rise means that other work has come. */
     private static final long LEAST_CALL_NANOS = 200_000;
@@ -68,7 +68,7 @@ record OutcomeRules(PoolFacts pool, Set<Kind> foundBefore, List<Draft> found) {
                 pool.lately(
                         kind == Kind.TASKS_EXPIRING ? sample -> sample.stats().ended() : OutcomeRules::endedInARun));
         long weighted = foundBefore.contains(kind) ? 2 * count : count;
-        if (weighted < (count == ended ? FEWEST_IN_A_ROW : FEWEST_FAILURES) || ONE_IN * weighted < ended) {
+        if (weighted < (count == ended ? MIN_IN_A_ROW : MIN_FAILURES) || TASKS_PER_FAILURE * weighted < ended) {
             return null;
         }
         List<FailedTask> examples = pool.history().recent(pool.times().window()).stream()
@@ -155,7 +155,7 @@ record OutcomeRules(PoolFacts pool, Set<Kind> foundBefore, List<Draft> found) {
         }
         for (List<Sample> half : History.halves(span)) {
             long blocked = rise(half, sample -> sample.workers().blockedNanos());
-            if (rise(half, sample -> sample.workers().blockedRuns()) < FEWEST_SLOW_RUNS
+            if (rise(half, sample -> sample.workers().blockedRuns()) < MIN_SLOW_RUNS
                     || !usual.isExceeded(SLOWDOWN, blocked, rise(half, Sample::finished))) {
                 return;
             }

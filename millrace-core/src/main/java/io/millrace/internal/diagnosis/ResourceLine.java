@@ -24,7 +24,7 @@ record ResourceLine(
     /** The stacks that are read to see whether there is a line, and then to measure it. */
     private static final int FIRST_STACKS = 8;
 
-    private static final int MOST_STACKS = 48;
+    private static final int MAX_STACKS = 48;
     private static final int OTHERS_SHOWN = 4;
 
     /** The lines that hold two or more workers, and an eighth or more of the busy ones. */
@@ -38,7 +38,7 @@ record ResourceLine(
                         .allMatch(thread -> ResourcePool.of(thread).isEmpty())) {
             return List.of();
         }
-        List<ThreadSnapshot> read = stacks.sampleOf(parked, MOST_STACKS);
+        List<ThreadSnapshot> read = stacks.sampleOf(parked, MAX_STACKS);
         Map<String, List<ThreadSnapshot>> byResource = new TreeMap<>();
         for (ThreadSnapshot thread : read) {
             ResourcePool.of(thread)

@@ -20,10 +20,10 @@ import java.util.function.Predicate;
 
 /** The rules about single tasks that take too long. */
 record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
-    private static final int MOST_FINDINGS = 16;
+    private static final int MAX_FINDINGS = 16;
 
     /** So that a diagnosis of thousands of stuck workers does not stop the JVM for long. */
-    private static final int MOST_TASKS = 512;
+    private static final int MAX_TASKS = 512;
 
     void apply() {
         ownKeys();
@@ -42,7 +42,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         List<ThreadFacts> workers = pool.busyWorkers().stream()
                 .filter(test)
                 .sorted(Comparator.comparingLong(ThreadFacts::runningNanos).reversed())
-                .limit(MOST_TASKS)
+                .limit(MAX_TASKS)
                 .toList();
         List<ThreadSnapshot> unused = stacks.of(workers);
         // Asked after the stacks were taken, or one could be that of the next task.
@@ -56,10 +56,10 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     }
 
     private void ownKeys() {
-        long patience = Math.min(pool.times().slowTask(), pool.times().trend());
+        long threshold = Math.min(pool.times().slowTask(), pool.times().trend());
         List<ThreadFacts> holders = longestFirst(worker -> {
             ThreadFacts.HeldKey key = worker.key();
-            return key != null && key.fedByHolder() && worker.mayAwaitATask() && worker.runningNanos() >= patience;
+            return key != null && key.fedByHolder() && worker.mayAwaitATask() && worker.runningNanos() >= threshold;
         });
         if (holders.isEmpty()) {
             return;
@@ -95,7 +95,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                     : List.of(snapshot(first).taskName(), first.isMostlyBlocked());
             byCause.computeIfAbsent(cause, unused -> new ArrayList<>()).add(worker);
         }
-        byCause.values().stream().limit(MOST_FINDINGS).forEach(alike -> found.add(slowTask(alike)));
+        byCause.values().stream().limit(MAX_FINDINGS).forEach(alike -> found.add(slowTask(alike)));
     }
 
     private Draft slowTask(List<ThreadFacts> alike) {

@@ -17,7 +17,7 @@ import java.util.function.Function;
 
 /** The rules about a pool in which work waits and next to none gets done. */
 record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
-    private static final int FEWEST_RUNS_TO_JUDGE = 20;
+    private static final int MIN_RUNS_TO_JUDGE = 20;
 
     /** The kinds whose remedy is also that of a stall which they cause. */
     private static final List<Kind> CAUSES =
@@ -125,8 +125,8 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         long ran = rise(span, Sample::finished);
         long slow =
                 computing.stream().filter(worker -> worker.isSlow(pool.times())).count();
-        boolean wasted = ran >= FEWEST_RUNS_TO_JUDGE && 10 * completed < ran;
-        boolean spinning = pool.now().workWaits() && completed < FEWEST_RUNS_TO_JUDGE && slow >= cpus;
+        boolean wasted = ran >= MIN_RUNS_TO_JUDGE && 10 * completed < ran;
+        boolean spinning = pool.now().workWaits() && completed < MIN_RUNS_TO_JUDGE && slow >= cpus;
         if (wasted || spinning) {
             found.add(new Draft(
                             Kind.BUSY_WITHOUT_RESULT,

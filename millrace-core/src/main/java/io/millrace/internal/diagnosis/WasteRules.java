@@ -15,12 +15,12 @@ import java.util.List;
 /** The rules about work that gets done, but wastefully. */
 record WasteRules(PoolFacts pool, List<Draft> found) {
     private static final long TINY_TASK_NANOS = 1_000;
-    private static final int FEWEST_IN_CHURN = 8;
-    private static final int FEWEST_ROUNDS_OF_CHURN = 4;
-    private static final int FEWEST_LEAKED = 16;
+    private static final int MIN_IN_CHURN = 8;
+    private static final int MIN_ROUNDS_OF_CHURN = 4;
+    private static final int MIN_LEAKED = 16;
 
     /** Pools that were numbered and built in one go may be shards, but not so many. */
-    private static final int MOST_SHARDS = 100;
+    private static final int MAX_SHARDS = 100;
 
     void apply() {
         leakedPools();
@@ -30,10 +30,10 @@ record WasteRules(PoolFacts pool, List<Draft> found) {
 
     private void leakedPools() {
         PoolFacts.Namesakes pools = pool.namesakes();
-        boolean mayBeShards = pools.sameName() < FEWEST_LEAKED
+        boolean mayBeShards = pools.sameName() < MIN_LEAKED
                 && pools.builtOverNanos() < pool.times().window()
-                && pools.idle() <= MOST_SHARDS;
-        if (pools.idle() < FEWEST_LEAKED || mayBeShards) {
+                && pools.idle() <= MAX_SHARDS;
+        if (pools.idle() < MIN_LEAKED || mayBeShards) {
             return;
         }
         StackTraceElement builtAt = pools.builtAt();
@@ -59,7 +59,7 @@ record WasteRules(PoolFacts pool, List<Draft> found) {
             most = Math.max(most, span.get(i).stats().threads());
             rounds += rise(span.subList(i - 1, i + 1), sample -> sample.stats().threadsStarted()) > 0 ? 1 : 0;
         }
-        if (rounds >= FEWEST_ROUNDS_OF_CHURN && Math.min(started, retired) >= Math.max(FEWEST_IN_CHURN, 2L * most)) {
+        if (rounds >= MIN_ROUNDS_OF_CHURN && Math.min(started, retired) >= Math.max(MIN_IN_CHURN, 2L * most)) {
             found.add(new Draft(
                             Kind.THREAD_CHURN,
                             count(started, "worker") + " started and " + number(retired) + " retired "

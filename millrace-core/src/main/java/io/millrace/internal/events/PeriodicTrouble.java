@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What periodic tasks tell diagnosis: that one has died, or is behind its schedule. Any thread may call any method. */
 public final class PeriodicTrouble {
-    private static final int MOST_DEAD = 16;
+    private static final int MAX_DEAD = 16;
 
     /** By the task's name, or else its class, so that the same task scheduled anew takes its entry away. */
     private final Map<String, PoolFacts.DeadSchedule> dead = new LinkedHashMap<>();
@@ -25,7 +25,7 @@ public final class PeriodicTrouble {
                 text != null ? text : new FailedTask(taskName, cause.getClass().getName(), null, null);
         synchronized (this) {
             dead.put(identity, new PoolFacts.DeadSchedule(failure, periodNanos, System.nanoTime()));
-            if (dead.size() > MOST_DEAD) {
+            if (dead.size() > MAX_DEAD) {
                 dead.remove(dead.keySet().iterator().next());
             }
             anyDead = true;

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
  * out a slowdown, until that has lasted long enough to be the new normal. Not thread-safe.
  */
 public final class Baseline {
-    private static final int STEPS_A_WINDOW = 4;
+    private static final int STEPS_PER_WINDOW = 4;
     private static final double DECAY = 0.97;
     private static final int WINDOWS_TO_NEW_NORMAL = 30;
-    private static final int FEWEST_STEPS = 2;
-    private static final int FEWEST_RUNS = 10;
-    private static final int FEWEST_BLOCKED_RUNS = 3;
+    private static final int MIN_STEPS = 2;
+    private static final int MIN_RUNS = 10;
+    private static final int MIN_BLOCKED_RUNS = 3;
 
     /** A shorter time is no slowdown, whatever it was before. */
     private static final long NOTABLE_NANOS = 20_000_000;
@@ -38,7 +38,7 @@ public final class Baseline {
 
     void add(Sample sample, long window) {
         Sample from = last;
-        if (from != null && sample.at() - from.at() < window / STEPS_A_WINDOW) {
+        if (from != null && sample.at() - from.at() < window / STEPS_PER_WINDOW) {
             return;
         }
         last = sample;
@@ -54,7 +54,7 @@ public final class Baseline {
             return;
         }
         double kept = slow ? 0 : DECAY;
-        steps = slow ? 1 : Math.min(FEWEST_STEPS, steps + 1);
+        steps = slow ? 1 : Math.min(MIN_STEPS, steps + 1);
         nanos = kept * nanos + rise(step, Sample::at);
         arrived = kept * arrived + rise(step, Sample::arrived);
         finished = kept * finished + rise(step, Sample::finished);
@@ -65,7 +65,7 @@ public final class Baseline {
     /** Null until enough has been seen, and for tasks that do not block. */
     @Nullable
     Usual usual() {
-        return steps < FEWEST_STEPS || finished < FEWEST_RUNS || blockedRuns < FEWEST_BLOCKED_RUNS
+        return steps < MIN_STEPS || finished < MIN_RUNS || blockedRuns < MIN_BLOCKED_RUNS
                 ? null
                 : new Usual(blockedNanos / finished, arrived / nanos);
     }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** A pool's latest samples, oldest first, from a {@link Recorder}. An idle pool is not sampled, so there can be gaps. */
 public final class History {
     /** Fewer samples say nothing of what lay between them. */
-    private static final int FEWEST = 4;
+    private static final int MIN_SAMPLES = 4;
 
     /** How long work or a shutdown has waited with no run ending. */
     public final long stalledFor;
@@ -39,7 +39,7 @@ public final class History {
 
     /** Samples that cover at least the last {@code nanos} without a gap; empty if the pool was not watched so long. */
     public List<Sample> covering(long nanos) {
-        int first = Math.min(lastOlderThan(nanos), samples.size() - FEWEST);
+        int first = Math.min(lastOlderThan(nanos), samples.size() - MIN_SAMPLES);
         return first < 0 || samples.get(first).at() - watchedSince < 0
                 ? List.of()
                 : samples.subList(first, samples.size());

@@ -6,12 +6,12 @@ import java.util.List;
 /** Keeps a window of a pool's samples, and what can be known only by comparing them. Not thread-safe. */
 public final class Recorder {
     /** How many samples are kept of each window. */
-    public static final int SAMPLES_A_WINDOW = 40;
+    public static final int SAMPLES_PER_WINDOW = 40;
 
     private static final long NEVER = Long.MIN_VALUE;
 
     /** However long its tasks have been, a pool has stalled after this many times the threshold. */
-    private static final int MOST_PATIENCE = 6;
+    private static final int MAX_STALL_FACTOR = 6;
 
     private final List<Sample> samples = new ArrayList<>();
     private final Baseline baseline = new Baseline();
@@ -43,7 +43,7 @@ public final class Recorder {
     public boolean keep(Sample sample, Thresholds times) {
         long window = times.window();
         boolean due = samples.isEmpty()
-                || sample.at() - samples.get(samples.size() - 1).at() >= window / SAMPLES_A_WINDOW;
+                || sample.at() - samples.get(samples.size() - 1).at() >= window / SAMPLES_PER_WINDOW;
         if (due) {
             samples.add(sample);
         }
@@ -80,7 +80,7 @@ public final class Recorder {
     /** Whether no run has ended for too long. A pool that works through long tasks is allowed twice their time. */
     public boolean isStalled(long now, Thresholds times) {
         long waited = stalledFor(now);
-        return waited >= times.stall() && (waited >= 2 * longestGap || waited / MOST_PATIENCE >= times.stall());
+        return waited >= times.stall() && (waited >= 2 * longestGap || waited / MAX_STALL_FACTOR >= times.stall());
     }
 
     private long stalledFor(long now) {

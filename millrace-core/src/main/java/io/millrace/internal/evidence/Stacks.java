@@ -11,9 +11,9 @@ import java.util.stream.IntStream;
 /** Takes the stacks for one diagnosis, each at most once. */
 public final class Stacks {
     /** The most threads that one finding shows. */
-    public static final int MOST = 64;
+    public static final int MAX_SHOWN = 64;
 
-    private static final int MOST_OWNERS = 8;
+    private static final int MAX_OWNERS = 8;
 
     private final ThreadSource source;
     private final Map<Long, ThreadSnapshot> taken = new HashMap<>();
@@ -27,10 +27,10 @@ public final class Stacks {
         Map<Long, ThreadFacts> chosen = new LinkedHashMap<>();
         threads.stream()
                 .sorted(Comparator.comparingLong(ThreadFacts::runningNanos).reversed())
-                .limit(MOST - MOST_OWNERS)
+                .limit(MAX_SHOWN - MAX_OWNERS)
                 .forEach(thread -> chosen.put(thread.id(), thread));
         List<ThreadFacts> all = new ArrayList<>(chosen.values());
-        for (int i = 0; i < all.size() && all.size() < MOST; i++) {
+        for (int i = 0; i < all.size() && all.size() < MAX_SHOWN; i++) {
             long ownerId = all.get(i).ownerId();
             ThreadFacts owner = ownerId < 0 || chosen.containsKey(ownerId) ? null : source.thread(ownerId);
             if (owner != null) {

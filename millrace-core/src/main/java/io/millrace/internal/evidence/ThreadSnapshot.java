@@ -21,7 +21,7 @@ public record ThreadSnapshot(
     /** The start of the name of each of the pool's own classes. */
     public static final String INTERNAL = ThreadSnapshot.class.getPackageName().replaceFirst("[^.]+$", "");
 
-    private static final int MOST_FRAMES = 128;
+    private static final int MAX_FRAMES = 128;
 
     public static ThreadSnapshot of(ThreadFacts facts, List<StackTraceElement> frames) {
         return new ThreadSnapshot(
@@ -33,7 +33,7 @@ public record ThreadSnapshot(
                 Duration.ofNanos(facts.runningNanos()),
                 Optional.ofNullable(facts.lock()),
                 Optional.ofNullable(facts.ownerName()),
-                List.copyOf(frames.subList(0, Math.min(MOST_FRAMES, frames.size()))));
+                List.copyOf(frames.subList(0, Math.min(MAX_FRAMES, frames.size()))));
     }
 
     /** Whether a frame is the pool's own, or the JVM's bridge to a lambda. */

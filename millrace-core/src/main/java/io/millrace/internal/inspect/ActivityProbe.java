@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * runnable worker is taken to be as it last was. Any thread may call it.
  */
 final class ActivityProbe {
-    private static final int TIME_TO_PROBING = 20;
+    private static final int PAUSE_TO_PROBE_RATIO = 20;
 
     /** However slow one round was, as when its thread lost the CPU, the next is due after this long. */
     private static final long LONGEST_PAUSE_NANOS = 200_000_000;
@@ -53,6 +53,9 @@ final class ActivityProbe {
             }
             busy.put(worker, activity);
         }
+        if (busy.isEmpty() && probe != null) {
+            probe.close(); // So that an idle pool keeps no ended thread alive.
+        }
         if (now - nextProbeAt >= 0 || runnable.isEmpty()) {
             askSystem(runnable, workers.length, now);
         }
@@ -64,19 +67,17 @@ final class ActivityProbe {
 
     private void askSystem(Map<Worker, Thread> runnable, int workers, long now) {
         inSystemCall = new HashSet<>();
-        if (probe != null) {
-            probe.forgetRetired(workers);
-        }
         if (runnable.isEmpty()) {
             return;
         }
         ThreadProbe system = probe != null ? probe : ThreadProbe.forThisSystem();
         probe = system;
+        system.forgetRetired(workers);
         runnable.forEach((worker, thread) -> {
             if (system.isBlocked(worker, thread, now)) {
                 inSystemCall.add(worker);
             }
         });
-        nextProbeAt = now + Math.min(LONGEST_PAUSE_NANOS, TIME_TO_PROBING * (System.nanoTime() - now));
+        nextProbeAt = now + Math.min(LONGEST_PAUSE_NANOS, PAUSE_TO_PROBE_RATIO * (System.nanoTime() - now));
     }
 }

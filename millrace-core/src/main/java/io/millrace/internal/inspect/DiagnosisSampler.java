@@ -83,14 +83,14 @@ public final class DiagnosisSampler {
     }
 
     /** Begins a stretch of samples without gaps. It does little, since a task has just been started. */
-    synchronized void beginStretch() {
+    synchronized void beginSampling() {
         long now = System.nanoTime();
         recorder.begin(now);
         runs.resume(now);
         Sample.Workers unused = followRuns(now);
     }
 
-    synchronized void endStretch(Sample last) {
+    synchronized void endSampling(Sample last) {
         recorder.end(last);
     }
 

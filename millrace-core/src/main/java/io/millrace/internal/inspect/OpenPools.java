@@ -25,7 +25,7 @@ final class OpenPools {
     /** With fewer namesakes, a pool pays for no stack when it is built and no search when it is diagnosed. */
     private static final int FEW = 8;
 
-    private static final int MOST_EXAMINED = 256;
+    private static final int MAX_EXAMINED = 256;
 
     private static final Map<String, Set<Entry>> BY_STEM = new HashMap<>();
     private static final ReferenceQueue<BooleanSupplier> COLLECTED = new ReferenceQueue<>();
@@ -64,7 +64,7 @@ final class OpenPools {
                 if (open <= FEW || !all.contains(this)) {
                     return PoolFacts.Namesakes.FEW;
                 }
-                examined = all.stream().limit(MOST_EXAMINED).toList();
+                examined = all.stream().limit(MAX_EXAMINED).toList();
             }
             List<Entry> idle = examined.stream().filter(Entry::isIdle).toList();
             if (idle.isEmpty()) {
@@ -97,7 +97,7 @@ final class OpenPools {
             namesakes.add(entry);
             open = namesakes.size();
         }
-        if (open > FEW && open <= MOST_EXAMINED) {
+        if (open > FEW && open <= MAX_EXAMINED) {
             entry.builder = callerOfBuild();
         }
         return entry;

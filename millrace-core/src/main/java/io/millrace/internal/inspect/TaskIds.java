@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
  * listed longest ago are forgotten. Any thread may call any method.
  */
 final class TaskIds {
-    private static final int FEWEST_KEPT = 1_000;
+    private static final int MIN_KEPT = 1_000;
 
     /** The least recently listed first. */
     private final Map<TaskHandle, Long> ids = new LinkedHashMap<>(16, 0.75f, true);
 
     private final Map<Long, TaskHandle> handles = new HashMap<>();
     private long lastId;
-    private int kept = FEWEST_KEPT;
+    private int kept = MIN_KEPT;
 
     /** Makes room for several listings of this length. */
     synchronized void expect(int tasks) {

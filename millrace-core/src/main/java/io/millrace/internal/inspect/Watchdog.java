@@ -22,9 +22,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that has the {@link DiagnosisSampler} look at a pool a few times a second while the pool is in use, which is how
- * the age of a task is known without a clock reading for each. It tells of findings and resizes, and logs stalls. Those
- * are user code, and that is why this is not the supervisor's work: nothing that runs tasks waits for this thread.
+ * The thread that samples a pool a few times a second while it is in use, which gives a task's age without a clock
+ * reading for each. It also delivers findings and resizes, and logs stalls. Those run user code, so the supervisor
+ * cannot do them: nothing that runs tasks may wait for this thread.
  *
  * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
  * again; a worker takes its task and then reads {@code asleep}. So one of them sees the other.
@@ -34,9 +34,9 @@ public final class Watchdog {
     private static final long SLOWEST_TICK_NANOS = 250_000_000;
     private static final long QUIET_NANOS = 100_000_000;
     private static final long RETRY_NANOS = 1_000_000_000;
-    private static final int TICKS_A_DELIVERY = 4;
-    private static final int MOST_SKIPPED = 3;
-    private static final int TICKS_A_SKIP = 4;
+    private static final int TICKS_PER_DIAGNOSIS = 4;
+    private static final int MAX_SKIPS = 3;
+    private static final int TICKS_PER_SKIP = 4;
 
     private final PoolContext context;
     private final RunQueues queues;
@@ -62,7 +62,7 @@ public final class Watchdog {
         subscribers = new Subscribers(context);
     }
 
-    /** Sees to it that the pool is being watched. Runs no user code. */
+    /** Starts or wakes the thread. Runs no user code. */
     public void wake() {
         if (asleep) {
             wakeUp();
@@ -99,14 +99,14 @@ public final class Watchdog {
         return subscription;
     }
 
-    /** A new worker counts as a searcher, so the whole pool would wait while it told a slow observer itself. */
+    /** A new worker leaves the observers to this thread, since no other worker is woken until it has found a task. */
     public void wakeIfResizesAreUntold() {
         if (context.observers.hasUntoldResizes()) {
             wakeUp();
         }
     }
 
-    /** Such a pool has no worker to wake the watchdog. */
+    /** Workers wake the watchdog, and a pool that only waits for timers has none running. */
     public void wakeIfTimersHoldUpShutdown() {
         if (timersHoldUpShutdown()) {
             wake();
@@ -143,20 +143,20 @@ public final class Watchdog {
     }
 
     private void tickWhileInUse() {
-        sampler.beginStretch();
+        sampler.beginSampling();
         pause(tickNanos());
         Sample last = null;
         for (int tick = 1; !closed; tick++) {
             Sample sample = sampler.record();
             context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
-            boolean idle = quiet && !isInUse();
-            if ((subscribers.any() || sampler.holdsFindings()) && (idle || tick % TICKS_A_DELIVERY == 0)) {
+            boolean goesIdle = quiet && !isInUse();
+            if ((subscribers.any() || sampler.holdsFindings()) && (goesIdle || tick % TICKS_PER_DIAGNOSIS == 0)) {
                 subscribers.deliver(sampler.diagnose().findings());
             }
             logStall(sample);
-            if (idle) {
-                sampler.endStretch(sample);
+            if (goesIdle) {
+                sampler.endSampling(sample);
                 return;
             }
             last = sample;
@@ -170,21 +170,21 @@ public final class Watchdog {
     /** Under a trickle of short tasks a sample has nothing to show, and costs more than the tasks do. */
     private void skipWhileLightlyUsed(long finishedBefore) {
         long finished = finishedBefore;
-        for (int skipped = 0; skipped < MOST_SKIPPED && !subscribers.any() && !isInUse(); skipped++) {
+        for (int skipped = 0; skipped < MAX_SKIPS && !subscribers.any() && !isInUse(); skipped++) {
             long before = finished;
             finished = idle.finishedRuns();
             if (finished == before || idle.parkedFor() > QUIET_NANOS) {
                 return;
             }
-            pause(TICKS_A_SKIP * tickNanos());
+            pause(TICKS_PER_SKIP * tickNanos());
         }
     }
 
     private long tickNanos() {
         PoolConfig config = context.settings().config;
         long wanted = Math.min(
-                LiveSettings.nanos(config.diagnosisWindow()) / Recorder.SAMPLES_A_WINDOW,
-                LiveSettings.nanos(config.slowTaskThreshold()) / TICKS_A_DELIVERY);
+                LiveSettings.nanos(config.diagnosisWindow()) / Recorder.SAMPLES_PER_WINDOW,
+                LiveSettings.nanos(config.slowTaskThreshold()) / TICKS_PER_DIAGNOSIS);
         return Math.max(FASTEST_TICK_NANOS, Math.min(SLOWEST_TICK_NANOS, wanted));
     }
 
@@ -224,12 +224,11 @@ public final class Watchdog {
             asleep = false;
         }
         long began = System.nanoTime();
-        long patience = context.settings().keepAliveNanos;
+        long keepAlive = context.settings().keepAliveNanos;
         Thread.interrupted();
-        // A host that is cleaning up interrupts daemon threads, and waits for them. This one is started again if
-        // needed.
-        while (asleep && System.nanoTime() - began < patience && !Thread.interrupted()) {
-            LockSupport.parkNanos(this, patience - (System.nanoTime() - began));
+        // A host that cleans up interrupts daemon threads and waits for them. This one is restarted when needed.
+        while (asleep && System.nanoTime() - began < keepAlive && !Thread.interrupted()) {
+            LockSupport.parkNanos(this, keepAlive - (System.nanoTime() - began));
         }
         synchronized (this) {
             if (!asleep && !closed) {

@@ -1,4 +1,4 @@
-/** Reads a pool's stats, and samples it for diagnosis. */
+/** Reads a pool's stats, samples it for diagnosis, and lists and cancels its tasks. */
 @NullMarked
 package io.millrace.internal.inspect;
 
