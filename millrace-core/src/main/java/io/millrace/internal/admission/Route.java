@@ -5,6 +5,7 @@ import io.millrace.Retry;
 import io.millrace.TaskPool;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.group.Group;
@@ -133,5 +134,12 @@ public abstract class Route extends Origin {
     @Override
     public final RetryBudget retryBudget() {
         return level instanceof GroupLevel own && own.group.declared ? own.group.retryBudget : super.retryBudget();
+    }
+
+    @Override
+    public final RecentFailures recentFailures() {
+        return level instanceof GroupLevel own && own.group.declared
+                ? own.group.recentFailures
+                : super.recentFailures();
     }
 }

@@ -6,6 +6,7 @@ import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.TaskFailure;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.sizing.AdaptiveLimit;
 import io.millrace.internal.support.Alarm;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class Group {
     public final Counters counters = new Counters();
     public final RetryBudget retryBudget = new RetryBudget();
+    public final RecentFailures recentFailures = new RecentFailures();
     public final GroupQueue queue;
     public final boolean virtual;
 
@@ -72,6 +75,7 @@ public final class Group {
 
     private @Nullable AdaptiveLimit adaptive;
     private @Nullable Permit newest;
+    private @Nullable Permit oldest;
     private int peak;
 
     Group(Groups groups, GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
@@ -375,6 +379,8 @@ public final class Group {
         permit.next = newest;
         if (newest != null) {
             newest.previous = permit;
+        } else {
+            oldest = permit;
         }
         newest = permit;
         count(1, permit.lender == null ? 1 : 0);
@@ -424,6 +430,8 @@ public final class Group {
         }
         if (permit.next != null) {
             permit.next.previous = permit.previous;
+        } else {
+            oldest = permit.previous;
         }
         permit.previous = null;
         permit.next = null;
@@ -487,6 +495,15 @@ public final class Group {
         }
     }
 
+    /** The permits that have been out the longest, oldest first, and at most so many. */
+    public List<Permit> oldestPermits(int most) {
+        synchronized (lock) {
+            return Stream.iterate(oldest, Objects::nonNull, permit -> permit.previous)
+                    .limit(most)
+                    .toList();
+        }
+    }
+
     public int countPermits() {
         return permits;
     }
@@ -533,6 +550,10 @@ public final class Group {
             permit.noteFailure();
             counters.count(Outcome.FAILED);
             Origin origin = bareOrigins.apply(this, permit.priority);
+            RecentFailures.Way thrown = origin.recentFailures().thrown;
+            if (thrown.count()) {
+                thrown.describe(origin.nameOf(task), failure);
+            }
             context.failures.report(origin.describe(origin.nameOf(task)), TaskFailure.Kind.THROWN, failure);
         }
     }
@@ -554,6 +575,28 @@ public final class Group {
                     Tasks.cancelIfFuture(context.name, work);
                     cancelled++;
                 }
+            }
+            return cancelled;
+        } finally {
+            context.runState.release();
+        }
+    }
+
+    /** Cancels the oldest waiting submission of a bare task. Returns whether there was one. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean cancelBare(Priority priority, Runnable task) {
+        AtomicBoolean found = new AtomicBoolean();
+        List<Job<?>> jobs = new ArrayList<>();
+        context.runState.hold();
+        try {
+            queue.takeIf(
+                    queue.level(priority),
+                    entry -> entry == task && !found.getAndSet(true),
+                    (unused, entry) -> jobs.add(asJob(priority, entry)));
+            boolean cancelled = !jobs.isEmpty()
+                    && jobs.get(0).endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("The task was cancelled"));
+            if (cancelled) {
+                Tasks.cancelIfFuture(context.name, task);
             }
             return cancelled;
         } finally {

@@ -408,22 +408,26 @@ public final class GroupQueue implements TaskStore {
     /** Takes out the bare tasks that pass the test, and shows them and the jobs that do to the action, oldest first. */
     void takeIf(Predicate<Object> test, BiConsumer<Priority, Object> action) {
         for (GroupLevel level : levels) {
-            List<Object> taken = new ArrayList<>();
-            synchronized (lock) {
-                sort();
-                List<TenantQueues.Node> nodes = sorted(level.priority)
-                        .filter(node -> test.test(requireNonNull(node.entry)))
-                        .toList();
-                nodes.forEach(node -> taken.add(node.entry));
-                for (TenantQueues.Node node : nodes) {
-                    if (!(node.entry instanceof Job)) {
-                        tenants.remove(node);
-                        leftSorted(node, level);
-                    }
+            takeIf(level, test, action);
+        }
+    }
+
+    void takeIf(GroupLevel level, Predicate<Object> test, BiConsumer<Priority, Object> action) {
+        List<Object> taken = new ArrayList<>();
+        synchronized (lock) {
+            sort();
+            List<TenantQueues.Node> nodes = sorted(level.priority)
+                    .filter(node -> test.test(requireNonNull(node.entry)))
+                    .toList();
+            nodes.forEach(node -> taken.add(node.entry));
+            for (TenantQueues.Node node : nodes) {
+                if (!(node.entry instanceof Job)) {
+                    tenants.remove(node);
+                    leftSorted(node, level);
                 }
             }
-            taken.forEach(entry -> action.accept(level.priority, entry));
         }
+        taken.forEach(entry -> action.accept(level.priority, entry));
     }
 
     private Stream<TenantQueues.Node> sorted(Priority priority) {

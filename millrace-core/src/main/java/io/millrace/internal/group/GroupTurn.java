@@ -91,7 +91,7 @@ final class GroupTurn implements GroupedWork.Turn {
         if (entry instanceof Job<?> job) {
             worker.perform(job);
         } else {
-            worker.awaitResume();
+            worker.beginRun();
             try {
                 group.runBare((Runnable) entry, permit);
             } finally {

@@ -20,7 +20,7 @@ public final class Permit {
     /** Spares threads the thread-local. Only a thread that holds a permit needs to see it true, and each sets it itself. */
     private static boolean anyHeld;
 
-    final Group group;
+    public final Group group;
 
     // Guarded by the group's lock.
     @Nullable

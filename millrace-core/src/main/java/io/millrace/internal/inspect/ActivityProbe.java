@@ -46,7 +46,7 @@ final class ActivityProbe {
                     activity = Activity.of(
                             state, blocker == null ? null : blocker.getClass().getName());
                 }
-            } else if (worker.inDeclaredWait && !worker.longLived) {
+            } else if (worker.taskDeclaresAWait()) {
                 activity = Activity.IO_OR_SLEEP;
             } else if (thread != null) {
                 runnable.put(worker, thread);

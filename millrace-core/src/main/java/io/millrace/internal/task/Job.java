@@ -433,7 +433,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
             Outcome outcome, Throwable cause, @Nullable Object task, boolean hasDependents, boolean started) {
         origin.counters.count(outcome);
         onOutcome(outcome, cause, task, hasDependents);
-        RecentFailures.Way way = origin.context.failures.recent.wayOf(outcome, cause, started);
+        RecentFailures.Way way = origin.recentFailures().wayOf(outcome, cause, started);
         if (way != null && way.count()) {
             way.describe(origin.nameOf(task), cause);
         }

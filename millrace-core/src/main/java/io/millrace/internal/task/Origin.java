@@ -7,6 +7,7 @@ import io.millrace.Submitter;
 import io.millrace.TaskInfo;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.events.Sampler;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
@@ -73,6 +74,11 @@ public abstract class Origin implements Submitter {
     /** The budget of what its tasks call: that of their group, or else the pool's. */
     public RetryBudget retryBudget() {
         return context.retryBudget;
+    }
+
+    /** Where its tasks' failures are counted for diagnosis: with their group, or else with the pool. */
+    public RecentFailures recentFailures() {
+        return context.failures.recent;
     }
 
     /** For a task that must run only once. */

@@ -208,16 +208,12 @@ public final class Worker extends Runner implements Runnable {
         return picker.mayStayOnKey(false) && perform(tasks.take());
     }
 
-    /** Runs one queue entry, a job or a bare Runnable. Returns false if there was none. */
-    /** Runs a task as its current one. Returns false if there is none. */
+    /** Runs a job or a bare Runnable as its current task. Returns false if there is none. */
     public boolean perform(@Nullable Object entry) {
         if (entry == null) {
             return false;
         }
-        awaitResume();
-        if (interruptSent) {
-            dropInterruptOfLastTask();
-        }
+        beginRun();
         try {
             if (entry instanceof Job<?> job) {
                 outermostJob = job;
@@ -232,6 +228,14 @@ public final class Worker extends Runner implements Runnable {
         }
         closeLeftOverWait();
         return true;
+    }
+
+    /** Call before each task that is not run on top of another. */
+    public void beginRun() {
+        awaitResume();
+        if (interruptSent) {
+            dropInterruptOfLastTask();
+        }
     }
 
     /** For a task that was picked as a pause began, and may have been submitted after. */
@@ -352,10 +356,12 @@ public final class Worker extends Runner implements Runnable {
     /** Whether its task is waiting, by its thread's state or by its own declaration. */
     boolean isWaiting() {
         Thread own = thread;
-        return own != null
-                && (own.getState() != Thread.State.RUNNABLE
-                        || (inDeclaredWait && !longLived && waitDepth > restingWaitDepth))
-                && holdsTask();
+        return own != null && (own.getState() != Thread.State.RUNNABLE || taskDeclaresAWait()) && holdsTask();
+    }
+
+    /** Whether its task has said that it blocks. Being outside the sizing is not that. */
+    public boolean taskDeclaresAWait() {
+        return inDeclaredWait && !longLived && waitDepth > restingWaitDepth;
     }
 
     /** Whether its task has submitted others to this pool, and now waits for something other than room. */
