@@ -18,6 +18,12 @@ public interface PoolObserver {
     default void onTiming(TaskTiming timing) {}
 
     /**
+     * Called on the thread that is about to run a task that is timed. {@link #onTiming} follows on the same thread, so an
+     * observer can read that thread's own clocks around the task. Pairs nest where one task runs inside another.
+     */
+    default void onTimingStart() {}
+
+    /**
      * Called on the submitter's thread for each task that is refused, by an exception or by {@code false}.
      *
      * @param task the task

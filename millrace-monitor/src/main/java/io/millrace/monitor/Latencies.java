@@ -57,11 +57,14 @@ final class Latencies {
             sweptInSlot = slot;
             byName.values().removeIf(window -> window.isEmpty(slot));
         }
-        String whole = timing.taskName();
-        String name = whole.length() > LONGEST_NAME ? whole.substring(0, LONGEST_NAME) : whole;
+        String name = shortened(timing.taskName());
         return byName.size() < MOST_NAMES
                 ? byName.computeIfAbsent(name, unused -> new Window())
                 : byName.getOrDefault(name, otherNames);
+    }
+
+    static String shortened(String name) {
+        return name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) : name;
     }
 
     synchronized Totals totals() {

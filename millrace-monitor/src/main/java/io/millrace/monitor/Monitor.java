@@ -33,7 +33,9 @@ public final class Monitor implements PoolMonitor {
             return;
         }
         Latencies latencies = new Latencies(System::nanoTime);
-        REGISTRY.add(pool, new PoolBean(pool, latencies));
+        Tracer tracer = new Tracer(System::nanoTime);
+        REGISTRY.add(pool, new PoolBean(pool, latencies, tracer));
+        pool.observe(tracer);
         pool.observe(new PoolObserver() {
             @Override
             public void onTiming(TaskTiming timing) {

@@ -4,6 +4,7 @@ import io.millrace.PoolBuilder;
 import io.millrace.TaskPool;
 import java.lang.ref.WeakReference;
 import java.util.List;
+import java.util.Map;
 
 /** One pool's bean. It only delegates. */
 final class PoolBean implements TaskPoolMXBean {
@@ -12,11 +13,13 @@ final class PoolBean implements TaskPoolMXBean {
     private final WeakReference<TaskPool> reference;
     private final String name;
     private final Latencies latencies;
+    private final Tracer tracer;
 
-    PoolBean(TaskPool pool, Latencies latencies) {
+    PoolBean(TaskPool pool, Latencies latencies, Tracer tracer) {
         this.reference = new WeakReference<>(pool);
         this.name = pool.config().name();
         this.latencies = latencies;
+        this.tracer = tracer;
     }
 
     private TaskPool pool() {
@@ -50,6 +53,11 @@ final class PoolBean implements TaskPoolMXBean {
     @Override
     public String getConfig() {
         return pool().config().toString();
+    }
+
+    @Override
+    public Map<String, String> getSettings() {
+        return SettingsText.of(pool().config());
     }
 
     @Override
@@ -150,6 +158,11 @@ final class PoolBean implements TaskPoolMXBean {
     @Override
     public boolean cancelTask(long id) {
         return pool().cancelTask(id);
+    }
+
+    @Override
+    public TraceData trace(long cursor) {
+        return tracer.read(cursor);
     }
 
     @Override

@@ -2,10 +2,15 @@ package io.millrace.monitor;
 
 import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
+import io.millrace.PoolConfig;
 import io.millrace.Sizing;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +26,23 @@ final class SettingsText {
     private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(us|ms|s|m|min|h)");
 
     private SettingsText() {}
+
+    static Map<String, String> of(PoolConfig config) {
+        OptionalInt capacity = config.queueCapacity();
+        return new TreeMap<>(Map.of(
+                "threads", config.minThreads() + ".." + config.maxThreads(),
+                "queueCapacity", capacity.isPresent() ? String.valueOf(capacity.getAsInt()) : "unbounded",
+                "whenFull", config.whenFull().toString(),
+                "sizing", config.sizing().toString(),
+                "keepAlive", millis(config.keepAlive()),
+                "aging", millis(config.aging())));
+    }
+
+    private static String millis(Duration time) {
+        return BigDecimal.valueOf(TimeUnit.NANOSECONDS.convert(time), 6)
+                        .stripTrailingZeros()
+                        .toPlainString() + "ms";
+    }
 
     static void apply(@Nullable String text, PoolBuilder builder) {
         if (text == null || text.isBlank() || text.length() > LONGEST) {

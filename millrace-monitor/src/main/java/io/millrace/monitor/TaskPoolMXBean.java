@@ -1,6 +1,7 @@
 package io.millrace.monitor;
 
 import java.util.List;
+import java.util.Map;
 
 /**
  * A pool in JMX, as {@code io.millrace:type=TaskPool,name=NAME}. A pool whose name is taken has {@code ,id=N} too. The
@@ -22,6 +23,9 @@ public interface TaskPoolMXBean {
 
     /** {@return the settings, as text} */
     String getConfig();
+
+    /** {@return the settings that decide when tasks run, by the names and in the words that {@link #reconfigure} takes} */
+    Map<String, String> getSettings();
 
     /** {@return all gauges and counters, read together} */
     StatsData getStats();
@@ -92,6 +96,15 @@ public interface TaskPoolMXBean {
      * @return false if no task has that id any more, or it cannot be cancelled
      */
     boolean cancelTask(long id);
+
+    /**
+     * Gives the tasks that have ended since the last call, as {@code millrace record} needs them. They are kept only while
+     * someone calls this at least every 10 seconds, and at most 32,768 of them.
+     *
+     * @param cursor -1 to begin; then {@link TraceData#next()} of the last answer
+     * @return the tasks, or above 8,000 a second a sample of them
+     */
+    TraceData trace(long cursor);
 
     /**
      * Changes several settings in one step.

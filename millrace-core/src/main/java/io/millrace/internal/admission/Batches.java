@@ -105,7 +105,7 @@ public final class Batches {
     private record TimedTask(Runnable userTask, Route route, Timing timing) implements Runnable, Tasks.Wrapper {
         @Override
         public void run() {
-            long startedAt = System.nanoTime();
+            long startedAt = route.beginTiming();
             try {
                 userTask.run();
             } finally {

@@ -117,6 +117,10 @@ public final class Observers {
         }
     }
 
+    public void timingStarts() {
+        tellAll(PoolObserver::onTimingStart);
+    }
+
     void timed(TaskTiming timing) {
         tellAll(observer -> observer.onTiming(timing));
     }

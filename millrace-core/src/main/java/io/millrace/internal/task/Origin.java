@@ -106,6 +106,14 @@ public abstract class Origin implements Submitter {
         return new Tasks.Info(context.name, taskName, options.priority);
     }
 
+    /** Tells the observers that a timed run begins, and returns the time for {@link #reportTiming}. */
+    public final long beginTiming() {
+        if (!options.longLived) {
+            context.observers.timingStarts();
+        }
+        return System.nanoTime();
+    }
+
     /** Tells the observers of a run that has just ended. Long-lived tasks would spoil the percentiles. */
     public final void reportTiming(Timing timing, @Nullable Object work, long startedAt) {
         if (!options.longLived) {

@@ -280,7 +280,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         if (clock == null) {
             return callLabelled(runner);
         }
-        long startedAt = System.nanoTime();
+        long startedAt = origin.beginTiming();
         try {
             return callLabelled(runner);
         } finally {
