@@ -3,7 +3,10 @@ package io.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.cli.demo.DemoCommand;
+import io.millrace.cli.inspect.CancelCommand;
 import io.millrace.cli.inspect.DiagnoseCommand;
+import io.millrace.cli.inspect.RecordCommand;
+import io.millrace.cli.inspect.TasksCommand;
 import io.millrace.cli.inspect.TopCommand;
 import io.millrace.cli.load.LoadCommand;
 import io.millrace.cli.terminal.CommandException;
@@ -35,6 +38,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TuneCommand.class,
             DiagnoseCommand.class,
             TopCommand.class,
+            TasksCommand.class,
+            CancelCommand.class,
+            RecordCommand.class,
             HelpCommand.class,
         })
 public final class Millrace {

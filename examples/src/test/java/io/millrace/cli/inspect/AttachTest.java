@@ -1,15 +1,18 @@
 package io.millrace.cli.inspect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.millrace.TaskPool;
 import io.millrace.cli.Millrace;
 import io.millrace.examples.ChildJvm;
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -38,6 +41,16 @@ class AttachTest {
     private static ChildJvm unmonitored;
 
     record Result(int status, String out, String err) {}
+
+    /** A pool that has done its work, and that no load on the machine can make late. */
+    static final class Idle {
+        public static void main(String[] args) throws IOException {
+            try (TaskPool pool = TaskPool.builder("orders").build()) {
+                System.out.println(pool.submit(() -> 42).join());
+                System.in.transferTo(OutputStream.nullOutputStream());
+            }
+        }
+    }
 
     static Result run(String... args) {
         return run(new StringWriter(), args);
@@ -109,12 +122,13 @@ class AttachTest {
     void aHealthyJvmHasTheStatusZeroAndTopSaysWhenItIsGone() throws Exception {
         StringWriter lines = new StringWriter();
         CompletableFuture<Result> top = new CompletableFuture<>();
-        try (ChildJvm healthy = ChildJvm.start(true)) {
-            await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
-                Result result = run("diagnose", healthy.pid());
-                assertThat(result.out()).contains("Pool 'orders' is healthy");
-                assertThat(result.status()).isZero();
-            });
+        Process process = new ProcessBuilder(ChildJvm.java(List.of(), Idle.class)).start();
+        try (ChildJvm healthy = new ChildJvm(process, 0)) {
+            assertThat(process.inputReader(UTF_8).readLine()).isEqualTo("42");
+            Result result = run("diagnose", healthy.pid());
+            assertThat(result.out()).contains("Pool 'orders' is healthy");
+            assertThat(result.status()).isZero();
+
             new Thread(() -> top.complete(run(lines, "top", "--plain", "-i", "100ms", healthy.pid()))).start();
             await().atMost(Duration.ofSeconds(60)).until(() -> lines.toString().contains("orders"));
         }

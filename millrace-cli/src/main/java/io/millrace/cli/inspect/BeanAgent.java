@@ -6,19 +6,24 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
 import java.lang.management.ManagementFactory;
+import java.net.URLDecoder;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.management.Attribute;
 import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
+import javax.management.MBeanOperationInfo;
+import javax.management.MBeanParameterInfo;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import javax.management.RuntimeMBeanException;
@@ -30,8 +35,8 @@ import org.jspecify.annotations.Nullable;
  * Runs inside a monitored JVM, and reads its pools' beans for the command. It stands in for the JDK's management agent,
  * which listens on every interface and cannot be stopped.
  *
- * <p>It connects to the command's socket file, answers each line of attribute names with a line of JSON, and ends when
- * the command hangs up. It must remain one class that needs only the JDK. A JVM keeps the first version that it loads,
+ * <p>It connects to the command's socket file, answers each line of URL-encoded words with a line of JSON, and ends
+ * when the command hangs up. It must remain one class that needs only the JDK. A JVM keeps the first version that it loads,
  * so a new protocol needs a new class name.
  */
 public final class BeanAgent {
@@ -49,7 +54,9 @@ public final class BeanAgent {
             BufferedReader in = new BufferedReader(Channels.newReader(channel, UTF_8));
             Writer out = Channels.newWriter(channel, UTF_8);
             for (String request = in.readLine(); request != null; request = in.readLine()) {
-                out.write(answer(request.split(",", -1)) + "\n");
+                out.write(answer(Stream.of(request.split(" ", -1))
+                                .map(word -> URLDecoder.decode(word, UTF_8))
+                                .toList()) + "\n");
                 out.flush();
             }
         } catch (IOException | RuntimeException | OutOfMemoryError ended) {
@@ -57,27 +64,65 @@ public final class BeanAgent {
         }
     }
 
-    /** An array of pools, or a string that says what went wrong. */
-    private static String answer(String[] attributes) {
+    /**
+     * A request is {@code read PATTERN MEMBER...}, where a member is an attribute or {@code diagnose}, or {@code call BEAN
+     * OPERATION ARGUMENT...}. The answer is an array of results, or a string that says what went wrong.
+     */
+    private static String answer(List<String> request) {
         try {
-            return readAll(ManagementFactory.getPlatformMBeanServer(), attributes);
+            MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+            ObjectName name = new ObjectName("io.millrace:" + request.get(1));
+            List<String> rest = request.subList(2, request.size());
+            return request.get(0).equals("call")
+                    ? "[" + json(call(server, name, rest.get(0), rest.subList(1, rest.size()))) + "]"
+                    : readAll(server, name, rest);
+        } catch (InstanceNotFoundException closed) {
+            return json("the pool has terminated");
         } catch (JMException | RuntimeException failure) {
-            return json(failure.toString());
+            return json(
+                    failure instanceof RuntimeMBeanException thrown
+                            ? thrown.getTargetException().getMessage()
+                            : failure.toString());
         }
     }
 
-    private static String readAll(MBeanServer server, String[] attributes) throws JMException {
+    /** Each argument is an {@code int} or a {@code long}. */
+    private static @Nullable Object call(MBeanServer server, ObjectName name, String operation, List<String> words)
+            throws JMException {
+        for (MBeanOperationInfo offered : server.getMBeanInfo(name).getOperations()) {
+            if (offered.getName().equals(operation) && offered.getSignature().length == words.size()) {
+                String[] types = Stream.of(offered.getSignature())
+                        .map(MBeanParameterInfo::getType)
+                        .toArray(String[]::new);
+                Object[] arguments = new Object[types.length];
+                for (int i = 0; i < types.length; i++) {
+                    arguments[i] = types[i].equals("int")
+                            ? (Object) Integer.valueOf(words.get(i))
+                            : (Object) Long.valueOf(words.get(i));
+                }
+                return server.invoke(name, operation, arguments, types);
+            }
+        }
+        throw new RuntimeMBeanException(
+                new IllegalStateException("its millrace-monitor is older than this command, and cannot do this"));
+    }
+
+    private static String readAll(MBeanServer server, ObjectName pattern, List<String> members) throws JMException {
         StringJoiner pools = new StringJoiner(",", "[", "]");
-        for (ObjectName name : new TreeSet<>(server.queryNames(new ObjectName("io.millrace:type=TaskPool,*"), null))) {
+        String[] attributes =
+                members.stream().filter(member -> !member.equals("diagnose")).toArray(String[]::new);
+        for (ObjectName name : new TreeSet<>(server.queryNames(pattern, null))) {
             try {
                 Map<String, Object> pool = new LinkedHashMap<>();
-                pool.put("id", name);
+                pool.put("id", name.getKeyPropertyListString());
                 for (Attribute attribute :
                         server.getAttributes(name, attributes).asList()) {
                     String key = attribute.getName();
                     pool.put(Character.toLowerCase(key.charAt(0)) + key.substring(1), attribute.getValue());
                 }
-                pool.put("diagnosis", server.invoke(name, "diagnose", null, null));
+                if (members.contains("diagnose")) {
+                    pool.put("diagnosis", server.invoke(name, "diagnose", null, null));
+                }
                 pools.add(json(pool));
             } catch (InstanceNotFoundException closed) {
                 // It terminated since it was listed.
@@ -103,6 +148,10 @@ public final class BeanAgent {
             map.forEach((key, entry) -> object.add(member(key, entry)));
         } else if (value instanceof Object[] elements) {
             return Arrays.stream(elements).map(BeanAgent::json).collect(Collectors.joining(",", "[", "]"));
+        } else if (value instanceof long[] numbers) {
+            return Arrays.toString(numbers);
+        } else if (value instanceof int[] numbers) {
+            return Arrays.toString(numbers);
         } else if (value instanceof Number number) {
             return Double.isFinite(number.doubleValue()) ? number.toString() : "null";
         } else {

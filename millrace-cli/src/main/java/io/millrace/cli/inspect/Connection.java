@@ -6,6 +6,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
+import io.millrace.cli.terminal.CommandException;
 import io.millrace.cli.terminal.Text;
 import java.io.BufferedReader;
 import java.io.EOFException;
@@ -14,6 +15,7 @@ import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.net.StandardProtocolFamily;
+import java.net.URLEncoder;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
@@ -31,9 +33,30 @@ import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A connection to the {@link BeanAgent} in a monitored JVM. It goes through a socket file, and uses no network. */
 final class Connection implements AutoCloseable {
+    private static final String EVERY_POOL = "type=TaskPool,*";
+    private static final Pattern NUMBERED = Pattern.compile(",id=(\\d+)$");
+
+    /**
+     * A monitored pool.
+     *
+     * @param id its bean's name, without the domain
+     */
+    record Pool(String id, String name) {
+        /** Its name, and for all but the first pool of that name, a number. */
+        String label() {
+            Matcher number = NUMBERED.matcher(id);
+            return number.find() ? name + "#" + number.group(1) : name;
+        }
+    }
+
     private final Jvm jvm;
     private final SocketChannel channel;
     private final BufferedReader in;
@@ -58,6 +81,20 @@ final class Connection implements AutoCloseable {
             err.println(Text.printable("millrace: cannot read the monitored pools (" + pools.get() + "): "
                     + failure.getMessage() + ". Sampling threads instead."));
             return Optional.empty();
+        }
+    }
+
+    /** For a command that thread dumps cannot serve. */
+    static Connection require(Jvm jvm) {
+        if (jvm.monitoredPools().isEmpty()) {
+            throw CommandException.badInput("JVM " + jvm.pid()
+                    + " has no monitored pool. It needs a Millrace pool, and millrace-monitor on its class path.");
+        }
+        try {
+            return new Connection(jvm, connect(jvm));
+        } catch (IOException failure) {
+            throw CommandException.badInput(
+                    "Cannot read the monitored pools of JVM " + jvm.pid() + ": " + failure.getMessage() + ".");
         }
     }
 
@@ -115,14 +152,75 @@ final class Connection implements AutoCloseable {
 
     /** For each pool, its {@code id}, its {@code diagnosis}, and these attributes with a small first letter. */
     List<JsonObject> read(String... attributes) {
+        return readBeans(EVERY_POOL, Stream.concat(Stream.of("diagnose"), Stream.of(attributes)));
+    }
+
+    /** One pool's attributes, with a small first letter. */
+    JsonObject attributes(Pool pool, String... attributes) {
+        return readBeans(pool.id, Stream.of(attributes)).stream()
+                .findAny()
+                .orElseThrow(() -> CommandException.badInput("JVM " + jvm.pid() + ": the pool has terminated."));
+    }
+
+    JsonElement call(Pool pool, String operation, long argument) {
+        return request(List.of("call", pool.id, operation, String.valueOf(argument)))
+                .get(0);
+    }
+
+    /** The pools of this name, or all. There is at least one. */
+    List<Pool> pools(@Nullable String name) {
+        List<Pool> all = readBeans(EVERY_POOL, Stream.of("Name")).stream()
+                .map(pool ->
+                        new Pool(pool.get("id").getAsString(), pool.get("name").getAsString()))
+                .toList();
+        List<Pool> exact = all.stream()
+                .filter(pool ->
+                        name == null || pool.name.equals(name) || pool.label().equals(name))
+                .toList();
+        List<Pool> chosen = exact.isEmpty() && name != null
+                ? all.stream()
+                        .filter(pool -> pool.name.strip().equalsIgnoreCase(name.strip()))
+                        .toList()
+                : exact;
+        if (chosen.isEmpty()) {
+            throw CommandException.badInput("JVM " + jvm.pid() + " has no "
+                    + (name == null
+                            ? "open pool any more."
+                            : "pool named '" + name + "'. It has: " + labels(all) + "."));
+        }
+        return chosen;
+    }
+
+    Pool onePool(@Nullable String name) {
+        List<Pool> pools = pools(name);
+        List<Pool> chosen = pools.size() == 1
+                ? pools
+                : pools.stream().filter(pool -> pool.label().equals(name)).toList();
+        if (chosen.size() != 1) {
+            throw CommandException.badInput(
+                    "JVM " + jvm.pid() + " has several pools. Choose one with --pool: " + labels(pools) + ".");
+        }
+        return chosen.get(0);
+    }
+
+    private static String labels(List<Pool> pools) {
+        return pools.stream().map(Pool::label).collect(Collectors.joining(", "));
+    }
+
+    private List<JsonObject> readBeans(String pattern, Stream<String> members) {
+        return request(Stream.concat(Stream.of("read", pattern), members).toList()).stream()
+                .map(JsonElement::getAsJsonObject)
+                .toList();
+    }
+
+    private List<JsonElement> request(List<String> words) {
         try {
-            JsonElement answer = JsonParser.parseString(new Patience<>(() -> ask(attributes)).result());
+            JsonElement answer = JsonParser.parseString(new Patience<>(() -> ask(words)).result());
             if (!answer.isJsonArray()) {
-                throw new IOException(answer.getAsString());
+                throw CommandException.badInput("JVM " + jvm.pid() + ": "
+                        + (answer.isJsonNull() ? "its monitor failed" : answer.getAsString()) + ".");
             }
-            return answer.getAsJsonArray().asList().stream()
-                    .map(JsonElement::getAsJsonObject)
-                    .toList();
+            return answer.getAsJsonArray().asList();
         } catch (IOException failure) {
             throw jvm.lost(failure);
         } catch (JsonParseException cutShort) {
@@ -130,9 +228,11 @@ final class Connection implements AutoCloseable {
         }
     }
 
-    private String ask(String[] attributes) throws IOException {
+    private String ask(List<String> words) throws IOException {
         try {
-            out.write(String.join(",", attributes) + "\n");
+            out.write(words.stream()
+                    .map(word -> URLEncoder.encode(word, UTF_8))
+                    .collect(Collectors.joining(" ", "", "\n")));
             out.flush();
             return Optional.ofNullable(in.readLine()).orElseThrow(EOFException::new);
         } catch (IOException closed) {

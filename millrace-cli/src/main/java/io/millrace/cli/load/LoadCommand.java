@@ -3,6 +3,7 @@ package io.millrace.cli.load;
 import io.millrace.cli.report.JsonReport;
 import io.millrace.cli.report.Report;
 import io.millrace.cli.report.TextReport;
+import io.millrace.cli.scenario.Baseline;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Scenario;
 import io.millrace.cli.scenario.Values;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -37,6 +39,7 @@ import picocli.CommandLine.Spec;
             "%nExamples:",
             "  millrace load --cpu 1ms --wait 9ms --rate 500 --duration 3s",
             "  millrace load urgent --html urgent.html",
+            "  millrace load shop.yaml --baseline core=8,max=64,queue=100",
             "  millrace load --code com.example.Task --class-path app.jar --pools millrace"
         })
 public final class LoadCommand implements Callable<Integer> {
@@ -49,8 +52,16 @@ public final class LoadCommand implements Callable<Integer> {
             names = "--pools",
             paramLabel = "NAME",
             split = ",",
-            description = "Of millrace, fixed, cached, forkjoin and virtual. Default: all that the JDK has.")
+            description =
+                    "Of millrace, fixed, cached, forkjoin and virtual. Default: all that the JDK has, or with a baseline, millrace.")
     private List<String> poolNames = new ArrayList<>();
+
+    @Option(
+            names = "--baseline",
+            paramLabel = "POOL",
+            description =
+                    "The pool that you have today, to compare with: a ThreadPoolExecutor, as in core=8,max=64,queue=100; or CLASS#METHOD from --class-path, which returns any Executor.")
+    private @Nullable String baselineText;
 
     @Mixin
     private PoolOptions poolOptions = new PoolOptions();
@@ -77,7 +88,9 @@ public final class LoadCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Scenario scenario = workloadOptions.scenario();
-        List<PoolKind> pools = pools();
+        Baseline baseline = WorkloadOptions.flag("--baseline", baselineText, Baseline::parse)
+                .orElse(scenario.baseline());
+        List<PoolKind> pools = pools(baseline != null);
         PoolSettings settings = poolOptions.over(scenario.pool(), pools);
         List<Thresholds.Check> checks = thresholds.checks();
         if (html != null) {
@@ -87,13 +100,13 @@ public final class LoadCommand implements Callable<Integer> {
             if (json) {
                 throw CommandException.badInput("--dry-run prints text; leave out --json");
             }
-            DryRun.lines(scenario, settings, pools)
+            DryRun.lines(scenario, settings, baseline, pools)
                     .forEach(line -> spec.commandLine().getOut().println(Text.printable(line)));
             return ExitCode.OK;
         }
 
         StatusLine status = StatusLine.on(spec.commandLine().getErr());
-        Trials trials = new Trials(scenario.workload(), jvmOptions, status);
+        Trials trials = new Trials(scenario.workload(), baseline, jvmOptions, status);
         List<Result> results = new ArrayList<>();
         for (PoolKind pool : pools) {
             int before = pools.indexOf(pool);
@@ -112,18 +125,27 @@ public final class LoadCommand implements Callable<Integer> {
         if (!results.isEmpty()) {
             publish(new Report(scenario, results));
         }
-        boolean passed = passes(results, checks, status);
+        boolean passed = passes(
+                // The pool that is to be replaced fails no build, unless it is the only one.
+                results.stream()
+                        .filter(result -> pools.size() == 1 || !result.isOf(PoolKind.BASELINE))
+                        .toList(),
+                checks,
+                status);
         if (results.size() < pools.size()) {
             return ExitCode.SOFTWARE;
         }
         return passed ? ExitCode.OK : OVER_THRESHOLD;
     }
 
-    private List<PoolKind> pools() {
+    /** A baseline is always measured, and first. */
+    private List<PoolKind> pools(boolean hasBaseline) {
         if (poolNames.isEmpty()) {
-            return Arrays.stream(PoolKind.values())
-                    .filter(PoolKind::isAvailable)
-                    .toList();
+            return hasBaseline
+                    ? List.of(PoolKind.BASELINE, PoolKind.MILLRACE)
+                    : Arrays.stream(PoolKind.values())
+                            .filter(pool -> pool != PoolKind.BASELINE && pool.isAvailable())
+                            .toList();
         }
         List<PoolKind> pools = poolNames.stream()
                 .map(name -> WorkloadOptions.blaming("--pools", () -> Values.choice(name, PoolKind.class)))
@@ -133,7 +155,14 @@ public final class LoadCommand implements Callable<Integer> {
             throw CommandException.badInput("--pools: virtual threads need JDK 21 or later, and this is "
                     + Runtime.version().feature() + "; set JAVA_HOME to a newer one");
         }
-        return pools;
+        if (!hasBaseline && pools.contains(PoolKind.BASELINE)) {
+            throw CommandException.badInput("--pools: baseline needs --baseline, or a baseline in the scenario");
+        }
+        return hasBaseline
+                ? Stream.concat(Stream.of(PoolKind.BASELINE), pools.stream())
+                        .distinct()
+                        .toList()
+                : pools;
     }
 
     private static boolean passes(List<Result> results, List<Thresholds.Check> checks, StatusLine status) {

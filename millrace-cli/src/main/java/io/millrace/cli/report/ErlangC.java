@@ -1,6 +1,7 @@
 package io.millrace.cli.report;
 
 import io.millrace.cli.scenario.Distribution;
+import io.millrace.cli.scenario.Range;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Workload;
 import io.millrace.cli.trial.Result;
@@ -34,6 +35,8 @@ public final class ErlangC {
         boolean applies = workload.classes().size() == 1
                 && workload.isSteady()
                 && workload.arrivals() == Workload.Arrivals.POISSON
+                && workload.batch().equals(Range.ONE)
+                && type.resource() == TaskClass.NO_RESOURCE
                 && !workload.hasCode()
                 && type.cpu().equals(Distribution.NONE)
                 && type.waiting().shape() == Distribution.Shape.EXPONENTIAL

@@ -1,9 +1,12 @@
 package io.millrace.cli.report;
 
+import io.millrace.cli.scenario.Recorded;
 import io.millrace.cli.scenario.Scenario;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.Workload;
 import io.millrace.cli.terminal.Text;
+import io.millrace.cli.trial.Figures;
+import io.millrace.cli.trial.PoolKind;
 import io.millrace.cli.trial.Result;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,6 +61,12 @@ public record Report(Scenario scenario, List<Result> results) {
         if (result.warmupLeftOver()) {
             notes.add("tasks of the warm-up were still running when the measured run began.");
         }
+        results.stream()
+                .filter(baseline -> baseline.isOf(PoolKind.BASELINE) && !result.isOf(PoolKind.BASELINE))
+                .forEach(baseline -> notes.add(besideBaseline(result, baseline)));
+        if (scenario.recorded() != null && result.isOf(PoolKind.MILLRACE)) {
+            notes.add(besideService(result.all(), scenario.recorded()));
+        }
         ErlangC.meanWaitMillis(scenario.workload(), result)
                 .ifPresent(theory -> notes.add(Text.format(
                         "Erlang C predicts a mean queue wait of %s ms for these tasks; %s ms was measured (%+.1f%%).",
@@ -65,6 +74,32 @@ public record Report(Scenario scenario, List<Result> results) {
                         Values.threeFigures(result.all().meanQueueWaitMillis()),
                         100 * (result.all().meanQueueWaitMillis() / theory - 1))));
         return notes;
+    }
+
+    private static String besideBaseline(Result result, Result baseline) {
+        Figures before = baseline.all();
+        return Text.format(
+                "against the baseline, throughput %s, p50 %s, p99 %s; %,d tasks lost against %,d; %,d threads against %,d.",
+                change(result.all().throughput(), before.throughput()),
+                change(result.all().p50Millis(), before.p50Millis()),
+                change(result.all().p99Millis(), before.p99Millis()),
+                result.all().lost(),
+                before.lost(),
+                result.peakThreads(),
+                baseline.peakThreads());
+    }
+
+    private static String besideService(Figures replay, Recorded service) {
+        return Text.format(
+                "against the recorded service, throughput %s, p50 %s, p99 %s.",
+                change(replay.throughput(), service.throughput()),
+                change(replay.p50Millis() * Values.MILLISECOND, (double) service.p50()),
+                change(replay.p99Millis() * Values.MILLISECOND, (double) service.p99()));
+    }
+
+    private static String change(double after, double before) {
+        double ratio = after / before;
+        return Double.isFinite(ratio) ? Text.format("%+,d%%", Math.round(100 * (ratio - 1))) : "unknown";
     }
 
     private static String generatorNote(Result.Generator generator) {

@@ -1,13 +1,30 @@
 package io.millrace.cli.scenario;
 
+import java.util.List;
+import java.util.Map;
+
 /**
  * A stretch of arrivals. A burst falls due at its very start, and the rate then moves in a straight line.
  *
  * @param burstClass the index of the class of the burst's tasks, or {@link #MIXED}
+ * @param slow how many times longer calls take that begin in it, by the index of their resource
+ * @param shares the weight of each class in it; empty for the classes' own
  */
-public record Phase(long duration, double fromRate, double toRate, int burst, int burstClass) {
+public record Phase(
+        long duration,
+        double fromRate,
+        double toRate,
+        int burst,
+        int burstClass,
+        Map<Integer, Double> slow,
+        List<Double> shares) {
     /** Tasks are drawn from all classes by their shares. */
     public static final int MIXED = -1;
+
+    /** A phase with the usual mix, in which no resource is slow. */
+    public Phase(long duration, double fromRate, double toRate, int burst, int burstClass) {
+        this(duration, fromRate, toRate, burst, burstClass, Map.of(), List.of());
+    }
 
     /** Returns a phase at one rate. */
     public static Phase steady(long duration, double rate) {
@@ -37,10 +54,21 @@ public record Phase(long duration, double fromRate, double toRate, int burst, in
     }
 
     Phase stretched(double factor) {
-        return new Phase(Math.max(1, Math.round(duration * factor)), fromRate, toRate, burst, burstClass);
+        return lasting(Math.max(1, Math.round(duration * factor)));
+    }
+
+    Phase lasting(long time) {
+        return new Phase(time, fromRate, toRate, burst, burstClass, slow, shares);
     }
 
     Phase times(double factor) {
-        return new Phase(duration, fromRate * factor, toRate * factor, (int) Math.rint(burst * factor), burstClass);
+        return new Phase(
+                duration,
+                fromRate * factor,
+                toRate * factor,
+                (int) Math.rint(burst * factor),
+                burstClass,
+                slow,
+                shares);
     }
 }

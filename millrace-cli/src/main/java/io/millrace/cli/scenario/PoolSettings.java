@@ -3,6 +3,7 @@ package io.millrace.cli.scenario;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Overflow;
+import io.millrace.Overflow.Kind;
 import io.millrace.PoolBuilder;
 import io.millrace.Sizing;
 import io.millrace.TaskPool;
@@ -12,6 +13,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The settings that a scenario or flags give a pool, as the user wrote them. What is not given keeps its default. */
@@ -33,13 +35,6 @@ public record PoolSettings(Map<Setting, String> values) {
         SIZING,
         KEEP_ALIVE,
         AGING
-    }
-
-    /** The overflow policies whose outcome the submitter can see, and so count. */
-    public enum WhenFull {
-        BLOCK,
-        REJECT,
-        CALLER_RUNS
     }
 
     /** Returns these settings and one more, or throws {@link BadValue} if the value is not allowed. */
@@ -90,8 +85,8 @@ public record PoolSettings(Map<Setting, String> values) {
     }
 
     /** Returns what a submission does when the queue is full. */
-    public WhenFull whenFull() {
-        return Values.choice(values.getOrDefault(Setting.WHEN_FULL, "block"), WhenFull.class);
+    public Overflow whenFull() {
+        return overflow(values.getOrDefault(Setting.WHEN_FULL, "block"));
     }
 
     private static void apply(Setting key, String value, PoolBuilder builder) {
@@ -111,28 +106,37 @@ public record PoolSettings(Map<Setting, String> values) {
                 : Values.count(value, key == Setting.MIN_THREADS ? 0 : 1, MAX_THREADS);
     }
 
-    private static Overflow overflow(String value) {
-        return switch (Values.choice(value, WhenFull.class)) {
-            case BLOCK -> Overflow.block();
-            case REJECT -> Overflow.reject();
-            case CALLER_RUNS -> Overflow.callerRuns();
-        };
+    /** Only the policies whose outcome the submitter can see, and so count. */
+    static Overflow overflow(String value) {
+        return parsed(() -> Overflow.parse(Values.tidy(value)))
+                .filter(policy ->
+                        List.of(Kind.BLOCK, Kind.REJECT, Kind.CALLER_RUNS).contains(policy.kind()))
+                .orElseThrow(() -> BadValue.of(value, "one of block, block(TIME), reject, caller-runs"));
     }
 
     private static Sizing sizing(String value) {
-        String[] words = Values.tidy(value).split("[:(), ]+", 0);
-        if (words.length == 3 && words[0].equals("watermarks")) {
+        // The marks are counts, which may be written as 10k.
+        String[] words = Values.tidy(value).split("[:(), ]+", 4);
+        if (words.length >= 3 && words[0].equals("watermarks")) {
             int low = Values.count(words[1], 0, Workload.MAX_TASKS - 1);
-            return Sizing.watermarks(low, Values.count(words[2], low + 1, Workload.MAX_TASKS));
+            String marks = low + " " + Values.count(words[2], low + 1, Workload.MAX_TASKS);
+            String interval = words.length > 3 ? words[3].replace(")", "") : "";
+            return sizing(value, ("watermarks " + marks + " " + interval).strip());
         }
-        if (Values.sameWord(value, "adaptive")) {
-            return Sizing.adaptive();
-        } else if (Values.sameWord(value, "eager")) {
-            return Sizing.eager();
-        } else if (Values.sameWord(value, "when-queue-full")) {
-            return Sizing.whenQueueFull();
+        return sizing(value, Values.tidy(value));
+    }
+
+    private static Sizing sizing(String typed, String plain) {
+        return parsed(() -> Sizing.parse(plain))
+                .orElseThrow(() -> BadValue.of(typed, "adaptive, eager, when-queue-full or watermarks LOW HIGH"));
+    }
+
+    private static <T> Optional<T> parsed(Supplier<T> parser) {
+        try {
+            return Optional.of(parser.get());
+        } catch (IllegalArgumentException refused) {
+            return Optional.empty();
         }
-        throw BadValue.of(value, "adaptive, eager, when-queue-full or watermarks LOW HIGH");
     }
 
     @Override

@@ -9,11 +9,21 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** A named workload, and the pool settings that go with it. */
-public record Scenario(String name, String description, Workload workload, PoolSettings pool) {
+/** A named workload, the pools that go with it, and what the service did if it was recorded from one. */
+public record Scenario(
+        String name,
+        String description,
+        Workload workload,
+        PoolSettings pool,
+        @Nullable Baseline baseline,
+        @Nullable Recorded recorded) {
     /** The scenarios that ship with the command. The first is the default. */
     public static final List<String> BUILT_IN = List.of("web-service", "burst", "overload", "urgent");
+
+    /** The largest file that is read. */
+    public static final int MAX_BYTES = YamlFile.MAX_BYTES;
 
     /** Reads a YAML file, or else the built-in scenario of that name. */
     public static Scenario open(String source) {

@@ -1,10 +1,14 @@
 package io.millrace.cli.scenario;
 
 import io.millrace.cli.terminal.CommandException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -30,7 +34,7 @@ final class Section {
             String written = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "...";
             String key = keys.stream()
                     .filter(known -> Values.sameWord(known, written))
-                    .findFirst()
+                    .min(Comparator.comparing(known -> !Values.tidy(known).equals(Values.tidy(written))))
                     .orElseThrow(() -> file.problem(
                             entry.getKeyNode(),
                             "unknown key " + BadValue.quote(written) + "; expected one of " + allowed));
@@ -70,6 +74,27 @@ final class Section {
         return list.getValue().stream()
                 .map(item -> new Section(file, item, keys))
                 .toList();
+    }
+
+    /** Reads a list whose entries each have a name of their own. */
+    <T> List<T> named(String key, int most, List<String> keys, Function<Section, T> reader, Function<T, String> name) {
+        Set<String> taken = new HashSet<>();
+        List<T> read = new ArrayList<>();
+        for (Section section : sections(key, most, keys)) {
+            T entry = reader.apply(section);
+            if (!taken.add(Values.tidy(name.apply(entry)))) {
+                throw section.problem(
+                        "name", BadValue.quote(name.apply(entry)) + " is taken; expected a name of its own");
+            }
+            read.add(entry);
+        }
+        return List.copyOf(read);
+    }
+
+    void requireBeside(String key, String partner, String whole) {
+        if (has(key) && !has(partner)) {
+            throw problem(key, "allowed only in " + whole + " with " + partner);
+        }
     }
 
     /** Runs a check, and lays a {@link BadValue} at this key's line. */

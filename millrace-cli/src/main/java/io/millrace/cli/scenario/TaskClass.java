@@ -2,7 +2,6 @@ package io.millrace.cli.scenario;
 
 import io.millrace.Priority;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param share its weight among the arrivals
  * @param deadline how long after it was due it may still start; 0 for no limit
  * @param code the name of the user's {@code Runnable} or {@code Callable}
+ * @param resource the index of the resource whose connection it holds while it waits and runs that code
  */
 public record TaskClass(
         String name,
@@ -19,22 +19,13 @@ public record TaskClass(
         long deadline,
         Distribution cpu,
         Distribution waiting,
-        @Nullable String code) {
+        @Nullable String code,
+        int resource) {
+    /** It uses no resource. */
+    public static final int NO_RESOURCE = -1;
 
     /** Returns the place of the class with this name, or throws {@link BadValue}. */
     public static int indexOf(String name, List<TaskClass> classes) {
-        return IntStream.range(0, classes.size())
-                .filter(index -> classes.get(index).isNamed(name))
-                .findFirst()
-                .orElseThrow(() -> BadValue.of(
-                        name,
-                        "one of "
-                                + String.join(
-                                        ", ",
-                                        classes.stream().map(TaskClass::name).toList())));
-    }
-
-    boolean isNamed(String text) {
-        return Values.tidy(name).equals(Values.tidy(text));
+        return Values.indexOf(name, classes.stream().map(TaskClass::name).toList(), "classes");
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -21,7 +22,11 @@ public final class Values {
     /** The longest time that any setting, or a whole run, may take. */
     public static final long MAX_TIME = 3600 * SECOND;
 
-    static final double MAX_RATE = 10_000_000;
+    /** The most characters in a name. */
+    public static final int MAX_NAME_LENGTH = 60;
+
+    /** The most tasks a second. */
+    public static final double MAX_RATE = 10_000_000;
 
     private static final String NUMBER = "\\+?((?:\\d[\\d_]{0,24}\\.?\\d{0,24}|\\.\\d{1,24})(?:e[+-]?\\d{1,2})?)";
     private static final Pattern WITH_UNIT = Pattern.compile(NUMBER + " ?(.*)");
@@ -97,6 +102,40 @@ public final class Values {
         return amount(parts) / (isPercentage(text) ? 100 : 1);
     }
 
+    /** Reads how many times longer something takes, such as {@code 5x} or {@code 2.5}. */
+    static double factor(String text) {
+        Matcher parts = WITH_UNIT.matcher(tidy(text).replaceFirst("^[x\u00d7] ?", ""));
+        if (!parts.matches()
+                || !parts.group(2).matches("[x\u00d7]?|times")
+                || amount(parts) < 1
+                || amount(parts) > 10_000) {
+            throw BadValue.of(text, "a factor from 1x to 10000x, such as 5x");
+        }
+        return amount(parts);
+    }
+
+    /** Reads a name that the user chose. */
+    static String name(String text) {
+        String name = text.replaceAll("\\h+", " ").strip();
+        if (name.isEmpty() || name.length() > MAX_NAME_LENGTH) {
+            throw BadValue.of(text, "a name of 1 to " + MAX_NAME_LENGTH + " characters");
+        }
+        return name;
+    }
+
+    /** Finds a name among those that a scenario lists under {@code key}, whatever its letter case. */
+    static int indexOf(String text, List<String> names, String key) {
+        int index = names.stream().map(Values::tidy).toList().indexOf(tidy(text));
+        if (index < 0) {
+            throw BadValue.of(
+                    text,
+                    names.isEmpty()
+                            ? "a name from " + key + ", which this file lacks"
+                            : "one of " + String.join(", ", names));
+        }
+        return index;
+    }
+
     static boolean isPercentage(String text) {
         return tidy(text).endsWith("%");
     }
@@ -144,7 +183,8 @@ public final class Values {
         return tidy(one).replaceAll("[-_ ]", "").equals(tidy(other).replaceAll("[-_ ]", ""));
     }
 
-    static String tidy(String text) {
+    /** Returns text as it is compared: in lower case, with single spaces. */
+    public static String tidy(String text) {
         return text.replaceAll("[\\h\\v]+", " ").strip().toLowerCase(Locale.ROOT);
     }
 

@@ -2,18 +2,33 @@ package io.millrace.cli.scenario;
 
 import io.millrace.cli.terminal.Text;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The tasks and when they arrive. The same workload always gives the same tasks at the same times.
  *
+ * @param batch how many tasks arrive together
  * @param warmup how long the pool runs unmeasured first
  * @param drain how long after the last phase tasks may still finish
  */
 public record Workload(
-        List<TaskClass> classes, List<Phase> phases, Arrivals arrivals, long seed, long warmup, long drain) {
+        List<TaskClass> classes,
+        List<Resource> resources,
+        List<Phase> phases,
+        Arrivals arrivals,
+        Range batch,
+        long seed,
+        long warmup,
+        long drain) {
 
     /** The most tasks in one run, which bounds its memory. */
     public static final int MAX_TASKS = 5_000_000;
+
+    /** The most classes. */
+    public static final int MAX_CLASSES = 16;
+
+    /** The most phases. */
+    public static final int MAX_PHASES = 100;
 
     static final long DEFAULT_WARMUP = Values.SECOND;
     static final int DEFAULT_SEED = 1;
@@ -29,9 +44,14 @@ public record Workload(
     }
 
     /** Two seconds more than the slowest task takes, so that only a backlog leaves tasks unfinished. */
-    static long defaultDrain(List<TaskClass> classes) {
+    static long defaultDrain(List<TaskClass> classes, List<Phase> phases) {
         double longest = classes.stream()
-                .mapToDouble(type -> type.cpu().longest() + type.waiting().longest())
+                .mapToDouble(type -> type.cpu().longest()
+                        + type.waiting().longest()
+                                * phases.stream()
+                                        .mapToDouble(phase -> phase.slow().getOrDefault(type.resource(), 1.0))
+                                        .max()
+                                        .orElse(1))
                 .max()
                 .orElse(0);
         return (long) Math.min(60.0 * Values.SECOND, 2 * Values.SECOND + longest);
@@ -74,11 +94,27 @@ public record Workload(
         return classes.stream().anyMatch(type -> type.code() != null);
     }
 
+    /** Returns how many times longer a call to a resource takes that begins at this time. The last phase has no end. */
+    public double slowdown(int resource, long time) {
+        int index = 0;
+        for (long end = phases.get(0).duration(); end <= time && index < phases.size() - 1; ) {
+            end += phases.get(++index).duration();
+        }
+        return phases.get(index).slow().getOrDefault(resource, 1.0);
+    }
+
+    /** Returns the weight of each class among a phase's arrivals. */
+    public List<Double> sharesIn(Phase phase) {
+        return phase.shares().isEmpty() ? classes.stream().map(TaskClass::share).toList() : phase.shares();
+    }
+
     /** Returns the unmeasured lead-in: steady, at the rate that this workload opens with, or else at its mean. */
     public Workload warmingUp() {
         double opening = phases.get(0).fromRate() > 0 ? phases.get(0).fromRate() : meanRate();
         double rate = Math.min(opening, (double) MAX_WARMUP_TASKS * Values.SECOND / Math.max(1, warmup));
-        return new Workload(classes, List.of(Phase.steady(warmup, rate)), arrivals, ~seed, 0, 0);
+        Phase steady = new Phase(
+                warmup, rate, rate, 0, Phase.MIXED, Map.of(), phases.get(0).shares());
+        return new Workload(classes, resources, List.of(steady), arrivals, batch, ~seed, 0, 0);
     }
 
     /** Returns this workload with every rate and burst multiplied. */
@@ -89,7 +125,7 @@ public record Workload(
     /** Returns a steady workload cut to this length, if it is longer. Any other is returned whole. */
     public Workload shortenedTo(long length) {
         return isSteady() && length < duration()
-                ? withPhases(List.of(Phase.steady(length, phases.get(0).fromRate())))
+                ? withPhases(List.of(phases.get(0).lasting(length)))
                 : this;
     }
 
@@ -100,10 +136,10 @@ public record Workload(
 
     /** Returns the same kind of load with other random draws. */
     public Workload withSeed(long newSeed) {
-        return new Workload(classes, phases, arrivals, newSeed, warmup, drain);
+        return new Workload(classes, resources, phases, arrivals, batch, newSeed, warmup, drain);
     }
 
     private Workload withPhases(List<Phase> newPhases) {
-        return new Workload(classes, newPhases, arrivals, seed, warmup, drain);
+        return new Workload(classes, resources, newPhases, arrivals, batch, seed, warmup, drain);
     }
 }

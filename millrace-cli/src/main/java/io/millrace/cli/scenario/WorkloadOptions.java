@@ -82,15 +82,23 @@ public final class WorkloadOptions {
         Workload given = base.workload();
         Workload workload = new Workload(
                 given.classes(),
+                given.resources(),
                 describesTasks ? given.phases() : rescaled(given),
                 flag("--arrivals", arrivals, text -> Values.choice(text, Arrivals.class))
                         .orElse(given.arrivals()),
+                given.batch(),
                 flag("--seed", seed, text -> (long) Values.count(text, 0, Integer.MAX_VALUE))
                         .orElse(given.seed()),
                 flag("--warmup", warmup, Values::time).orElse(given.warmup()),
                 flag("--drain", drain, Values::time).orElse(given.drain()));
         return new Scenario(
-                base.name(), base.description(), blaming("--rate and --duration", workload::checked), base.pool());
+                base.name(),
+                base.description(),
+                blaming("--rate and --duration", workload::checked),
+                base.pool(),
+                base.baseline(),
+                // At another rate it is no longer what the service did.
+                rate == null ? base.recorded() : null);
     }
 
     private Scenario fromFlags() {
@@ -101,18 +109,21 @@ public final class WorkloadOptions {
                 flag("--deadline", deadline, Values::positiveTime).orElse(0L),
                 flag("--cpu", cpu, Distribution::parse).orElse(Distribution.NONE),
                 flag("--wait", waiting, Distribution::parse).orElse(Distribution.NONE),
-                code == null ? null : code.strip());
+                code == null ? null : code.strip(),
+                TaskClass.NO_RESOURCE);
         List<TaskClass> classes = List.of(type);
         Phase phase = Phase.steady(duration().orElse(DEFAULT_DURATION), rate().orElse(DEFAULT_RATE));
         Workload workload = new Workload(
                 classes,
+                List.of(),
                 List.of(phase),
                 Arrivals.POISSON,
+                Range.ONE,
                 Workload.DEFAULT_SEED,
                 Workload.DEFAULT_WARMUP,
-                Workload.defaultDrain(classes));
+                Workload.defaultDrain(classes, List.of(phase)));
         String name = type.code() != null ? type.code() : "cpu " + type.cpu() + ", wait " + type.waiting();
-        return new Scenario(name, "", workload, PoolSettings.DEFAULTS);
+        return new Scenario(name, "", workload, PoolSettings.DEFAULTS, null, null);
     }
 
     private List<Phase> rescaled(Workload given) {

@@ -1,10 +1,12 @@
 package io.millrace.cli.trial;
 
 import io.millrace.cli.scenario.Phase;
+import io.millrace.cli.scenario.Range;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Workload;
-import java.util.List;
+import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /**
  * Every task of a workload, drawn in advance and in the order due. Nothing that a pool does can change it, which is
@@ -19,7 +21,7 @@ final class Plan {
     final float[] waiting;
 
     private final SplittableRandom random;
-    private final double totalShare;
+
     private int drawn;
 
     Plan(Workload workload) {
@@ -30,7 +32,6 @@ final class Plan {
         cpu = new float[size];
         waiting = new float[size];
         random = new SplittableRandom(workload.seed());
-        totalShare = workload.classes().stream().mapToDouble(TaskClass::share).sum();
 
         long phaseStart = 0;
         for (Phase phase : workload.phases()) {
@@ -44,26 +45,44 @@ final class Plan {
      * time, gives random gaps and yet exactly the rate that was asked for.
      */
     private void draw(Phase phase, long start) {
+        double[] shares = workload.sharesIn(phase).stream()
+                .mapToDouble(Double::doubleValue)
+                .toArray();
+        double total = Arrays.stream(shares).sum();
         for (int i = 0; i < phase.burst(); i++) {
-            add(start, phase.burstClass() == Phase.MIXED ? drawClass() : phase.burstClass());
+            add(start, phase.burstClass() == Phase.MIXED ? drawClass(shares, total) : phase.burstClass());
         }
-        long count = phase.flow();
+        int[] batches = drawBatches(phase.flow());
+        int count = batches.length;
         double fraction = 0;
-        for (long i = 0; i < count; i++) {
+        for (int i = 0; i < count; i++) {
             fraction = switch (workload.arrivals()) {
                 case EVEN -> (double) i / count;
                 case POISSON -> fraction - (1 - fraction) * Math.expm1(-random.nextExponential() / (count - i));
             };
-            add(start + phase.timeOf(fraction), drawClass());
+            for (int task = 0; task < batches[i]; task++) {
+                add(start + phase.timeOf(fraction), drawClass(shares, total));
+            }
         }
     }
 
-    private int drawClass() {
-        List<TaskClass> classes = workload.classes();
-        double left = random.nextDouble() * totalShare;
+    /** The number of tasks in each arrival. The last is cut short, so that they add up. */
+    private int[] drawBatches(long tasks) {
+        Range batch = workload.batch();
+        IntStream.Builder sizes = IntStream.builder();
+        for (long left = tasks; left > 0; ) {
+            int size = batch.least() == batch.most() ? batch.least() : random.nextInt(batch.least(), batch.most() + 1);
+            sizes.add((int) Math.min(size, left));
+            left -= size;
+        }
+        return sizes.build().toArray();
+    }
+
+    private int drawClass(double[] shares, double total) {
+        double left = random.nextDouble() * total;
         int index = 0;
-        while (index < classes.size() - 1 && left >= classes.get(index).share()) {
-            left -= classes.get(index++).share();
+        while (index < shares.length - 1 && left >= shares[index]) {
+            left -= shares[index++];
         }
         return index;
     }

@@ -2,6 +2,7 @@ package io.millrace.cli.trial;
 
 /** The pools that can be put under load. */
 public enum PoolKind {
+    BASELINE,
     MILLRACE,
     FIXED,
     CACHED,

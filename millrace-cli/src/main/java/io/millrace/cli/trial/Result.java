@@ -1,5 +1,6 @@
 package io.millrace.cli.trial;
 
+import io.millrace.cli.scenario.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,11 @@ public record Result(
         List<Moment> timeline) {
 
     private static final double TOLERATED_STOLEN_SHARE = 0.1;
+
+    /** Returns true if it is this pool's. */
+    public boolean isOf(PoolKind kind) {
+        return pool.equals(Values.word(kind));
+    }
 
     /** Returns true if the host took enough processor time to distort the latencies. */
     public boolean wasDisturbed() {

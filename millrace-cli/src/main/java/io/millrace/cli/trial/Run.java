@@ -1,6 +1,7 @@
 package io.millrace.cli.trial;
 
 import io.millrace.cli.scenario.TaskClass;
+import io.millrace.cli.scenario.Values;
 import io.millrace.cli.trial.Ledger.Outcome;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -39,6 +40,7 @@ final class Run {
 
     private final Subject pool;
     private final List<Callable<?>> code;
+    private final List<BackEnd> backEnds;
     private final double stepsPerNano;
     private final int cpuReadingStride;
     private final Thread generator = new Thread(this::generate, "generator");
@@ -52,6 +54,7 @@ final class Run {
         this.pool = pool;
         this.code = code;
         this.stepsPerNano = stepsPerNano;
+        backEnds = plan.workload.resources().stream().map(BackEnd::new).toList();
         ledger = new Ledger(plan.size);
         cpuReadingStride = 1 + (int) (plan.workload.meanRate() / MAX_CPU_READINGS_A_SECOND);
     }
@@ -90,9 +93,8 @@ final class Run {
     }
 
     private void generate() {
-        List<Executor> executors = plan.workload.classes().stream()
-                .map(type -> pool.executors().apply(type.priority()))
-                .toList();
+        List<Executor> executors =
+                plan.workload.classes().stream().map(pool.executors()).toList();
         for (int next = 0; next < plan.size && waitUntil(plan.due[next]); next++) {
             int task = next;
             long before = now();
@@ -118,22 +120,39 @@ final class Run {
         ledger.start(task, start);
         // Negative on a virtual thread, too.
         long cpuBefore = task % cpuReadingStride == 0 ? THREADS.getCurrentThreadCpuTime() : -1;
-        Outcome outcome = work(task);
+        Outcome outcome = work(task, type);
         float cpu = cpuBefore < 0 ? Float.NaN : (float) (THREADS.getCurrentThreadCpuTime() - cpuBefore);
         ledger.settle(task, outcome, now(), cpu);
     }
 
-    private Outcome work(int task) {
-        if (!compute(plan.cpu[task]) || (plan.waiting[task] > 0 && !waitUntil(now() + (long) plan.waiting[task]))) {
+    private Outcome work(int task, TaskClass type) {
+        if (!compute(plan.cpu[task])) {
             return Outcome.UNFINISHED;
         }
         try {
-            code.get(plan.classIndex[task]).call();
-            return Outcome.COMPLETED;
+            if (type.resource() == TaskClass.NO_RESOURCE) {
+                return call(task, 1);
+            }
+            BackEnd backEnd = backEnds.get(type.resource());
+            double crowding = backEnd.connect();
+            try {
+                return call(task, crowding * plan.workload.slowdown(type.resource(), now()));
+            } finally {
+                backEnd.disconnect();
+            }
         } catch (Throwable failure) {
             firstFailure.compareAndSet(null, failure);
             return Outcome.FAILED;
         }
+    }
+
+    private Outcome call(int task, double slowdown) throws Exception {
+        long time = (long) Math.min(plan.waiting[task] * slowdown, 3.0 * Values.MAX_TIME);
+        if (time > 0 ? !waitUntil(now() + time) : over) {
+            return Outcome.UNFINISHED;
+        }
+        code.get(plan.classIndex[task]).call();
+        return Outcome.COMPLETED;
     }
 
     /** Returns false if the run ended first. */

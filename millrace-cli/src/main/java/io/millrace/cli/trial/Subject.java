@@ -2,15 +2,20 @@ package io.millrace.cli.trial;
 
 import static io.millrace.cli.scenario.PoolSettings.MAX_THREADS;
 
+import io.millrace.Overflow;
 import io.millrace.PoolConfig;
 import io.millrace.Priority;
 import io.millrace.TaskPool;
+import io.millrace.cli.scenario.Baseline;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
-import io.millrace.cli.scenario.PoolSettings.WhenFull;
+import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.terminal.Text;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
@@ -28,17 +33,29 @@ import java.util.function.IntSupplier;
  * A pool under test. It is never shut down: its JVM ends with the run.
  *
  * @param fixedSize the number of threads that serve one queue, or 0 if the pool is not of that shape
+ * @param hasFleetingThreads true if a thread may end with its task
  */
-record Subject(String description, Function<Priority, Executor> executors, IntSupplier threads, int fixedSize) {
+record Subject(
+        String description,
+        Function<TaskClass, Executor> executors,
+        IntSupplier threads,
+        int fixedSize,
+        boolean hasFleetingThreads) {
     private static final int MAX_VIRTUAL_THREADS = 100_000;
 
     /** With no wait or compute time to go by, the size that Tomcat's pool has. */
     private static final int FIXED_THREADS_FOR_CODE = 200;
 
-    static Subject start(PoolKind kind, PoolSettings settings, Plan plan) {
+    Subject(String description, Function<TaskClass, Executor> executors, IntSupplier threads, int fixedSize) {
+        this(description, executors, threads, fixedSize, false);
+    }
+
+    static Subject start(Trial trial, Plan plan, UserCode code) {
+        PoolSettings settings = trial.settings();
         int cores = Runtime.getRuntime().availableProcessors();
         Optional<Integer> threads = settings.number(Setting.THREADS);
-        return switch (kind) {
+        return switch (trial.pool()) {
+            case BASELINE -> baseline(Objects.requireNonNull(trial.baseline()), code);
             case MILLRACE -> millrace(settings);
             case FIXED ->
                 fixed(
@@ -59,7 +76,7 @@ record Subject(String description, Function<Priority, Executor> executors, IntSu
         PoolConfig config = pool.config();
         return new Subject(
                 "TaskPool, " + settings.without(Setting.FIXED_THREADS),
-                priority -> priority == Priority.NORMAL ? pool : pool.withPriority(priority),
+                type -> type.priority() == Priority.NORMAL ? pool : pool.withPriority(type.priority()),
                 () -> pool.stats().threads(),
                 config.minThreads() == config.maxThreads() ? config.maxThreads() : 0);
     }
@@ -67,23 +84,66 @@ record Subject(String description, Function<Priority, Executor> executors, IntSu
     private static Subject fixed(int threads, PoolSettings settings) {
         Optional<Integer> capacity = settings.number(Setting.QUEUE_CAPACITY);
         int room = capacity.orElse(Integer.MAX_VALUE);
-        BlockingQueue<Runnable> queue = room == 0 ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(room);
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(threads, threads, 0, TimeUnit.SECONDS, queue, handler(settings.whenFull()));
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                threads, threads, 0, TimeUnit.SECONDS, queue(room), handler(settings.whenFull()));
         pool.prestartAllCoreThreads();
         String description = "ThreadPoolExecutor, " + threads + " threads, "
                 + (capacity.isPresent() ? "queue of " + room : "unbounded queue");
-        return new Subject(description, priority -> pool, pool::getPoolSize, threads);
+        return new Subject(description, type -> pool, pool::getPoolSize, threads);
     }
 
-    private static RejectedExecutionHandler handler(WhenFull policy) {
-        return switch (policy) {
+    private static Subject baseline(Baseline present, UserCode code) {
+        if (present.code() != null) {
+            return usersOwn(present.code(), code.makePool(present.code()));
+        }
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                present.coreThreads(),
+                present.maxThreads(),
+                present.keepAlive(),
+                TimeUnit.NANOSECONDS,
+                queue(present.queueCapacity()),
+                handler(present.overflow()));
+        return new Subject(
+                present.toString(),
+                type -> pool,
+                pool::getPoolSize,
+                present.coreThreads() == present.maxThreads() ? present.maxThreads() : 0);
+    }
+
+    /** An executor need not say how many threads it has, so those that have run a task and still live are counted. */
+    private static Subject usersOwn(String name, Executor pool) {
+        Set<Thread> seen = ConcurrentHashMap.newKeySet();
+        Executor watched = task -> {
+            Thread submitter = Thread.currentThread();
+            pool.execute(() -> {
+                if (!submitter.equals(Thread.currentThread())) {
+                    seen.add(Thread.currentThread());
+                }
+                task.run();
+            });
+        };
+        IntSupplier threads = () -> {
+            seen.removeIf(thread -> !thread.isAlive());
+            return seen.size();
+        };
+        return new Subject(name + ", a " + pool.getClass().getName(), type -> watched, threads, 0, true);
+    }
+
+    private static BlockingQueue<Runnable> queue(int capacity) {
+        return capacity == 0 ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(capacity);
+    }
+
+    private static RejectedExecutionHandler handler(Overflow policy) {
+        long patience = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
+        return switch (policy.kind()) {
             case REJECT -> new ThreadPoolExecutor.AbortPolicy();
             case CALLER_RUNS -> new ThreadPoolExecutor.CallerRunsPolicy();
-            case BLOCK ->
+            default ->
                 (task, pool) -> {
                     try {
-                        pool.getQueue().put(task);
+                        if (!pool.getQueue().offer(task, patience, TimeUnit.NANOSECONDS)) {
+                            throw new RejectedExecutionException();
+                        }
                     } catch (InterruptedException e) {
                         Thread.currentThread().interrupt();
                         throw new RejectedExecutionException(e);
@@ -96,13 +156,13 @@ record Subject(String description, Function<Priority, Executor> executors, IntSu
         ThreadPoolExecutor pool =
                 new ThreadPoolExecutor(0, MAX_THREADS, 60, TimeUnit.SECONDS, new SynchronousQueue<>());
         String description = Text.format("cached ThreadPoolExecutor, refusing past %,d threads", MAX_THREADS);
-        return new Subject(description, priority -> pool, pool::getPoolSize, 0);
+        return new Subject(description, type -> pool, pool::getPoolSize, 0);
     }
 
     /** In the first-in, first-out mode meant for tasks that are never joined. */
     private static Subject forkJoin(int parallelism) {
         ForkJoinPool pool = new ForkJoinPool(parallelism, ForkJoinPool.defaultForkJoinWorkerThreadFactory, null, true);
-        return new Subject("ForkJoinPool, parallelism " + parallelism, priority -> pool, pool::getPoolSize, 0);
+        return new Subject("ForkJoinPool, parallelism " + parallelism, type -> pool, pool::getPoolSize, 0);
     }
 
     private static Subject virtual() {
@@ -122,7 +182,7 @@ record Subject(String description, Function<Priority, Executor> executors, IntSu
             });
         };
         String description = Text.format("a virtual thread for each task, refusing past %,d", MAX_VIRTUAL_THREADS);
-        return new Subject(description, priority -> limited, alive::get, 0);
+        return new Subject(description, type -> limited, alive::get, 0, true);
     }
 
     private static Executor newVirtualThreadPerTaskExecutor() {

@@ -48,9 +48,10 @@ final class TrialMain {
 
     static Result measure(Trial trial) {
         Workload workload = trial.workload();
-        List<Callable<?>> code = instantiate(trial);
+        UserCode userCode = new UserCode(trial.classPath());
+        List<Callable<?>> code = instantiate(trial, userCode);
         Plan plan = new Plan(workload);
-        Subject pool = Subject.start(trial.pool(), trial.settings(), plan);
+        Subject pool = Subject.start(trial, plan, userCode);
         boolean warmupCleared = workload.warmup() == 0 || warmUp(trial, pool, code);
 
         Run run = new Run(plan, pool, code, trial.stepsPerNano());
@@ -72,7 +73,7 @@ final class TrialMain {
                 all,
                 analysis.byClass(),
                 // Virtual threads come and go between two counts.
-                trial.pool() == PoolKind.VIRTUAL ? Math.max(counted, all.peakRunning()) : counted,
+                pool.hasFleetingThreads() ? Math.max(counted, all.peakRunning()) : counted,
                 used.cpuCores(),
                 used.contextSwitches(),
                 used.stolenShare(),
@@ -82,9 +83,8 @@ final class TrialMain {
                 analysis.timeline(run.threadCounts));
     }
 
-    private static List<Callable<?>> instantiate(Trial trial) {
-        UserCode code = new UserCode(trial.classPath());
-        if (trial.workload().hasCode()) {
+    private static List<Callable<?>> instantiate(Trial trial, UserCode code) {
+        if (!trial.classPath().isEmpty()) {
             // The pool's threads take theirs from this one.
             Thread.currentThread().setContextClassLoader(code.loader);
         }

@@ -4,6 +4,7 @@ import static io.millrace.cli.scenario.Values.SECOND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.Gson;
+import io.millrace.cli.scenario.Baseline;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Values;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Runs trials, each in a fresh JVM that is bounded in time and memory and never outlives this one. */
 public final class Trials {
@@ -33,11 +35,13 @@ public final class Trials {
     private static final long POLL_MILLIS = 100;
 
     private final JvmOptions jvm;
+    private final @Nullable Baseline baseline;
     private final StatusLine status;
     private final double stepsPerNano;
 
-    /** Checks the workload's code, if it has any, and calibrates computation for all the trials to come. */
-    public Trials(Workload workload, JvmOptions jvm, StatusLine status) {
+    /** Checks the user's code, if there is any, and calibrates computation for all the trials to come. */
+    public Trials(Workload workload, @Nullable Baseline baseline, JvmOptions jvm, StatusLine status) {
+        this.baseline = baseline;
         this.jvm = jvm;
         this.status = status;
         UserCode code = new UserCode(jvm.classPath());
@@ -46,6 +50,9 @@ public final class Trials {
                     .map(TaskClass::code)
                     .filter(Objects::nonNull)
                     .forEach(code::constructorOf);
+            if (baseline != null && baseline.code() != null) {
+                code.makerOfPool(baseline.code());
+            }
         } catch (IOException e) {
             throw CommandException.failed("--class-path: " + Text.reason(e));
         }
@@ -58,7 +65,8 @@ public final class Trials {
         try {
             Path resultFile = Files.createTempFile("millrace-", ".json");
             resultFile.toFile().deleteOnExit();
-            supervise(new Trial(pool, workload, settings, stepsPerNano, jvm.classPath()), resultFile, progress);
+            supervise(
+                    new Trial(pool, workload, settings, baseline, stepsPerNano, jvm.classPath()), resultFile, progress);
             String json = Files.readString(resultFile);
             Files.delete(resultFile);
             if (json.isEmpty()) {

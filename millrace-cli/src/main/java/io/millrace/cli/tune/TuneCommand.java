@@ -124,7 +124,7 @@ public final class TuneCommand implements Callable<Integer> {
             throws InterruptedException {
         long start = System.nanoTime();
         LongSupplier elapsed = () -> System.nanoTime() - start;
-        Trials trials = new Trials(workload, jvmOptions, status);
+        Trials trials = new Trials(workload, null, jvmOptions, status);
         Lab.Bench bench = (load, settings, stage) -> trials.run(
                 PoolKind.MILLRACE,
                 load,

@@ -130,7 +130,7 @@ class LoadCommandTest {
             burst --cpu 1ms                      | give only one
             --deadline 1s                        | needs --cpu, --wait or --code
             missing.yaml                         | No such file or directory; expected a scenario file or one of web-
-            --pools millrace,tomcat              | expected one of millrace, fixed, cached, forkjoin, virtual
+            --pools millrace,tomcat              | expected one of baseline, millrace, fixed, cached, forkjoin, virtual
             --threads 0                          | --threads: '0' is not allowed
             --min-threads 9 --max-threads 3      | at most max-threads
             --pools fixed --max-threads 3        | --max-threads applies to none of --pools; it is for millrace

@@ -67,7 +67,8 @@ class ScenarioReaderTest {
                         1500 * MILLISECOND,
                         new Distribution(Shape.FIXED, MILLISECOND, 0),
                         new Distribution(Shape.EXPONENTIAL, 9 * MILLISECOND, 0),
-                        null));
+                        null,
+                        TaskClass.NO_RESOURCE));
         assertThat(scenario.workload().phases())
                 .containsExactly(
                         Phase.steady(SECOND, 100),
@@ -98,7 +99,7 @@ class ScenarioReaderTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            version: 1      | version: 2         | 1  | expected 1, the only version
+            version: 1      | version: 3         | 1  | expected 1 or 2, the versions
             name: shop      | nmae: shop         | 2  | unknown key 'nmae'; expected one of version, name,
             share: 75%      | share: 70%         | 3  | add up to 95%
             priority: high  | priority: top      | 6  | expected one of high, normal, low
@@ -127,6 +128,22 @@ class ScenarioReaderTest {
                 .isInstanceOf(CommandException.class)
                 .hasMessageStartingWith("s.yaml:" + line + ": ")
                 .hasMessageContaining(allowed);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            sizing    | When Queue Full           | sizing whenQueueFull()
+            sizing    | when_queue_full           | sizing whenQueueFull()
+            sizing    | Watermarks(1k, 10_000)    | sizing watermarks(1000, 10000, 100ms)
+            sizing    | watermarks:+1:1e3         | sizing watermarks(1, 1000, 100ms)
+            sizing    | watermarks(1, 10, 250 ms) | sizing watermarks(1, 10, 250ms)
+            when-full | Caller Runs               | whenFull callerRuns()
+            when-full | CALLER_RUNS               | whenFull callerRuns()
+            when-full | block(1.5s)               | whenFull block(1.5s)
+            """)
+    void policiesAreReadAsPeopleTypeThem(String key, String typed, String meaning) {
+        PoolSettings pool = PoolSettings.DEFAULTS.with(Values.choice(key, PoolSettings.Setting.class), typed);
+        assertThat(pool.applyTo(TaskPool.builder("test")).toConfig().toString()).contains(meaning);
     }
 
     @Test

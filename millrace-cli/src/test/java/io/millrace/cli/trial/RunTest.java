@@ -63,11 +63,12 @@ class RunTest {
 
     private Run play(String taskClass, long drain, Executor executor) {
         Workload burst = workload(taskClass, "burst: 5, duration: 10ms");
-        Plan plan = new Plan(new Workload(burst.classes(), burst.phases(), burst.arrivals(), 1, 0, drain));
+        Plan plan = new Plan(
+                new Workload(burst.classes(), List.of(), burst.phases(), burst.arrivals(), burst.batch(), 1, 0, drain));
         Subject pool = new Subject(
                 "test",
-                priority -> {
-                    prioritiesAskedFor.add(priority);
+                type -> {
+                    prioritiesAskedFor.add(type.priority());
                     return executor;
                 },
                 () -> 1,

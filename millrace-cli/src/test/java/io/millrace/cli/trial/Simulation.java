@@ -1,8 +1,10 @@
 package io.millrace.cli.trial;
 
+import io.millrace.Overflow;
+import io.millrace.cli.recording.SeenTask;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
-import io.millrace.cli.scenario.PoolSettings.WhenFull;
+import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Workload;
 import io.millrace.cli.trial.Ledger.Outcome;
 import io.millrace.cli.trial.Run.ThreadCount;
@@ -11,10 +13,32 @@ import java.util.Collections;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.stream.IntStream;
 
 /** An ideal first-in, first-out pool on a clock of its own, so that tests get exact results at once. */
 public final class Simulation {
     private Simulation() {}
+
+    /** The workload's tasks, as a monitor would report them from a pool with a thread for each. */
+    public static List<SeenTask> tasks(Workload workload) {
+        Plan plan = new Plan(workload);
+        return IntStream.range(0, plan.size)
+                .mapToObj(task -> {
+                    TaskClass type = workload.classes().get(plan.classIndex[task]);
+                    long cpu = (long) plan.cpu[task];
+                    long waiting = (long) plan.waiting[task];
+                    return new SeenTask(
+                            new SeenTask.Kind(type.name(), type.priority(), ""),
+                            0,
+                            1,
+                            plan.due[task],
+                            0,
+                            cpu + waiting,
+                            cpu,
+                            waiting);
+                })
+                .toList();
+    }
 
     public static Result run(String name, Workload workload, int threads, PoolSettings settings) {
         return run(name, workload, threads, settings, 0);
@@ -29,7 +53,7 @@ public final class Simulation {
     public static Result run(
             String name, Workload workload, int threads, PoolSettings settings, double stolenShare, int connections) {
         PriorityQueue<Long> inUseUntil = new PriorityQueue<>();
-        int capacity = settings.whenFull() == WhenFull.REJECT
+        int capacity = settings.whenFull().equals(Overflow.reject())
                 ? settings.number(Setting.QUEUE_CAPACITY).orElseThrow()
                 : Integer.MAX_VALUE;
         Plan plan = new Plan(workload);

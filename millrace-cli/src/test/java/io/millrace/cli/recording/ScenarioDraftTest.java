@@ -1,0 +1,171 @@
+package io.millrace.cli.recording;
+
+import static io.millrace.cli.scenario.Values.MILLISECOND;
+import static io.millrace.cli.scenario.Values.SECOND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import io.millrace.Priority;
+import io.millrace.cli.recording.Recording.Counts;
+import io.millrace.cli.recording.SeenTask.Kind;
+import io.millrace.cli.scenario.PoolSettings;
+import io.millrace.cli.scenario.Range;
+import io.millrace.cli.scenario.Scenario;
+import io.millrace.cli.scenario.Scenarios;
+import io.millrace.cli.scenario.TaskClass;
+import io.millrace.cli.scenario.Workload;
+import io.millrace.cli.trial.Figures;
+import io.millrace.cli.trial.Simulation;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Records simulated services, whose true workload is known. */
+class ScenarioDraftTest {
+    private static final String CLASSES = """
+            version: 2
+            seed: 99
+            classes:
+              - {name: page, share: 9, cpu: exponential 500us, wait: "p0 1ms, p70 2ms, p70.1 20ms, p100 30ms"}
+              - {name: mail, share: 1, priority: low, wait: lognormal 20ms 80ms}
+            """;
+
+    private final Map<String, String> settings = new HashMap<>(Map.of(
+            "threads", "0..8",
+            "queueCapacity", "65536",
+            "whenFull", "block(60s)",
+            "sizing", "adaptive()",
+            "keepAlive", "60000ms",
+            "aging", "100ms"));
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            poisson | 1      | {steady: 500, duration: 30s}
+            even    | 1      | {steady: 700, duration: 30s}
+            even    | 40     | {steady: 500, duration: 30s}
+            poisson | 5..15  | {steady: 300, duration: 120s}
+            poisson | 1      | {steady: 300, duration: 10s}, {burst: 800, class: mail, duration: 10s}
+            poisson | 1      | {burst: 2000, steady: 100, duration: 5s}, {steady: 0, duration: 5s}
+            poisson | 1      | {steady: 300, duration: 9s}, {steady: 900, duration: 3s, shares: {page: 1, mail: 1}}, {steady: 100, duration: 9s}
+            poisson | 1      | {ramp: 1600, duration: 20s}, {ramp: 0, duration: 20s}
+            """)
+    void aReplayQueuesAsTheServiceDid(String arrivals, String batch, String phases) {
+        Workload service = Scenarios.read(
+                        CLASSES + "arrivals: %s\nbatch: %s\nphases: [%s]".formatted(arrivals, batch, phases))
+                .workload();
+        Workload replay = record(Simulation.tasks(service), service.duration()).workload();
+
+        Figures real = simulate(service);
+        Figures replayed = simulate(replay);
+        assertThat(replayed.throughput()).isCloseTo(real.throughput(), withinPercentage(5));
+        assertThat(replayed.meanMillis()).isCloseTo(real.meanMillis(), withinPercentage(20));
+        assertThat(replayed.p99Millis()).isCloseTo(real.p99Millis(), withinPercentage(20));
+        assertThat(replay.arrivals()).isEqualTo(service.arrivals());
+        assertThat(replay.batch().equals(Range.ONE)).isEqualTo(batch.equals("1"));
+        assertThat(replay.phases()).hasSizeLessThan(20);
+    }
+
+    @Test
+    void steadyTrafficIsOnePhaseAndASampleCountsByItsWeights() {
+        Workload service = Scenarios.read(CLASSES + "phases: [{steady: 500, duration: 10s}]")
+                .workload();
+        List<SeenTask> sample = Simulation.tasks(service).stream()
+                .map(task -> new SeenTask(task.kind(), 0, 16, task.submitted(), 0, task.running(), -1, -1))
+                .toList();
+        Workload replay = record(sample, service.duration()).workload();
+
+        assertThat(replay.isSteady()).isTrue();
+        assertThat(replay.meanRate()).isEqualTo(8_000);
+        assertThat(replay.classes()).extracting(TaskClass::priority).containsExactly(Priority.NORMAL, Priority.LOW);
+    }
+
+    @Test
+    void behindALongQueueTheRateIsWhatWasOfferedNotWhatRan() {
+        List<SeenTask> old = IntStream.range(0, 100)
+                .mapToObj(i -> task("slow", -60 * SECOND + i * MILLISECOND))
+                .toList();
+        ScenarioDraft draft = new ScenarioDraft(
+                new Recording("app", settings, 10 * SECOND, old, new Counts(100, 3, 50, 20, 130), false));
+
+        assertThat(Scenarios.read(draft.yaml()).workload().meanRate()).isEqualTo(30);
+        assertThat(String.join("\n", draft.warnings())).contains("one mean rate", "3 tasks threw", "20 tasks expired");
+    }
+
+    @Test
+    void anyNamesAndAnyNumberOfThemMakeAFileThatReads() {
+        List<String> names = new ArrayList<>(List.of(
+                "com.example.Jobs$$Lambda",
+                "a: b # c",
+                "\u001b[31m\n\u202e",
+                "",
+                "null",
+                "Page",
+                "page",
+                "\"'\\",
+                "\ud83d",
+                "- [{*x"));
+        IntStream.range(0, 30).forEach(i -> names.add("😀".repeat(90) + i));
+        Random random = new Random(3);
+        List<SeenTask> tasks = new ArrayList<>();
+        for (int burst = 0; burst < 30 * 5; burst++) {
+            for (int i = 0; i < 150; i++) {
+                int kind = i < 60 ? burst % 10 : random.nextInt(names.size());
+                tasks.add(task(names.get(kind), burst * SECOND + i * 2L * MILLISECOND));
+            }
+        }
+        String yaml = draft(tasks, 150 * SECOND).yaml();
+
+        assertThat(yaml).doesNotContain("\u001b", "\u202e");
+        assertThat(Scenarios.read(yaml).workload().classes())
+                .extracting(TaskClass::name)
+                .hasSize(16)
+                .contains("Jobs$$Lambda", "a: b # c", "task", "null", "\"'\\", "- [{*x", "other");
+    }
+
+    @Test
+    void settingsThatAScenarioCannotHaveGetTheNearestAndAWarning() {
+        settings.putAll(Map.of(
+                "threads",
+                "4..9000",
+                "queueCapacity",
+                "unbounded",
+                "whenFull",
+                "discardOldest()",
+                "sizing",
+                "eager()"));
+        ScenarioDraft draft = draft(List.of(task("only", 0)), SECOND);
+
+        assertThat(Scenarios.read(draft.yaml()).pool())
+                .hasToString("min-threads 4, max-threads 2000, queue-capacity 5000000, when-full reject, sizing eager");
+        assertThat(draft.warnings()).anyMatch(warning -> warning.contains("when-full is discardOldest"));
+    }
+
+    @Test
+    void anIdlePoolGivesNoFile() {
+        assertThatThrownBy(() -> draft(List.of(), SECOND)).hasMessageContaining("no task of the pool 'app' ended");
+    }
+
+    private static SeenTask task(String name, long submitted) {
+        return new SeenTask(new Kind(name, Priority.NORMAL, ""), 0, 1, submitted, 0, MILLISECOND, MILLISECOND, 0);
+    }
+
+    private static Figures simulate(Workload workload) {
+        return Simulation.run("millrace", workload, 12, PoolSettings.DEFAULTS).all();
+    }
+
+    private Scenario record(List<SeenTask> tasks, long duration) {
+        return Scenarios.read(draft(tasks, duration).yaml());
+    }
+
+    private ScenarioDraft draft(List<SeenTask> tasks, long duration) {
+        return new ScenarioDraft(
+                new Recording("app", settings, duration, tasks, new Counts(tasks.size(), 0, 0, 0, 0), true));
+    }
+}
