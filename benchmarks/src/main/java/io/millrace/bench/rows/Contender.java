@@ -10,6 +10,8 @@ public enum Contender {
     MILLRACE_DEFAULT,
     /** {@link #MILLRACE} with the monitor and Micrometer on, and scraped. */
     MILLRACE_MONITORED,
+    /** Millrace with {@code virtualThreads()}; from JDK 21. */
+    MILLRACE_VIRTUAL,
     /** The task executor of a Spring Boot application that has the starter. */
     MILLRACE_STARTER,
     /** The task executor that Spring Boot makes: eight threads and no bound. */
@@ -36,6 +38,10 @@ public enum Contender {
     JETTY,
     /** Kotlin's {@code Dispatchers.Default}. */
     KOTLIN,
+    /** Kotlin's {@code Dispatchers.IO.limitedParallelism(cores)}. */
+    KOTLIN_LIMITED,
+    /** Resilience4j's {@code ThreadPoolBulkhead}. */
+    RESILIENCE4J,
     /** {@code ScheduledThreadPoolExecutor}, removing timers when they are cancelled. */
     STPE,
     /** {@code ForkJoinPool} as a scheduler; from JDK 25. */
@@ -61,7 +67,7 @@ public enum Contender {
     public boolean isAvailable() {
         int jdk = Runtime.version().feature();
         return switch (this) {
-            case VIRTUAL -> jdk >= 21;
+            case VIRTUAL, MILLRACE_VIRTUAL -> jdk >= 21;
             case FJP_TIMERS -> jdk >= 25;
             default -> true;
         };

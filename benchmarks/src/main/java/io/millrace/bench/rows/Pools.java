@@ -1,5 +1,7 @@
 package io.millrace.bench.rows;
 
+import io.github.resilience4j.bulkhead.ThreadPoolBulkhead;
+import io.github.resilience4j.bulkhead.ThreadPoolBulkheadConfig;
 import io.millrace.PoolBuilder;
 import io.millrace.TaskPool;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -30,6 +32,7 @@ final class Pools {
     static ExecutorService start(Contender pool) {
         return switch (pool) {
             case MILLRACE, MILLRACE_DEFAULT -> millrace(pool).build();
+            case MILLRACE_VIRTUAL -> millrace(pool).virtualThreads().build();
             case MILLRACE_MONITORED ->
                 Monitored.watch(millrace(Contender.MILLRACE).build());
             case FJP, FJP_TIMERS -> new ForkJoinPool(CORES);
@@ -42,6 +45,9 @@ final class Pools {
             case JBOSS -> jboss();
             case JETTY -> jetty();
             case KOTLIN -> new PlainService(ExecutorsKt.asExecutor(Dispatchers.getDefault()), () -> {});
+            case KOTLIN_LIMITED ->
+                new PlainService(ExecutorsKt.asExecutor(Dispatchers.getIO().limitedParallelism(CORES, null)), () -> {});
+            case RESILIENCE4J -> bulkhead();
             case STPE -> scheduled();
             case MILLRACE_STARTER, BOOT, TPE_BOUNDED, NETTY, STREAM ->
                 throw new IllegalArgumentException(pool + " is made by its row");
@@ -118,6 +124,23 @@ final class Pools {
         pool.setReservedThreads(0);
         LifeCycle.start(pool);
         return new PlainService(pool, () -> LifeCycle.stop(pool));
+    }
+
+    private static ExecutorService bulkhead() {
+        ThreadPoolBulkhead bulkhead = ThreadPoolBulkhead.of(
+                "bench",
+                ThreadPoolBulkheadConfig.custom()
+                        .coreThreadPoolSize(CORES)
+                        .maxThreadPoolSize(CORES)
+                        .queueCapacity(65_536)
+                        .build());
+        return new PlainService(bulkhead::submit, () -> {
+            try {
+                bulkhead.close();
+            } catch (Exception e) {
+                throw new IllegalStateException("the bulkhead did not close", e);
+            }
+        });
     }
 
     private static ExecutorService scheduled() {

@@ -74,10 +74,13 @@ public final class Rows {
         Scale scale = new Scale(divisor);
         Rows rows = new Rows(scale);
         ServiceRows services = new ServiceRows(scale);
+        GroupRows groupRows = new GroupRows(scale);
         Map<String, List<Row>> groups = new LinkedHashMap<>();
         groups.put("service", services.service());
         groups.put("cpu", services.cpu());
         groups.put("programs", services.programs());
+        groups.put("groups", groupRows.groups());
+        groups.put("virtual", groupRows.virtual());
         groups.put("engine", rows.engine());
         groups.put("sizing", rows.sizing());
         groups.put("features", rows.features());

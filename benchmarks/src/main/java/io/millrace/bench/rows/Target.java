@@ -40,6 +40,11 @@ public record Target(String text, Function<Figures, OptionalDouble> limit, boole
         return ceiling("≤ " + plain(factor) + "× " + peer, f -> f.peer(peer), factor, 0);
     }
 
+    /** {@return at most this many times Millrace's figure in another row} */
+    public static Target cost(double factor, String row) {
+        return ceiling("≤ " + plain(factor) + "× " + row, f -> f.ownIn(row), factor, 0);
+    }
+
     /** {@return at most a margin above one peer's figure} */
     public static Target within(double margin, Contender peer) {
         return ceiling("≤ " + peer + " + " + plain(margin), f -> f.peer(peer), 1, margin);
@@ -47,7 +52,7 @@ public record Target(String text, Function<Figures, OptionalDouble> limit, boole
 
     /** {@return at most twice the figure of a row that is a hundredth of the size, or of one between} */
     public static Target flatFrom(String row) {
-        return ceiling("≤ 2× " + row, f -> f.ownIn(row), 2, 0);
+        return cost(2, row);
     }
 
     /** {@return at most a fixed figure} */
