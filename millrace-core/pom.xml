@@ -27,6 +27,19 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit-junit6</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.netflix.concurrency-limits</groupId>
+      <artifactId>concurrency-limits-core</artifactId>
+      <version>0.5.4</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- ArchUnit brings a newer one. -->
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>

@@ -3,49 +3,70 @@ package io.millrace.internal.sizing;
 /**
  * Finds how many calls to a back end should run at once: the fewest that give the best rate of successes.
  *
- * <p>It climbs a hill without end. It measures a round of calls, moves the limit a step, and measures again. It goes up
- * if the larger of the two limits was clearly better, and otherwise down. Steps lengthen while the direction holds. So
- * it needs no idea of the latency of an idle back end, which would go out of date.
+ * <p>It measures a round of calls, and then probes a larger or a smaller limit. If that is better it goes on the same
+ * way, with a longer step if the gain was clear. If not it goes back, measures again and probes the other way. So it
+ * needs no idea of the latency of an idle back end, which would go out of date.
  *
- * <p>The rate comes from the calls' latency, by Little's law, and is marked down by the share that fail. Failures that
- * have nothing to do with load mark every round down alike, and so move nothing.
+ * <p>The rate of successes comes from the calls' latency, by Little's law. A larger limit also loses if a clearly larger
+ * share of calls fail under it. Failures that have nothing to do with load are alike under both, and so move nothing.
  *
  * <p>One thread at a time may call {@link #taskEnded}. Any may read the limit.
  */
 public final class AdaptiveLimit {
     // Steps, and the gains that they bring, are logarithms of ratios.
-    private static final double SHORTEST_STEP = Math.log(1.2);
+    private static final double SHORTEST_STEP = Math.log(1.12);
+    private static final double USUAL_STEP_UP = Math.log(1.22);
     private static final double LONGEST_STEP = Math.log(2);
 
     /** A larger limit is better if it gains this share of the step. Where every call helps in full, it gains all. */
-    private static final double WORTHWHILE = 0.25;
+    private static final double WORTHWHILE = 0.2;
 
-    /** A round is exact enough when its standard error is this share of the step. */
-    private static final double PRECISION = 0.25;
+    /** A round is exact enough when its standard error is this share of the step. That loosens as the round drags on. */
+    private static final double PRECISION = 0.2;
 
-    /** A difference of so many standard errors ends a round early. */
-    private static final double CLEAR = 4;
+    private static final double USUAL_ROUND_NANOS = 300e6;
 
-    private static final int FEWEST_CALLS = 16;
-    private static final long LONGEST_ROUND_NANOS = 1_000_000_000;
+    /** Differences, in standard errors: one that ends a probe early, and one that earns a longer step. */
+    private static final double DECISIVE = 3;
 
-    /** After a step up has caused failures, so many calls for each of them run before the next step. */
-    private static final int CALLS_A_FAILURE = 100;
+    private static final double CLEAR = 1.5;
+
+    /** Too low a limit costs more than too high a one, so a step down must win by this many standard errors. */
+    private static final double DOUBT = 0.3;
+
+    private static final double SLOWDOWN = Math.log(1.25);
+
+    private static final int FEWEST_CALLS = 12;
+
+    /** With a smaller share of successes there is no rate to speak of, and the limit is halved. */
+    private static final double COLLAPSE = 0.1;
+
+    // After a probe has lost, the old limit is held for so many calls for each of the probe's, or for each failure that
+    // it caused.
+    private static final int HOLD_A_CALL = 3;
+    private static final int HOLD_A_FAILURE = 100;
+
+    private static final long LONGEST_HOLD_NANOS = 2_000_000_000;
 
     private final int min;
     private final int max;
     private volatile int limit;
 
+    private boolean probing;
     private boolean upwards = true;
-    private double step = LONGEST_STEP;
-    private int stepsThisWay = 2;
+    private double stepUp = LONGEST_STEP;
+    private double stepDown = SHORTEST_STEP;
 
     /** The calls that must end before a round begins, since they ran partly under the limit before. */
     private int settling;
 
     private double callsToHold;
-    private Round round = new Round();
-    private Round previous = new Round();
+
+    /** The variance of latency over the square of its mean, in past rounds. A short round can miss the slow calls. */
+    private double usualSpread = 1;
+
+    private CallStats round = new CallStats();
+    private CallStats baseline = new CallStats();
 
     /** Begins at {@code min}. */
     public AdaptiveLimit(int min, int max) {
@@ -72,114 +93,110 @@ public final class AdaptiveLimit {
         if (running > limit || min == max) {
             return;
         }
-        if (settling > 0) {
+        // A back end that refuses calls does so at once, and there is nothing to wait for.
+        if (settling > 0 && !(failed && probing && upwards && baseline.failures == 0)) {
             settling--;
             return;
         }
         round.add(startedAt, now, failed, tasksWait && running >= limit - limit / 8);
-        if (round.calls < Math.max(FEWEST_CALLS, limit)) {
+        if (round.calls < FEWEST_CALLS) {
             return;
         }
         if (!round.wasLimited()) {
             // The limit held nothing back, so the round says nothing of it. What comes next may be another load.
             round.clear();
-            previous.clear();
-        } else if (isRoundOver(now)) {
-            move();
+            limit = probing && !upwards ? baseline.limit : limit;
+            probing = false;
+        } else if (round.successShare() < COLLAPSE && round.calls >= 2L * limit) {
+            upwards = false;
+            probing = false;
+            moveTo(limit / 2);
+        } else if (probing) {
+            judgeProbe(now);
+        } else if (hasSlowedDown()) {
+            upwards = false;
+            setStep(baseline.score() - round.score());
+            probe();
+        } else if (isExact(now) && (round.calls >= callsToHold || now - round.firstEndedAt >= LONGEST_HOLD_NANOS)) {
+            probe();
         }
     }
 
-    private boolean isRoundOver(long now) {
-        if (now - round.firstEndedAt >= LONGEST_ROUND_NANOS) {
-            return true;
-        }
-        if (round.calls < callsToHold) {
-            return false;
-        }
-        double variance = round.variance();
-        return variance <= Math.pow(PRECISION * step, 2)
-                || (previous.calls > 0 && Math.pow(merit(), 2) > CLEAR * CLEAR * (variance + previous.variance()));
+    /** Whether the back end does far worse than it did under the same limit. */
+    private boolean hasSlowedDown() {
+        return baseline.limit == limit
+                && round.calls >= limit
+                && baseline.score() - round.score() > SLOWDOWN + CLEAR * error();
     }
 
-    /** Positive if this round's limit is better than the previous one's. */
-    private double merit() {
-        double change = Math.log((double) limit / previous.limit);
-        return change + round.score() - previous.score() - WORTHWHILE * change;
+    private double error() {
+        return Math.sqrt(round.variance(usualSpread) + baseline.variance(usualSpread));
     }
 
-    private void move() {
-        boolean compared = previous.calls > 0 && previous.limit != limit;
-        boolean turns = (compared && merit() < 0) || limit == (upwards ? max : min);
-        callsToHold = compared && turns && upwards ? CALLS_A_FAILURE * round.failuresBeyond(previous) : 0;
-        if (turns) {
+    private boolean isExact(long now) {
+        double patience = Math.max(1, (now - round.firstEndedAt) / USUAL_ROUND_NANOS);
+        return round.calls >= limit
+                && round.variance(usualSpread) <= patience * Math.sqrt(patience) * Math.pow(PRECISION * step(), 2);
+    }
+
+    private void judgeProbe(long now) {
+        double change = Math.log((double) limit / baseline.limit);
+        double merit = change + round.score() - baseline.score() - WORTHWHILE * change;
+        double error = error();
+        if (upwards && round.failsMoreThan(baseline)) {
+            callsToHold = HOLD_A_FAILURE * round.failuresBeyond(baseline);
+            goBack(step() / 3);
+            return;
+        }
+        boolean decisive = Math.abs(merit) > DECISIVE * error && (merit < 0 || round.calls >= limit);
+        if (!decisive && !isExact(now)) {
+            return;
+        }
+        if (merit > (upwards ? 0 : DOUBT * error) || (!upwards && baseline.failsMoreThan(round))) {
+            setStep(upwards || merit > CLEAR * error ? 1.5 * step() : step());
+            probe();
+        } else {
+            callsToHold = (double) HOLD_A_CALL * round.calls;
+            goBack(Math.max(upwards ? USUAL_STEP_UP : 0, step() / 2));
+        }
+    }
+
+    private void setStep(double wanted) {
+        double step = Math.max(SHORTEST_STEP, Math.min(LONGEST_STEP, wanted));
+        stepUp = upwards ? step : stepUp;
+        stepDown = upwards ? stepDown : step;
+    }
+
+    private double step() {
+        return upwards ? stepUp : stepDown;
+    }
+
+    private void goBack(double nextStep) {
+        setStep(nextStep);
+        upwards = !upwards;
+        probing = false;
+        moveTo(baseline.limit);
+    }
+
+    /** Makes the present round the baseline, and tries the next step. */
+    private void probe() {
+        usualSpread += (round.spread() - usualSpread) * round.successes() / (round.successes() + 100);
+        if (limit == (upwards ? max : min)) {
             upwards = !upwards;
-            stepsThisWay = 0;
-            step = Math.max(SHORTEST_STEP, step / 2);
-        } else if (++stepsThisWay >= 2) {
-            step = Math.min(LONGEST_STEP, step * 1.5);
         }
         round.limit = limit;
-        Round spare = previous;
-        previous = round;
+        CallStats spare = baseline;
+        baseline = round;
         round = spare;
-        round.clear();
-
-        double wanted = limit * Math.exp(upwards ? step : -step);
-        long next = upwards ? Math.max(limit + 1L, Math.round(wanted)) : Math.min(limit - 1L, Math.round(wanted));
-        limit = (int) Math.max(min, Math.min(max, next));
-        settling = limit;
+        probing = true;
+        long wanted = Math.round(limit * Math.exp(upwards ? stepUp : -stepDown));
+        moveTo(upwards ? Math.max(limit + 1L, wanted) : Math.min(limit - 1L, wanted));
     }
 
-    /** The calls that ended under one limit. */
-    private static final class Round {
-        int limit;
-        long calls;
-        long firstEndedAt;
-        private long failures;
-        private long limited;
-        private double nanos;
-        private double squares;
-
-        void add(long startedAt, long now, boolean failed, boolean atLimit) {
-            double latency = (double) Math.max(1, now - startedAt);
-            firstEndedAt = calls == 0 ? now : firstEndedAt;
-            calls++;
-            failures += failed ? 1 : 0;
-            limited += atLimit ? 1 : 0;
-            nanos += latency;
-            squares += latency * latency;
-        }
-
-        void clear() {
-            calls = 0;
-            failures = 0;
-            limited = 0;
-            nanos = 0;
-            squares = 0;
-        }
-
-        boolean wasLimited() {
-            return 2 * limited >= calls;
-        }
-
-        /** Never zero, so that it has a logarithm. */
-        private double successShare() {
-            return Math.max(0.5, (double) (calls - failures)) / calls;
-        }
-
-        /** The logarithm of the successes that one permit gives in a unit of time, times their share of the calls. */
-        double score() {
-            return Math.log(successShare() * successShare() * calls / nanos);
-        }
-
-        /** The variance of the score. */
-        double variance() {
-            double ofLatency = squares * calls / (nanos * nanos) - 1;
-            return (ofLatency + 4 * (1 - successShare()) / successShare()) / calls;
-        }
-
-        double failuresBeyond(Round other) {
-            return Math.max(0, calls * (other.successShare() - successShare()));
-        }
+    private void moveTo(long wanted) {
+        limit = (int) Math.max(min, Math.min(max, wanted));
+        // The more calls differ in length, the longer it takes for the mix of those under way to settle.
+        settling = (int) (limit * (1 + 1.5 * Math.min(3, usualSpread)));
+        round.clear();
     }
 }
