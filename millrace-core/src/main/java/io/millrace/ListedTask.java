@@ -24,9 +24,6 @@ public interface ListedTask extends TaskInfo {
     /** {@return where it is on its way} */
     State state();
 
-    /** {@return the name of its group, if it is in one} */
-    Optional<String> groupName();
-
     /** {@return how long it has run or waited, at least; zero for a timer that is not yet due} */
     Duration age();
 

@@ -1,6 +1,7 @@
 package io.millrace;
 
 import java.time.Duration;
+import java.util.Map;
 
 /**
  * A pool's gauges and counters at one moment. Counters only grow.
@@ -92,6 +93,14 @@ public interface PoolStats {
 
     /** {@return the attempts to start a worker that failed} */
     long threadStartFailures();
+
+    /**
+     * {@return the stats of each {@link TaskGroup} by its name, in the order of declaration} The other figures include
+     * them. It is empty unless these stats are from {@link TaskPool#stats()}.
+     */
+    default Map<String, PoolStats> groups() {
+        return Map.of();
+    }
 
     /**
      * Gives the activity between two moments.

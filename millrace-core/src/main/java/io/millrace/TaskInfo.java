@@ -1,5 +1,7 @@
 package io.millrace;
 
+import java.util.Optional;
+
 /**
  * What a pool knows of a task.
  *
@@ -14,4 +16,9 @@ public interface TaskInfo {
 
     /** {@return the task's priority} */
     Priority priority();
+
+    /** {@return the name of its {@link TaskGroup}, if it is in one} */
+    default Optional<String> groupName() {
+        return Optional.empty();
+    }
 }

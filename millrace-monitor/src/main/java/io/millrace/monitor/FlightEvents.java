@@ -1,6 +1,7 @@
 package io.millrace.monitor;
 
 import io.millrace.Finding;
+import io.millrace.ListedTask;
 import io.millrace.PoolObserver;
 import io.millrace.Resize;
 import io.millrace.TaskInfo;
@@ -9,6 +10,8 @@ import io.millrace.TaskRejectedException.Reason;
 import io.millrace.TaskTiming;
 import io.millrace.ThreadEvidence;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.stream.Collectors;
 import jdk.jfr.Category;
 import jdk.jfr.Description;
@@ -24,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class FlightEvents implements PoolObserver {
     static final int REFUSALS_A_SECOND = 100;
 
+    private static final int TASKS_LISTED = 256;
     private static final Duration QUIET_PERIOD = Duration.ofSeconds(5);
 
     private final TaskPool pool;
@@ -59,6 +63,10 @@ final class FlightEvents implements PoolObserver {
         @Label("Task")
         String task = "";
 
+        @Label("Group")
+        @Nullable
+        String group;
+
         @Label("Priority")
         String priority = "";
 
@@ -75,6 +83,10 @@ final class FlightEvents implements PoolObserver {
     static final class SlowTaskEvent extends PoolEvent {
         @Label("Task")
         String task = "";
+
+        @Label("Group")
+        @Nullable
+        String group;
 
         @Label("Worker")
         String worker = "";
@@ -146,6 +158,7 @@ final class FlightEvents implements PoolObserver {
             if (event.count > 0) {
                 event.pool = poolName;
                 event.task = task.taskName();
+                event.group = task.groupName().orElse(null);
                 event.priority = task.priority().name();
                 event.reason = reason.name();
                 event.commit();
@@ -177,6 +190,7 @@ final class FlightEvents implements PoolObserver {
             SlowTaskEvent event = new SlowTaskEvent();
             event.pool = poolName;
             event.task = timing.taskName();
+            event.group = timing.groupName().orElse(null);
             event.worker = Thread.currentThread().getName();
             event.runningFor = timing.runNanos();
             event.ended = true;
@@ -197,16 +211,29 @@ final class FlightEvents implements PoolObserver {
         event.commit();
         if (finding.involves(Finding.Kind.STUCK_TASK) || finding.involves(Finding.Kind.SLOW_TASK)) {
             Duration threshold = pool.config().slowTaskThreshold();
+            Map<String, String> groups = groupsByThread();
             finding.threads().stream()
                     .filter(thread -> thread.runningFor().compareTo(threshold) >= 0)
-                    .forEach(this::stillRunning);
+                    .forEach(thread -> stillRunning(thread, groups.get(thread.threadName())));
         }
     }
 
-    private void stillRunning(ThreadEvidence thread) {
+    /** Of the tasks that have run the longest. */
+    private Map<String, String> groupsByThread() {
+        Map<String, String> groups = new HashMap<>();
+        if (!pool.groups().isEmpty()) {
+            for (ListedTask task : pool.listTasks(TASKS_LISTED)) {
+                task.threadName().ifPresent(thread -> task.groupName().ifPresent(group -> groups.put(thread, group)));
+            }
+        }
+        return groups;
+    }
+
+    private void stillRunning(ThreadEvidence thread, @Nullable String group) {
         SlowTaskEvent event = new SlowTaskEvent();
         event.pool = poolName;
         event.task = thread.taskName().orElse("");
+        event.group = group;
         event.worker = thread.threadName();
         event.runningFor = thread.runningFor().toNanos();
         event.lock = thread.lock().orElse(null);

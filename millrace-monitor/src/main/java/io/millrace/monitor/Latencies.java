@@ -9,9 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 
-/** One pool's recent times, by priority and by name. Thread-safe. */
+/** One pool's recent times, by priority, by name and by group. Thread-safe. */
 final class Latencies {
     static final int MOST_NAMES = 64;
     static final String OTHER = "(other)";
@@ -25,12 +26,17 @@ final class Latencies {
     private final Window otherNames = new Window();
 
     private final Map<String, Window> byName = new HashMap<>();
+    private final Map<String, Window> byGroup = new ConcurrentHashMap<>();
     private long sweptInSlot;
-    private long tasks;
-    private long waitNanos;
 
     /** Since the pool began. */
-    record Totals(long tasks, long waitNanos) {}
+    record Totals(long tasks, long waitNanos) {
+        static final Totals NONE = new Totals(0, 0);
+
+        Totals plus(Totals other) {
+            return new Totals(tasks + other.tasks, waitNanos + other.waitNanos);
+        }
+    }
 
     Latencies(LongSupplier clock) {
         this.clock = clock;
@@ -43,16 +49,15 @@ final class Latencies {
     void record(TaskTiming timing) {
         long slot = slotNumber();
         Objects.requireNonNull(byPriority.get(timing.priority())).record(timing, slot);
-        count(timing, slot).record(timing, slot);
+        windowOfName(timing, slot).record(timing, slot);
+        timing.groupName().ifPresent(group -> windowOfGroup(group).record(timing, slot));
         if (timing.isTimer()) {
             timers.record(timing, slot);
         }
     }
 
-    /** Returns the window of the task's name. A name that has gone quiet gives up its place. */
-    private synchronized Window count(TaskTiming timing, long slot) {
-        tasks += timing.weight();
-        waitNanos += timing.waitNanos() * timing.weight();
+    /** A name that has gone quiet gives up its place. */
+    private synchronized Window windowOfName(TaskTiming timing, long slot) {
         if (slot > sweptInSlot) {
             sweptInSlot = slot;
             byName.values().removeIf(window -> window.isEmpty(slot));
@@ -67,8 +72,20 @@ final class Latencies {
         return name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) : name;
     }
 
-    synchronized Totals totals() {
-        return new Totals(tasks, waitNanos);
+    private Window windowOfGroup(String group) {
+        return byGroup.computeIfAbsent(group, unused -> new Window());
+    }
+
+    Totals totals() {
+        return byPriority.values().stream().map(Window::totals).reduce(Totals.NONE, Totals::plus);
+    }
+
+    Totals totalsOf(String group) {
+        return windowOfGroup(group).totals();
+    }
+
+    Latency ofGroup(String group) {
+        return summarise(group, windowOfGroup(group));
     }
 
     Latency all() {

@@ -2,14 +2,15 @@ package io.millrace.monitor;
 
 import io.millrace.PoolMonitor;
 import io.millrace.PoolObserver;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskTiming;
 import java.util.Optional;
 
 /**
- * Gives each new pool a {@link TaskPoolMXBean} and Flight Recorder events. The core finds it on the class path. It
- * starts no thread and opens no port. The system property {@code millrace.monitor=false} turns it off for pools built
- * afterwards.
+ * Gives each new pool a {@link TaskPoolMXBean} and Flight Recorder events, and each group a {@link TaskGroupMXBean}. The
+ * core finds it on the class path. It starts no thread and opens no port. The system property
+ * {@code millrace.monitor=false} turns it off for pools built afterwards.
  */
 public final class Monitor implements PoolMonitor {
     private static final Registry REGISTRY = new Registry();
@@ -43,10 +44,17 @@ public final class Monitor implements PoolMonitor {
             }
 
             @Override
+            public void onGroup(TaskGroup group) {
+                REGISTRY.addGroup(pool, group);
+            }
+
+            @Override
             public void onTerminated() {
                 REGISTRY.remove(pool);
             }
         });
+        // Another monitor may have declared some already.
+        pool.groups().forEach(group -> REGISTRY.addGroup(pool, group));
         // A runtime image can be made without it.
         if (ModuleLayer.boot().findModule("jdk.jfr").isPresent()) {
             FlightEvents.emitFor(pool);

@@ -1,6 +1,7 @@
 package io.millrace.monitor;
 
 import io.millrace.PoolBuilder;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -22,7 +23,11 @@ final class PoolBean implements TaskPoolMXBean {
         this.tracer = tracer;
     }
 
-    private TaskPool pool() {
+    GroupBean beanOf(TaskGroup group) {
+        return new GroupBean(this, group.name(), latencies);
+    }
+
+    TaskPool pool() {
         TaskPool pool = reference.get();
         if (pool == null) {
             throw new IllegalStateException("The pool was dropped without being closed, and is gone");
@@ -88,6 +93,11 @@ final class PoolBean implements TaskPoolMXBean {
     @Override
     public long getRejected() {
         return pool().stats().rejected();
+    }
+
+    @Override
+    public List<GroupData> getGroups() {
+        return pool().groups().stream().map(group -> beanOf(group).toData()).toList();
     }
 
     @Override

@@ -1,11 +1,14 @@
 package io.millrace.monitor;
 
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -35,6 +38,7 @@ final class Registry {
     private final class Entry extends WeakReference<TaskPool> {
         final PoolBean bean;
         final ObjectName name;
+        final List<ObjectName> groups = new ArrayList<>();
 
         Entry(TaskPool pool, PoolBean bean, ObjectName name) {
             super(pool, collected);
@@ -48,6 +52,16 @@ final class Registry {
         byPool.put(pool, entry);
         entries.add(entry);
         refresh();
+    }
+
+    synchronized void addGroup(TaskPool pool, TaskGroup group) {
+        Entry entry = byPool.get(pool);
+        if (entry != null) {
+            String id = entry.name.getKeyProperty("id");
+            String name = "io.millrace:type=TaskGroup,pool=" + entry.name.getKeyProperty("name") + ",name="
+                    + asValue(group.name()) + (id == null ? "" : ",id=" + id);
+            tryRegister(entry.bean.beanOf(group), name).ifPresent(entry.groups::add);
+        }
     }
 
     synchronized void remove(TaskPool pool) {
@@ -64,31 +78,46 @@ final class Registry {
 
     /** The name may be taken by another pool, even one of another class loader. */
     private ObjectName register(PoolBean bean) {
-        String name = bean.getName();
-        String base = "io.millrace:type=TaskPool,name="
-                + (NEEDS_NO_QUOTES.matcher(name).matches() ? name : ObjectName.quote(name));
-        for (String candidate = base; ; candidate = base + ",id=" + ++lastId) {
-            try {
-                ObjectName objectName = new ObjectName(candidate);
-                ManagementFactory.getPlatformMBeanServer().registerMBean(bean, objectName);
-                return objectName;
-            } catch (InstanceAlreadyExistsException taken) {
-                // The next candidate has an id.
-            } catch (JMException failure) {
-                throw new IllegalStateException("could not register " + candidate, failure);
-            }
+        String base = "io.millrace:type=TaskPool,name=" + asValue(bean.getName());
+        Optional<ObjectName> name = tryRegister(bean, base);
+        while (name.isEmpty()) {
+            name = tryRegister(bean, base + ",id=" + ++lastId);
+        }
+        return name.get();
+    }
+
+    private static String asValue(String name) {
+        return NEEDS_NO_QUOTES.matcher(name).matches() ? name : ObjectName.quote(name);
+    }
+
+    /** Empty if the name is taken. */
+    private static Optional<ObjectName> tryRegister(Object bean, String name) {
+        try {
+            ObjectName objectName = new ObjectName(name);
+            ManagementFactory.getPlatformMBeanServer().registerMBean(bean, objectName);
+            return Optional.of(objectName);
+        } catch (InstanceAlreadyExistsException taken) {
+            return Optional.empty();
+        } catch (JMException failure) {
+            throw new IllegalStateException("could not register " + name, failure);
         }
     }
 
+    /** The groups go first, so that they are gone when another pool takes the name. */
     private void unregister(Entry entry) {
+        if (entries.remove(entry)) {
+            entry.groups.forEach(Registry::unregisterName);
+            unregisterName(entry.name);
+        }
+    }
+
+    private static void unregisterName(ObjectName name) {
         try {
-            if (entries.remove(entry)) {
-                ManagementFactory.getPlatformMBeanServer().unregisterMBean(entry.name);
-            }
+            ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
         } catch (InstanceNotFoundException alreadyGone) {
             // Anyone may unregister a bean.
         } catch (JMException failure) {
-            throw new IllegalStateException("could not unregister " + entry.name, failure);
+            throw new IllegalStateException("could not unregister " + name, failure);
         }
     }
 

@@ -45,6 +45,9 @@ public interface TaskPoolMXBean {
     /** {@return the submissions refused} */
     long getRejected();
 
+    /** {@return its groups, in the order of declaration; each also has a {@link TaskGroupMXBean}} */
+    List<GroupData> getGroups();
+
     /** {@return the latest changes in the number of workers, oldest first} */
     List<ResizeData> getResizes();
 

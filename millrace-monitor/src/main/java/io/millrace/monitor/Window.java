@@ -7,7 +7,7 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.PackedHistogram;
 
 /**
- * The recent times of one group of tasks, in slots of ten seconds. Whoever records or reads drops the old slots, so it
+ * The recent times of one set of tasks, in slots of ten seconds. Whoever records or reads drops the old slots, so it
  * needs no thread. Packed histograms take memory only for the values that occur.
  */
 final class Window {
@@ -17,6 +17,8 @@ final class Window {
     private static final int DIGITS = 2;
 
     private final ArrayDeque<Slot> slots = new ArrayDeque<>();
+    private long tasks;
+    private long waitNanos;
 
     private static final class Slot {
         final long number;
@@ -39,6 +41,12 @@ final class Window {
         slot.waits.recordValueWithCount(timing.waitNanos(), timing.weight());
         slot.runs.recordValueWithCount(timing.runNanos(), timing.weight());
         slot.samples++;
+        tasks += timing.weight();
+        waitNanos += timing.waitNanos() * timing.weight();
+    }
+
+    synchronized Latencies.Totals totals() {
+        return new Latencies.Totals(tasks, waitNanos);
     }
 
     synchronized boolean isEmpty(long slotNumber) {

@@ -3,6 +3,7 @@ package io.millrace.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Finding;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,6 +30,7 @@ class FlightEventsTest {
                 .queueCapacity(0)
                 .slowTaskThreshold(Duration.ofMillis(100))
                 .build();
+        TaskGroup partner = pool.group("partner", g -> {});
         try (Recording recording = new Recording()) {
             recording.start();
             CountDownLatch refusedAndReported = new CountDownLatch(2);
@@ -37,12 +39,12 @@ class FlightEventsTest {
                     refusedAndReported.countDown();
                 }
             });
-            pool.withName("fetch").submit(() -> {
+            partner.withName("fetch").submit(() -> {
                 refusedAndReported.await();
                 return null;
             });
             for (int i = 0; i < REFUSALS; i++) {
-                assertThat(pool.withName("extra").tryExecute(() -> {})).isFalse();
+                assertThat(partner.withName("extra").tryExecute(() -> {})).isFalse();
             }
             refusedAndReported.countDown();
             pool.close();
@@ -60,12 +62,14 @@ class FlightEventsTest {
                 .allSatisfy(event -> {
                     assertThat(event.getString("pool")).isEqualTo("orders");
                     assertThat(event.getString("task")).isEqualTo("extra");
+                    assertThat(event.getString("group")).isEqualTo("partner");
                     assertThat(event.getStackTrace().getFrames())
                             .anyMatch(frame -> frame.getMethod().getName().equals("tryExecute"));
                 });
         assertThat(events.get("io.millrace.SlowTask"))
                 .allMatch(event -> event.getDuration("runningFor").toMillis() >= 100)
                 .filteredOn(event -> event.getString("task").equals("fetch"))
+                .allMatch(event -> "partner".equals(event.getString("group")))
                 .anyMatch(event -> !event.getBoolean("ended")
                         && event.getString("workerStack").contains("CountDownLatch.await"))
                 .anyMatch(event -> event.getBoolean("ended"));

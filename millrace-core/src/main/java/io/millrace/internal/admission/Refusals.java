@@ -13,6 +13,7 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.WorkerSet;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Counts refusals, tells the listeners, and builds the exception. */
@@ -36,6 +37,11 @@ public final class Refusals {
         @Override
         public Priority priority() {
             return route.level.priority;
+        }
+
+        @Override
+        public Optional<String> groupName() {
+            return Optional.ofNullable(route.groupName());
         }
     }
 

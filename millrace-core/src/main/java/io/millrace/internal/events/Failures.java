@@ -9,6 +9,7 @@ import io.millrace.TaskInfo;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Threads;
 import java.lang.System.Logger.Level;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,13 @@ public final class Failures {
     private final @Nullable Consumer<TaskFailure> handler;
 
     private record Report(
-            String poolName, String taskName, Priority priority, Kind kind, Throwable cause, boolean endedSchedule)
+            String poolName,
+            String taskName,
+            Priority priority,
+            Optional<String> groupName,
+            Kind kind,
+            Throwable cause,
+            boolean endedSchedule)
             implements TaskFailure {}
 
     Failures(PoolConfig config, Threads threads) {
@@ -46,8 +53,14 @@ public final class Failures {
         Throwable cause = causeOf(thrown);
         if (handler != null) {
             try {
-                handler.accept(
-                        new Report(task.poolName(), task.taskName(), task.priority(), kind, cause, endedSchedule));
+                handler.accept(new Report(
+                        task.poolName(),
+                        task.taskName(),
+                        task.priority(),
+                        task.groupName(),
+                        kind,
+                        cause,
+                        endedSchedule));
                 return false;
             } catch (Throwable handlerFailure) {
                 log.write(Level.ERROR, "the onFailure handler", " threw", handlerFailure);
@@ -62,7 +75,8 @@ public final class Failures {
             case UNREAD -> " failed, and nobody read its future";
             case NEVER_STARTED -> " never started";
         };
-        String subject = "task " + Log.quote(task.taskName());
+        String subject = "task " + Log.quote(task.taskName())
+                + task.groupName().map(group -> " of group " + Log.quote(group)).orElse("");
         if (endedSchedule) {
             // With its name in the predicate it is like no other task's failure, so each ended schedule is named.
             log.write(Level.ERROR, "periodic ", subject + what + ", and its schedule has ended", cause);

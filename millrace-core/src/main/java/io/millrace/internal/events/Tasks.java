@@ -3,6 +3,7 @@ package io.millrace.internal.events;
 import io.millrace.Priority;
 import io.millrace.TaskInfo;
 import io.millrace.internal.support.Log;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -32,7 +33,8 @@ public final class Tasks {
         }
     }
 
-    public record Info(String poolName, String taskName, Priority priority) implements TaskInfo {}
+    public record Info(String poolName, String taskName, Priority priority, Optional<String> groupName)
+            implements TaskInfo {}
 
     public record RunnableWithResult<T extends @Nullable Object>(Runnable userTask, T result)
             implements Callable<T>, Wrapper {

@@ -3,6 +3,7 @@ package io.millrace.internal.events;
 import io.millrace.Priority;
 import io.millrace.TaskInfo;
 import io.millrace.TaskTiming;
+import java.util.Optional;
 
 /** The clock of a task that a {@link Sampler} chose. It passes from submitter to runner with the task. */
 public final class Timing {
@@ -14,6 +15,7 @@ public final class Timing {
             String poolName,
             String taskName,
             Priority priority,
+            Optional<String> groupName,
             long waitNanos,
             long runNanos,
             int weight,
@@ -37,6 +39,7 @@ public final class Timing {
                 task.poolName(),
                 task.taskName(),
                 task.priority(),
+                task.groupName(),
                 Math.max(0, startedAt - waitingSince),
                 runNanos,
                 weight,

@@ -2,8 +2,13 @@ package io.millrace.internal.inspect;
 
 import io.millrace.PoolStats;
 import io.millrace.Priority;
+import io.millrace.internal.evidence.Text;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** A snapshot of a pool's stats. */
 record Stats(
@@ -26,8 +31,11 @@ record Stats(
         long ranInCaller,
         long steals,
         long threadsStarted,
-        long threadStartFailures)
+        long threadStartFailures,
+        Map<String, PoolStats> groups)
         implements PoolStats {
+    private static final int GROUPS_SHOWN = 10;
+
     @Override
     public long queued() {
         return queuedByPriority.stream().mapToLong(Long::longValue).sum();
@@ -40,6 +48,9 @@ record Stats(
 
     @Override
     public PoolStats minus(PoolStats earlier) {
+        Map<String, PoolStats> groupsSince = new LinkedHashMap<>(groups);
+        earlier.groups()
+                .forEach((name, before) -> groupsSince.computeIfPresent(name, (same, now) -> now.minus(before)));
         return new Stats(
                 threads,
                 busyThreads,
@@ -60,7 +71,8 @@ record Stats(
                 ranInCaller - earlier.ranInCaller(),
                 steals - earlier.steals(),
                 threadsStarted - earlier.threadsStarted(),
-                threadStartFailures - earlier.threadStartFailures());
+                threadStartFailures - earlier.threadStartFailures(),
+                Collections.unmodifiableMap(groupsSince));
     }
 
     @Override
@@ -70,7 +82,20 @@ record Stats(
                 + rejected
                 + ifAny("cancelled", cancelled()) + ifAny("expired", expired()) + ifAny("shed", shed())
                 + ifAny("dropped", dropped()) + ifAny("handed back", handedBack()) + ifAny("timers", pendingTimers())
-                + ifAny("steals", steals);
+                + ifAny("steals", steals) + describeGroups();
+    }
+
+    private String describeGroups() {
+        return groups.entrySet().stream()
+                        .limit(GROUPS_SHOWN)
+                        .map(group -> "; group " + Text.quote(group.getKey()) + ": busy "
+                                + group.getValue().busyThreads() + ", queued "
+                                + group.getValue().queued()
+                                + ", completed " + group.getValue().completed()
+                                + ifAny("failed", group.getValue().failed())
+                                + ifAny("rejected", group.getValue().rejected()))
+                        .collect(Collectors.joining())
+                + (groups.size() > GROUPS_SHOWN ? "; " + (groups.size() - GROUPS_SHOWN) + " more groups" : "");
     }
 
     private static String ifAny(String label, long count) {

@@ -1,6 +1,7 @@
 package io.millrace.internal.inspect;
 
 import io.millrace.PoolStats;
+import io.millrace.TaskGroup;
 import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Groups;
@@ -11,6 +12,8 @@ import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.RunQueues;
 import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -44,8 +47,11 @@ public final class StatsReader {
         this.stores = stores;
     }
 
-    public PoolStats read() {
-        return read(activities());
+    public PoolStats read(List<TaskGroup> declared) {
+        // The groups come first, so that none has counted more than the pool.
+        Map<String, PoolStats> byGroup = new LinkedHashMap<>();
+        declared.forEach(group -> byGroup.put(group.name(), group.stats()));
+        return read(activities(), Collections.unmodifiableMap(byGroup));
     }
 
     /** What each busy worker is doing. */
@@ -53,9 +59,14 @@ public final class StatsReader {
         return probe.read(workerSet.all());
     }
 
-    synchronized PoolStats read(Map<Worker, Activity> activities) {
+    PoolStats read(Map<Worker, Activity> activities) {
+        return read(activities, Map.of());
+    }
+
+    private synchronized PoolStats read(Map<Worker, Activity> activities, Map<String, PoolStats> byGroup) {
         WorkerSet.Totals workers = idle.totals();
         TaskCounts counts = new TaskCounts(timers);
+        counts.groups = byGroup;
         counts.add(workers.tasks());
         counts.add(counters, List.of(queues.all));
         int virtual = 0;

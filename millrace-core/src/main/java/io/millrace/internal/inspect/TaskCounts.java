@@ -1,5 +1,6 @@
 package io.millrace.internal.inspect;
 
+import io.millrace.PoolStats;
 import io.millrace.Priority;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.support.Counters;
@@ -10,6 +11,7 @@ import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.WorkerCounters;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -25,6 +27,7 @@ final class TaskCounts {
     long refused;
     long ranInCaller;
     long pendingTimers;
+    Map<String, PoolStats> groups = Map.of();
 
     TaskCounts(Timers timers) {
         this.timers = timers;
@@ -86,6 +89,7 @@ final class TaskCounts {
                 ranInCaller,
                 threads.steals(),
                 threads.starts(),
-                threads.startFailures());
+                threads.startFailures(),
+                groups);
     }
 }

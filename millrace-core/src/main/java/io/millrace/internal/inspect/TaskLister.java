@@ -133,7 +133,7 @@ public final class TaskLister {
                 context.name,
                 task.name(),
                 task.priority(),
-                Optional.empty(),
+                Optional.ofNullable(task.origin()).map(Origin::groupName),
                 scheduled ? Duration.ZERO : time,
                 scheduled ? time : Duration.ZERO,
                 Optional.ofNullable(task.timer())

@@ -103,7 +103,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public PoolStats stats() {
-        return engine.statsReader.read();
+        return engine.statsReader.read(groups());
     }
 
     @Override

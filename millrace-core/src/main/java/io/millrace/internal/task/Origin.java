@@ -103,7 +103,7 @@ public abstract class Origin implements Submitter {
     }
 
     public final TaskInfo describe(String taskName) {
-        return new Tasks.Info(context.name, taskName, options.priority);
+        return new Tasks.Info(context.name, taskName, options.priority, Optional.ofNullable(groupName()));
     }
 
     /** Tells the observers that a timed run begins, and returns the time for {@link #reportTiming}. */

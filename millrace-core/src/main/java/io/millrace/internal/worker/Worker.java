@@ -20,6 +20,7 @@ import java.lang.System.Logger.Level;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -289,7 +290,7 @@ public final class Worker extends Runner implements Runnable {
             if (context.failures.recent.thrown.count()) {
                 context.failures.recent.thrown.describe(Tasks.nameOf(entry), failure);
             }
-            var task = new Tasks.Info(context.name, Tasks.nameOf(entry), picker.lastPriority());
+            var task = new Tasks.Info(context.name, Tasks.nameOf(entry), picker.lastPriority(), Optional.empty());
             context.failures.report(task, TaskFailure.Kind.THROWN, failure);
         } catch (OutOfMemoryError exhausted) {
             Log.write(Level.ERROR, context.name, "a task failed, and there is no memory to report it", failure);
