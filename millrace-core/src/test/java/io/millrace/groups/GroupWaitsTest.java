@@ -15,11 +15,14 @@ import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -207,5 +210,65 @@ class GroupWaitsTest {
         stays(() -> assertThat(group.stats().queued()).isEqualTo(3));
         gate.open();
         result(producer);
+    }
+
+    enum Stage {
+        OWN_FUTURE((group, io) -> group.submit(() -> 1)),
+        OWN_STAGES((group, io) -> group.submit(() -> 1).thenApplyAsync(one -> one, group)),
+        PLAIN_FUTURE((group, io) -> CompletableFuture.supplyAsync(() -> 1, group)),
+        ALL_OF((group, io) -> CompletableFuture.allOf(group.submit(() -> 1), group.submit(() -> 1))
+                .thenApply(done -> 1)),
+        AFTER_IO((group, io) -> io.thenApplyAsync(one -> one, group));
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final BiFunction<Submitter, CompletableFuture<Integer>, CompletableFuture<Integer>> make;
+
+        Stage(BiFunction<Submitter, CompletableFuture<Integer>, CompletableFuture<Integer>> make) {
+            this.make = make;
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void asynchronousCallsWhoseStagesNeedTheirOwnGroupEnd(Stage stage) {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2));
+        BlockingQueue<CompletableFuture<Integer>> calls = new LinkedBlockingQueue<>();
+        List<TaskFuture<Integer>> results = IntStream.range(0, 20)
+                .mapToObj(i -> group.submitAsync(() -> {
+                    CompletableFuture<Integer> io = new CompletableFuture<>();
+                    CompletableFuture<Integer> made = stage.make.apply(group, io);
+                    calls.add(io);
+                    return made;
+                }))
+                .toList();
+
+        answer(calls, results.size());
+
+        assertThat(results).allSatisfy(future -> assertThat(result(future)).isOne());
+    }
+
+    @Test
+    void holdersThatJoinAStageWhichAnIoThreadSubmitsEnd() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2));
+        BlockingQueue<CompletableFuture<Integer>> calls = new LinkedBlockingQueue<>();
+        List<TaskFuture<Integer>> results = IntStream.range(0, 4)
+                .mapToObj(i -> group.submit(() -> {
+                    CompletableFuture<Integer> io = new CompletableFuture<>();
+                    CompletableFuture<Integer> parsed = io.thenApplyAsync(one -> one, group);
+                    calls.add(io);
+                    return parsed.join();
+                }))
+                .toList();
+
+        answer(calls, results.size());
+
+        assertThat(results).allSatisfy(future -> assertThat(result(future)).isOne());
+    }
+
+    private static void answer(BlockingQueue<CompletableFuture<Integer>> calls, int count) {
+        for (int i = 0; i < count; i++) {
+            Waits.until("a call is made", () -> !calls.isEmpty());
+            calls.remove().complete(1);
+        }
     }
 }

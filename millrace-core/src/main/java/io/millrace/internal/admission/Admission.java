@@ -2,6 +2,7 @@ package io.millrace.internal.admission;
 
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Permit;
@@ -183,12 +184,16 @@ public final class Admission {
         if (!isOpenFor(route)) {
             return false;
         }
-        // A task's children need jobs, so that they can be found when it waits for them.
+        if (route.tenant == null && placement.groups.startUnqueued(level, entry)) {
+            return true;
+        }
+        // Children and later stages need jobs, so that they can be found when a task waits for them.
         boolean placed = Worker.current() == null
                 && Permit.current() == null
                 && (job != null
                         ? level.lane.offer(job, job, level.capacity())
-                        : level.group.queue.offerBare(level, (Runnable) entry, route.tenant));
+                        : !Tasks.isLaterStage(entry)
+                                && level.group.queue.offerBare(level, (Runnable) entry, route.tenant));
         if (placed) {
             placement.signalQueued(level, true);
         }

@@ -184,8 +184,8 @@ public final class OverflowPolicy {
         if (own != null && own.isSetAside()) {
             return own.find(isHeldHere);
         }
-        if (level instanceof GroupLevel grouped && grouped.group.queue.usesTenants()) {
-            return grouped.group.queue.findVictim(grouped, route.tenant);
+        if (level instanceof GroupLevel grouped && grouped.group.queue.sorter.isInUse()) {
+            return grouped.group.queue.sorter.findVictim(grouped, route.tenant);
         }
         for (Lane lane : level.lanes()) {
             // A bare task, queued under an earlier policy, has no state to race on and so can only leave by the head.

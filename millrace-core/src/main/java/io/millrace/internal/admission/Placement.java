@@ -59,8 +59,8 @@ public final class Placement {
     boolean place(Route route, Object entry, long capacity) {
         Answer answer = offer(route, entry, capacity);
         if (answer == Answer.FULL && route.level instanceof GroupLevel level) {
-            long ofTenant = level.group.queue.capacityFor(level, route.tenant);
-            answer = ofTenant > capacity ? offer(route, entry, ofTenant) : answer;
+            long ofTenant = level.group.queue.sorter.capacityFor(level, route.tenant);
+            answer = ofTenant > 0 ? offer(route, entry, ofTenant) : answer;
         }
         return isAccepted(route, entry, answer);
     }

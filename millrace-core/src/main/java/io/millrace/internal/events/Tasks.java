@@ -6,11 +6,14 @@ import io.millrace.internal.support.Log;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** What the pool can tell from, and do with, the objects that users give it. */
 public final class Tasks {
+    private static final String FIRST_STAGE = CompletableFuture.class.getName() + "$Async";
+
     private Tasks() {}
 
     /** Work that the pool has wrapped around a user's task. */
@@ -53,6 +56,13 @@ public final class Tasks {
     /** The task of a plain CompletableFuture: to end it without running it would leave that future open. */
     public static boolean hidesItsFuture(@Nullable Object task) {
         return task instanceof CompletableFuture.AsynchronousCompletionTask;
+    }
+
+    /** Whether it is a stage of a plain CompletableFuture other than the first. Only its name tells the JDK's two apart. */
+    public static boolean isLaterStage(@Nullable Object task) {
+        return task instanceof ForkJoinTask
+                && hidesItsFuture(task)
+                && !task.getClass().getName().startsWith(FIRST_STAGE);
     }
 
     /** A task that is a future of the user's must not stay open when the pool gives up on it. */

@@ -4,29 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.GroupConfig;
 import io.millrace.Priority;
-import io.millrace.TaskFailure;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
-import io.millrace.internal.events.Tasks;
+import io.millrace.internal.queue.Padded;
 import io.millrace.internal.sizing.AdaptiveLimit;
-import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Outcome;
-import io.millrace.internal.support.PoolCancellation;
 import io.millrace.internal.support.RetryBudget;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Origin;
-import io.millrace.internal.task.RichJob;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,40 +38,38 @@ public final class Group {
     public final PermitLoans loans = new PermitLoans(this);
     final Object lock = new Object();
     final FairShares.Share share;
+    final BareTasks bareTasks;
 
     /** Whether its {@link ActiveGroups} lists it. Written under that object's lock. */
     volatile boolean listed;
 
     private final PoolContext context;
-    private final BiFunction<Group, Priority, Origin> bareOrigins;
-    private final StartLog rate = new StartLog();
+    private final Permits permits = new Permits();
+    private final RateLimit rate = new RateLimit(this);
 
     private volatile GroupSettings settings;
     private volatile int limit;
 
-    /** The permits that count against the limit, and all of them. */
-    private volatile int running;
-
-    private volatile int permits;
     private volatile boolean paused;
 
-    /** Set while the rate is used up and a task has found that. */
-    private volatile @Nullable Alarm rateAlarm;
-
-    /** Whether a permit may be used for one task after another with no lock, as far as the settings go. */
+    /** Whether it has neither a rate nor an adaptive limit, which need to hear of each task. */
     private volatile boolean plain;
 
     private @Nullable AdaptiveLimit adaptive;
-    private @Nullable Permit newest;
-    private @Nullable Permit oldest;
-    private int peak;
+
+    /** Whether a holder is in the lock for its next task. Read with no lock, as a hint. */
+    private final Taking taking = new Taking();
+
+    private static final class Taking extends Padded {
+        boolean now;
+    }
 
     Group(Groups groups, GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
         this.groups = groups;
         this.context = groups.context;
         this.declared = declared;
         share = declared ? new FairShares.Share() : groups.onWorkers.ungrouped;
-        this.bareOrigins = bareOrigins;
+        bareTasks = new BareTasks(this, bareOrigins);
         virtual = config.virtualThreads() || context.settings().config.virtualThreads();
         queue = new GroupQueue(this, lock, counters, groups.queues);
         settings = new GroupSettings(config, context.settings(), virtual);
@@ -97,7 +83,7 @@ public final class Group {
     /** Also call when the pool's settings have changed. The caller lets one change through at a time. */
     public void reconfigure(GroupConfig config) {
         apply(config);
-        renewRate();
+        rate.endWait();
     }
 
     private void apply(GroupConfig config) {
@@ -113,12 +99,12 @@ public final class Group {
             }
             limit = adaptive == null ? settings.limit : adaptive.limit();
             share.weight = config.weight();
-            rate.setRate(
+            rate.log.setRate(
                     config.rateStarts().orElse(0),
                     config.ratePeriod().map(LiveSettings::nanos).orElse(0L));
             queue.tenants.setLimit(config.limitPerTenant().orElse(TenantQueues.NO_LIMIT));
-            queue.publish();
-            plain = adaptive == null && !rate.isOn();
+            queue.sorter.publish();
+            plain = adaptive == null && !rate.log.isOn();
         }
     }
 
@@ -127,7 +113,7 @@ public final class Group {
     }
 
     public int running() {
-        return running;
+        return permits.running();
     }
 
     public boolean isPaused() {
@@ -136,7 +122,7 @@ public final class Group {
 
     /** Whether tasks wait because the rate is used up. */
     public boolean waitsForRate() {
-        return rateAlarm != null;
+        return rate.isUsedUp();
     }
 
     public void setPaused(boolean pause) {
@@ -150,11 +136,11 @@ public final class Group {
 
     /** Whether no task may start, be there a permit or not. */
     boolean isHeldBack() {
-        return paused || rateAlarm != null;
+        return paused || rate.isUsedUp();
     }
 
     boolean mayStart() {
-        return running < limit && !isHeldBack();
+        return permits.running() < limit && !isHeldBack();
     }
 
     public boolean hasStartable() {
@@ -167,29 +153,21 @@ public final class Group {
 
     /** Whether a task of it waits or runs, or a submitter waits for room in it. */
     boolean isInUse() {
-        return queue.holdsTasks() || permits > 0 || hasRoomWaiters();
+        return queue.holdsTasks() || hasPermits() || hasRoomWaiters();
     }
 
-    /** Under the lock, so that no task is missed on its way from the queue to its permit. */
+    /** A task has its permit before it leaves the queue, so in this order none is missed. */
     boolean holdsTasksOrPermits() {
-        synchronized (lock) {
-            return permits > 0 || queue.holdsTasks();
-        }
+        return queue.holdsTasks() || hasPermits();
     }
 
     boolean hasThreadInTask() {
-        synchronized (lock) {
-            for (Permit permit = newest; permit != null; permit = permit.next) {
-                if (!permit.isKept() || permit.thread() != null) {
-                    return true;
-                }
-            }
-            return false;
-        }
+        return !permits.find(1, permit -> !permit.isKept() || permit.thread() != null)
+                .isEmpty();
     }
 
     boolean hasPermits() {
-        return permits > 0;
+        return permits.count() > 0;
     }
 
     boolean hasRoomWaiters() {
@@ -201,9 +179,9 @@ public final class Group {
         if (!mayStart()) {
             return 0;
         }
-        long count = Math.min(limit - running, queue.countStartable());
+        long count = Math.min(Math.max(0, limit - running()), queue.countStartable());
         synchronized (lock) {
-            return rate.isOn() ? Math.min(count, rate.available(System.nanoTime())) : count;
+            return rate.log.isOn() ? Math.min(count, rate.log.available(System.nanoTime())) : count;
         }
     }
 
@@ -230,21 +208,39 @@ public final class Group {
 
     /** For a task that has left the queue without running, which may have been the pool's last. */
     void taskLeftQueue() {
-        if (rateAlarm != null && !queue.holdsTasks() && !hasRoomWaiters()) {
-            renewRate();
+        if (rate.isUsedUp() && !queue.holdsTasks() && !hasRoomWaiters()) {
+            rate.endWait();
         }
     }
 
-    /** Takes the next task of a priority, with its permit; with -1, of whichever is due. Null if none may start. */
+    /** Takes the next task of a priority, with its permit; with -1, of whichever is due. Null if none may start, and then the caller must ask {@link #hasStartable} again: the permit that this call held for a moment may have turned another thread away. */
     @Nullable
     Permit startNext(int priority) {
         return exchange(null, true, priority);
     }
 
+    /** Takes a permit for a task that would be the next anyway, and so need not be queued. It takes no lock. */
+    @Nullable
+    Permit startUnqueued(Object entry, Priority priority) {
+        if (!plain || paused || queue.holdsTasks()) {
+            return null;
+        }
+        Permit permit = new Permit(this);
+        permit.priority = priority;
+        permit.setEntry(entry);
+        return permits.tryTake(permit, limit) ? permit : null;
+    }
+
     /** Gives a permit back, from a thread that will not look for the group's next task itself. */
     public void release(Permit permit) {
-        exchange(permit, false, -1);
-        if (isInUse() && signal(false)) {
+        if (plain && permit.isPlain() && permits.tryGiveBack(permit)) {
+            permit.endTask();
+            loans.permitEnded(permit);
+            offerRoom();
+        } else {
+            exchange(permit, false, -1);
+        }
+        if ((queue.holdsTasks() || hasRoomWaiters()) && signal(false)) {
             groups.idle.signalWithoutUserCode();
         }
         groups.permitEnded(this);
@@ -257,15 +253,15 @@ public final class Group {
         long rateWait = 0;
         synchronized (lock) {
             if (ended != null) {
-                unlink(ended);
+                end(ended);
             }
             if (takeNext && mayStart() && !context.runState.isHalted()) {
-                rateWait = nanosUntilRateAllows();
+                rateWait = rate.nanosUntilStart();
                 next = rateWait == 0 ? take(priority) : null;
             }
         }
         if (rateWait > 0 && queue.isReady()) {
-            awaitRate(rateWait);
+            rate.waitFor(rateWait);
         }
         if (ended != null && next == null) {
             offerRoom();
@@ -274,34 +270,66 @@ public final class Group {
     }
 
     private @Nullable Permit take(int priority) {
+        int chosen = priority < 0 ? queue.nextPriority() : priority;
+        Permit permit = null;
         try {
-            Permit permit = new Permit(this);
-            if (queue.take(priority < 0 ? queue.nextPriority() : priority, permit)) {
-                link(permit);
+            if (!queue.isReady(chosen)) {
+                return null;
+            }
+            Permit made = new Permit(this);
+            permit = permits.tryTake(made, limit) ? made : null;
+            if (permit != null && queue.take(chosen, permit)) {
+                reserveStart(permit);
                 return permit;
             }
         } catch (OutOfMemoryError exhausted) { // No task has left the queue, and the supervisor tries again.
         }
+        if (permit != null) {
+            permits.giveBack(permit);
+        }
         return null;
     }
 
-    /** Gives the holder of a permit its next task, if no lock is needed for that. */
-    boolean takePlain(Permit permit) {
-        Object entry = plain
-                        && !paused
-                        && running <= limit
-                        && permit.lender == null
-                        && permit.tenant == null
-                        && permit.borrower == null
-                        && !permit.isKept()
-                ? queue.pollPlain()
-                : null;
+    /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
+    boolean takeNext(Permit permit) {
+        if (permit.hasLoan() || permit.isKept()) {
+            return false;
+        }
+        if (permit.tenant != null || !queue.isPlain()) {
+            return takeNextLocked(permit);
+        }
+        Object entry = queue.pollPlain(permit);
         if (entry != null) {
             permit.endTask();
             permit.setEntry(entry);
             permit.priority = Priority.NORMAL;
         }
         return entry != null;
+    }
+
+    /** To be asked once the task is seen, so that one which was submitted after a change of the settings obeys it. */
+    boolean mayReusePermits() {
+        return plain && !paused && permits.running() <= limit;
+    }
+
+    private boolean takeNextLocked(Permit permit) {
+        permit.collided = taking.now;
+        synchronized (lock) {
+            if (permit.hasLoan() || !mayReusePermits()) {
+                return false;
+            }
+            taking.now = true;
+            try {
+                permit.endTask();
+                endTenantsTask(permit);
+                return queue.take(queue.nextPriority(), permit);
+            } catch (OutOfMemoryError exhausted) {
+                return false; // No task has left the queue.
+            } finally {
+                queue.sorter.publish();
+                taking.now = false;
+            }
+        }
     }
 
     /**
@@ -314,38 +342,51 @@ public final class Group {
             if (!couldStartOutOfTurn(job, lender)) {
                 return null;
             }
-            rateWait = nanosUntilRateAllows();
+            rateWait = rate.nanosUntilStart();
             if (rateWait == 0) {
-                Permit permit = new Permit(this);
-                permit.priority = job.level.priority;
-                permit.setEntry(job);
-                if (job.tenant != null) {
-                    permit.tenant = queue.tenantOf(job.tenant);
-                    queue.tenants.started(permit.tenant);
-                    queue.publish();
-                }
-                if (lender != null && canLend(lender)) {
-                    permit.lender = lender;
-                    lender.borrower = permit;
-                }
-                link(permit);
-                return permit;
+                return claimLocked(job, lender);
             }
         }
-        awaitRate(rateWait);
+        rate.waitFor(rateWait);
         return null;
+    }
+
+    private @Nullable Permit claimLocked(GroupJob<?> job, @Nullable Permit lender) {
+        Permit permit = new Permit(this);
+        permit.priority = job.level.priority;
+        permit.setEntry(job);
+        permit.tenant = job.tenant == null ? null : queue.sorter.tenantOf(job.tenant);
+        if (permit.tenant != null) {
+            queue.tenants.started(permit.tenant);
+        }
+        boolean claimed = false;
+        try {
+            claimed = (lender != null && canLend(lender) && permits.tryLend(lender, permit))
+                    || permits.tryTake(permit, limit);
+        } finally {
+            if (!claimed) {
+                endTenantsTask(permit);
+            }
+            queue.sorter.publish();
+        }
+        if (!claimed) {
+            return null;
+        }
+        queue.untrack(job);
+        reserveStart(permit);
+        return permit;
     }
 
     boolean couldStartOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
         synchronized (lock) {
             boolean lends = lender != null && canLend(lender);
-            if (isHeldBack() || context.runState.isHalted() || (running >= limit && !lends)) {
+            if (isHeldBack() || context.runState.isHalted() || (running() >= limit && !lends)) {
                 return false;
             }
             if (job.tenant == null) {
                 return true;
             }
-            TenantQueues.Tenant tenant = queue.tenantOf(job.tenant);
+            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
             boolean allowed = queue.tenants.mayStart(tenant) || (lends && requireNonNull(lender).tenant == tenant);
             queue.tenants.update(tenant);
             return allowed;
@@ -353,44 +394,17 @@ public final class Group {
     }
 
     private boolean canLend(Permit lender) {
-        return lender.group == this && lender.borrower == null && lender.thread() != null;
+        return lender.group == this
+                && lender.borrower == null
+                && !lender.ending
+                && (lender.thread() != null || lender.isKept());
     }
 
-    private long nanosUntilRateAllows() {
-        if (!rate.isOn()) {
-            return 0;
-        }
-        long now = System.nanoTime();
-        if (rate.available(now) == 0) {
-            return rate.nanosUntilNext(now);
-        }
-        rate.makeRoom();
-        return 0;
-    }
-
-    private void link(Permit permit) {
-        if (rate.isOn()) {
-            rate.reserve();
+    private void reserveStart(Permit permit) {
+        if (rate.log.isOn()) {
+            rate.log.reserve();
             permit.hasReservedStart = true;
         }
-        if (permit.entry() instanceof GroupJob<?> job) {
-            queue.untrack(job);
-        }
-        permit.next = newest;
-        if (newest != null) {
-            newest.previous = permit;
-        } else {
-            oldest = permit;
-        }
-        newest = permit;
-        count(1, permit.lender == null ? 1 : 0);
-        peak = Math.max(peak, permits);
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
-    private void count(int all, int againstLimit) {
-        permits += all;
-        running += againstLimit;
     }
 
     /** Called on the permit's thread, just before its task. */
@@ -399,215 +413,65 @@ public final class Group {
             synchronized (lock) {
                 permit.hasReservedStart = false;
                 permit.startedAt = System.nanoTime();
-                rate.started(permit.startedAt);
+                rate.log.started(permit.startedAt);
             }
-        } else if (!plain || virtual) {
+        } else if (!plain) {
             permit.startedAt = System.nanoTime();
         }
     }
 
-    private void unlink(Permit permit) {
+    private void end(Permit permit) {
         if (permit.hasReservedStart) {
-            rate.cancelReservation();
+            rate.log.cancelReservation();
         }
         if (adaptive != null && permit.startedAt != 0) {
             adaptive.taskEnded(
                     permit.startedAt,
                     System.nanoTime(),
                     permit.hasFailed(),
-                    running,
+                    running(),
                     queue.isReady() || hasRoomWaiters());
             limit = adaptive.limit();
         }
         if (permit.tenant != null) {
-            queue.tenants.ended(permit.tenant);
-            queue.publish();
+            endTenantsTask(permit);
+            queue.sorter.publish();
         }
-        if (permit.previous == null) {
-            newest = permit.next;
-        } else {
-            permit.previous.next = permit.next;
-        }
-        if (permit.next != null) {
-            permit.next.previous = permit.previous;
-        } else {
-            oldest = permit.previous;
-        }
-        permit.previous = null;
-        permit.next = null;
-        permit.setEntry(null);
+        permit.endTask();
         loans.permitEnded(permit);
-        // A borrower that outlives its lender takes the lender's place.
-        Permit borrower = permit.borrower;
-        if (borrower != null) {
-            borrower.lender = permit.lender;
-        }
-        if (permit.lender != null) {
-            permit.lender.borrower = borrower;
-        }
-        count(-1, permit.lender == null && borrower == null ? -1 : 0);
+        permits.giveBack(permit);
     }
 
-    private void awaitRate(long nanos) {
-        Alarm alarm = new Alarm() {
-            @Override
-            public boolean isTask() {
-                return false;
-            }
-
-            @Override
-            public void fire() {
-                renewRate();
-            }
-        };
-        synchronized (lock) {
-            if (rateAlarm != null) {
-                return;
-            }
-            rateAlarm = alarm;
-        }
-        try {
-            groups.alarms().add(alarm, groups.alarms().now() + nanos);
-        } catch (OutOfMemoryError noThread) {
-            rateAlarm = null; // The supervisor keeps trying.
+    private void endTenantsTask(Permit permit) {
+        if (permit.tenant != null) {
+            queue.tenants.ended(permit.tenant);
+            permit.tenant = null;
         }
     }
 
-    /** Has the rate asked again. An alarm that stayed set would keep the JVM alive. */
-    private void renewRate() {
-        Alarm alarm;
-        synchronized (lock) {
-            alarm = rateAlarm;
-            rateAlarm = null;
-        }
-        if (alarm != null) {
-            groups.alarms().remove(alarm);
-        }
-        wakeAll();
-    }
-
-    /** The permits in use, newest first, and at most so many. */
+    /** The permits in use, oldest first, and at most so many. */
     public List<Permit> permits(int most) {
-        synchronized (lock) {
-            return Stream.iterate(newest, Objects::nonNull, permit -> permit.next)
-                    .limit(most)
-                    .toList();
-        }
-    }
-
-    /** The permits that have been out the longest, oldest first, and at most so many. */
-    public List<Permit> oldestPermits(int most) {
-        synchronized (lock) {
-            return Stream.iterate(oldest, Objects::nonNull, permit -> permit.previous)
-                    .limit(most)
-                    .toList();
-        }
+        return permits.find(most, permit -> true);
     }
 
     public int countPermits() {
-        return permits;
+        return permits.count();
     }
 
     public int peakPermits() {
+        return permits.peak();
+    }
+
+    /** A holder that passes the test and could lend its permit to the job, which under a limit for tenants must be the same tenant's. */
+    @Nullable
+    Permit findLender(GroupJob<?> job, Predicate<Permit> test) {
         synchronized (lock) {
-            return peak;
+            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
+            boolean any = queue.tenants.mayStart(tenant);
+            queue.tenants.update(tenant);
+            List<Permit> found =
+                    permits.find(1, holder -> canLend(holder) && (any || holder.tenant == tenant) && test.test(holder));
+            return found.isEmpty() ? null : found.get(0);
         }
-    }
-
-    public int countTenants() {
-        synchronized (lock) {
-            if (queue.usesTenants()) {
-                queue.sort();
-            }
-            return queue.tenants.countTenants();
-        }
-    }
-
-    /** The tenant with the most waiting tasks, and how many. It goes through all of them. */
-    public Optional<Map.Entry<Object, Integer>> largestTenant() {
-        synchronized (lock) {
-            return queue.tenants
-                    .tenants()
-                    .filter(tenant -> tenant.id != null)
-                    .max(Comparator.comparingInt(TenantQueues.Tenant::waiting))
-                    .map(tenant -> Map.entry(requireNonNull(tenant.id), tenant.waiting()));
-        }
-    }
-
-    /** Gives a bare task a job, so that it can end in some other way than by running. */
-    Job<?> asJob(Priority priority, Object entry) {
-        return entry instanceof Job<?> job
-                ? job
-                : bareOrigins.apply(this, priority).newDetachedJob(Tasks.handBack(entry, false), null);
-    }
-
-    /** Runs a task that has no job, and counts and reports how it ends. */
-    void runBare(Runnable task, Permit permit) {
-        try {
-            task.run();
-            counters.count(Outcome.COMPLETED);
-        } catch (Throwable failure) {
-            permit.noteFailure();
-            counters.count(Outcome.FAILED);
-            Origin origin = bareOrigins.apply(this, permit.priority);
-            RecentFailures.Way thrown = origin.recentFailures().thrown;
-            if (thrown.count()) {
-                thrown.describe(origin.nameOf(task), failure);
-            }
-            context.failures.report(origin.describe(origin.nameOf(task)), TaskFailure.Kind.THROWN, failure);
-        }
-    }
-
-    /** Cancels the tasks that wait in its queue, and the given ones that wait for a key. Returns how many. */
-    public int cancelWaiting(List<Job<?>> behindKeys) {
-        List<Job<?>> jobs = new ArrayList<>();
-        context.runState.hold();
-        try {
-            queue.takeIf(Group::mayBeCancelled, (priority, entry) -> jobs.add(asJob(priority, entry)));
-            behindKeys.stream().filter(Group::mayBeCancelled).forEach(jobs::add);
-            int cancelled = 0;
-            // Newest first, or each would pass its key on to a task that is about to be cancelled.
-            for (int i = jobs.size() - 1; i >= 0; i--) {
-                Object work = jobs.get(i).work;
-                if (jobs.get(i)
-                        .endIfUnstarted(
-                                Outcome.CANCELLED, new PoolCancellation("Its group's waiting tasks were cancelled"))) {
-                    Tasks.cancelIfFuture(context.name, work);
-                    cancelled++;
-                }
-            }
-            return cancelled;
-        } finally {
-            context.runState.release();
-        }
-    }
-
-    /** Cancels the oldest waiting submission of a bare task. Returns whether there was one. */
-    @SuppressWarnings("ReferenceEquality")
-    public boolean cancelBare(Priority priority, Runnable task) {
-        AtomicBoolean found = new AtomicBoolean();
-        List<Job<?>> jobs = new ArrayList<>();
-        context.runState.hold();
-        try {
-            queue.takeIf(
-                    queue.level(priority),
-                    entry -> entry == task && !found.getAndSet(true),
-                    (unused, entry) -> jobs.add(asJob(priority, entry)));
-            boolean cancelled = !jobs.isEmpty()
-                    && jobs.get(0).endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("The task was cancelled"));
-            if (cancelled) {
-                Tasks.cancelIfFuture(context.name, task);
-            }
-            return cancelled;
-        } finally {
-            context.runState.release();
-        }
-    }
-
-    private static boolean mayBeCancelled(Object entry) {
-        if (entry instanceof RichJob<?> job) {
-            return !Tasks.hidesItsFuture(job.work) && !job.isPeriodicRun();
-        }
-        return !Tasks.hidesItsFuture(entry instanceof TenantTask task ? task.userTask() : entry);
     }
 }

@@ -1,12 +1,15 @@
 package io.millrace.internal.group;
 
+import io.millrace.graph.Node;
 import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Origin;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** A job of a group, which runs only under a {@link Permit}. It may have a key too, which it waits for first. */
@@ -19,6 +22,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
 
     /** Whether it is listed among that task's children. Written under the group's lock. */
     volatile boolean isChild;
+
+    /** Whether it is a later stage of a plain CompletableFuture, and no task submitted it. */
+    volatile boolean isOrphanStage;
 
     // Guarded by the group's lock.
     TenantQueues.@Nullable Node node;
@@ -38,7 +44,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         this.group = level.group;
         this.tenant = tenant;
         if (tenant != null) {
-            group.queue.useTenants();
+            group.queue.sorter.useTenants();
         }
     }
 
@@ -46,8 +52,15 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     public void onQueued() {
         super.onQueued();
         Parent submitter = fromTimer ? null : parent;
-        if (submitter != null || (tenant != null && isHeld())) {
-            group.queue.track(this, submitter);
+        if (submitter == null && Tasks.isLaterStage(work)) {
+            isOrphanStage = true;
+        }
+        boolean asChild = submitter != null || isOrphanStage;
+        if (isUnstarted() && (asChild || (tenant != null && isHeld()))) {
+            group.queue.track(this, submitter, asChild);
+        }
+        if (isOrphanStage && !group.mayStart()) {
+            group.loans.toStages.lendIfCertain(this);
         }
     }
 
@@ -105,9 +118,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     }
 
     @Override
-    public Runnable keepPermit() {
+    public Runnable keepPermit(CompletionStage<?> stage) {
         Permit held = permit;
-        return held == null ? () -> {} : held.keep();
+        return held == null ? () -> {} : held.keep(stage);
     }
 
     @Override

@@ -17,7 +17,7 @@ public final class GroupLevel extends LevelQueue {
     GroupLevel(Group group, Priority priority, RunQueues queues) {
         super(priority, queues);
         this.group = group;
-        sortLanes = () -> group.queue.sortLanes(this);
+        sortLanes = () -> group.queue.sorter.sortLanes(this);
     }
 
     @Override
@@ -48,12 +48,12 @@ public final class GroupLevel extends LevelQueue {
 
     private void free(GroupJob<?> job, @Nullable Segment segment) {
         if (segment == null || !remove(job, segment, job.slot)) {
-            group.queue.removeSorted(job);
+            group.queue.sorter.removeSorted(job);
         }
     }
 
-    /** Gives back the place of a task that had been sorted by tenant. */
-    void releaseSorted() {
-        noteDeparture(due, 1);
+    /** Gives back the places of tasks that had been sorted by tenant. */
+    void releaseSorted(int places) {
+        noteDeparture(due, places);
     }
 }

@@ -6,6 +6,7 @@ import io.millrace.internal.queue.Spin;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.GroupedWork;
 import io.millrace.internal.worker.Worker;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,9 +19,13 @@ final class GroupTurn implements GroupedWork.Turn {
     private static final int STREAK = 8;
 
     private static final long LINGER_NANOS = 4_000;
+    private static final long COLLISION_NANOS = 200;
+    private static final int COLLISIONS_BEFORE_BACKOFF = 4;
+    private static final long BACKOFF_NANOS = 100_000;
 
     private final Permit first;
     private final Group group;
+    private int costlyCollisions;
 
     GroupTurn(Permit first) {
         this.first = first;
@@ -57,11 +62,25 @@ final class GroupTurn implements GroupedWork.Turn {
         Permit next = null;
         try {
             int streak = 0;
-            do {
-                perform(permit, worker);
+            while (true) {
+                if (permit.collided) {
+                    performAfterCollision(permit, worker);
+                } else {
+                    perform(permit, worker);
+                }
                 Thread.interrupted();
                 stays = mayStay(worker, outsideSizing);
-            } while (stays && (group.takePlain(permit) || (streak >= STREAK && linger(permit))) && ++streak != 0);
+                if (!stays || !(group.takeNext(permit) || (streak == STREAK && linger(permit, worker)))) {
+                    break;
+                }
+                streak = Math.min(STREAK, streak + 1);
+                // The end of a tenant's task may have let another of its tasks start.
+                if (permit.tenant != null
+                        && group.settings().config.limitPerTenant().isPresent()
+                        && group.hasStartable()) {
+                    passOnWork(outsideSizing);
+                }
+            }
         } finally {
             next = group.exchange(permit.exit(outer) ? permit : null, stays, -1);
         }
@@ -71,12 +90,30 @@ final class GroupTurn implements GroupedWork.Turn {
         return next;
     }
 
-    private boolean linger(Permit permit) {
-        if (!Spin.USEFUL) {
+    private void passOnWork(boolean outsideSizing) {
+        if (outsideSizing) {
+            group.groups.giveThreadIfAtTarget(group);
+        }
+        group.groups.idle.signal();
+    }
+
+    /** One worker alone gets through tasks that take less time than a collision costs, so the others stand back for a moment. */
+    private void performAfterCollision(Permit permit, Worker worker) {
+        long began = System.nanoTime();
+        perform(permit, worker);
+        costlyCollisions = System.nanoTime() - began < COLLISION_NANOS ? costlyCollisions + 1 : 0;
+        if (costlyCollisions == COLLISIONS_BEFORE_BACKOFF) {
+            costlyCollisions = 0;
+            LockSupport.parkNanos(BACKOFF_NANOS);
+        }
+    }
+
+    private boolean linger(Permit permit, Worker worker) {
+        if (!Spin.USEFUL || group.queue.isReady()) {
             return false;
         }
         Spin.pause(LINGER_NANOS);
-        return group.takePlain(permit);
+        return !worker.context.runState.isHalted() && group.takeNext(permit);
     }
 
     private boolean mayStay(Worker worker, boolean outsideSizing) {
@@ -93,7 +130,7 @@ final class GroupTurn implements GroupedWork.Turn {
         } else {
             worker.beginRun();
             try {
-                group.runBare((Runnable) entry, permit);
+                group.bareTasks.run((Runnable) entry, permit);
             } finally {
                 worker.endOtherRun();
             }

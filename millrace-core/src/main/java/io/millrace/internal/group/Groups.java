@@ -120,6 +120,11 @@ public final class Groups implements GroupedWork, TaskStore {
         return true;
     }
 
+    /** For a task with no key and no tenant. False if it must be queued. */
+    public boolean startUnqueued(GroupLevel level, Object entry) {
+        return level.group.virtual && virtualThreads.startUnqueued(level.group, entry, level.priority);
+    }
+
     void giveThreadIfAtTarget(Group group) {
         if (idle.needsThreadBeyondTarget()) {
             giveThread(group);
@@ -155,7 +160,7 @@ public final class Groups implements GroupedWork, TaskStore {
     }
 
     /** Starts a queued job that a waiting task needs, on a thread that may be beyond a maximum which nobody chose. */
-    void startOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
+    boolean startOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
         Supplier<@Nullable Permit> take = () -> {
             Permit permit = job.isUnstarted() ? job.group.claim(job, lender) : null;
             if (permit != null) {
@@ -163,10 +168,8 @@ public final class Groups implements GroupedWork, TaskStore {
             }
             return permit;
         };
-        if (job.group.couldStartOutOfTurn(job, lender)) {
-            boolean unused =
-                    job.group.virtual ? startOnVirtualThread(take.get()) : startOnWorker(idle.reserveRescuer(), take);
-        }
+        return job.group.couldStartOutOfTurn(job, lender)
+                && (job.group.virtual ? startOnVirtualThread(take.get()) : startOnWorker(idle.reserveRescuer(), take));
     }
 
     /** What came of counting a permit and a thread as room. */
@@ -229,7 +232,7 @@ public final class Groups implements GroupedWork, TaskStore {
                 other.offerRoom();
             }
         }
-        if (!group.hasPermits() || !context.runState.accepts(false)) {
+        if (!context.runState.accepts(false) || (context.runState.isIdleAwaited() && !group.hasPermits())) {
             context.runState.advance();
         }
     }
@@ -265,10 +268,10 @@ public final class Groups implements GroupedWork, TaskStore {
     /** The last worker that is not waiting serves the children of those that are, whoever's turn it is. */
     private @Nullable Permit nextForLastWorker(Worker worker) {
         for (Group group : onWorkers.listed()) {
-            if (group.queue.hasChildren() && group.mayStart() && isLastFree(worker)) {
+            if (group.queue.children.any() && group.mayStart() && isLastFree(worker)) {
                 GroupJob<?> child;
                 synchronized (group.lock) {
-                    child = group.queue.findAwaitedChild(job -> group.couldStartOutOfTurn(job, null));
+                    child = group.queue.children.findAwaited(job -> group.couldStartOutOfTurn(job, null));
                 }
                 Permit permit = child == null ? null : group.claim(child, null);
                 if (child != null && permit != null) {

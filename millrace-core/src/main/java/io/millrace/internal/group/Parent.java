@@ -70,13 +70,15 @@ final class Parent {
 
     /** Whether it is parked until something happens. A sleep ends by itself, and one that waits for room is still submitting. */
     boolean isWaiting() {
+        if (permit != null && permit.isKept()) {
+            return true;
+        }
         Object blocker = LockSupport.getBlocker(thread);
         return !(blocker instanceof LevelQueue) && (blocker != null || thread.getState() == Thread.State.WAITING);
     }
 
     /** Whether it waits on a future, as far as the object that it is parked on shows. */
     boolean waitsForAFuture() {
-        Object blocker = LockSupport.getBlocker(thread);
-        return blocker instanceof Future;
+        return (permit != null && permit.isKept()) || LockSupport.getBlocker(thread) instanceof Future;
     }
 }

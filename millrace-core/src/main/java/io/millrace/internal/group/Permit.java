@@ -4,8 +4,11 @@ import io.millrace.Priority;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,22 +25,25 @@ public final class Permit {
 
     public final Group group;
 
+    // Its slot, if it counts against the limit, and whether it is being given back. See Permits.
+    Permits.@Nullable Block block;
+    int slot;
+    volatile boolean ending;
+
     // Guarded by the group's lock.
-    @Nullable
-    Permit previous;
-
-    @Nullable
-    Permit next;
-
     @Nullable
     Permit lender;
 
     volatile @Nullable Permit borrower;
     TenantQueues.@Nullable Tenant tenant;
     boolean hasReservedStart;
+
+    /** Whether it began on a loan. Its lender may have ended since. */
+    boolean borrowed;
+
     Priority priority = Priority.NORMAL;
 
-    /** When its task began, if its group has an adaptive limit or runs on virtual threads; otherwise zero. */
+    /** When its task began, if its group has an adaptive limit or a rate; otherwise zero. */
     long startedAt;
 
     /** Whether it was lent for a wait that the pool knows nothing of. */
@@ -54,6 +60,9 @@ public final class Permit {
     /** The places beyond a capacity that its task has taken. Its own thread only. */
     int overdraft;
 
+    /** Whether another thread was taking a task when it took its latest. Its own thread only. */
+    boolean collided;
+
     private @Nullable Object entry;
     private volatile @Nullable Thread thread;
     private @Nullable Worker worker;
@@ -62,7 +71,7 @@ public final class Permit {
     private volatile boolean failed;
 
     /** Set once its task has asked to keep it: how many of the task's return and the release are still to come. */
-    private @Nullable AtomicInteger claims;
+    private volatile @Nullable AtomicInteger claims;
 
     Permit(Group group) {
         this.group = group;
@@ -108,11 +117,6 @@ public final class Permit {
         return priority;
     }
 
-    /** How long its task has run, if it is on a virtual thread. */
-    public long runningNanos(long now) {
-        return startedAt == 0 ? 0 : Math.max(0, now - startedAt);
-    }
-
     /** Runs its task on the current thread, and gives the permit back. */
     public void run(Runnable task) {
         Permit outer = enter();
@@ -142,16 +146,18 @@ public final class Permit {
 
     /** Returns whether the caller must now give it back. */
     boolean exit(@Nullable Permit outer) {
-        endTask();
         thread = null;
         CURRENT.set(outer);
         if (worker != null) {
             worker.waits.setPermit(outer);
         }
-        return claims == null || claims.decrementAndGet() == 0;
+        AtomicInteger open = claims;
+        return open == null || open.decrementAndGet() == 0;
     }
 
+    /** Lets go of its task, which has ended with its stage. */
     void endTask() {
+        setEntry(null);
         if (asParent != null) {
             asParent.end();
             asParent = null;
@@ -170,14 +176,15 @@ public final class Permit {
         return submitter != null;
     }
 
-    /** Keeps it beyond its task's return, until the result is run. */
-    Runnable keep() {
-        if (claims == null) {
-            claims = new AtomicInteger(1);
-        }
-        AtomicInteger open = claims;
+    /** Keeps it beyond its task's return, until the result is run. Meanwhile it counts as waiting for the stage. */
+    Runnable keep(CompletionStage<?> stage) {
+        AtomicInteger open = claims != null ? claims : new AtomicInteger(1);
         AtomicBoolean released = new AtomicBoolean();
         open.incrementAndGet();
+        claims = open;
+        if (stage instanceof PoolFuture<?> future) {
+            setAwaited(future);
+        }
         return () -> {
             if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
                 group.release(this);
@@ -185,8 +192,23 @@ public final class Permit {
         };
     }
 
+    boolean hasLoan() {
+        return lender != null || borrower != null;
+    }
+
+    /** Whether only the count of permits needs to hear of its end. */
+    boolean isPlain() {
+        return !borrowed && tenant == null && !hasReservedStart;
+    }
+
     boolean isKept() {
         return claims != null;
+    }
+
+    /** Whether its task has returned a stage, or is parked on a future. */
+    boolean waitsForAFuture() {
+        Thread holder = thread;
+        return isKept() || (holder != null && LockSupport.getBlocker(holder) instanceof Future) || awaited != null;
     }
 
     void noteFailure() {

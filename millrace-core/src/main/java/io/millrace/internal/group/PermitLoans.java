@@ -28,16 +28,17 @@ import org.jspecify.annotations.Nullable;
  * child has a future that something depends on, or if such a loan has lately been followed by its lender's end.
  */
 public final class PermitLoans {
-    private static final long SHORT_PATIENCE_NANOS = 10_000_000;
-    private static final long LONG_PATIENCE_NANOS = 1_000_000_000;
-    private static final long MEMORY_NANOS = 10_000_000_000L;
+    static final long SHORT_PATIENCE_NANOS = 10_000_000;
+    static final long LONG_PATIENCE_NANOS = 1_000_000_000;
+    static final long MEMORY_NANOS = 10_000_000_000L;
 
     /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */
     private static final int CREDIT = 1024;
 
     /** The supervisor looks at so many holders a tick. */
-    private static final int MOST_HOLDERS = 1024;
+    static final int MOST_HOLDERS = 1024;
 
+    final StageLoans toStages;
     private final Group group;
 
     private volatile long loansHelpUntil = System.nanoTime();
@@ -45,6 +46,7 @@ public final class PermitLoans {
 
     PermitLoans(Group group) {
         this.group = group;
+        toStages = new StageLoans(group);
     }
 
     /** For a holder that waits for a future. */
@@ -98,8 +100,11 @@ public final class PermitLoans {
         }
     }
 
-    /** Needs the group's lock. */
+    /** Needs the group's lock, unless the permit has never borrowed. */
     void permitEnded(Permit permit) {
+        if (permit.isKept()) {
+            toStages.keptPermitEnded(permit);
+        }
         if (permit.lender != null && permit.lender.lentOnAGuess) {
             permit.lender.loanEndedAt = System.nanoTime();
         }
@@ -116,18 +121,19 @@ public final class PermitLoans {
         if (group.isHeldBack() || !group.queue.holdsTasks()) {
             return;
         }
-        if (!group.hasStartable() || group.queue.usesTenants()) {
+        if (!group.hasStartable() || group.queue.sorter.isInUse()) {
             group.permits(MOST_HOLDERS).forEach(this::lendIfNeeded);
         }
         if (group.hasRoomWaiters() && isOutOfRoomForGood(new HashSet<>())) {
             giveCredit(now);
         }
-        if (!group.queue.hasChildren()) {
+        toStages.tick(now);
+        if (!group.queue.children.any()) {
             return;
         }
         Map<Parent, GroupJob<?>> oldestChildren = new LinkedHashMap<>();
         synchronized (group.lock) {
-            group.queue.children.forEach(
+            group.queue.children.byParent.forEach(
                     (parent, jobs) -> oldestChildren.put(parent, jobs.iterator().next()));
         }
         oldestChildren.forEach((submitter, child) -> {
@@ -175,7 +181,7 @@ public final class PermitLoans {
     private boolean waitsOnlyFor(Group other) {
         Set<Permit> parents = new HashSet<>();
         synchronized (other.lock) {
-            for (Parent submitter : other.queue.children.keySet()) {
+            for (Parent submitter : other.queue.children.byParent.keySet()) {
                 Parent parent = submitter.heir();
                 if (parent != null && parent.permit != null && parent.isWaiting()) {
                     parents.add(parent.permit);

@@ -23,6 +23,9 @@ final class VirtualThreads {
 
     private static final int PICKS_PER_AGED_TASK = 4;
 
+    /** A miss is a race with another thread, which dispatches too, or a halted pool. */
+    private static final int MOST_MISSES = 2;
+
     final ActiveGroups active;
 
     private final Groups groups;
@@ -59,11 +62,42 @@ final class VirtualThreads {
     void dispatch(Group group) {
         keepJvmAlive();
         groups.wakeups.wakeWatchdog();
-        Permit permit;
-        while ((permit = isLimitShared() ? nextUnderSharedLimit() : group.hasStartable() ? group.startNext(-1) : null)
-                != null) {
-            start(permit);
+        if (isLimitShared()) {
+            for (Permit permit = nextUnderSharedLimit(); permit != null; permit = nextUnderSharedLimit()) {
+                start(permit);
+            }
+            return;
         }
+        for (int misses = 0; misses < MOST_MISSES && group.hasStartable(); ) {
+            Permit permit = group.startNext(-1);
+            if (permit == null) {
+                misses++;
+            } else {
+                misses = 0;
+                start(permit);
+            }
+        }
+    }
+
+    /** Starts a task without queueing it, if nothing waits and a permit is free. It takes no lock. */
+    boolean startUnqueued(Group group, Object entry, Priority priority) {
+        Permit permit = isLimitShared() || context.runState.isHalted() ? null : group.startUnqueued(entry, priority);
+        if (permit == null) {
+            return false;
+        }
+        // A shutdown changes the state and then counts the permits.
+        if (!context.runState.accepts(false)) {
+            group.release(permit);
+            return false;
+        }
+        group.counters.acceptedUnqueued.increment();
+        start(permit);
+        if (!group.listed) {
+            active.list(group);
+        }
+        keepJvmAlive();
+        groups.wakeups.wakeWatchdog();
+        return true;
     }
 
     private boolean isLimitShared() {
@@ -122,18 +156,33 @@ final class VirtualThreads {
             if (permit.entry() instanceof Job<?> job) {
                 job.runOnOwnThread();
             } else {
-                permit.group.runBare((Runnable) requireNonNull(permit.entry()), permit);
+                permit.group.bareTasks.run((Runnable) requireNonNull(permit.entry()), permit);
             }
         } catch (Throwable failure) {
             Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
         } finally {
             active.endCharge(permit);
-            if (permit.exit(outer)) {
-                permit.group.release(permit);
-            } else {
+            if (!permit.exit(outer)) {
                 groups.permitEnded(permit.group);
+            } else if (!passOn(permit)) {
+                permit.group.release(permit);
             }
         }
+    }
+
+    /** Starts the group's next task under the same permit, which spares the group's lock while tasks wait for the limit. */
+    private boolean passOn(Permit permit) {
+        Group group = permit.group;
+        if (!group.queue.holdsTasks() || isLimitShared() || context.runState.isHalted() || !group.takeNext(permit)) {
+            return false;
+        }
+
+        boolean ofTenant = permit.tenant != null;
+        start(permit);
+        if (ofTenant) {
+            dispatch(group);
+        }
+        return true;
     }
 
     private void keepJvmAlive() {

@@ -43,7 +43,7 @@ final class AsyncCall implements Callable<Object>, Tasks.Wrapper {
             protected Runnable keep(Job<?> job) {
                 RichJob<?> rich = (RichJob<?>) job;
                 rich.stayOpen(stage);
-                return new Open(rich, stage, rich.keepKey(), rich.keepPermit())::watch;
+                return new Open(rich, stage, rich.keepKey(), rich.keepPermit(stage))::watch;
             }
         };
     }

@@ -135,6 +135,11 @@ final class Engine implements RunState.Progress, Wakeups {
     }
 
     @Override
+    public boolean isIdleAwaited() {
+        return waits.isIdleAwaited();
+    }
+
+    @Override
     public void supervise() {
         supervisor.ensureAwake();
     }

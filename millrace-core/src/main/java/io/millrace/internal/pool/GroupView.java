@@ -6,6 +6,7 @@ import io.millrace.PoolStats;
 import io.millrace.TaskGroup;
 import io.millrace.internal.evidence.Text;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.GroupCancellations;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.inspect.GroupStatsReader;
 import io.millrace.internal.task.Job;
@@ -58,7 +59,7 @@ final class GroupView extends View implements TaskGroup {
 
     @Override
     public int activeTenants() {
-        return group.countTenants();
+        return group.queue.sorter.countTenants();
     }
 
     @Override
@@ -85,7 +86,7 @@ final class GroupView extends View implements TaskGroup {
             }
             return false;
         });
-        return group.cancelWaiting(behindKeys);
+        return GroupCancellations.cancelWaiting(group, behindKeys);
     }
 
     @Override

@@ -141,4 +141,8 @@ final class PoolWaits {
             worker.endBlocking();
         }
     }
+
+    boolean isIdleAwaited() {
+        return mayBeIdle.get() != null;
+    }
 }

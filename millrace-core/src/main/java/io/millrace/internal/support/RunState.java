@@ -43,6 +43,9 @@ public final class RunState {
 
         /** Whether the current thread is a virtual thread of this pool, which termination waits for too. */
         boolean isOnVirtualThread();
+
+        /** Whether a thread waits for the pool to be idle. */
+        boolean isIdleAwaited();
     }
 
     /** Named, so that a thread which waits out a pause can be told from one that waits in its task. */
@@ -65,6 +68,10 @@ public final class RunState {
     /** Whether the current thread is a virtual thread of this pool. */
     public boolean isOnVirtualThread() {
         return progress.isOnVirtualThread();
+    }
+
+    public boolean isIdleAwaited() {
+        return progress.isIdleAwaited();
     }
 
     public boolean isPaused() {

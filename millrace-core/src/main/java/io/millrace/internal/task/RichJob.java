@@ -160,8 +160,8 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         return () -> {};
     }
 
-    /** Like {@link #keepKey}, for the permit of its group. */
-    public Runnable keepPermit() {
+    /** Like {@link #keepKey}, for the permit of its group, which waits for that stage. */
+    public Runnable keepPermit(CompletionStage<?> stage) {
         return () -> {};
     }
 
