@@ -1,5 +1,7 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.support.Counters;
+import org.jspecify.annotations.Nullable;
 import io.millrace.Priority;
 import io.millrace.TaskFailure;
 import io.millrace.internal.events.RecentFailures;
@@ -27,10 +29,10 @@ final class BareTasks {
     }
 
     /** Runs one, and counts and reports how it ends. */
-    void run(Runnable task, Permit permit) {
+    void run(Runnable task, Permit permit, Counters.@Nullable Tally tally) {
         try {
             task.run();
-            group.counters.count(Outcome.COMPLETED);
+            if (tally != null) { tally.count(); } else { group.counters.count(Outcome.COMPLETED); }
         } catch (Throwable failure) {
             permit.noteFailure();
             group.counters.count(Outcome.FAILED);

@@ -1,5 +1,7 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.queue.PaddedLong;
+import io.millrace.internal.queue.Spin;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.GroupConfig;
@@ -57,12 +59,10 @@ public final class Group {
 
     private @Nullable AdaptiveLimit adaptive;
 
-    /** Whether a holder is in the lock for its next task. Read with no lock, as a hint. */
-    private final Taking taking = new Taking();
+/** Lets one holder at a time go to the lock for its next task. A thread parked on the lock itself would cost the others a wake-up with every task. */
+private final PaddedLong turnstile = PaddedLong.create();
 
-    private static final class Taking extends Padded {
-        boolean now;
-    }
+
 
     Group(Groups groups, GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
         this.groups = groups;
@@ -292,13 +292,11 @@ public final class Group {
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
-        if (permit.hasLoan() || permit.isKept()) {
+        if (!plain || permit.hasLoan() || permit.isKept()) {
             return false;
         }
-        if (permit.tenant != null || !queue.isPlain()) {
-            return takeNextLocked(permit);
-        }
-        Object entry = queue.pollPlain(permit);
+        if (permit.tenant != null || !queue.isPlain()) { return takeNextInTurn(permit); }
+Object entry = queue.pollPlain(permit);
         if (entry != null) {
             permit.endTask();
             permit.setEntry(entry);
@@ -312,25 +310,19 @@ public final class Group {
         return plain && !paused && permits.running() <= limit;
     }
 
-    private boolean takeNextLocked(Permit permit) {
-        permit.collided = taking.now;
-        synchronized (lock) {
-            if (permit.hasLoan() || !mayReusePermits()) {
-                return false;
-            }
-            taking.now = true;
-            try {
-                permit.endTask();
-                endTenantsTask(permit);
-                return queue.take(queue.nextPriority(), permit);
-            } catch (OutOfMemoryError exhausted) {
-                return false; // No task has left the queue.
-            } finally {
-                queue.sorter.publish();
-                taking.now = false;
-            }
-        }
-    }
+private boolean takeNextInTurn(Permit permit) {
+int round = 0;
+while (turnstile.get() != 0 || !turnstile.compareAndSet(0, 1)) { Spin.await(round++); }
+try { permit.collided = round > 0; synchronized (lock) { return takeNextLocked(permit); } } finally { turnstile.setRelease(0); } }
+
+private boolean takeNextLocked(Permit permit) {
+if (permit.hasLoan() || !mayReusePermits()) { return false; }
+try {
+permit.endTask();
+endTenantsTask(permit);
+return queue.take(queue.nextPriority(), permit);
+} catch (OutOfMemoryError exhausted) { return false; // No task has left the queue.
+} finally { queue.sorter.publish(); } }
 
     /**
      * Takes a permit for a job that is to run out of turn, or without being queued. If none is free, that of the lender will

@@ -44,7 +44,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         this.group = level.group;
         this.tenant = tenant;
         if (tenant != null) {
-            group.queue.sorter.useTenants();
+            group.queue.sorted.useTenants();
         }
     }
 

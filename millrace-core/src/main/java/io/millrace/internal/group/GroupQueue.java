@@ -40,6 +40,7 @@ public final class GroupQueue implements TaskStore {
     public final TenantSorter sorter;
     final Children children = new Children();
     final TenantQueues tenants;
+final TenantSorter.Published sorted;
 
     private final Object lock;
 
@@ -56,7 +57,7 @@ public final class GroupQueue implements TaskStore {
     GroupQueue(Group group, Object lock, Counters counters, RunQueues queues) {
         this.lock = lock;
         sorter = new TenantSorter(levels, lock, counters);
-        tenants = sorter.tenants;
+        tenants = sorter.tenants; sorted = sorter.published;
         whilePlain = oldest -> hasNoTenants(oldest) && group.mayReusePermits();
         Arrays.setAll(levels, i -> new GroupLevel(group, PRIORITIES[i], queues));
     }
@@ -70,10 +71,10 @@ public final class GroupQueue implements TaskStore {
         if (tenant == null) {
             return level.lane.offer(task, null, level.capacity());
         }
-        sorter.useTenants();
+        sorted.useTenants();
         TenantTask entry = new TenantTask(tenant, task);
         boolean queued = level.lane.offer(entry, null, level.capacity());
-        if (!queued && sorter.tasksAreTiny()) {
+        if (!queued && sorted.tasksAreTiny) {
             // Room comes sooner than this tenant's share could be worked out, under a lock that the workers need.
             Spin.pause(ROOM_PAUSE_NANOS);
             queued = level.lane.offer(entry, null, level.capacity());
@@ -85,11 +86,11 @@ public final class GroupQueue implements TaskStore {
     boolean isReady(int priority) {
         GroupLevel level = levels[priority];
         // A task moves from a lane to the sorter, so that is asked last; it is asked first as well, to spare the lanes.
-        return sorter.isReady(priority)
+        return sorted.isReady(priority)
                 || level.lane.looksReady()
                 || !level.lane.isEmpty()
                 || !level.due.isEmpty()
-                || sorter.isReady(priority);
+                || sorted.isReady(priority);
     }
 
     boolean isReady() {
@@ -256,7 +257,7 @@ public final class GroupQueue implements TaskStore {
 
     @Override
     public long countQueued(Priority priority) {
-        if (sorter.tasksAreTiny()) {
+        if (sorted.tasksAreTiny) {
             synchronized (lock) {
                 sorter.settle();
             }
@@ -299,7 +300,7 @@ public final class GroupQueue implements TaskStore {
     @Override
     public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
         Predicate<@Nullable Object> isWanted = entry -> entry instanceof Job<?> job && test.test(job);
-        List<@Nullable Object> sorted = new ArrayList<>();
+        List<@Nullable Object> entries = new ArrayList<>();
         for (GroupLevel level : levels) {
             for (Lane lane : level.lanes()) {
                 Object entry = lane.find(0, Long.MAX_VALUE, isWanted);
@@ -309,9 +310,9 @@ public final class GroupQueue implements TaskStore {
             }
         }
         synchronized (lock) {
-            Stream.of(PRIORITIES).flatMap(sorter::sorted).forEach(node -> sorted.add(node.entry));
+            Stream.of(PRIORITIES).flatMap(sorter::sorted).forEach(node -> entries.add(node.entry));
         }
-        return (Job<?>) sorted.stream().filter(isWanted).findFirst().orElse(null);
+        return (Job<?>) entries.stream().filter(isWanted).findFirst().orElse(null);
     }
 
     @Override

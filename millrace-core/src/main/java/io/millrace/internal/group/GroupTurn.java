@@ -1,5 +1,7 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.support.Counters;
+import io.millrace.internal.support.Outcome;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.internal.queue.Spin;
@@ -21,11 +23,15 @@ final class GroupTurn implements GroupedWork.Turn {
     private static final long LINGER_NANOS = 4_000;
     private static final long COLLISION_NANOS = 200;
     private static final int COLLISIONS_BEFORE_BACKOFF = 4;
-    private static final long BACKOFF_NANOS = 100_000;
+    private static final long NAP_NANOS = 100_000;
+private static final int MOST_NAPS = 16;
 
     private final Permit first;
     private final Group group;
     private int costlyCollisions;
+
+/** Opened once it has run enough tasks in a row to be worth that. */
+private Counters.@Nullable Tally tally;
 
     GroupTurn(Permit first) {
         this.first = first;
@@ -46,10 +52,8 @@ final class GroupTurn implements GroupedWork.Turn {
                 }
                 permit = runWith(permit, worker, outsideSizing);
             }
-        } finally {
-            if (outsideSizing) {
-                worker.rejoinSizing();
-            }
+        } finally { if (tally != null) { group.counters.close(tally); }
+if (outsideSizing) { worker.rejoinSizing(); }
         }
         // The worker may go to other work, and leave the permit to another.
         group.groups.idle.signalIfWorkWaits();
@@ -64,7 +68,7 @@ final class GroupTurn implements GroupedWork.Turn {
             int streak = 0;
             while (true) {
                 if (permit.collided) {
-                    performAfterCollision(permit, worker);
+                    performAfterCollision(permit, worker, outsideSizing);
                 } else {
                     perform(permit, worker);
                 }
@@ -73,7 +77,7 @@ final class GroupTurn implements GroupedWork.Turn {
                 if (!stays || !(group.takeNext(permit) || (streak == STREAK && linger(permit, worker)))) {
                     break;
                 }
-                streak = Math.min(STREAK, streak + 1);
+                if (streak < STREAK && ++streak == STREAK) { openTally(); }
                 // The end of a tenant's task may have let another of its tasks start.
                 if (permit.tenant != null
                         && group.settings().config.limitPerTenant().isPresent()
@@ -90,7 +94,10 @@ final class GroupTurn implements GroupedWork.Turn {
         return next;
     }
 
-    private void passOnWork(boolean outsideSizing) {
+    private void openTally() { try { tally = tally != null ? tally : group.counters.openTally(); } catch (OutOfMemoryError exhausted) { // The shared count will do.
+} }
+
+private void passOnWork(boolean outsideSizing) {
         if (outsideSizing) {
             group.groups.giveThreadIfAtTarget(group);
         }
@@ -98,15 +105,23 @@ final class GroupTurn implements GroupedWork.Turn {
     }
 
     /** One worker alone gets through tasks that take less time than a collision costs, so the others stand back for a moment. */
-    private void performAfterCollision(Permit permit, Worker worker) {
+    private void performAfterCollision(Permit permit, Worker worker, boolean outsideSizing) {
         long began = System.nanoTime();
         perform(permit, worker);
         costlyCollisions = System.nanoTime() - began < COLLISION_NANOS ? costlyCollisions + 1 : 0;
         if (costlyCollisions == COLLISIONS_BEFORE_BACKOFF) {
             costlyCollisions = 0;
-            LockSupport.parkNanos(BACKOFF_NANOS);
-        }
-    }
+            standBack(worker, outsideSizing); } }
+
+/** Naps for as long as the other workers end tasks faster than they would with this one's help. */
+private void standBack(Worker worker, boolean outsideSizing) {
+long completed = group.counters.get(Outcome.COMPLETED);
+for (int naps = 0; naps < MOST_NAPS; naps++) {
+long began = System.nanoTime();
+long before = completed;
+LockSupport.parkNanos(NAP_NANOS);
+completed = group.counters.get(Outcome.COMPLETED);
+if ((completed - before) * 2 * COLLISION_NANOS < System.nanoTime() - began || !mayStay(worker, outsideSizing)) { return; } } }
 
     private boolean linger(Permit permit, Worker worker) {
         if (!Spin.USEFUL || group.queue.isReady()) {
@@ -130,7 +145,7 @@ final class GroupTurn implements GroupedWork.Turn {
         } else {
             worker.beginRun();
             try {
-                group.bareTasks.run((Runnable) entry, permit);
+                group.bareTasks.run((Runnable) entry, permit, tally);
             } finally {
                 worker.endOtherRun();
             }

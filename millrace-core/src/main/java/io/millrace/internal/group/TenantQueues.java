@@ -17,7 +17,7 @@ final class TenantQueues {
     static final int NO_LIMIT = Integer.MAX_VALUE;
 
     private static final int PRIORITIES = 3;
-    private static final int SMALL_TABLE = 1024;
+    private static final int SMALL_TABLE = 8_192;
 
     /** The tasks that have no tenant, and the timers that have none. They take turns like a tenant, but have no limit. */
     final Tenant anonymous = new Tenant(null);
@@ -49,11 +49,12 @@ final class TenantQueues {
         }
     }
 
-    static final class Tenant {
+    /** It is its own line for {@code NORMAL} tasks, which spares most tenants an object. */
+static final class Tenant extends Line {
         final @Nullable Object id;
 
         private @Nullable Line high;
-        private @Nullable Line normal;
+        
         private @Nullable Line low;
         private int waiting;
         private int running;
@@ -64,7 +65,7 @@ final class TenantQueues {
         /** Its part of the tasks that could start. */
         private int startable;
 
-        private Tenant(@Nullable Object id) {
+        private Tenant(@Nullable Object id) { super(1);
             this.id = id;
         }
 
@@ -77,15 +78,15 @@ final class TenantQueues {
             return (line == null ? 0 : line.size) + behindKeys;
         }
 
-        private @Nullable Line line(int priority) {
-            return priority == 1 ? normal : priority == 0 ? high : low;
+        @Override Tenant tenant() { return this; }
+
+private @Nullable Line line(int priority) {
+            return priority == 1 ? this : priority == 0 ? high : low;
         }
     }
 
     /** One tenant's tasks of one priority, oldest first. It is in its ring while {@code next} is set. */
-    private static final class Line {
-        final Tenant tenant;
-        final int priority;
+    private abstract static class Line { final int priority;
 
         @Nullable
         Node first;
@@ -101,11 +102,15 @@ final class TenantQueues {
         @Nullable
         Line next;
 
-        Line(Tenant tenant, int priority) {
-            this.tenant = tenant;
-            this.priority = priority;
-        }
-    }
+        Line(int priority) { this.priority = priority; }
+
+abstract Tenant tenant(); }
+
+private static final class OtherLine extends Line { private final Tenant tenant;
+
+OtherLine(Tenant tenant, int priority) { super(priority); this.tenant = tenant; }
+
+@Override Tenant tenant() { return tenant; } }
 
     /** Finds a tenant or makes it. One that is made stays until it has had a task, or is given to {@link #update}. */
     Tenant tenant(@Nullable Object id) {
@@ -124,12 +129,7 @@ final class TenantQueues {
     /** Makes sure that {@link #add} needs no memory. */
     void makeRoom(Tenant tenant, int priority) {
         if (tenant.line(priority) == null) {
-            Line line = new Line(tenant, priority);
-            switch (priority) {
-                case 0 -> tenant.high = line;
-                case 1 -> tenant.normal = line;
-                default -> tenant.low = line;
-            }
+            if (priority == 0) { tenant.high = new OtherLine(tenant, priority); } else { tenant.low = new OtherLine(tenant, priority); }
         }
     }
 
@@ -154,7 +154,7 @@ final class TenantQueues {
     @Nullable
     Tenant next(int priority) {
         Line line = rings[priority];
-        return line == null ? null : line.tenant;
+        return line == null ? null : line.tenant();
     }
 
     /** Starts the oldest task of the tenant whose turn it is. There must be one. */
@@ -162,7 +162,7 @@ final class TenantQueues {
         Line line = requireNonNull(rings[priority]);
         Node node = requireNonNull(line.first);
         rings[priority] = line.next;
-        line.tenant.running++;
+        line.tenant().running++;
         remove(node);
         return node;
     }
@@ -203,9 +203,9 @@ final class TenantQueues {
         node.previous = null;
         node.next = null;
         line.size--;
-        line.tenant.waiting--;
+        line.tenant().waiting--;
         size--;
-        update(line.tenant);
+        update(line.tenant());
     }
 
     void setLimit(int tasks) {
@@ -226,7 +226,7 @@ final class TenantQueues {
         tenant.startable = Math.min(room, tenant.waiting);
         startable += tenant.startable;
         updateRing(tenant.high, room);
-        updateRing(tenant.normal, room);
+        updateRing(tenant, room);
         updateRing(tenant.low, room);
         if (tenant.id != null && (tenant.waiting | tenant.running | tenant.behindKeys) == 0) {
             byId.remove(tenant.id, tenant);

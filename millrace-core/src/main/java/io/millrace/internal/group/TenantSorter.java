@@ -39,7 +39,7 @@ public final class TenantSorter {
     /** Made at once, since a full heap must not keep a queue from draining. */
     private final Predicate<Object> prepare = this::prepare;
 
-    private final Published published = new Published();
+    final Published published = new SpacedPublished();
 
     private TenantQueues.@Nullable Tenant nextTenant;
     private TenantQueues.@Nullable Node nextNode;
@@ -52,14 +52,20 @@ public final class TenantSorter {
     private int placesOwed;
 
     /** What threads read with no lock, away from what changes with every task. */
-    private static final class Published extends Padded {
+    static class Published extends Padded {
         volatile boolean usesTenants;
         volatile boolean hasSorted;
         volatile boolean tasksAreTiny;
 
         /** A bit for each priority at which a sorted task may start. */
         volatile int ready;
-    }
+
+final boolean isReady(int priority) { return (ready & (1 << priority)) != 0; }
+
+/** Call before a tenant's task is queued. */
+final void useTenants() { if (!usesTenants) { usesTenants = true; } } }
+
+@SuppressWarnings("unused") private static final class SpacedPublished extends Published { private long q0, q1, q2, q3, q4, q5, q6, q7; }
 
     TenantSorter(GroupLevel[] levels, Object lock, Counters counters) {
         this.levels = levels;
@@ -67,25 +73,12 @@ public final class TenantSorter {
         this.counters = counters;
     }
 
-    /** Call before a tenant's task is queued. It needs no lock, nor do the three that follow. */
-    void useTenants() {
-        if (!published.usesTenants) {
-            published.usesTenants = true;
-        }
-    }
-
-    /** Whether tasks must be sorted before they are taken. */
+    /** Whether tasks must be sorted before they are taken. It needs no lock. */
     public boolean isInUse() {
         return published.usesTenants || published.hasSorted;
     }
 
-    boolean isReady(int priority) {
-        return (published.ready & (1 << priority)) != 0;
-    }
 
-    boolean tasksAreTiny() {
-        return published.tasksAreTiny;
-    }
 
     /** Takes the oldest task of the tenant whose turn it is, and counts it as running. */
     @Nullable

@@ -156,7 +156,7 @@ final class VirtualThreads {
             if (permit.entry() instanceof Job<?> job) {
                 job.runOnOwnThread();
             } else {
-                permit.group.bareTasks.run((Runnable) requireNonNull(permit.entry()), permit);
+                permit.group.bareTasks.run((Runnable) requireNonNull(permit.entry()), permit, null);
             }
         } catch (Throwable failure) {
             Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
