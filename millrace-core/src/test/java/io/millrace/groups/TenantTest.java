@@ -1,6 +1,5 @@
 package io.millrace.groups;
 
-import java.util.concurrent.atomic.LongAdder;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.untilCollected;
@@ -19,6 +18,7 @@ import io.millrace.testing.Waits;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -157,20 +157,25 @@ class TenantTest {
         assertThat(futures.stream().map(Waits::result)).containsExactly(0, 1, 2);
     }
 
-@Test void aFloodOfTinyTasksLeavesTheCountsAndTheRoomExact() {
-TaskPool pool = pools.create();
-TaskGroup group = pool.group("g", g -> g.limit(2).queueCapacity(2_000));
-LongAdder ran = new LongAdder();
-for (int i = 0; i < 200_000; i++) { group.withTenant(i % 100).execute(ran::increment); }
-Pools.awaitIdle(pool);
+    @Test
+    void aFloodOfTinyTasksLeavesTheCountsAndTheRoomExact() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("g", g -> g.limit(2).queueCapacity(2_000));
+        LongAdder ran = new LongAdder();
+        for (int i = 0; i < 200_000; i++) {
+            group.withTenant(i % 100).execute(ran::increment);
+        }
+        Pools.awaitIdle(pool);
 
-assertThat(ran.sum()).isEqualTo(200_000);
-assertThat(group.stats().completed()).isEqualTo(200_000);
-assertThat(group.stats().queued()).isZero();
-group.pause();
-int accepted = 0;
-while (group.withTenant("flood").tryExecute(() -> {})) { accepted++; }
-assertThat(accepted).isEqualTo(2_000);
-group.resume();
-}
+        assertThat(ran.sum()).isEqualTo(200_000);
+        assertThat(group.stats().completed()).isEqualTo(200_000);
+        assertThat(group.stats().queued()).isZero();
+        group.pause();
+        int accepted = 0;
+        while (group.withTenant("flood").tryExecute(() -> {})) {
+            accepted++;
+        }
+        assertThat(accepted).isEqualTo(2_000);
+        group.resume();
+    }
 }

@@ -1,15 +1,15 @@
 package io.millrace.internal.group;
 
-import io.millrace.internal.support.Counters;
-import org.jspecify.annotations.Nullable;
 import io.millrace.Priority;
 import io.millrace.TaskFailure;
 import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Origin;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Does for a group's plain Runnables what a job does for its task. */
 final class BareTasks {
@@ -32,7 +32,11 @@ final class BareTasks {
     void run(Runnable task, Permit permit, Counters.@Nullable Tally tally) {
         try {
             task.run();
-            if (tally != null) { tally.count(); } else { group.counters.count(Outcome.COMPLETED); }
+            if (tally != null) {
+                tally.count();
+            } else {
+                group.counters.count(Outcome.COMPLETED);
+            }
         } catch (Throwable failure) {
             permit.noteFailure();
             group.counters.count(Outcome.FAILED);

@@ -1,14 +1,13 @@
 package io.millrace.internal.group;
 
-import io.millrace.internal.queue.PaddedLong;
-import io.millrace.internal.queue.Spin;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
-import io.millrace.internal.queue.Padded;
+import io.millrace.internal.queue.PaddedLong;
+import io.millrace.internal.queue.Spin;
 import io.millrace.internal.sizing.AdaptiveLimit;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.LiveSettings;
@@ -59,10 +58,8 @@ public final class Group {
 
     private @Nullable AdaptiveLimit adaptive;
 
-/** Lets one holder at a time go to the lock for its next task. A thread parked on the lock itself would cost the others a wake-up with every task. */
-private final PaddedLong turnstile = PaddedLong.create();
-
-
+    /** Lets one holder at a time go to the lock for its next task. A thread parked on the lock itself would cost the others a wake-up with every task. */
+    private final PaddedLong turnstile = PaddedLong.create();
 
     Group(Groups groups, GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
         this.groups = groups;
@@ -295,8 +292,10 @@ private final PaddedLong turnstile = PaddedLong.create();
         if (!plain || permit.hasLoan() || permit.isKept()) {
             return false;
         }
-        if (permit.tenant != null || !queue.isPlain()) { return takeNextInTurn(permit); }
-Object entry = queue.pollPlain(permit);
+        if (permit.tenant != null || !queue.isPlain()) {
+            return takeNextInTurn(permit);
+        }
+        Object entry = queue.pollPlain(permit);
         if (entry != null) {
             permit.endTask();
             permit.setEntry(entry);
@@ -310,19 +309,35 @@ Object entry = queue.pollPlain(permit);
         return plain && !paused && permits.running() <= limit;
     }
 
-private boolean takeNextInTurn(Permit permit) {
-int round = 0;
-while (turnstile.get() != 0 || !turnstile.compareAndSet(0, 1)) { Spin.await(round++); }
-try { permit.collided = round > 0; synchronized (lock) { return takeNextLocked(permit); } } finally { turnstile.setRelease(0); } }
+    private boolean takeNextInTurn(Permit permit) {
+        int round = 0;
+        while (turnstile.get() != 0 || !turnstile.compareAndSet(0, 1)) {
+            Spin.await(round++);
+        }
+        try {
+            permit.collided = round > 0;
+            synchronized (lock) {
+                return takeNextLocked(permit);
+            }
+        } finally {
+            turnstile.setRelease(0);
+        }
+    }
 
-private boolean takeNextLocked(Permit permit) {
-if (permit.hasLoan() || !mayReusePermits()) { return false; }
-try {
-permit.endTask();
-endTenantsTask(permit);
-return queue.take(queue.nextPriority(), permit);
-} catch (OutOfMemoryError exhausted) { return false; // No task has left the queue.
-} finally { queue.sorter.publish(); } }
+    private boolean takeNextLocked(Permit permit) {
+        if (permit.hasLoan() || !mayReusePermits()) {
+            return false;
+        }
+        try {
+            permit.endTask();
+            endTenantsTask(permit);
+            return queue.take(queue.nextPriority(), permit);
+        } catch (OutOfMemoryError exhausted) {
+            return false; // No task has left the queue.
+        } finally {
+            queue.sorter.publish();
+        }
+    }
 
     /**
      * Takes a permit for a job that is to run out of turn, or without being queued. If none is free, that of the lender will

@@ -1,6 +1,5 @@
 package io.millrace.internal.group;
 
-import io.millrace.graph.Node;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.Key;

@@ -40,7 +40,7 @@ public final class GroupQueue implements TaskStore {
     public final TenantSorter sorter;
     final Children children = new Children();
     final TenantQueues tenants;
-final TenantSorter.Published sorted;
+    final TenantSorter.Published sorted;
 
     private final Object lock;
 
@@ -57,7 +57,8 @@ final TenantSorter.Published sorted;
     GroupQueue(Group group, Object lock, Counters counters, RunQueues queues) {
         this.lock = lock;
         sorter = new TenantSorter(levels, lock, counters);
-        tenants = sorter.tenants; sorted = sorter.published;
+        tenants = sorter.tenants;
+        sorted = sorter.published;
         whilePlain = oldest -> hasNoTenants(oldest) && group.mayReusePermits();
         Arrays.setAll(levels, i -> new GroupLevel(group, PRIORITIES[i], queues));
     }

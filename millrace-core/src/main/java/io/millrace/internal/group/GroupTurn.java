@@ -1,10 +1,10 @@
 package io.millrace.internal.group;
 
-import io.millrace.internal.support.Counters;
-import io.millrace.internal.support.Outcome;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.internal.queue.Spin;
+import io.millrace.internal.support.Counters;
+import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.GroupedWork;
 import io.millrace.internal.worker.Worker;
@@ -24,14 +24,14 @@ final class GroupTurn implements GroupedWork.Turn {
     private static final long COLLISION_NANOS = 200;
     private static final int COLLISIONS_BEFORE_BACKOFF = 4;
     private static final long NAP_NANOS = 100_000;
-private static final int MOST_NAPS = 16;
+    private static final int MOST_NAPS = 16;
 
     private final Permit first;
     private final Group group;
     private int costlyCollisions;
 
-/** Opened once it has run enough tasks in a row to be worth that. */
-private Counters.@Nullable Tally tally;
+    /** Opened once it has run enough tasks in a row to be worth that. */
+    private Counters.@Nullable Tally tally;
 
     GroupTurn(Permit first) {
         this.first = first;
@@ -52,8 +52,13 @@ private Counters.@Nullable Tally tally;
                 }
                 permit = runWith(permit, worker, outsideSizing);
             }
-        } finally { if (tally != null) { group.counters.close(tally); }
-if (outsideSizing) { worker.rejoinSizing(); }
+        } finally {
+            if (tally != null) {
+                group.counters.close(tally);
+            }
+            if (outsideSizing) {
+                worker.rejoinSizing();
+            }
         }
         // The worker may go to other work, and leave the permit to another.
         group.groups.idle.signalIfWorkWaits();
@@ -77,7 +82,9 @@ if (outsideSizing) { worker.rejoinSizing(); }
                 if (!stays || !(group.takeNext(permit) || (streak == STREAK && linger(permit, worker)))) {
                     break;
                 }
-                if (streak < STREAK && ++streak == STREAK) { openTally(); }
+                if (streak < STREAK && ++streak == STREAK) {
+                    openTally();
+                }
                 // The end of a tenant's task may have let another of its tasks start.
                 if (permit.tenant != null
                         && group.settings().config.limitPerTenant().isPresent()
@@ -94,10 +101,14 @@ if (outsideSizing) { worker.rejoinSizing(); }
         return next;
     }
 
-    private void openTally() { try { tally = tally != null ? tally : group.counters.openTally(); } catch (OutOfMemoryError exhausted) { // The shared count will do.
-} }
+    private void openTally() {
+        try {
+            tally = tally != null ? tally : group.counters.openTally();
+        } catch (OutOfMemoryError exhausted) { // The shared count will do.
+        }
+    }
 
-private void passOnWork(boolean outsideSizing) {
+    private void passOnWork(boolean outsideSizing) {
         if (outsideSizing) {
             group.groups.giveThreadIfAtTarget(group);
         }
@@ -111,17 +122,24 @@ private void passOnWork(boolean outsideSizing) {
         costlyCollisions = System.nanoTime() - began < COLLISION_NANOS ? costlyCollisions + 1 : 0;
         if (costlyCollisions == COLLISIONS_BEFORE_BACKOFF) {
             costlyCollisions = 0;
-            standBack(worker, outsideSizing); } }
+            standBack(worker, outsideSizing);
+        }
+    }
 
-/** Naps for as long as the other workers end tasks faster than they would with this one's help. */
-private void standBack(Worker worker, boolean outsideSizing) {
-long completed = group.counters.get(Outcome.COMPLETED);
-for (int naps = 0; naps < MOST_NAPS; naps++) {
-long began = System.nanoTime();
-long before = completed;
-LockSupport.parkNanos(NAP_NANOS);
-completed = group.counters.get(Outcome.COMPLETED);
-if ((completed - before) * 2 * COLLISION_NANOS < System.nanoTime() - began || !mayStay(worker, outsideSizing)) { return; } } }
+    /** Naps for as long as the other workers end tasks faster than they would with this one's help. */
+    private void standBack(Worker worker, boolean outsideSizing) {
+        long completed = group.counters.get(Outcome.COMPLETED);
+        for (int naps = 0; naps < MOST_NAPS; naps++) {
+            long began = System.nanoTime();
+            long before = completed;
+            LockSupport.parkNanos(NAP_NANOS);
+            completed = group.counters.get(Outcome.COMPLETED);
+            if ((completed - before) * 2 * COLLISION_NANOS < System.nanoTime() - began
+                    || !mayStay(worker, outsideSizing)) {
+                return;
+            }
+        }
+    }
 
     private boolean linger(Permit permit, Worker worker) {
         if (!Spin.USEFUL || group.queue.isReady()) {

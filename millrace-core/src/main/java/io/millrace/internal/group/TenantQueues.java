@@ -50,11 +50,11 @@ final class TenantQueues {
     }
 
     /** It is its own line for {@code NORMAL} tasks, which spares most tenants an object. */
-static final class Tenant extends Line {
+    static final class Tenant extends Line {
         final @Nullable Object id;
 
         private @Nullable Line high;
-        
+
         private @Nullable Line low;
         private int waiting;
         private int running;
@@ -65,7 +65,8 @@ static final class Tenant extends Line {
         /** Its part of the tasks that could start. */
         private int startable;
 
-        private Tenant(@Nullable Object id) { super(1);
+        private Tenant(@Nullable Object id) {
+            super(1);
             this.id = id;
         }
 
@@ -78,15 +79,19 @@ static final class Tenant extends Line {
             return (line == null ? 0 : line.size) + behindKeys;
         }
 
-        @Override Tenant tenant() { return this; }
+        @Override
+        Tenant tenant() {
+            return this;
+        }
 
-private @Nullable Line line(int priority) {
+        private @Nullable Line line(int priority) {
             return priority == 1 ? this : priority == 0 ? high : low;
         }
     }
 
     /** One tenant's tasks of one priority, oldest first. It is in its ring while {@code next} is set. */
-    private abstract static class Line { final int priority;
+    private abstract static class Line {
+        final int priority;
 
         @Nullable
         Node first;
@@ -102,15 +107,26 @@ private @Nullable Line line(int priority) {
         @Nullable
         Line next;
 
-        Line(int priority) { this.priority = priority; }
+        Line(int priority) {
+            this.priority = priority;
+        }
 
-abstract Tenant tenant(); }
+        abstract Tenant tenant();
+    }
 
-private static final class OtherLine extends Line { private final Tenant tenant;
+    private static final class OtherLine extends Line {
+        private final Tenant tenant;
 
-OtherLine(Tenant tenant, int priority) { super(priority); this.tenant = tenant; }
+        OtherLine(Tenant tenant, int priority) {
+            super(priority);
+            this.tenant = tenant;
+        }
 
-@Override Tenant tenant() { return tenant; } }
+        @Override
+        Tenant tenant() {
+            return tenant;
+        }
+    }
 
     /** Finds a tenant or makes it. One that is made stays until it has had a task, or is given to {@link #update}. */
     Tenant tenant(@Nullable Object id) {
@@ -129,7 +145,11 @@ OtherLine(Tenant tenant, int priority) { super(priority); this.tenant = tenant; 
     /** Makes sure that {@link #add} needs no memory. */
     void makeRoom(Tenant tenant, int priority) {
         if (tenant.line(priority) == null) {
-            if (priority == 0) { tenant.high = new OtherLine(tenant, priority); } else { tenant.low = new OtherLine(tenant, priority); }
+            if (priority == 0) {
+                tenant.high = new OtherLine(tenant, priority);
+            } else {
+                tenant.low = new OtherLine(tenant, priority);
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.internal.group;
 
-import io.millrace.graph.Node;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Priority;
@@ -60,12 +59,22 @@ public final class TenantSorter {
         /** A bit for each priority at which a sorted task may start. */
         volatile int ready;
 
-final boolean isReady(int priority) { return (ready & (1 << priority)) != 0; }
+        final boolean isReady(int priority) {
+            return (ready & (1 << priority)) != 0;
+        }
 
-/** Call before a tenant's task is queued. */
-final void useTenants() { if (!usesTenants) { usesTenants = true; } } }
+        /** Call before a tenant's task is queued. */
+        final void useTenants() {
+            if (!usesTenants) {
+                usesTenants = true;
+            }
+        }
+    }
 
-@SuppressWarnings("unused") private static final class SpacedPublished extends Published { private long q0, q1, q2, q3, q4, q5, q6, q7; }
+    @SuppressWarnings("unused")
+    private static final class SpacedPublished extends Published {
+        private long q0, q1, q2, q3, q4, q5, q6, q7;
+    }
 
     TenantSorter(GroupLevel[] levels, Object lock, Counters counters) {
         this.levels = levels;
@@ -77,8 +86,6 @@ final void useTenants() { if (!usesTenants) { usesTenants = true; } } }
     public boolean isInUse() {
         return published.usesTenants || published.hasSorted;
     }
-
-
 
     /** Takes the oldest task of the tenant whose turn it is, and counts it as running. */
     @Nullable

@@ -19,9 +19,11 @@ public class PaddedLong extends Padded {
         return value;
     }
 
-    public final void setRelease(long next) { VALUE.setRelease(this, next); }
+    public final void setRelease(long next) {
+        VALUE.setRelease(this, next);
+    }
 
-public final boolean compareAndSet(long expected, long next) {
+    public final boolean compareAndSet(long expected, long next) {
         return VALUE.compareAndSet(this, expected, next);
     }
 

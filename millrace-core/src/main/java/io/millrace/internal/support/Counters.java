@@ -1,9 +1,9 @@
 package io.millrace.internal.support;
 
-import java.util.concurrent.atomic.AtomicLong;
+import io.millrace.TaskRejectedException.Reason;
 import java.util.HashSet;
 import java.util.Set;
-import io.millrace.TaskRejectedException.Reason;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
@@ -20,8 +20,8 @@ public final class Counters {
     private final LongAdder[] outcomes = adders(Outcome.values().length);
     private final LongAdder[] refusals = adders(Reason.values().length);
     private final Set<Tally> tallies = new HashSet<>();
-private long ofClosedTallies;
-private volatile long refusedAfterShutdownAt;
+    private long ofClosedTallies;
+    private volatile long refusedAfterShutdownAt;
     private int pendingTimers;
     private long cancelledTimers;
 
@@ -33,24 +33,39 @@ private volatile long refusedAfterShutdownAt;
         outcomes[outcome.ordinal()].increment();
     }
 
-    public long get(Outcome outcome) { return outcome == Outcome.COMPLETED ? countCompleted() : outcomes[outcome.ordinal()].sum(); }
+    public long get(Outcome outcome) {
+        return outcome == Outcome.COMPLETED ? countCompleted() : outcomes[outcome.ordinal()].sum();
+    }
 
-private synchronized long countCompleted() {
-long count = outcomes[Outcome.COMPLETED.ordinal()].sum() + ofClosedTallies;
-for (Tally tally : tallies) { count += tally.getAcquire(); }
-return count; }
+    private synchronized long countCompleted() {
+        long count = outcomes[Outcome.COMPLETED.ordinal()].sum() + ofClosedTallies;
+        for (Tally tally : tallies) {
+            count += tally.getAcquire();
+        }
+        return count;
+    }
 
-/** The tasks that one thread completes in a row, counted with no atomic step. */
-@SuppressWarnings({"serial", "unused"})
-public static final class Tally extends AtomicLong {
-private long q0, q1, q2, q3, q4, q5, q6, q7;
+    /** The tasks that one thread completes in a row, counted with no atomic step. */
+    @SuppressWarnings({"serial", "unused"})
+    public static final class Tally extends AtomicLong {
+        private long q0, q1, q2, q3, q4, q5, q6, q7;
 
-public void count() { setOpaque(getPlain() + 1); } }
+        public void count() {
+            setOpaque(getPlain() + 1);
+        }
+    }
 
-/** The caller must close it. */
-public synchronized Tally openTally() { Tally tally = new Tally(); tallies.add(tally); return tally; }
+    /** The caller must close it. */
+    public synchronized Tally openTally() {
+        Tally tally = new Tally();
+        tallies.add(tally);
+        return tally;
+    }
 
-public synchronized void close(Tally tally) { tallies.remove(tally); ofClosedTallies += tally.getPlain(); }
+    public synchronized void close(Tally tally) {
+        tallies.remove(tally);
+        ofClosedTallies += tally.getPlain();
+    }
 
     public void countRefusal(Reason reason) {
         if (reason == Reason.SHUT_DOWN) {
