@@ -8,7 +8,8 @@ import java.util.Map;
  * {@code toString} gives all of it as text.
  *
  * <p>One cause gives one finding. What follows from it, such as the backlog behind a lock, is among its {@link #effects}.
- * Only Millrace implements this interface, and it may gain methods and kinds.
+ * Each group is judged apart from the rest, and a summary names the group that it is about. Only Millrace implements
+ * this interface, and it may gain methods and kinds.
  */
 public interface Finding {
     /** How urgent a finding is, the most urgent first. */
@@ -53,6 +54,12 @@ public interface Finding {
         TASKS_TIMING_OUT(Severity.WARNING),
         /** A tenth or more of the tasks that ended within the window timed out before they started. */
         TASKS_EXPIRING(Severity.WARNING),
+        /** One tenant has most of the tasks that wait in a group or pool that it shares, and they wait long. */
+        TENANT_FLOODING(Severity.WARNING),
+        /** A group keeps to its limit or its rate, and for that its tasks are late or are turned away. */
+        GROUP_AT_LIMIT(Severity.WARNING),
+        /** A group's tasks may start, but are late because other work holds the threads. */
+        GROUP_STARVED(Severity.WARNING),
         /** Tasks have arrived faster than they leave, for half of the window. */
         GROWING_BACKLOG(Severity.WARNING),
         /** Tasks keep arriving behind a long queue that does not drain, or drains too slowly. */
@@ -69,7 +76,7 @@ public interface Finding {
         LATE_TIMERS(Severity.WARNING),
         /** A failure has ended a periodic task's schedule. Reported until it is scheduled again, or cancelled. */
         PERIODIC_TASK_DIED(Severity.WARNING),
-        /** The pool is paused, and work waits or is refused. */
+        /** The pool or a group is paused, and work waits or is refused. */
         PAUSED_WITH_WORK(Severity.WARNING),
         /** The pool has been shut down, and was given work within the window. */
         WORK_AFTER_SHUTDOWN(Severity.WARNING),
@@ -103,7 +110,7 @@ public interface Finding {
     /** {@return the name of the pool} */
     String poolName();
 
-    /** {@return the task name, lock, resource, key, priority or group that it is about; empty if it is about the whole pool} */
+    /** {@return the task name, lock, resource, key, tenant, priority or group that it is about; empty if it is about the whole pool} */
     String subject();
 
     /** {@return what is wrong, on one line} */

@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.History.mean;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.perSecond;
@@ -25,7 +26,7 @@ import java.util.function.ToLongFunction;
 /** The rules about tasks that wait too long or are turned away. A batch, however deep its queue, trips none of them. */
 record BacklogRules(PoolFacts pool, List<Draft> found) {
     /** A shorter backlog is noise, whatever its trend. */
-    private static final int NOTABLE_BACKLOG = 32;
+    static final int NOTABLE_BACKLOG = 32;
 
     /** For a small pool, so many waiting tasks for each busy worker are notable too. */
     private static final int NOTABLE_PER_WORKER = 8;
@@ -38,7 +39,7 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
 
     void apply() {
         refusals();
-        if (pool.lifecycle().paused()) {
+        if (pool.lifecycle().paused() || pool.now().holdup() == Holdup.PAUSE) {
             return;
         }
         List<Sample> span = pool.history().covering(pool.times().trend());
@@ -80,7 +81,7 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
                 .figure("shed", shed)
                 .figure("completed", pool.lately(sample -> sample.stats().completed()))
                 .figure("queued", pool.stats().queued())
-                .figure("threads", pool.stats().threads());
+                .figure("threads", pool.now().supply().pool().live());
         if (refused + dropped + shed == refused(Reason.PROPAGATOR_FAILED)) {
             draft.remedy("A context propagator threw: see the exception from executeAll.");
         } else {
@@ -92,18 +93,18 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
     /** A longer queue cures bursts and only delays overload, so the advice depends on which it has been. */
     private void adviseOnFullQueue(Draft draft, boolean shedding) {
         List<Sample> span = sinceFirstRefusal();
-        boolean hasQueue = pool.config().queueCapacity().orElse(1) > 0;
+        
         if (!shedding && rise(span, Sample::at) < pool.times().steady()) {
-            draft.remedy(remedies -> "If this was a burst, raise " + remedies.setting("queueCapacity")
+            draft.remedy(remedies -> "If this was a burst, raise " + remedies.queueSetting("queueCapacity")
                     + " to hold it. If it lasts, a longer queue will not help: ask again in a few seconds.");
         } else if (shedding
                 || mostly(
                         span,
-                        sample -> hasQueue ? sample.workWaits() : sample.stats().busyThreads() > 0)) {
+                        sample -> pool.hasQueue() ? sample.workWaits() : sample.stats().busyThreads() > 0)) {
             draft.showingBlockedWorkers().remedy(Remedies::moreThroughput);
         } else {
             draft.remedy(remedies -> "The load comes in bursts, with time to spare between them. Raise "
-                    + remedies.setting("queueCapacity") + " to hold a burst.");
+                    + remedies.queueSetting("queueCapacity") + " to hold a burst.");
         }
     }
 
@@ -147,7 +148,7 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
                 .time("oldestWait", pool.stats().oldestWait().toNanos())
                 .showingBlockedWorkers()
                 .remedy(remedies -> remedies.moreThroughput() + " If submitters must not wait, change "
-                        + remedies.setting("whenFull") + " to reject."));
+                        + remedies.queueSetting("whenFull") + " to reject."));
     }
 
     /** The lowest point of each step must be above that of the step before, which no burst that drains does. */
@@ -287,7 +288,8 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
             return;
         }
         int width = Math.min(
-                pool.config().maxThreads(), Math.max(pool.cores(), pool.stats().threads()));
+                Math.min(pool.maxThreads(), pool.now().supply().limit()),
+Math.max(pool.cores(), pool.now().supply().pool().live()));
         long queued = pool.stats().queued();
         PoolFacts.KeyBacklog key = pool.longestKey().get();
         if (key == null || key.waiting() < Math.max(NOTABLE_BACKLOG, queued * Math.min(0.75, 1.5 / width))) {

@@ -26,7 +26,10 @@ final class Causes {
             Kind.SLOW_DOWNSTREAM,
             Kind.TASKS_TIMING_OUT,
             Kind.TASKS_FAILING,
-            Kind.REFUSALS,
+Kind.TENANT_FLOODING,
+Kind.GROUP_AT_LIMIT,
+Kind.GROUP_STARVED,
+Kind.REFUSALS,
             Kind.SUBMITTERS_BLOCKED,
             Kind.TASKS_EXPIRING,
             Kind.GROWING_BACKLOG,
@@ -64,10 +67,26 @@ final class Causes {
         }
         long shared =
                 other.accountsFor.stream().filter(cause.accountsFor::contains).count();
+        boolean sameTasks = cause.group.equals(other.group);
         return 2 * shared > other.accountsFor.size()
-                || (other.is(Role.QUEUEING) && (cause.is(Role.BOTTLENECK) || cause.is(Role.QUEUEING)))
-                || (other.is(Role.SLOWNESS) && cause.is(Role.SLOWS_TASKS))
+                || (other.is(Role.QUEUEING) && delays(cause, other))
+                || (other.is(Role.SLOWNESS) && cause.is(Role.SLOWS_TASKS) && (sameTasks || cause.ofWholePool))
+                || (other.kind == cause.kind && isLine(other.kind) && other.subject.equals(cause.subject))
                 || (other.kind == Kind.TASKS_FAILING && cause.kind == Kind.BUSY_WITHOUT_RESULT)
                 || (other.kind == Kind.CANNOT_START_THREADS && cause.kind == Kind.NO_PROGRESS);
+    }
+
+    /** Trouble in one workload delays another only by way of the threads that they share. */
+    private static boolean delays(Draft cause, Draft other) {
+        if (cause.group.equals(other.group)) {
+            return cause.is(Role.BOTTLENECK) || cause.is(Role.QUEUEING);
+        }
+        return other.waitsForThreads
+                && ((cause.is(Role.BOTTLENECK) && cause.holdsTheThreads)
+                        || (cause.is(Role.QUEUEING) && cause.waitsForThreads));
+    }
+
+    private static boolean isLine(Kind kind) {
+        return kind == Kind.LOCK_CONTENTION || kind == Kind.RESOURCE_CONTENTION;
     }
 }

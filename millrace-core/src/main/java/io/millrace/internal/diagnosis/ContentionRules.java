@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import java.util.function.Function;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.rise;
 import static io.millrace.internal.evidence.Text.count;
@@ -61,8 +62,15 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
         });
     }
 
-    private static Draft line(Kind kind, int length, int busy, String what) {
-        return new Draft(kind, length + " of " + count(busy, "busy worker") + what)
+    private Draft line(Kind kind, int length, int busy, String what) {
+        int all = pool.stats().busyThreads();
+        boolean virtual = pool.busyWorkers().stream().anyMatch(ThreadFacts::isVirtual);
+        String among = !virtual
+                ? count(busy, "busy worker")
+                : all > busy + busy / 8
+                        ? "the " + busy + " longest-running of " + count(all, "task")
+                        : count(busy, "running task");
+        return new Draft(kind, length + " of " + among + what)
                 .role(Role.BOTTLENECK)
                 .role(Role.SLOWS_TASKS)
                 .figure("waiting", length)
@@ -78,7 +86,7 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
                 && !mostly(
                         span,
                         sample -> isLong(
-                                sample.workers().mayBorrow(), sample.stats().busyThreads()))) {
+                                sample.workers().mayBorrow(), sample.workers().seen()))) {
             return;
         }
         List<ResourceLine> lines = ResourceLine.among(pool.busyWorkers(), stacks);
@@ -110,12 +118,11 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
     private Draft resource(ResourceLine line, String what) {
         int past = line.busy() - line.length();
         boolean standsStill = line.standingFor() >= pool.times().trend() || pool.history().stalled;
-        String remedy = past == 0 && standsStill
-                ? "No worker here holds what they wait for. Look for code that borrows and does not give back, or that"
+        String lent = "the number that it lends" + holders(past);
+        Function<Remedies, String> remedy = remedies -> past == 0 && standsStill ? "No worker here holds what they wait for. Look for code that borrows and does not give back, or that"
                         + " borrows a second while it holds the first. More threads will not help."
-                : "More threads will not help. Have these tasks wait without a thread, in a group(name, g -> g.limit(n))"
-                        + " where n is the number that it lends" + holders(past)
-                        + ". For more throughput, hold each for less, or lend more.";
+                : "More threads will not help. Have these tasks wait without a thread: " + remedies.limitTo(pool.group(), lent)
+ + ". For more throughput, hold each for less, or lend more.";
         return line(Kind.RESOURCE_CONTENTION, line.length(), line.busy(), what)
                 .about(line.resource().name())
                 .threads(line.shown())
@@ -127,7 +134,7 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
         int[] past = pool.history().recent(pool.times().trend()).stream()
                 .filter(sample -> sample.workers().mayBorrow() >= 2)
                 .mapToInt(sample ->
-                        sample.stats().busyThreads() - sample.workers().mayBorrow())
+                        sample.workers().seen() - sample.workers().mayBorrow())
                 .sorted()
                 .toArray();
         int usual = past.length > 2 ? past[past.length / 2] : pastTheLine;

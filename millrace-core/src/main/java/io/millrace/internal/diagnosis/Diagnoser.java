@@ -1,5 +1,10 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.EnumSet;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
 import io.millrace.Finding.Kind;
@@ -27,52 +32,105 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** Makes the diagnoses of one pool: it applies every rule, and gives a finding for each cause. Thread-safe. */
+/**
+ * Makes the diagnoses of one pool: it applies the rules to each workload and to the whole, and gives a finding for each
+ * cause. Thread-safe.
+ */
 public final class Diagnoser {
-    private final Memory memory = new Memory();
-    private final LineWatch lines = new LineWatch();
+    /** The kinds whose summary begins with the name of its group. */
+    private static final Set<Kind> OF_A_GROUP = EnumSet.of(Kind.GROUP_AT_LIMIT, Kind.GROUP_STARVED, Kind.PAUSED_WITH_WORK);
 
-    /** Shows it each sample as that is taken. It asks for the threads only if a line may have formed. */
-    public void watch(Sample sample, Thresholds times, Supplier<ThreadSource> threads) {
-        lines.watch(sample, times, threads);
+    private final Memory ofWholePool = new Memory();
+
+    /** By the name of the group. */
+    private final Map<String, Watch> workloads = new ConcurrentHashMap<>();
+
+    /** What is remembered of one workload. */
+    private record Watch(Memory memory, LineWatch lines) {}
+
+    private Watch watchOf(String group) {
+        return workloads.computeIfAbsent(group, first -> new Watch(new Memory(), new LineWatch()));
     }
 
-    /** Takes no stack unless there is a sign of trouble. */
-    public Diagnosis diagnose(PoolFacts pool) {
+    /** Shows it each sample of a workload as that is taken. It asks for the threads only if a line may have formed. */
+    public void watch(String group, Sample sample, Thresholds times, Supplier<ThreadSource> threads) {
+        watchOf(group).lines().watch(sample, times, threads);
+    }
+
+    /**
+     * Takes no stack unless there is a sign of trouble.
+     *
+     * @param inUse the pool's workloads, less the groups that have long been idle
+     */
+    public Diagnosis diagnose(PoolFacts pool, List<PoolFacts> inUse) {
         Stacks stacks = new Stacks(pool.threads());
-        Map<Draft, Long> ages = memory.update(applyRules(pool, stacks), pool);
-        Remedies remedies = new Remedies(pool, stacks);
+        Map<Draft, Long> ages = new LinkedHashMap<>();
+        Map<String, Remedies> remedies = new HashMap<>();
+        List<Draft> seen = new ArrayList<>();
+        for (PoolFacts workload : inUse) {
+            Remedies own = new Remedies(workload, inUse, stacks);
+            remedies.put(workload.groupName(), own);
+            Watch watch = watchOf(workload.groupName());
+            List<Draft> found = applyRules(workload, watch, own, stacks);
+            ages.putAll(watch.memory().update(found, workload));
+            seen.addAll(found);
+        }
+        workloads.keySet().retainAll(remedies.keySet());
+        ages.putAll(ofWholePool.update(applyRulesOfWholePool(pool, seen, stacks), pool));
+
         List<Cause> causes = new ArrayList<>(Causes.of(List.copyOf(ages.keySet())));
         causes.sort(Comparator.comparing(cause -> cause.draft().kind));
         String name = pool.config().name();
+        Remedies ofPool = new Remedies(pool, inUse, stacks);
         Set<Long> shown = new HashSet<>();
         List<Finding> findings = new ArrayList<>();
         for (Cause cause : causes) {
-            findings.add(finish(name, cause, ages, remedies, shown));
+            Draft draft = cause.draft();
+            findings.add(finish(
+                    name, cause, ages, draft.ofWholePool ? ofPool : remedies.getOrDefault(draft.group, ofPool), shown));
         }
         return new Report(name, pool.time(), pool.lifecycle().state(), pool.stats(), List.copyOf(findings));
     }
 
     /** Whether a warning is being held, which stays true to the pool only if that is diagnosed now and then. */
     public boolean holdsFindings() {
-        return memory.holdsAny();
+        return ofWholePool.holdsAny() || workloads.values().stream().anyMatch(watch -> watch.memory().holdsAny());
     }
 
-    private List<Draft> applyRules(PoolFacts pool, Stacks stacks) {
+    private static List<Draft> applyRules(PoolFacts workload, Watch watch, Remedies remedies, Stacks stacks) {
         List<Draft> found = new ArrayList<>();
-        new LifecycleRules(pool, stacks, found).apply();
-        if (pool.lifecycle().state() != PoolState.TERMINATED) {
-            new OutcomeRules(pool, memory.kinds(), found).apply();
-            new BacklogRules(pool, found).apply();
-            new TimerRules(pool, found).apply();
-            new WasteRules(pool, found).apply();
-            new DeadlockRule(pool, stacks, found).apply();
-            new SlowTaskRules(pool, stacks, found).apply();
-            // These two build on what the others have found.
-            new ContentionRules(pool, stacks, lines.lastSeen(pool.now().at(), pool.times()), found).apply();
-            new StallRules(pool, stacks, found).apply();
+        if (workload.lifecycle().state() == PoolState.TERMINATED) {
+            return found;
+        }
+        new OutcomeRules(workload, watch.memory().kinds(), found).apply();
+        new BacklogRules(workload, found).apply();
+        new TimerRules(workload, found).apply();
+        new SlowTaskRules(workload, stacks, found).apply();
+        // These two build on what the others have found.
+        new GroupRules(workload, remedies, found).apply();
+        new ContentionRules(workload, stacks, watch.lines().lastSeen(workload.now().at(), workload.times()), found).apply();
+        for (Draft draft : found) {
+            draft.group = workload.groupName();
+            draft.waitsForThreads = workload.usualHoldup() == Holdup.THREAD || workload.lifecycle().paused();
+            draft.holdsTheThreads = remedies.isAtMaximum() && Remedies.hasMostThreads(workload);
         }
         return found;
+    }
+
+    private static List<Draft> applyRulesOfWholePool(PoolFacts pool, List<Draft> inWorkloads, Stacks stacks) {
+        List<Draft> found = new ArrayList<>(inWorkloads); // A stall takes its remedy from these.
+        new LifecycleRules(pool, stacks, found).apply();
+        if (pool.lifecycle().state() != PoolState.TERMINATED) {
+            new WasteRules(pool, found).apply();
+            new DeadlockRule(pool, stacks, found).apply();
+            new StallRules(pool, stacks, found).apply();
+        }
+        List<Draft> own = found.subList(inWorkloads.size(), found.size());
+        for (Draft draft : own) {
+            draft.ofWholePool = true;
+            draft.holdsTheThreads = true;
+        }
+        return own;
     }
 
     private static Finding finish(
@@ -82,8 +140,8 @@ public final class Diagnoser {
         List<ThreadSnapshot> threads = new ArrayList<>(draft.threads);
         for (Draft effect : cause.effects()) {
             if (effect.kind != draft.kind) {
-                effects.putIfAbsent(effect.kind, summary(effect, ages));
-            }
+effects.putIfAbsent(effect.kind, summary(effect, ages));
+}
             threads.addAll(effect.threads);
         }
         if (threads.isEmpty() && draft.showsBlockedWorkers) {
@@ -98,8 +156,8 @@ public final class Diagnoser {
         return new Found(
                 draft.kind,
                 poolName,
-                draft.subject,
-                summary(draft, ages),
+                draft.subject.isEmpty() ? draft.group : draft.subject,
+summary(draft, ages),
                 Collections.unmodifiableMap(effects),
                 Collections.unmodifiableMap(draft.evidence),
                 List.copyOf(unseen),
@@ -108,7 +166,8 @@ public final class Diagnoser {
 
     private static String summary(Draft draft, Map<Draft, Long> ages) {
         long age = ages.getOrDefault(draft, 0L);
-        return age == 0 ? draft.summary : draft.summary + " That was " + Text.time(age) + " ago.";
+        return (draft.group.isEmpty() || OF_A_GROUP.contains(draft.kind) ? "" : "In group " + Text.quote(draft.group) + ": ")
+ + draft.summary + (age == 0 ? "" : " That was " + Text.time(age) + " ago.");
     }
 
     private record Report(String poolName, Instant time, PoolState state, PoolStats stats, List<Finding> findings)

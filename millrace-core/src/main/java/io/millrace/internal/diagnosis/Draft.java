@@ -33,6 +33,17 @@ final class Draft {
     /** The ids of the threads whose state it accounts for, whether or not it shows them. */
     final Set<Long> accountsFor = new HashSet<>();
 
+    /** The group in whose tasks it was seen, if any. */
+    String group = "";
+
+    /** Whether it is about the pool as a whole, and not one workload. */
+    boolean ofWholePool;
+
+    /** Whether its workload's waiting tasks lack only threads, and whether its running ones have most of those. */
+    boolean waitsForThreads;
+
+    boolean holdsTheThreads;
+
     String subject = "";
     List<ThreadSnapshot> threads = List.of();
 

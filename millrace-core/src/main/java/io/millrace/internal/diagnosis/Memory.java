@@ -1,5 +1,7 @@
 package io.millrace.internal.diagnosis;
 
+import java.util.Objects;
+import io.millrace.GroupConfig;
 import io.millrace.Finding.Kind;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
@@ -26,7 +28,10 @@ final class Memory {
             Kind.RESOURCE_CONTENTION,
             Kind.SLOW_DOWNSTREAM,
             Kind.BUSY_WITHOUT_RESULT,
-            Kind.GROWING_BACKLOG,
+            Kind.TENANT_FLOODING,
+Kind.GROUP_AT_LIMIT,
+Kind.GROUP_STARVED,
+Kind.GROWING_BACKLOG,
             Kind.STANDING_BACKLOG,
             Kind.SUBMITTERS_BLOCKED,
             Kind.STARVED_PRIORITY,
@@ -41,6 +46,7 @@ final class Memory {
     private final Map<Topic, Sighting> sightings = new LinkedHashMap<>();
 
     private @Nullable PoolConfig config;
+private @Nullable GroupConfig group;
 
     private record Topic(Kind kind, String subject) {
         /** A task that goes from computing to waiting is still one finding. */
@@ -54,8 +60,9 @@ final class Memory {
     /** Takes in what the rules see now. Returns that and what is held, each with how long ago it was last seen. */
     synchronized Map<Draft, Long> update(List<Draft> seen, PoolFacts pool) {
         long now = pool.now().at();
-        boolean afresh = !pool.config().equals(config) || isIdle(pool);
-        config = pool.config();
+        boolean afresh = !pool.config().equals(config) || !Objects.equals(pool.group(), group) || isIdle(pool);
+config = pool.config();
+group = pool.group();
         sightings
                 .values()
                 .removeIf(known -> afresh

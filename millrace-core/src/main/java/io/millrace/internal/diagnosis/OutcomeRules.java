@@ -179,7 +179,7 @@ record OutcomeRules(PoolFacts pool, Set<Kind> foundBefore, List<Draft> found) {
                 .figure("blockedThreads", pool.stats().blockedThreads())
                 .showingBlockedWorkers()
                 .remedy(remedies -> "What they wait for" + remedies.whereBlocked() + " has slowed: look there first."
-                        + " More threads would load it further. Give the calls a time limit, and keep them from taking"
-                        + " every thread with a group that has a limit."));
+                        + " More threads would load it further. Give the calls a time limit"
+ + (pool.group() != null && pool.group().limit().isPresent() ? "." : ", and keep them from taking every thread with a group that has a limit.")));
     }
 }

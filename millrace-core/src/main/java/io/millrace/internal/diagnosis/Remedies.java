@@ -1,5 +1,8 @@
 package io.millrace.internal.diagnosis;
 
+import org.jspecify.annotations.Nullable;
+import io.millrace.internal.evidence.Holdup;
+import io.millrace.GroupConfig;
 import static io.millrace.internal.evidence.History.mean;
 
 import io.millrace.Sizing;
@@ -20,6 +23,7 @@ import java.util.stream.Collectors;
 /** The advice that several rules share, and the names of settings as this pool's user would write them. */
 final class Remedies {
     private static final int WORKERS_SHOWN = 8;
+private static final String CPUS_ARE_FULL = "The CPUs are in full use, so more threads will not help. Make the tasks cheaper, add cores, or submit less.";
 
     private final PoolFacts pool;
     private final Stacks stacks;
@@ -27,15 +31,45 @@ final class Remedies {
     /** Advice follows the mean of these, so that it does not change from one moment to the next. */
     private final List<Sample> span;
 
-    Remedies(PoolFacts pool, Stacks stacks) {
+    /** All the workloads of the pool. */
+    private final List<PoolFacts> workloads;
+
+    Remedies(PoolFacts pool, List<PoolFacts> workloads, Stacks stacks) {
         this.pool = pool;
+        this.workloads = workloads;
         this.stacks = stacks;
         span = pool.history().recent(pool.times().trend());
     }
 
     /** The property of a setting if the pool is configured by properties, and otherwise the builder's method. */
     String setting(String method) {
-        return setting(method, method.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT));
+        return setting(method, asProperty(method));
+    }
+
+    private static String asProperty(String method) {
+        return method.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+    }
+
+    /** A group's setting. A name that is not one plain word of a property goes in brackets. */
+    String setting(GroupConfig group, String method) {
+        String name = Text.printable(group.name());
+        return setting(
+                "the " + method + " of group " + Text.quote(group.name()),
+                "groups" + (name.matches("[a-z0-9-]+") ? "." + name : "[" + name + "]") + "." + asProperty(method));
+    }
+
+    /** A setting of this workload's queue, which is its group's or else the pool's. */
+    String queueSetting(String method) {
+        GroupConfig group = pool.group();
+        return group == null ? setting(method) : setting(group, method);
+    }
+
+    /** How to run no more than so many of a workload's tasks at once. */
+    String limitTo(@Nullable GroupConfig group, String number) {
+        return group != null
+                ? "set " + setting(group, "limit") + " to " + number
+                : "put them in a group, with " + setting("group(name, g -> g.limit(n))", "groups.<name>.limit=n")
+                        + ", where n is " + number;
     }
 
     private String setting(String inCode, String property) {
@@ -70,6 +104,10 @@ final class Remedies {
 
     /** How to get more threads, to follow "To ...,". A higher maximum is of no use to a sizing that will not reach it. */
     String moreThreads() {
+        GroupConfig group = pool.group();
+        if (group != null && pool.usualHoldup().isGroupLimit()) {
+            return "raise " + setting(group, limitInForce(group));
+        }
         String raise = "raise " + maxThreads();
         if (!growsOnlyForALongQueue()) {
             return raise;
@@ -77,38 +115,105 @@ final class Remedies {
         return "set " + adaptiveSizing() + (isAtMaximum() ? " and " + raise : "");
     }
 
-    boolean growsOnlyForALongQueue() {
-        Sizing.Kind kind = pool.config().sizing().kind();
-        return kind == Sizing.Kind.WHEN_QUEUE_FULL || kind == Sizing.Kind.WATERMARKS;
+    private String limitInForce(GroupConfig group) {
+        return switch (pool.usualHoldup()) {
+            case RATE -> "rate";
+            case TENANT_LIMIT -> "limitPerTenant";
+            default -> group.adaptiveMinimum().isPresent() ? "adaptiveLimit" : "limit";
+        };
     }
 
-    private boolean isAtMaximum() {
+    boolean growsOnlyForALongQueue() {
+        Sizing.Kind kind = pool.config().sizing().kind();
+        return !pool.config().virtualThreads() && (kind == Sizing.Kind.WHEN_QUEUE_FULL || kind == Sizing.Kind.WATERMARKS);
+    }
+
+    boolean isAtMaximum() {
         return span.stream()
-                .anyMatch(sample -> sample.stats().threads() >= pool.config().maxThreads());
+                .anyMatch(sample -> sample.supply().pool().live() >= pool.maxThreads());
     }
 
     /** What limits a pool that has more work than it can do, and how to lift that limit. */
     String moreThroughput() {
+        GroupConfig group = pool.group();
+        return group != null && pool.usualHoldup().isGroupLimit()
+                ? pastTheLimitOf(group)
+                : moreOfThePool() + limitTheLargestGroup();
+    }
+
+    private String pastTheLimitOf(GroupConfig group) {
+        Holdup holdup = pool.usualHoldup();
+        if (holdup == Holdup.RATE) {
+            return "More threads will not help. If what its tasks call allows it, " + moreThreads()
+                    + "; if not, submit less.";
+        }
+        if (areCpusFull() && !areMostlyBlocked()) {
+            return CPUS_ARE_FULL;
+        }
+        if (holdup == Holdup.LIMIT
+                && group.adaptiveMinimum().isPresent()
+                && pool.now().supply().limit() < group.limit().orElse(0)) {
+            return "The limit follows what the back end can bear, so a higher one will not help. Speed up the back end,"
+                    + " or submit less.";
+        }
+        return "More threads will not help. If what its tasks use can take more, " + moreThreads()
+                + "; if not, speed it up or submit less.";
+    }
+
+    /** The workload that has lately had more than half of the pool's busy threads, if that is not this one. */
+    @Nullable
+    PoolFacts largestOther() {
+        return workloads.stream()
+                .filter(other -> hasMostThreads(other)
+                        && (other.group() == null ? pool.group() != null : !other.groupName().equals(pool.groupName())))
+                .findFirst()
+                .orElse(null);
+    }
+
+    static boolean hasMostThreads(PoolFacts workload) {
+        GroupConfig group = workload.group();
+        if (group != null && group.virtualThreads() && !workload.config().virtualThreads()) {
+            return false;
+        }
+        List<Sample> span = workload.history().recent(workload.times().trend());
+        return 2 * mean(span, sample -> sample.stats().busyThreads())
+                > mean(span, sample -> sample.supply().pool().busy());
+    }
+
+    /** A sentence to add if a group is taking the threads that others lack. */
+    String limitTheLargestGroup() {
+        PoolFacts largest = largestOther();
+        GroupConfig group = largest == null ? null : largest.group();
+        return group == null || !isAtMaximum()
+                ? ""
+                : " Group " + Text.quote(group.name()) + " has most of the threads: to leave some for other work, "
+                        + (group.limit().isPresent() ? "lower " : "set ") + setting(group, "limit") + ".";
+    }
+
+    private boolean areCpusFull() {
+        return mean(span, sample -> sample.supply().pool().computing()) >= 0.9 * pool.cores();
+    }
+
+    private String moreOfThePool() {
         if (2 * mean(span, Sample::behindKeys)
                         > mean(span, sample -> sample.stats().queued())
                 && !isAtMaximum()) {
             return "Most tasks wait behind others of their key, so more threads will not help. Use finer keys, or make"
                     + " the tasks quicker.";
         }
-        if (mean(span, Sample::computing) >= 0.9 * pool.cores()) {
-            return "The CPUs are in full use, so more threads will not help. Make the tasks cheaper, add cores, or"
-                    + " submit less.";
-        }
+        if (areCpusFull()) {
+return CPUS_ARE_FULL;
+}
         String waits = areMostlyBlocked() ? ", and its workers are blocked" + whereBlocked() : "";
-        String next = areMostlyBlocked()
-                ? ". If what they wait for can take more, " + moreThreads() + "; if not, speed it up or submit less."
+        boolean blocked = areMostlyBlocked() || mean(span, sample -> 2L * sample.supply().pool().computing()) < mean(span, sample -> sample.supply().pool().busy());
+ String next = blocked ? ". If what the tasks wait for can take more, " + moreThreads() + "; if not, speed it up or submit less."
                 : ". To use more cores, " + moreThreads() + ".";
         if (isAtMaximum()) {
-            return "The pool is at its maximum of " + Text.count(pool.config().maxThreads(), "thread") + waits + next;
+            return "The pool is at its maximum of " + Text.count(pool.maxThreads(), "thread") + waits + next;
         }
         if (growsOnlyForALongQueue()) {
             return "The pool's sizing, " + pool.config().sizing() + ", keeps it at "
-                    + Text.count(pool.stats().threads(), "thread") + waits + next;
+                    + Text.count(pool.now().supply().pool().live(), "thread") + waits + next;
         }
         return "The pool is free to add threads" + waits + ". It holds back when they do not raise the rate, or when"
                 + " memory or file descriptors run short. Speed up what the tasks wait for, or submit less.";

@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.Text.count;
 import static io.millrace.internal.evidence.Text.quote;
 import static io.millrace.internal.evidence.Text.time;
@@ -34,7 +35,10 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     static boolean holdUpTheQueue(PoolFacts pool, List<ThreadFacts> workers) {
         long behindKeys =
                 workers.stream().mapToLong(ThreadFacts::waitingBehindKey).sum();
-        return 2 * workers.size() >= pool.busyWorkers().size()
+        int rivals = pool.now().holdup() == Holdup.THREAD && !pool.config().virtualThreads()
+                ? pool.now().supply().pool().busy()
+                : pool.busyWorkers().size();
+        return 2 * workers.size() >= rivals
                 || 2 * behindKeys > pool.stats().queued();
     }
 
@@ -114,7 +118,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                         first.isMostlyBlocked() ? Kind.STUCK_TASK : Kind.SLOW_TASK,
                         "Task " + quote(name) + " has run for " + time(first.runningNanos()) + ", and "
                                 + shown.doing() + where + "."
-                                + (alike.size() > 1 ? " " + alike.size() + " such tasks are past the threshold." : "")
+                                + (alike.size() > 1 ? (allAreSeen() ? " " : " At least ") + alike.size() + " such tasks are past the threshold." : "")
                                 + (behindKeys > 0 ? " Its key holds back " + count(behindKeys, "task") + "." : ""))
                 .about(name)
                 .roleIf(holdsUp, Role.BOTTLENECK)
@@ -126,6 +130,12 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .accountingFor(alike)
                 .remedy(remedies -> advice + " If it is meant to run this long, submit it through asLongLived(), or"
                         + " raise " + remedies.setting("slowTaskThreshold") + ".");
+    }
+
+    /** Of many virtual threads, only the longest-running are looked at. */
+    private boolean allAreSeen() {
+        int seen = Math.min(MAX_TASKS, pool.busyWorkers().size());
+        return seen + seen / 8 >= pool.stats().busyThreads();
     }
 
     private static String advice(ThreadFacts worker) {

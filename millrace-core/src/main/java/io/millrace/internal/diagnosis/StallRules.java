@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.rise;
 import static io.millrace.internal.evidence.Text.count;
@@ -27,18 +28,29 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         if (pool.lifecycle().paused()
                 || busyWithoutResult()
                 || !pool.history().stalled
-                || !pool.now().workWaits()) {
+                || pool.now().holdup() == Holdup.NONE) {
             return;
         }
-        List<ThreadFacts> workers = pool.busyWorkers();
-        int max = pool.config().maxThreads();
-        if (workers.size() >= max && workers.stream().allMatch(ThreadFacts::isMostlyBlocked)) {
+        List<ThreadFacts> workers = workers();
+        int max = pool.maxThreads();
+        if (isFull() && workers.stream().allMatch(ThreadFacts::isMostlyBlocked)) {
             stall(
                     Kind.ALL_THREADS_BLOCKED,
                     "Every worker is blocked and the pool is at its maximum of " + count(max, "thread") + ".");
         } else if (!onlyComputes(workers) && !onlyKeysAreStuck(workers)) {
             stall(Kind.NO_PROGRESS, "The pool is not moving.");
         }
+    }
+
+    /** A group's own virtual threads take nothing from the rest of the pool. */
+    private List<ThreadFacts> workers() {
+        return pool.busyWorkers().stream()
+                .filter(worker -> pool.config().virtualThreads() || !worker.isVirtual())
+                .toList();
+    }
+
+    private boolean isFull() {
+        return pool.now().supply().pool().busy() >= pool.maxThreads();
     }
 
     /** Such tasks are slow, but for all that is known they are getting on. */
@@ -54,8 +66,7 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     }
 
     private boolean allWaitBehindKeys() {
-        return pool.stats().queued() > 0
-                && pool.now().behindKeys() >= pool.stats().queued();
+        return pool.now().holdup() == Holdup.KEY;
     }
 
     private void stall(Kind kind, String lead) {
@@ -69,34 +80,34 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                                 + (queued > 0 ? count(queued, "task") : count(submitters, "submitter")) + " waiting.")
                 .role(Role.BOTTLENECK)
                 .role(Role.SLOWS_TASKS)
-                .figure("threads", pool.stats().threads())
-                .figure("maxThreads", pool.config().maxThreads())
+                .figure("threads", pool.now().supply().pool().live())
+.figure("maxThreads", pool.maxThreads())
                 .figure("queued", queued)
                 .figure("waitingSubmitters", submitters)
                 .time("stalledFor", stalledFor)
-                .threads(stacks.withOwners(pool.busyWorkers()))
-                .accountingFor(pool.busyWorkers())
+                .threads(stacks.withOwners(workers()))
+.accountingFor(workers())
                 .remedy(remedy));
     }
 
     private Function<Remedies, String> remedy() {
-        List<ThreadFacts> workers = pool.busyWorkers();
+List<ThreadFacts> workers = workers();
         for (Kind kind : CAUSES) {
             for (Draft cause : found) {
-                if (cause.kind == kind && cause.is(Role.BOTTLENECK)) {
+                if (cause.kind == kind && cause.is(Role.BOTTLENECK) && (cause.group.isEmpty() || cause.holdsTheThreads)) {
                     return cause.remedy;
                 }
             }
         }
         if (allWaitBehindKeys()) {
             return remedies ->
-                    "All that waits is behind a running task of the same key. End that task, or give it no" + " key.";
+                    "All that waits is behind a running task of the same key. End that task, or give it no key.";
         }
         if (!workers.isEmpty() && workers.stream().allMatch(ThreadFacts::mayAwaitATask)) {
             return remedies -> "The workers wait for tasks that they submitted, and those have no thread. Chain them"
                     + " with thenCompose, or use fork and join. More threads only put this off.";
         }
-        if (workers.size() < pool.config().maxThreads()) {
+        if (!isFull()) {
             String sizing = pool.config().sizing().toString();
             return remedies -> remedies.growsOnlyForALongQueue()
                     ? "The pool is below its maximum, but " + sizing + " adds no thread for this. Set "
@@ -109,13 +120,13 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                     "Long-lived tasks hold the threads. To leave some for other work, " + remedies.moreThreads() + ".";
         }
         return remedies -> "The stacks show what the workers wait for: give those calls a time limit. If the waits are"
-                + " normal, " + remedies.moreThreads() + ".";
+                + " normal, " + remedies.moreThreads() + "." + remedies.limitTheLargestGroup();
     }
 
     private boolean busyWithoutResult() {
         List<Sample> span = pool.history().covering(pool.times().window());
-        int cpus = Math.min(pool.cores(), pool.config().maxThreads());
-        List<ThreadFacts> computing = pool.busyWorkers().stream()
+        int cpus = Math.min(pool.cores(), pool.maxThreads());
+        List<ThreadFacts> computing = workers().stream()
                 .filter(worker -> !worker.isMostlyBlocked())
                 .toList();
         if (computing.isEmpty() || !mostly(span, sample -> sample.computing() >= cpus)) {
@@ -126,7 +137,7 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         long slow =
                 computing.stream().filter(worker -> worker.isSlow(pool.times())).count();
         boolean wasted = ran >= MIN_RUNS_TO_JUDGE && 10 * completed < ran;
-        boolean spinning = pool.now().workWaits() && completed < MIN_RUNS_TO_JUDGE && slow >= cpus;
+        boolean spinning = pool.now().holdup() != Holdup.NONE && completed < MIN_RUNS_TO_JUDGE && slow >= cpus;
         if (wasted || spinning) {
             found.add(new Draft(
                             Kind.BUSY_WITHOUT_RESULT,

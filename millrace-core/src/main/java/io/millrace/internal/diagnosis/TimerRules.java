@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.Text.quote;
 import static io.millrace.internal.evidence.Text.time;
 
@@ -17,7 +18,7 @@ record TimerRules(PoolFacts pool, List<Draft> found) {
         if (pool.lifecycle().state() == PoolState.RUNNING) {
             pool.deadSchedules().forEach(this::died);
         }
-        if (!pool.lifecycle().paused() && !waitForAWorker()) {
+        if (!pool.lifecycle().paused() && pool.now().holdup() != Holdup.PAUSE && !waitForAWorker()) {
             fallBehind();
         }
     }
@@ -56,7 +57,7 @@ record TimerRules(PoolFacts pool, List<Draft> found) {
                 .figure("busyThreads", pool.stats().busyThreads())
                 .showingBlockedWorkers()
                 .remedy(remedies -> "Other tasks hold the threads. To leave one for timers, " + remedies.moreThreads()
-                        + ", or put the long tasks in a group with a limit."));
+                        + (pool.group() == null ? ", or put the long tasks in a group with a limit." : ".")));
         return true;
     }
 

@@ -39,6 +39,12 @@ public final class Recorder {
         watchedSince = NEVER;
     }
 
+    /** Ends the stretch after a whole window with no change, of which the first sample says all. */
+    public void endUnchanged() {
+        samples.subList(Math.min(1, samples.size()), samples.size()).clear();
+        watchedSince = NEVER;
+    }
+
     /** Keeps the sample if one is due, and says whether it was. */
     public boolean keep(Sample sample, Thresholds times) {
         long window = times.window();

@@ -50,7 +50,7 @@ public record ResourcePool(String name, @Nullable StackTraceElement caller) {
     public static Optional<ResourcePool> of(ThreadSnapshot thread) {
         List<StackTraceElement> stack = thread.stack();
         // The stack is taken after the state is read, and the thread may have been served in between.
-        if (stack.isEmpty() || !stack.get(0).getMethodName().matches("park|wait0?")) {
+        if (stack.isEmpty() || !stack.get(0).getMethodName().matches("park(Nanos)?|wait0?") || thread.isParkedInIo()) {
             return Optional.empty();
         }
         int lending = lendingFrame(stack);

@@ -43,9 +43,13 @@ public final class RunTracker<W> {
         lastAt = now;
     }
 
-    /** Takes in what each busy worker is doing now. */
-    public Sample.Workers update(Map<W, Reading> busy, long now) {
-        long elapsed = now - lastAt;
+    /**
+     * Takes in what each busy worker is doing now.
+     *
+     * @param weight how many each stands for, if not all were looked at
+     */
+    public Sample.Workers update(Map<W, Reading> busy, double weight, long now) {
+        long elapsed = (long) (weight * (now - lastAt));
         lastAt = now;
         Map<W, Run> current = new HashMap<>();
         int atLocks = 0;
@@ -71,7 +75,7 @@ public final class RunTracker<W> {
             }
         });
         runs = current;
-        return new Sample.Workers(atLocks, mayBorrow, blockedRuns, blockedNanos);
+        return new Sample.Workers(busy.size(), atLocks, mayBorrow, blockedRuns, blockedNanos);
     }
 
     /** The tasks in progress at the last update. Later updates do not change the map. */

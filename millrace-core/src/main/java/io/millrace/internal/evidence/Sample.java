@@ -8,9 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's figures at one time, in nanoseconds on any clock. Counters run from the pool's start.
+ * The figures of a pool or of one of its workloads at one time, in nanoseconds on any clock. Counters run from the
+ * pool's start.
  *
- * @param finished the runs that have ended on a worker, in whatever way
+ * @param finished the runs that have ended, in whatever way
  * @param queues by priority, highest first
  */
 public record Sample(
@@ -21,7 +22,25 @@ public record Sample(
         Map<Reason, Long> refusals,
         Workers workers,
         Failures failures,
-        Timers timers) {
+        Timers timers,
+        Supply supply) {
+    /**
+     * What stands between the waiting tasks and a thread.
+     *
+     * @param limit the group's limit now
+     * @param tenants those with a task that waits or runs
+     */
+    public record Supply(Holdup holdup, int limit, int tenants, PoolThreads pool) {}
+
+    /**
+     * The threads that all of a pool's workloads share.
+     *
+     * @param live those that count against its maximum
+     * @param busy those of them that are in a task
+     * @param computing all that want a CPU, a group's own virtual threads included
+     */
+    public record PoolThreads(int max, int live, int busy, int computing) {}
+
 
     /**
      * One priority's waiting tasks.
@@ -31,17 +50,22 @@ public record Sample(
      * @param behindKeys the tasks that wait for an earlier one of their key
      * @param waitingSubmitters the threads that wait for room
      */
-    public record Queue(long fromOutside, long taken, long behindKeys, int waitingSubmitters, long oldestWaitNanos) {}
+    public record Queue(long fromOutside, long taken, long behindKeys, int waitingSubmitters, long oldestWaitNanos) {
+ public Queue plus(Queue other) {
+ return new Queue(fromOutside + other.fromOutside, taken + other.taken, behindKeys + other.behindKeys, waitingSubmitters + other.waitingSubmitters, Math.max(oldestWaitNanos, other.oldestWaitNanos));
+ }
+ }
 
     /**
      * What the busy workers wait for, from a {@link RunTracker}.
      *
+     * @param seen those that were looked at, which of many virtual threads are the longest-running
      * @param atLocks those that wait for a lock
      * @param mayBorrow those that wait in a way that a semaphore or a connection pool could make them
      * @param blockedRuns the runs that were seen blocked, and have ended
      * @param blockedNanos an estimate of how long those were blocked in all
      */
-    public record Workers(int atLocks, int mayBorrow, long blockedRuns, long blockedNanos) {}
+    public record Workers(int seen, int atLocks, int mayBorrow, long blockedRuns, long blockedNanos) {}
 
     /** The tasks that threw, that timed out as they ran, and that timed out before they started. */
     public record Failures(Count thrown, Count timedOut, Count expired) {}
@@ -66,7 +90,11 @@ public record Sample(
         return queues.get(priority.ordinal());
     }
 
-    public long behindKeys() {
+    public Holdup holdup() {
+ return supply.holdup();
+}
+
+public long behindKeys() {
         return queues.stream().mapToLong(Queue::behindKeys).sum();
     }
 

@@ -24,13 +24,15 @@ public record ThreadFacts(
      * A task in progress.
      *
      * @param name the one that the user gave, if any
+     * @param virtual whether it has a virtual thread of its own
      * @param mostlyBlocked whether it has lately been blocked more than it has computed
      * @param hasSubmitted whether it has submitted other tasks to its pool
      */
     public record Task(
             @Nullable String name,
             boolean longLived,
-            long runningNanos,
+boolean virtual,
+long runningNanos,
             boolean mostlyBlocked,
             boolean hasSubmitted,
             @Nullable HeldKey key) {}
@@ -52,7 +54,11 @@ public record ThreadFacts(
         return task == null ? activity.isBlocked() : task.mostlyBlocked();
     }
 
-    public boolean isLongLived() {
+    public boolean isVirtual() {
+return task != null && task.virtual();
+}
+
+public boolean isLongLived() {
         return task != null && task.longLived();
     }
 

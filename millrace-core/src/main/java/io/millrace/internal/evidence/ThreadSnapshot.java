@@ -70,7 +70,15 @@ public record ThreadSnapshot(
         if (state == Thread.State.RUNNABLE) {
             return activity.isBlocked() ? "is blocked in native code (usually I/O)" : "is computing";
         }
+        if (isParkedInIo()) {
+            return "waits for I/O";
+        }
         return state == Thread.State.TIMED_WAITING ? "sleeps" : "waits";
+    }
+
+    /** A virtual thread parks where a platform thread would be in a system call. */
+    public boolean isParkedInIo() {
+        return stack.stream().anyMatch(frame -> frame.getClassName().equals("sun.nio.ch.Poller"));
     }
 
     /** The innermost frame that is neither the JDK's nor the pool's, as " at ...". */

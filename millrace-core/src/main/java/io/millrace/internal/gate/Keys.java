@@ -1,5 +1,6 @@
 package io.millrace.internal.gate;
 
+import java.util.Objects;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.queue.Lane.Answer;
@@ -148,9 +149,13 @@ public final class Keys implements TaskStore {
         return any;
     }
 
-    /** The key with the most tasks. */
-    public @Nullable KeyQueue longest() {
+    /** The key with the most tasks, of those whose first is in this group; with null, in none. */
+    public @Nullable KeyQueue longest(@Nullable String group) {
         return byKey.values().stream()
+                .filter(key -> {
+                    Job<?> first = key.find(any -> true);
+                    return Objects.equals(first == null ? null : first.origin.groupName(), group);
+                })
                 .max(Comparator.comparingInt(KeyQueue::size))
                 .orElse(null);
     }

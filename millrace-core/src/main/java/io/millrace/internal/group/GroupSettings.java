@@ -6,7 +6,7 @@ import io.millrace.internal.support.LiveSettings;
 
 /** A group's settings together with what it takes from its pool's. Replaced whole, so a change applies in one step. */
 public final class GroupSettings {
-    static final int MOST_VIRTUAL_THREADS = 100_000;
+    public static final int MOST_VIRTUAL_THREADS = 100_000;
 
     public final GroupConfig config;
     public final long capacity;

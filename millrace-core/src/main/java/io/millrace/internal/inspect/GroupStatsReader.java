@@ -1,5 +1,7 @@
 package io.millrace.internal.inspect;
 
+import io.millrace.internal.evidence.Activity;
+import java.util.ArrayList;
 import io.millrace.PoolStats;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
@@ -14,10 +16,12 @@ public final class GroupStatsReader {
 
     private final Group group;
     private final Timers timers;
+private final StatsReader pool;
     private long accepted;
 
-    public GroupStatsReader(Group group, Timers timers) {
-        this.group = group;
+    public GroupStatsReader(Group group, Timers timers, StatsReader pool) {
+this.group = group;
+this.pool = pool;
         this.timers = timers;
     }
 
@@ -26,10 +30,22 @@ public final class GroupStatsReader {
         counts.add(group);
         accepted = Math.max(accepted, counts.accepted);
         counts.accepted = accepted;
-        return counts.toStats(threadsOf(group), group.queue);
+        return counts.toStats(group.virtual ? virtualThreadsOf(group) : workers(), List.of(group.queue));
     }
 
-    static TaskCounts.Threads threadsOf(Group group) {
+    private TaskCounts.Threads workers() {
+        List<Activity> busy = new ArrayList<>();
+        if (group.countPermits() > 0) {
+            pool.activities().forEach((worker, activity) -> {
+                if (new RunningTask.OnWorker(worker).group() == group) {
+                    busy.add(activity);
+                }
+            });
+        }
+        return TaskCounts.Threads.of(busy, group.peakPermits());
+    }
+
+    static TaskCounts.Threads virtualThreadsOf(Group group) {
         List<Permit> sample = group.permits(SAMPLE);
         double scale = sample.size() < SAMPLE ? 1 : Math.max(1, group.countPermits() / (double) SAMPLE);
         List<Thread> threads = sample.stream()

@@ -1,5 +1,6 @@
 package io.millrace.internal.inspect;
 
+import java.util.ArrayList;
 import io.millrace.PoolStats;
 import io.millrace.TaskGroup;
 import io.millrace.internal.evidence.Activity;
@@ -77,7 +78,7 @@ public final class StatsReader {
         for (Group group : groups.all()) {
             counts.add(group);
             if (group.virtual) {
-                TaskCounts.Threads threads = GroupStatsReader.threadsOf(group);
+                TaskCounts.Threads threads = GroupStatsReader.virtualThreadsOf(group);
                 virtual += threads.busy();
                 blocked += threads.blocked();
                 virtualPeak = Math.max(virtualPeak, threads.peak());
@@ -94,7 +95,26 @@ public final class StatsReader {
                         peak,
                         workers.tasks().steals(),
                         workers.starts(),
-                        workers.startFailures()),
-                stores);
+                        workers.startFailures()), List.of(stores));
+    }
+
+    /** The figures of one workload's tasks alone. */
+    PoolStats read(Workload workload) {
+        TaskCounts counts = new TaskCounts(timers);
+        List<TaskStore> waiting = new ArrayList<>();
+        if (workload.declared == null) {
+            counts.add(idle.totals().tasks());
+            counts.add(counters, List.of(queues.all));
+            waiting.add(queues);
+        }
+        if (workload.group != null) {
+            counts.add(workload.group);
+            waiting.add(workload.group.queue);
+        }
+        return counts.toStats(workload.threads(), waiting);
+    }
+
+    int countWorkers() {
+        return idle.totals().live();
     }
 }

@@ -1,6 +1,8 @@
 package io.millrace.internal.inspect;
 
 import io.millrace.PoolStats;
+import io.millrace.internal.evidence.Activity;
+import java.util.Collection;
 import io.millrace.Priority;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.support.Counters;
@@ -61,12 +63,18 @@ final class TaskCounts {
     }
 
     /** The threads that ran them. */
-    record Threads(int live, int busy, int blocked, int peak, long steals, long starts, long startFailures) {}
+    record Threads(int live, int busy, int blocked, int peak, long steals, long starts, long startFailures) {
+        /** Those of a part of the pool, which has a thread only while that is in one of its tasks. */
+        static Threads of(Collection<Activity> busy, int peak) {
+            int blocked = (int) busy.stream().filter(Activity::isBlocked).count();
+            return new Threads(busy.size(), busy.size(), blocked, peak, 0, 0, 0);
+        }
+    }
 
-    Stats toStats(Threads threads, TaskStore waiting) {
+    Stats toStats(Threads threads, List<TaskStore> waiting) {
         long now = System.nanoTime();
         long oldest = Stream.of(Priority.values())
-                .mapToLong(priority -> waiting.oldestWaitNanos(priority, now))
+                .flatMapToLong(priority -> waiting.stream().mapToLong(store -> store.oldestWaitNanos(priority, now)))
                 .max()
                 .orElseThrow();
         return new Stats(
@@ -74,7 +82,7 @@ final class TaskCounts {
                 threads.busy(),
                 threads.blocked(),
                 threads.peak(),
-                Stream.of(Priority.values()).map(waiting::countQueued).toList(),
+                Stream.of(Priority.values()).map(priority -> waiting.stream().mapToLong(store -> store.countQueued(priority)).sum()).toList(),
                 Duration.ofNanos(oldest),
                 pendingTimers,
                 refused,

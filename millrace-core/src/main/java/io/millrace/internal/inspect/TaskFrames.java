@@ -32,6 +32,12 @@ final class TaskFrames {
         while (end > 0 && !stack.get(end - 1).getClassName().equals(Worker.class.getName())) {
             end--;
         }
+        if (end == 0) { // A virtual thread has the JDK's frames at its root, and then the pool's.
+            end = stack.size();
+            while (end > 0 && !stack.get(end - 1).getClassName().startsWith(ThreadSnapshot.INTERNAL)) {
+                end--;
+            }
+        }
         int plumbingEnd = end;
         end = skipPlumbing(stack, end);
         if (stack.subList(end, plumbingEnd).stream().anyMatch(TaskFrames::carriesContext)) {

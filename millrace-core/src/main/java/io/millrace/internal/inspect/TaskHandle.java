@@ -1,5 +1,6 @@
 package io.millrace.internal.inspect;
 
+import io.millrace.internal.group.Group;
 import io.millrace.Priority;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.support.Outcome;
@@ -17,19 +18,17 @@ import org.jspecify.annotations.Nullable;
 /** A way back to a listed task, which keeps none of the user's objects alive. Equal handles stand for the same task. */
 sealed interface TaskHandle {
     /** Whether it could be cancelled when it was listed. */
-    boolean isCancellable();
+    default boolean isCancellable() {
+return true;
+}
 
     /** Returns whether this call cancelled or interrupted the task. It runs the callbacks of the task's future. */
     boolean cancel();
 
     /** A job or a timer. */
-    final class OfFuture implements TaskHandle {
-        private final WeakReference<Future<?>> reference;
-        private final int hash;
-
+    record OfFuture(WeakIdentity<Future<?>> reference) implements TaskHandle {
         OfFuture(Future<?> future) {
-            reference = new WeakReference<>(future);
-            hash = System.identityHashCode(future);
+            this(new WeakIdentity<Future<?>>(future));
         }
 
         @Override
@@ -54,27 +53,11 @@ sealed interface TaskHandle {
             return cancelled;
         }
 
-        @Override
-        @SuppressWarnings("ReferenceEquality")
-        public boolean equals(@Nullable Object other) {
-            return other == this
-                    || (other instanceof OfFuture that
-                            && reference.get() != null
-                            && reference.get() == that.reference.get());
-        }
-
-        @Override
-        public int hashCode() {
-            return hash;
-        }
     }
 
     /** The task that a worker began after finishing so many others, and that has no open future. */
     record OnWorker(Worker worker, long finished) implements TaskHandle {
-        @Override
-        public boolean isCancellable() {
-            return true;
-        }
+        
 
         @Override
         public boolean cancel() {
@@ -84,10 +67,7 @@ sealed interface TaskHandle {
 
     /** A bare task in a main lane. It is given a job, so that it can lose the race to start as other tasks do. */
     record InLane(LevelQueue level, long index, Function<Priority, Origin> origins) implements TaskHandle {
-        @Override
-        public boolean isCancellable() {
-            return true;
-        }
+        
 
         @Override
         public boolean cancel() {
@@ -109,6 +89,44 @@ sealed interface TaskHandle {
             } finally {
                 origin.context.runState.release();
             }
+        }
+    }
+
+    /** A bare task on a virtual thread, which runs nothing else. */
+    record OnVirtualThread(WeakIdentity<Thread> reference) implements TaskHandle {
+        @Override
+        public boolean cancel() {
+            Thread thread = reference.get();
+            if (thread == null || !thread.isAlive()) {
+                return false;
+            }
+            thread.interrupt();
+            return true;
+        }
+    }
+
+    /** A job that still runs, on no worker, although its future has ended. */
+    record Outlived(WeakIdentity<Job<?>> reference) implements TaskHandle {
+        @Override
+        public boolean cancel() {
+            Job<?> job = reference.get();
+            if (job == null || job.work == null) {
+                return false;
+            }
+            job.interruptIfOutlived();
+            return true;
+        }
+    }
+
+    /**
+     * A bare task in a group's queue, where it has no fixed place. Submissions of one object cannot be told apart, so the
+     * oldest of them is cancelled.
+     */
+    record InGroup(Group group, Priority priority, WeakIdentity<Runnable> reference, int ordinal) implements TaskHandle {
+        @Override
+        public boolean cancel() {
+            Runnable task = reference.get();
+            return task != null && group.cancelBare(priority, task);
         }
     }
 

@@ -43,4 +43,8 @@ final class TaskIds {
     synchronized @Nullable TaskHandle find(long id) {
         return handles.get(id);
     }
+
+    synchronized void forget(long id) {
+        ids.remove(handles.remove(id));
+    }
 }

@@ -1,5 +1,9 @@
 package io.millrace.internal.inspect;
 
+import java.util.function.BiPredicate;
+import java.util.IdentityHashMap;
+import io.millrace.internal.group.Groups;
+import io.millrace.internal.group.Group;
 import io.millrace.ListedTask;
 import io.millrace.ListedTask.State;
 import io.millrace.Priority;
@@ -39,29 +43,18 @@ import org.jspecify.annotations.Nullable;
 public final class TaskLister {
     private static final int MOST = 10_000;
 
-    /** The most stacks that are taken for the sake of names. Further tasks are called after their classes. */
-    private static final int MOST_STACKS = 512;
-
     private final PoolContext context;
     private final RunQueues queues;
-    private final Timers timers;
+    private final Groups groups;
+private final Timers timers;
     private final TaskStore stores;
-    private final DiagnosisSampler sampler;
+    private final RunningTasks running;
     private final Function<Priority, Origin> bareOrigins;
     private final TaskIds ids = new TaskIds();
 
-    /** A task before it has its id. The origin is null for a bare one. */
-    private record Seen(
-            TaskHandle handle,
-            State state,
-            String name,
-            Priority priority,
-            @Nullable Origin origin,
-            long nanos,
-            @Nullable Timer timer,
-            @Nullable Thread thread) {}
+    private record Candidate(TaskStore.Waiting task, @Nullable Group group, int order) {}
 
-    private record Listed(
+private record Listed(
             long id,
             State state,
             String poolName,
@@ -86,11 +79,15 @@ public final class TaskLister {
         }
     }
 
-    /** {@code bareOrigins} gives the origin of a task that was queued with no job. */
+    /**
+ * Makes a lister.
+ *
+ * @param stores where tasks wait, other than the timers and the groups
+ * @param bareOrigins gives the origin of a task that was queued with no job
+ */
     public TaskLister(
             PoolContext context,
-            RunQueues queues,
-            Timers timers,
+            RunQueues queues, Groups groups, Timers timers,
             TaskStore stores,
             DiagnosisSampler sampler,
             Function<Priority, Origin> bareOrigins) {
@@ -98,7 +95,8 @@ public final class TaskLister {
         this.queues = queues;
         this.timers = timers;
         this.stores = stores;
-        this.sampler = sampler;
+        this.groups = groups;
+running = new RunningTasks(groups, stores, sampler);
         this.bareOrigins = bareOrigins;
     }
 
@@ -107,8 +105,7 @@ public final class TaskLister {
             throw new IllegalArgumentException("limit is " + limit + ", but must be from 1 to " + MOST);
         }
         // Against the order in which a task moves, so that one which moves on meanwhile is at worst left out.
-        List<Seen> all = new ArrayList<>(running(limit));
-        all.addAll(open(limit - all.size()));
+        List<SeenTask> all = new ArrayList<>(running.longest(limit));
         all.addAll(waiting(limit));
         timers.soonest(limit).forEach(timer -> all.add(scheduled(timer)));
         ids.expect(all.size());
@@ -121,10 +118,14 @@ public final class TaskLister {
 
     public boolean cancel(long id) {
         TaskHandle handle = ids.find(id);
-        return handle != null && handle.cancel();
+        boolean cancelled = handle != null && handle.cancel();
+        if (cancelled && handle instanceof TaskHandle.InGroup) {
+            ids.forget(id); // It would go on to the next submission of the same object.
+        }
+        return cancelled;
     }
 
-    private ListedTask finish(Seen task) {
+    private ListedTask finish(SeenTask task) {
         boolean scheduled = task.state() == State.SCHEDULED;
         Duration time = Duration.ofNanos(Math.max(0, task.nanos()));
         return new Listed(
@@ -133,8 +134,7 @@ public final class TaskLister {
                 context.name,
                 task.name(),
                 task.priority(),
-                Optional.ofNullable(task.origin()).map(Origin::groupName),
-                scheduled ? Duration.ZERO : time,
+                Optional.ofNullable(task.group()), scheduled ? Duration.ZERO : time,
                 scheduled ? time : Duration.ZERO,
                 Optional.ofNullable(task.timer())
                         .map(Timer::periodNanos)
@@ -144,144 +144,70 @@ public final class TaskLister {
                 task.handle().isCancellable());
     }
 
-    private List<Seen> running(int limit) {
-        List<Map.Entry<Worker, RunTracker.Run>> runs = sampler.runs().entrySet().stream()
-                .sorted(Comparator.comparingLong(run -> run.getValue().since()))
-                .limit(limit)
-                .toList();
-        long now = System.nanoTime();
-        Map<Thread, List<StackTraceElement>> stacks = TaskFrames.of(runs.stream()
-                .map(Map.Entry::getKey)
-                .filter(worker -> worker.taskName == null)
-                .map(worker -> worker.thread)
-                .filter(Objects::nonNull)
-                .limit(MOST_STACKS)
-                .toList());
-        List<Seen> tasks = new ArrayList<>();
-        for (Map.Entry<Worker, RunTracker.Run> run : runs) {
-            Seen task = running(run.getKey(), run.getValue(), stacks, now);
-            // Asked last, so that all that was read is of the same task.
-            if (task != null && run.getKey().picker.finished() == run.getValue().finished()) {
-                tasks.add(task);
-            }
-        }
-        return tasks;
-    }
-
-    private static @Nullable Seen running(
-            Worker worker, RunTracker.Run run, Map<Thread, List<StackTraceElement>> stacks, long now) {
-        Thread thread = worker.thread;
-        if (thread == null || !worker.holdsTask() || LockSupport.getBlocker(thread) instanceof RunState) {
-            return null;
-        }
-        Job<?> outermost = worker.outermostJob;
-        Job<?> job = outermost != null && outermost.runner() == worker ? outermost : null;
-        List<StackTraceElement> stack = stacks.getOrDefault(thread, List.of());
-        String name = job != null ? job.origin.options.name : null;
-        if (name == null && ThreadSnapshot.innermostUserFrame(stack).isPresent()) {
-            name = ThreadSnapshot.nameOf(stack);
-        } else if (name == null) {
-            name = job != null ? Tasks.nameOf(job.work) : "unknown";
-        }
-        Future<?> future = job == null ? null : futureOf(job);
-        return new Seen(
-                job == null || future == null || job.isDone() || future.isDone()
-                        ? new TaskHandle.OnWorker(worker, run.finished())
-                        : new TaskHandle.OfFuture(future),
-                State.RUNNING,
-                name,
-                job != null ? job.origin.options.priority : worker.picker.lastPriority(),
-                job != null ? job.origin : null,
-                now - run.since(),
-                future instanceof Timer timer ? timer : null,
-                thread);
-    }
-
-    /** A run of a periodic task goes by its schedule, which so has one id throughout. */
-    private static Future<?> futureOf(Job<?> job) {
-        return job instanceof RichJob<?> rich && rich.schedule() instanceof Future<?> schedule
-                ? schedule
-                : job.future();
-    }
-
-    /** A task of {@code submitAsync} counts as running until its stage completes. */
-    private List<Seen> open(int limit) {
-        List<TaskStore.Waiting> open = new ArrayList<>();
-        stores.forEachOpen(System.nanoTime(), open::add);
-        return open.stream()
-                .sorted(Comparator.comparingLong(task -> -task.nanos()))
-                .limit(limit)
-                .map(task -> {
-                    Job<?> job = (Job<?>) task.entry();
-                    return new Seen(
-                            new TaskHandle.OfFuture(job.future()),
-                            State.RUNNING,
-                            job.origin.nameOf(job.work),
-                            task.priority(),
-                            job.origin,
-                            task.nanos(),
-                            null,
-                            null);
-                })
-                .toList();
-    }
-
-    private List<Seen> waiting(int limit) {
-        record Candidate(TaskStore.Waiting task, int order) {}
+    private List<SeenTask> waiting(int limit) {
         Comparator<Candidate> oldestFirst = Comparator.comparingLong(
                         (Candidate candidate) -> -candidate.task().nanos())
                 .thenComparingInt(Candidate::order);
         PriorityQueue<Candidate> youngestFirst = new PriorityQueue<>(oldestFirst.reversed());
         AtomicInteger order = new AtomicInteger();
-        stores.forEachWaiting(System.nanoTime(), task -> {
+        BiPredicate<TaskStore.Waiting, @Nullable Group> visitor = (task, group) -> {
             if (youngestFirst.size() == limit
                     && task.nanos() <= youngestFirst.element().task().nanos()) {
                 return false;
             }
             if (!(task.entry() instanceof Job<?> job) || job.isUnstarted()) {
-                youngestFirst.add(new Candidate(task, order.incrementAndGet()));
+                youngestFirst.add(new Candidate(task, group, order.incrementAndGet()));
                 if (youngestFirst.size() > limit) {
                     youngestFirst.remove();
                 }
             }
             return true;
-        });
-        Map<Integer, Integer> likes = new HashMap<>();
+        };
+        long now = System.nanoTime();
+        for (Group group : groups.all()) {
+            group.queue.forEachWaiting(now, task -> visitor.test(task, group));
+        }
+        stores.forEachWaiting(now, task -> visitor.test(task, null));
+        Map<Object, Integer> copies = new IdentityHashMap<>();
         return youngestFirst.stream()
                 .sorted(oldestFirst)
-                .map(candidate -> waiting(candidate.task(), likes))
+                .map(candidate -> waiting(candidate.task(), candidate.group(), copies))
                 .toList();
     }
 
-    private Seen waiting(TaskStore.Waiting task, Map<Integer, Integer> likes) {
+    private SeenTask waiting(TaskStore.Waiting task, @Nullable Group group, Map<Object, Integer> copies) {
         Object entry = task.entry();
         if (entry instanceof Job<?> job) {
-            Future<?> future = futureOf(job);
-            return new Seen(
-                    new TaskHandle.OfFuture(future),
-                    State.WAITING,
-                    job.origin.nameOf(job.work),
-                    task.priority(),
-                    job.origin,
-                    task.nanos(),
-                    future instanceof Timer timer ? timer : null,
-                    null);
+            return SeenTask.of(job, State.WAITING, task.nanos());
         }
-        int hash = System.identityHashCode(entry);
-        TaskHandle handle = task.laneIndex() >= 0 && !Tasks.hidesItsFuture(entry)
-                ? new TaskHandle.InLane(queues.of(task.priority()), task.laneIndex(), bareOrigins)
-                : new TaskHandle.OutOfReach(hash, likes.merge(hash, 1, Integer::sum));
-        return new Seen(handle, State.WAITING, Tasks.nameOf(entry), task.priority(), null, task.nanos(), null, null);
+        int copy = copies.merge(entry, 1, Integer::sum);
+        TaskHandle handle;
+        if (Tasks.hidesItsFuture(entry instanceof Tasks.Wrapper wrapper ? wrapper.userTask() : entry)
+                || (group == null && task.laneIndex() < 0)) {
+            handle = new TaskHandle.OutOfReach(System.identityHashCode(entry), copy);
+        } else if (group != null) {
+            handle = new TaskHandle.InGroup(group, task.priority(), new WeakIdentity<>((Runnable) entry), copy);
+        } else {
+            handle = new TaskHandle.InLane(queues.of(task.priority()), task.laneIndex(), bareOrigins);
+        }
+        return new SeenTask(
+                handle,
+                State.WAITING,
+                Tasks.nameOf(entry),
+                task.priority(),
+                SeenTask.nameOf(group),
+                task.nanos(),
+                null,
+                null);
     }
 
-    private static Seen scheduled(Timer timer) {
-        return new Seen(
+    private static SeenTask scheduled(Timer timer) {
+        return new SeenTask(
                 new TaskHandle.OfFuture(timer.future()),
                 State.SCHEDULED,
                 timer.taskName(),
                 timer.origin().options.priority,
-                timer.origin(),
-                timer.getDelay(TimeUnit.NANOSECONDS),
+                timer.origin().groupName(), timer.getDelay(TimeUnit.NANOSECONDS),
                 timer,
                 null);
     }

@@ -28,45 +28,37 @@ final class ThreadInspector implements ThreadSource {
     private final Map<Long, Seen> seen = new LinkedHashMap<>();
     private final List<ThreadFacts> workers;
 
-    private record Seen(Worker worker, Thread thread, long finished, ThreadFacts facts) {}
+    private record Seen(RunningTask task, Thread thread, long finished, ThreadFacts facts) {}
 
-    ThreadInspector(Map<Worker, RunTracker.Run> runs, Map<Worker, Activity> activities, long now) {
-        activities.forEach(
-                (worker, activity) -> inspect(worker, Objects.requireNonNull(runs.get(worker)), activity, now));
+    ThreadInspector(Map<RunningTask, RunTracker.Run> runs, Map<RunningTask, Activity> activities, long now) {
+        activities.forEach((task, activity) -> inspect(task, Objects.requireNonNull(runs.get(task)), activity, now));
         workers = seen.values().stream().map(Seen::facts).toList();
     }
 
+    private ThreadInspector(List<ThreadInspector> parts) {
+        parts.forEach(part -> seen.putAll(part.seen));
+        workers = seen.values().stream().map(Seen::facts).toList();
+    }
+
+    /** One that knows the threads of all of these. */
+    static ThreadInspector union(List<ThreadInspector> parts) {
+        return new ThreadInspector(parts);
+    }
+
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
-    private void inspect(Worker worker, RunTracker.Run run, Activity sampled, long now) {
-        Thread thread = worker.thread;
-        if (thread == null) {
+    private void inspect(RunningTask running, RunTracker.Run run, Activity sampled, long now) {
+        Thread thread = running.thread();
+        if (thread == null || !thread.isAlive()) {
             return;
         }
-        ThreadFacts.Task task = new ThreadFacts.Task(
-                worker.taskName,
-                worker.longLived,
-                now - run.since(),
-                run.mostlyBlocked(),
-                worker.picker.submittedInThisTask(),
-                keyOf(worker, run));
-        ThreadFacts managed = ManagedThreads.facts(thread.getId(), sampled, task);
+        ThreadFacts.Task task = running.describe(run, now);
+        ThreadFacts managed = task.virtual() ? null : ManagedThreads.facts(thread.getId(), sampled, task);
         ThreadFacts facts = managed != null ? managed : factsFromStack(thread, thread.getId(), sampled, task);
         String lock = facts.lock();
         // A worker that picked a task just as the pool paused waits there, and has not begun it.
         if (lock == null || !lock.startsWith(RunState.class.getName())) {
-            seen.put(facts.id(), new Seen(worker, thread, run.finished(), facts));
+            seen.put(facts.id(), new Seen(running, thread, run.finished(), facts));
         }
-    }
-
-    private static ThreadFacts.@Nullable HeldKey keyOf(Worker worker, RunTracker.Run run) {
-        KeyQueue key = KeyQueue.heldBy(worker);
-        if (key == null) {
-            return null;
-        }
-        KeyBatch batch = worker.keyBatch;
-        long waiting = key.size() - 1L + (batch == null ? 0 : batch.size());
-        return new ThreadFacts.HeldKey(
-                key::describeKey, waiting, waiting > 0 && key.wasFedByHolderAfter(run.finished()));
     }
 
     private static ThreadFacts factsFromStack(Thread thread, long id, Activity sampled, ThreadFacts.Task task) {
@@ -109,7 +101,7 @@ final class ThreadInspector implements ThreadSource {
     @Override
     public boolean hasMovedOn(long id) {
         Seen earlier = seen.get(id);
-        return earlier != null && earlier.worker().picker.finished() != earlier.finished();
+        return earlier != null && earlier.task().finished() != earlier.finished();
     }
 
     @Override

@@ -96,13 +96,13 @@ final class Engine implements RunState.Progress, Wakeups {
                 context, workers, queues, idle, wakeups, deadlockBreaker, groups, fairness, sizer, shedding);
 
         statsReader = new StatsReader(context.counters, workers, queues, idle, timers, groups, stores);
-        sampler = new DiagnosisSampler(context, queues, idle, keys, timers, statsReader);
+        sampler = new DiagnosisSampler(context, queues, idle, keys, groups, timers, statsReader);
         watchdog = new Watchdog(context, queues, idle, timers, sampler);
 
         waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
-        lister = new TaskLister(context, queues, timers, stores, sampler, pool::withPriority);
+        lister = new TaskLister(context, queues, groups, timers, new TaskStores(keys, queues, openCalls), sampler, pool::withPriority);
     }
 
     // These two are made after the parts that call on them.

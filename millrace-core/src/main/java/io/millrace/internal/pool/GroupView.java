@@ -24,7 +24,7 @@ final class GroupView extends View implements TaskGroup {
     GroupView(Engine engine, Group group) {
         super(engine, Options.NONE, null, null, group);
         this.group = group;
-        statsReader = new GroupStatsReader(group, engine.timers);
+        statsReader = new GroupStatsReader(group, engine.timers, engine.statsReader);
     }
 
     @Override

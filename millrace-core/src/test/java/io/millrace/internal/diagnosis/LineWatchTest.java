@@ -22,7 +22,7 @@ class LineWatchTest {
                 new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
                 new StackTraceElement("com.zaxxer.hikari.util.ConcurrentBag", "borrow", null, -1));
         for (int id = 1; id <= 4; id++) {
-            var task = new ThreadFacts.Task("query", false, SECOND, true, false, null);
+            var task = new ThreadFacts.Task("query", false, false, SECOND, true, false, null);
             pool.workers.add(
                     new ThreadFacts(id, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
         }

@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.Finding;
 import io.millrace.Finding.Kind;
 import io.millrace.PoolConfig;
@@ -62,7 +63,7 @@ final class MadeUpPool implements ThreadSource {
     void worker(long id, String lock, long ownerId, long runningNanos) {
         Thread.State state = lock == null ? Thread.State.RUNNABLE : Thread.State.BLOCKED;
         Activity activity = lock == null ? Activity.COMPUTING : Activity.AT_LOCK;
-        var task = new ThreadFacts.Task("task " + id, false, runningNanos, lock != null, false, null);
+        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, lock != null, false, null);
         workers.add(new ThreadFacts(id, "worker-" + id, state, activity, lock, ownerId, "worker-" + ownerId, task));
     }
 
@@ -88,23 +89,19 @@ final class MadeUpPool implements ThreadSource {
             recorder.noteProgress(sample, sample.workWaits());
             if (next < tick) {
                 recorder.keep(sample, TIMES);
-                diagnoser.watch(sample, TIMES, () -> this);
+                diagnoser.watch("", sample, TIMES, () -> this);
             }
         }
         next = tick;
-        return diagnoser
-                .diagnose(new PoolFacts(
-                        config,
+        PoolFacts facts = new PoolFacts(config, null,
                         Instant.EPOCH,
                         4,
                         TIMES,
                         new PoolFacts.Lifecycle(PoolState.RUNNING, false, 0, Long.MAX_VALUE),
                         recorder.history(sample(tick), TIMES),
                         this,
-                        () -> null,
-                        List.of(),
-                        namesakes))
-                .findings();
+                        () -> null, () -> null, List.of(), namesakes);
+return diagnoser.diagnose(facts, List.of(facts)).findings();
     }
 
     private Sample sample(int tick) {
@@ -134,13 +131,14 @@ final class MadeUpPool implements ThreadSource {
                 ended,
                 List.of(empty, normal, empty),
                 Map.of(Reason.QUEUE_FULL, refused.applyAsLong(tick)),
-                new Sample.Workers(
+                new Sample.Workers((int) threads,
                         (int) atLocks.applyAsLong(tick),
                         (int) borrowers.applyAsLong(tick),
                         2L * tick,
                         blockedNanos.applyAsLong(tick)),
                 new Sample.Failures(new Sample.Count(failed.applyAsLong(tick), null), none, none),
-                new Sample.Timers(0, timerWait.applyAsLong(tick), overrun.apply(tick)));
+                new Sample.Timers(0, timerWait.applyAsLong(tick), overrun.apply(tick)),
+new Sample.Supply(waiting > 0 || normal.waitingSubmitters() > 0 ? Holdup.THREAD : Holdup.NONE, Integer.MAX_VALUE, 0, new Sample.PoolThreads(config.maxThreads(), (int) threads, (int) threads, 0)));
     }
 
     @Override

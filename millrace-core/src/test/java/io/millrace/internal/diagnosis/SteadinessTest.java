@@ -75,11 +75,11 @@ class SteadinessTest {
         RunTracker<String> runs = new RunTracker<>();
         for (int tick = 0; tick < 40; tick++) {
             Activity activity = tick % 4 < 2 ? Activity.COMPUTING : Activity.IO_OR_SLEEP;
-            runs.update(Map.of("worker", new RunTracker.Reading(0, activity, false)), tick);
+            runs.update(Map.of("worker", new RunTracker.Reading(0, activity, false)), 1, tick);
             assertThat(runs.runs().get("worker").mostlyBlocked()).isFalse();
         }
         for (int tick = 40; tick < 48; tick++) {
-            runs.update(Map.of("worker", new RunTracker.Reading(0, Activity.IO_OR_SLEEP, false)), tick);
+            runs.update(Map.of("worker", new RunTracker.Reading(0, Activity.IO_OR_SLEEP, false)), 1, tick);
         }
         assertThat(runs.runs().get("worker").mostlyBlocked()).isTrue();
     }
