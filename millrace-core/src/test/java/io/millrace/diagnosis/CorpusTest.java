@@ -35,7 +35,7 @@ class CorpusTest {
     Stream<DynamicTest> eachProgramGetsItsFinding() {
         List<Program> programs = new ArrayList<>(SickPrograms.all());
         programs.addAll(HealthyPrograms.all());
-programs.addAll(GroupPrograms.all());
+        programs.addAll(GroupPrograms.all());
         List<DynamicTest> tests = new ArrayList<>();
         for (Program program : programs) {
             FutureTask<Void> verdict = new FutureTask<>(() -> examine(program));

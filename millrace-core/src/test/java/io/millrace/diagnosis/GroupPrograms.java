@@ -60,12 +60,20 @@ final class GroupPrograms {
                         .avoiding(RAISE_MAXIMUM),
                 sick("a group that properties configure refuses tasks", GROUP_AT_LIMIT, s -> {
                             TaskPool pool = s.pool(b -> b.propertyPrefix("app"));
-                            s.feed(pool.group("db", g -> g.limit(2).queueCapacity(5).whenFull(Overflow.reject())), 20, call(400));
+                            s.feed(
+                                    pool.group(
+                                            "db",
+                                            g -> g.limit(2).queueCapacity(5).whenFull(Overflow.reject())),
+                                    20,
+                                    call(400));
                         })
                         .with(REFUSALS)
                         .advising("raise app.groups.db.limit"),
-                sick("mail comes faster than its rate", GROUP_AT_LIMIT,
-                                s -> s.feed(s.pool().group("mail", g -> g.rate(2, Duration.ofSeconds(1))), 20, () -> {}))
+                sick(
+                                "mail comes faster than its rate",
+                                GROUP_AT_LIMIT,
+                                s -> s.feed(
+                                        s.pool().group("mail", g -> g.rate(2, Duration.ofSeconds(1))), 20, () -> {}))
                         .showing("rate of 2 starts in 1.0 s")
                         .advising("raise the rate of group 'mail'"),
                 sick("stages that never complete hold a group's permits", GROUP_AT_LIMIT, s -> {
@@ -76,24 +84,45 @@ final class GroupPrograms {
                         })
                         .showing("submitAsync", "None has ended")
                         .advising("withRunTimeout"),
-                sick("every task of a bulkhead hangs", STUCK_TASK,
+                sick(
+                                "every task of a bulkhead hangs",
+                                STUCK_TASK,
                                 s -> s.feed(s.pool().group("partner", g -> g.limit(3)), 20, Service::hang))
                         .with(GROUP_AT_LIMIT)
                         .showing("In group 'partner'", "Service.hang")
                         .advising("time limit"),
-                sick("a group's task computes without end", SLOW_TASK,
+                sick(
+                                "a group's task computes without end",
+                                SLOW_TASK,
                                 s -> submit(s.pool().group("reports", g -> g.limit(2)), 1, s.compute(600_000)))
                         .showing("In group 'reports'", "is computing"),
-                sick("a group's limit is above its connections", RESOURCE_CONTENTION,
-                                s -> s.feed(s.pool().group("db", g -> g.limit(12)), 20, new Connections.LatchEach(3).query(400)))
+                sick(
+                                "a group's limit is above its connections",
+                                RESOURCE_CONTENTION,
+                                s -> s.feed(
+                                        s.pool().group("db", g -> g.limit(12)),
+                                        20,
+                                        new Connections.LatchEach(3).query(400)))
                         .with(GROUP_AT_LIMIT)
                         .advising("set the limit of group 'db' to", "about 3")
                         .avoiding("raise"),
-                sick("a line at a connection pool, in a pool that properties configure", RESOURCE_CONTENTION,
-                                s -> s.feed(s.pool(b -> b.threads(12).propertyPrefix("app")), 20, new Connections.LatchEach(3).query(400)))
+                sick(
+                                "a line at a connection pool, in a pool that properties configure",
+                                RESOURCE_CONTENTION,
+                                s -> s.feed(
+                                        s.pool(b -> b.threads(12).propertyPrefix("app")),
+                                        20,
+                                        new Connections.LatchEach(3).query(400)))
                         .advising("app.groups.<name>.limit"),
-                sick("one key has all of a group's load", HOT_KEY,
-                                s -> s.feed(s.pool().group("orders", g -> g.limit(8)).withKey(7), 20, call(400)))
+                sick(
+                                "one key has all of a group's load",
+                                HOT_KEY,
+                                s -> s.feed(
+                                        s.pool()
+                                                .group("orders", g -> g.limit(8))
+                                                .withKey(7),
+                                        20,
+                                        call(400)))
                         .showing("In group 'orders'"),
                 sick("a group's pause is forgotten", PAUSED_WITH_WORK, s -> {
                             TaskGroup mail = s.pool().group("mail", g -> {});
@@ -158,7 +187,8 @@ final class GroupPrograms {
                         })
                         .showing("Tenant 'acme'"),
                 sick("every tenant is at its own limit", GROUP_AT_LIMIT, s -> {
-                            TaskGroup api = s.pool().group("api", g -> g.limit(20).limitPerTenant(1));
+                            TaskGroup api =
+                                    s.pool().group("api", g -> g.limit(20).limitPerTenant(1));
                             AtomicInteger serial = new AtomicInteger();
                             s.every(10, () -> submit(api.withTenant(serial.incrementAndGet() % 3), 1, call(400)));
                         })
@@ -171,10 +201,13 @@ final class GroupPrograms {
                 healthy("a bulkhead that is always full keeps up", s -> {
                     TaskGroup db = s.pool().group("db", g -> g.limit(4));
                     for (int client = 0; client < 8; client++) {
-                        s.every(0, () -> db.submit(() -> {
-                                    Thread.sleep(100);
-                                    return null;
-                                }).get());
+                        s.every(
+                                0,
+                                () -> db.submit(() -> {
+                                            Thread.sleep(100);
+                                            return null;
+                                        })
+                                        .get());
                     }
                 }),
                 healthy("a batch in a group, beside requests", s -> {
@@ -187,9 +220,11 @@ final class GroupPrograms {
                     submit(pool.group("import", g -> g.weight(3)), 5_000, call(100));
                     submit(pool.group("export", g -> {}), 5_000, call(100));
                 }),
-                healthy("a batch at a rate of one a minute",
+                healthy(
+                        "a batch at a rate of one a minute",
                         s -> submit(s.pool().group("mail", g -> g.rate(1, Duration.ofMinutes(1))), 100, () -> {})),
-                healthy("a lone tenant's batch",
+                healthy(
+                        "a lone tenant's batch",
                         s -> submit(s.pool().group("api", g -> g.limit(4)).withTenant("acme"), 5_000, call(100))),
                 healthy("the batches of several tenants", s -> {
                     TaskGroup api = s.pool().group("api", g -> g.limit(4));
@@ -216,13 +251,34 @@ final class GroupPrograms {
                             s.every(1_000, () -> submit(pool, 500, call(2_000)));
                         })
                         .showing("'export'", "waits for I/O", "Service.lambda$socketRead"),
-                sick("a virtual group's tasks all hang", STUCK_TASK,
-                                s -> submit(s.pool().group("calls", GroupBuilder::virtualThreads), 1_000, Service::hang))
+                sick("one virtual task hangs in a batch", STUCK_TASK, s -> {
+                            TaskPool pool = s.pool();
+                            TaskGroup calls = pool.group(
+                                    "calls", g -> g.virtualThreads().limit(600).queueCapacity(50_000));
+                            calls.pause();
+                            submit(calls, 500, call(2_000));
+                            submit(calls.withName("export"), 1, Service::hang);
+                            submit(calls, 30_000, call(2_000));
+                            calls.resume();
+                        })
+                        .showing("'export'", "Service.hang"),
+                sick(
+                                "a virtual group's tasks all hang",
+                                STUCK_TASK,
+                                s -> submit(
+                                        s.pool().group("calls", GroupBuilder::virtualThreads), 1_000, Service::hang))
                         .showing("In group 'calls'", "At least 256 such tasks", "Service.hang"),
-                sick("virtual threads stand in line at a semaphore", RESOURCE_CONTENTION,
-                                s -> s.feed(s.pool(PoolBuilder::virtualThreads), 20, Connections.withPermit(new Semaphore(2, true), 300)))
+                sick(
+                                "virtual threads stand in line at a semaphore",
+                                RESOURCE_CONTENTION,
+                                s -> s.feed(
+                                        s.pool(PoolBuilder::virtualThreads),
+                                        20,
+                                        Connections.withPermit(new Semaphore(2, true), 300)))
                         .advising("g.limit("),
-                sick("a pool of virtual threads hangs at its maximum", ALL_THREADS_BLOCKED,
+                sick(
+                                "a pool of virtual threads hangs at its maximum",
+                                ALL_THREADS_BLOCKED,
                                 s -> s.feed(s.pool(b -> b.virtualThreads().threads(0, 5)), 20, Service::hang))
                         .with(STUCK_TASK)
                         .showing("maximum of 5"),
@@ -230,9 +286,12 @@ final class GroupPrograms {
                     TaskPool pool = s.pool(PoolBuilder::virtualThreads);
                     s.every(500, () -> submit(pool, 200, call(1_000)));
                 }),
-                healthy("a batch on a few virtual threads",
+                healthy(
+                        "a batch on a few virtual threads",
                         s -> submit(s.pool(b -> b.virtualThreads().threads(0, 4)), 5_000, call(100))),
-                healthy("a batch in a virtual group",
-                        s -> submit(s.pool().group("calls", g -> g.virtualThreads().limit(4)), 5_000, call(100))));
+                healthy(
+                        "a batch in a virtual group",
+                        s -> submit(
+                                s.pool().group("calls", g -> g.virtualThreads().limit(4)), 5_000, call(100))));
     }
 }

@@ -36,7 +36,9 @@ class GroupTaskListTest extends DiagnosisTestBase {
     }
 
     private List<ListedTask> listed(ListedTask.State state) {
-        return pool.listTasks(100).stream().filter(task -> task.state() == state).toList();
+        return pool.listTasks(100).stream()
+                .filter(task -> task.state() == state)
+                .toList();
     }
 
     @ParameterizedTest

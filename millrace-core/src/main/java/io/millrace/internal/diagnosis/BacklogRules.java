@@ -1,6 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.History.mean;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.perSecond;
@@ -15,6 +14,7 @@ import io.millrace.Priority;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.diagnosis.Draft.Role;
 import io.millrace.internal.evidence.History;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
 import java.util.ArrayList;
@@ -93,14 +93,16 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
     /** A longer queue cures bursts and only delays overload, so the advice depends on which it has been. */
     private void adviseOnFullQueue(Draft draft, boolean shedding) {
         List<Sample> span = sinceFirstRefusal();
-        
+
         if (!shedding && rise(span, Sample::at) < pool.times().steady()) {
             draft.remedy(remedies -> "If this was a burst, raise " + remedies.queueSetting("queueCapacity")
                     + " to hold it. If it lasts, a longer queue will not help: ask again in a few seconds.");
         } else if (shedding
                 || mostly(
                         span,
-                        sample -> pool.hasQueue() ? sample.workWaits() : sample.stats().busyThreads() > 0)) {
+                        sample -> pool.hasQueue()
+                                ? sample.workWaits()
+                                : sample.stats().busyThreads() > 0)) {
             draft.showingBlockedWorkers().remedy(Remedies::moreThroughput);
         } else {
             draft.remedy(remedies -> "The load comes in bursts, with time to spare between them. Raise "
@@ -289,7 +291,7 @@ record BacklogRules(PoolFacts pool, List<Draft> found) {
         }
         int width = Math.min(
                 Math.min(pool.maxThreads(), pool.now().supply().limit()),
-Math.max(pool.cores(), pool.now().supply().pool().live()));
+                Math.max(pool.cores(), pool.now().supply().pool().live()));
         long queued = pool.stats().queued();
         PoolFacts.KeyBacklog key = pool.longestKey().get();
         if (key == null || key.waiting() < Math.max(NOTABLE_BACKLOG, queued * Math.min(0.75, 1.5 / width))) {

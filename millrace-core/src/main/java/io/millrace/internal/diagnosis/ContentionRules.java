@@ -1,6 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import java.util.function.Function;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.rise;
 import static io.millrace.internal.evidence.Text.count;
@@ -18,6 +17,7 @@ import io.millrace.internal.evidence.ThreadSnapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -119,10 +119,12 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
         int past = line.busy() - line.length();
         boolean standsStill = line.standingFor() >= pool.times().trend() || pool.history().stalled;
         String lent = "the number that it lends" + holders(past);
-        Function<Remedies, String> remedy = remedies -> past == 0 && standsStill ? "No worker here holds what they wait for. Look for code that borrows and does not give back, or that"
+        Function<Remedies, String> remedy = remedies -> past == 0 && standsStill
+                ? "No worker here holds what they wait for. Look for code that borrows and does not give back, or that"
                         + " borrows a second while it holds the first. More threads will not help."
-                : "More threads will not help. Have these tasks wait without a thread: " + remedies.limitTo(pool.group(), lent)
- + ". For more throughput, hold each for less, or lend more.";
+                : "More threads will not help. Have these tasks wait without a thread: "
+                        + remedies.limitTo(pool.group(), lent)
+                        + ". For more throughput, hold each for less, or lend more.";
         return line(Kind.RESOURCE_CONTENTION, line.length(), line.busy(), what)
                 .about(line.resource().name())
                 .threads(line.shown())
@@ -133,8 +135,7 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
     private String holders(int pastTheLine) {
         int[] past = pool.history().recent(pool.times().trend()).stream()
                 .filter(sample -> sample.workers().mayBorrow() >= 2)
-                .mapToInt(sample ->
-                        sample.workers().seen() - sample.workers().mayBorrow())
+                .mapToInt(sample -> sample.workers().seen() - sample.workers().mayBorrow())
                 .sorted()
                 .toArray();
         int usual = past.length > 2 ? past[past.length / 2] : pastTheLine;

@@ -1,10 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import java.util.EnumSet;
 import io.millrace.Diagnosis;
 import io.millrace.Finding;
 import io.millrace.Finding.Kind;
@@ -12,6 +7,7 @@ import io.millrace.PoolState;
 import io.millrace.PoolStats;
 import io.millrace.ThreadEvidence;
 import io.millrace.internal.diagnosis.Causes.Cause;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.evidence.Stacks;
@@ -24,11 +20,15 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -38,7 +38,8 @@ import java.util.stream.Collectors;
  */
 public final class Diagnoser {
     /** The kinds whose summary begins with the name of its group. */
-    private static final Set<Kind> OF_A_GROUP = EnumSet.of(Kind.GROUP_AT_LIMIT, Kind.GROUP_STARVED, Kind.PAUSED_WITH_WORK);
+    private static final Set<Kind> OF_A_GROUP =
+            EnumSet.of(Kind.GROUP_AT_LIMIT, Kind.GROUP_STARVED, Kind.PAUSED_WITH_WORK);
 
     private final Memory ofWholePool = new Memory();
 
@@ -94,7 +95,8 @@ public final class Diagnoser {
 
     /** Whether a warning is being held, which stays true to the pool only if that is diagnosed now and then. */
     public boolean holdsFindings() {
-        return ofWholePool.holdsAny() || workloads.values().stream().anyMatch(watch -> watch.memory().holdsAny());
+        return ofWholePool.holdsAny()
+                || workloads.values().stream().anyMatch(watch -> watch.memory().holdsAny());
     }
 
     private static List<Draft> applyRules(PoolFacts workload, Watch watch, Remedies remedies, Stacks stacks) {
@@ -108,10 +110,13 @@ public final class Diagnoser {
         new SlowTaskRules(workload, stacks, found).apply();
         // These two build on what the others have found.
         new GroupRules(workload, remedies, found).apply();
-        new ContentionRules(workload, stacks, watch.lines().lastSeen(workload.now().at(), workload.times()), found).apply();
+        new ContentionRules(
+                        workload, stacks, watch.lines().lastSeen(workload.now().at(), workload.times()), found)
+                .apply();
         for (Draft draft : found) {
             draft.group = workload.groupName();
-            draft.waitsForThreads = workload.usualHoldup() == Holdup.THREAD || workload.lifecycle().paused();
+            draft.waitsForThreads = workload.usualHoldup() == Holdup.THREAD
+                    || workload.lifecycle().paused();
             draft.holdsTheThreads = remedies.isAtMaximum() && Remedies.hasMostThreads(workload);
         }
         return found;
@@ -140,8 +145,8 @@ public final class Diagnoser {
         List<ThreadSnapshot> threads = new ArrayList<>(draft.threads);
         for (Draft effect : cause.effects()) {
             if (effect.kind != draft.kind) {
-effects.putIfAbsent(effect.kind, summary(effect, ages));
-}
+                effects.putIfAbsent(effect.kind, summary(effect, ages));
+            }
             threads.addAll(effect.threads);
         }
         if (threads.isEmpty() && draft.showsBlockedWorkers) {
@@ -157,7 +162,7 @@ effects.putIfAbsent(effect.kind, summary(effect, ages));
                 draft.kind,
                 poolName,
                 draft.subject.isEmpty() ? draft.group : draft.subject,
-summary(draft, ages),
+                summary(draft, ages),
                 Collections.unmodifiableMap(effects),
                 Collections.unmodifiableMap(draft.evidence),
                 List.copyOf(unseen),
@@ -166,8 +171,11 @@ summary(draft, ages),
 
     private static String summary(Draft draft, Map<Draft, Long> ages) {
         long age = ages.getOrDefault(draft, 0L);
-        return (draft.group.isEmpty() || OF_A_GROUP.contains(draft.kind) ? "" : "In group " + Text.quote(draft.group) + ": ")
- + draft.summary + (age == 0 ? "" : " That was " + Text.time(age) + " ago.");
+        return (draft.group.isEmpty() || OF_A_GROUP.contains(draft.kind)
+                        ? ""
+                        : "In group " + Text.quote(draft.group) + ": ")
+                + draft.summary
+                + (age == 0 ? "" : " That was " + Text.time(age) + " ago.");
     }
 
     private record Report(String poolName, Instant time, PoolState state, PoolStats stats, List<Finding> findings)

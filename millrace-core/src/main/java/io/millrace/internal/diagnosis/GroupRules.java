@@ -1,6 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static io.millrace.internal.evidence.History.mean;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.rise;
@@ -8,6 +7,7 @@ import static io.millrace.internal.evidence.Text.count;
 import static io.millrace.internal.evidence.Text.number;
 import static io.millrace.internal.evidence.Text.quote;
 import static io.millrace.internal.evidence.Text.time;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.millrace.Finding.Kind;
 import io.millrace.GroupConfig;
@@ -60,27 +60,36 @@ record GroupRules(PoolFacts pool, Remedies remedies, List<Draft> found) {
     }
 
     private void paused(GroupConfig group) {
-        if (pool.now().workWaits() || pool.lately(sample -> sample.stats().rejected() + sample.stats().dropped()) > 0) {
-            found.add(draft(Kind.PAUSED_WITH_WORK, "Group " + quote(group.name()) + " is paused, with " + waiting() + ".")
-                    .role(Role.BOTTLENECK)
-                    .remedy("Call resume() on the group. If its tasks are no longer wanted, call cancelWaiting()."));
+        if (pool.now().workWaits()
+                || pool.lately(sample ->
+                                sample.stats().rejected() + sample.stats().dropped())
+                        > 0) {
+            found.add(
+                    draft(Kind.PAUSED_WITH_WORK, "Group " + quote(group.name()) + " is paused, with " + waiting() + ".")
+                            .role(Role.BOTTLENECK)
+                            .remedy(
+                                    "Call resume() on the group. If its tasks are no longer wanted, call cancelWaiting()."));
         }
     }
 
     private void atLimit(GroupConfig group) {
         Holdup holdup = pool.usualHoldup();
         int limit = pool.now().supply().limit();
-        String what =
-                switch (holdup) {
-                    case RATE -> "rate of " + count(group.rateStarts().orElse(0), "start") + " in "
-                            + time(group.ratePeriod().map(NANOSECONDS::convert).orElse(0L));
-                    case TENANT_LIMIT -> "limit of " + number(group.limitPerTenant().orElse(0)) + " for each tenant";
-                    default -> (group.adaptiveMinimum().isPresent() ? "adaptive " : "") + "limit of " + number(limit);
-                };
+        String what = switch (holdup) {
+            case RATE ->
+                "rate of " + count(group.rateStarts().orElse(0), "start") + " in "
+                        + time(group.ratePeriod().map(NANOSECONDS::convert).orElse(0L));
+            case TENANT_LIMIT -> "limit of " + number(group.limitPerTenant().orElse(0)) + " for each tenant";
+            default -> (group.adaptiveMinimum().isPresent() ? "adaptive " : "") + "limit of " + number(limit);
+        };
         boolean stalled = pool.history().stalled;
         String where = holdup == Holdup.RATE ? "" : remedies.whereBlocked();
         boolean async = holdup == Holdup.LIMIT
-                && 2 * mean(pool.history().recent(pool.times().trend()), sample -> sample.stats().busyThreads()) < limit;
+                && 2
+                                * mean(
+                                        pool.history().recent(pool.times().trend()),
+                                        sample -> sample.stats().busyThreads())
+                        < limit;
         Draft draft = draft(
                         Kind.GROUP_AT_LIMIT,
                         "Group " + quote(group.name()) + " is at its " + what + ", with " + waiting() + "."
@@ -114,7 +123,8 @@ record GroupRules(PoolFacts pool, Remedies remedies, List<Draft> found) {
                 : largest.group() == null ? "Work in no group" : "Group " + quote(largest.groupName());
         found.add(draft(
                         Kind.GROUP_STARVED,
-                        "Group " + quote(group.name()) + " has " + number(pool.stats().busyThreads()) + " of the pool's "
+                        "Group " + quote(group.name()) + " has "
+                                + number(pool.stats().busyThreads()) + " of the pool's "
                                 + count(busy, "busy thread") + ", with " + waiting() + " for one. " + holder
                                 + " has most of them.")
                 .role(Role.QUEUEING)
@@ -130,9 +140,11 @@ record GroupRules(PoolFacts pool, Remedies remedies, List<Draft> found) {
         int least = suffers ? LEAST_FLOOD : BacklogRules.NOTABLE_BACKLOG;
         boolean shared = (suffers && pool.usualHoldup() == Holdup.TENANT_LIMIT)
                 || span.stream().filter(sample -> sample.supply().tenants() > 1).count() > 1;
-        boolean late = suffers || pool.stats().oldestWait().toNanos() >= pool.times().trend();
+        boolean late =
+                suffers || pool.stats().oldestWait().toNanos() >= pool.times().trend();
         // So many tenants could not all be active if one had most of the queue, and the search is spared.
-        boolean spread = pool.now().supply().tenants() > queued / 4 + pool.stats().busyThreads() + 1;
+        boolean spread =
+                pool.now().supply().tenants() > queued / 4 + pool.stats().busyThreads() + 1;
         if (!shared || !late || spread || !mostly(span, sample -> sample.stats().queued() >= least)) {
             return;
         }

@@ -1,8 +1,7 @@
 package io.millrace.internal.diagnosis;
 
-import java.util.Objects;
-import io.millrace.GroupConfig;
 import io.millrace.Finding.Kind;
+import io.millrace.GroupConfig;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.internal.evidence.PoolFacts;
@@ -10,6 +9,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +29,9 @@ final class Memory {
             Kind.SLOW_DOWNSTREAM,
             Kind.BUSY_WITHOUT_RESULT,
             Kind.TENANT_FLOODING,
-Kind.GROUP_AT_LIMIT,
-Kind.GROUP_STARVED,
-Kind.GROWING_BACKLOG,
+            Kind.GROUP_AT_LIMIT,
+            Kind.GROUP_STARVED,
+            Kind.GROWING_BACKLOG,
             Kind.STANDING_BACKLOG,
             Kind.SUBMITTERS_BLOCKED,
             Kind.STARVED_PRIORITY,
@@ -46,7 +46,7 @@ Kind.GROWING_BACKLOG,
     private final Map<Topic, Sighting> sightings = new LinkedHashMap<>();
 
     private @Nullable PoolConfig config;
-private @Nullable GroupConfig group;
+    private @Nullable GroupConfig group;
 
     private record Topic(Kind kind, String subject) {
         /** A task that goes from computing to waiting is still one finding. */
@@ -61,8 +61,8 @@ private @Nullable GroupConfig group;
     synchronized Map<Draft, Long> update(List<Draft> seen, PoolFacts pool) {
         long now = pool.now().at();
         boolean afresh = !pool.config().equals(config) || !Objects.equals(pool.group(), group) || isIdle(pool);
-config = pool.config();
-group = pool.group();
+        config = pool.config();
+        group = pool.group();
         sightings
                 .values()
                 .removeIf(known -> afresh

@@ -180,6 +180,8 @@ record OutcomeRules(PoolFacts pool, Set<Kind> foundBefore, List<Draft> found) {
                 .showingBlockedWorkers()
                 .remedy(remedies -> "What they wait for" + remedies.whereBlocked() + " has slowed: look there first."
                         + " More threads would load it further. Give the calls a time limit"
- + (pool.group() != null && pool.group().limit().isPresent() ? "." : ", and keep them from taking every thread with a group that has a limit.")));
+                        + (pool.group() != null && pool.group().limit().isPresent()
+                                ? "."
+                                : ", and keep them from taking every thread with a group that has a limit.")));
     }
 }

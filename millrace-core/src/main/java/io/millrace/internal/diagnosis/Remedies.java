@@ -1,11 +1,10 @@
 package io.millrace.internal.diagnosis;
 
-import org.jspecify.annotations.Nullable;
-import io.millrace.internal.evidence.Holdup;
-import io.millrace.GroupConfig;
 import static io.millrace.internal.evidence.History.mean;
 
+import io.millrace.GroupConfig;
 import io.millrace.Sizing;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.evidence.Stacks;
@@ -19,11 +18,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The advice that several rules share, and the names of settings as this pool's user would write them. */
 final class Remedies {
     private static final int WORKERS_SHOWN = 8;
-private static final String CPUS_ARE_FULL = "The CPUs are in full use, so more threads will not help. Make the tasks cheaper, add cores, or submit less.";
+    private static final String CPUS_ARE_FULL =
+            "The CPUs are in full use, so more threads will not help. Make the tasks cheaper, add cores, or submit less.";
 
     private final PoolFacts pool;
     private final Stacks stacks;
@@ -125,12 +126,12 @@ private static final String CPUS_ARE_FULL = "The CPUs are in full use, so more t
 
     boolean growsOnlyForALongQueue() {
         Sizing.Kind kind = pool.config().sizing().kind();
-        return !pool.config().virtualThreads() && (kind == Sizing.Kind.WHEN_QUEUE_FULL || kind == Sizing.Kind.WATERMARKS);
+        return !pool.config().virtualThreads()
+                && (kind == Sizing.Kind.WHEN_QUEUE_FULL || kind == Sizing.Kind.WATERMARKS);
     }
 
     boolean isAtMaximum() {
-        return span.stream()
-                .anyMatch(sample -> sample.supply().pool().live() >= pool.maxThreads());
+        return span.stream().anyMatch(sample -> sample.supply().pool().live() >= pool.maxThreads());
     }
 
     /** What limits a pool that has more work than it can do, and how to lift that limit. */
@@ -165,7 +166,9 @@ private static final String CPUS_ARE_FULL = "The CPUs are in full use, so more t
     PoolFacts largestOther() {
         return workloads.stream()
                 .filter(other -> hasMostThreads(other)
-                        && (other.group() == null ? pool.group() != null : !other.groupName().equals(pool.groupName())))
+                        && (other.group() == null
+                                ? pool.group() != null
+                                : !other.groupName().equals(pool.groupName())))
                 .findFirst()
                 .orElse(null);
     }
@@ -202,11 +205,15 @@ private static final String CPUS_ARE_FULL = "The CPUs are in full use, so more t
                     + " the tasks quicker.";
         }
         if (areCpusFull()) {
-return CPUS_ARE_FULL;
-}
+            return CPUS_ARE_FULL;
+        }
         String waits = areMostlyBlocked() ? ", and its workers are blocked" + whereBlocked() : "";
-        boolean blocked = areMostlyBlocked() || mean(span, sample -> 2L * sample.supply().pool().computing()) < mean(span, sample -> sample.supply().pool().busy());
- String next = blocked ? ". If what the tasks wait for can take more, " + moreThreads() + "; if not, speed it up or submit less."
+        boolean blocked = areMostlyBlocked()
+                || mean(span, sample -> 2L * sample.supply().pool().computing())
+                        < mean(span, sample -> sample.supply().pool().busy());
+        String next = blocked
+                ? ". If what the tasks wait for can take more, " + moreThreads()
+                        + "; if not, speed it up or submit less."
                 : ". To use more cores, " + moreThreads() + ".";
         if (isAtMaximum()) {
             return "The pool is at its maximum of " + Text.count(pool.maxThreads(), "thread") + waits + next;

@@ -1,12 +1,12 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.Text.count;
 import static io.millrace.internal.evidence.Text.quote;
 import static io.millrace.internal.evidence.Text.time;
 
 import io.millrace.Finding.Kind;
 import io.millrace.internal.diagnosis.Draft.Role;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Stacks;
 import io.millrace.internal.evidence.ThreadFacts;
@@ -38,8 +38,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         int rivals = pool.now().holdup() == Holdup.THREAD && !pool.config().virtualThreads()
                 ? pool.now().supply().pool().busy()
                 : pool.busyWorkers().size();
-        return 2 * workers.size() >= rivals
-                || 2 * behindKeys > pool.stats().queued();
+        return 2 * workers.size() >= rivals || 2 * behindKeys > pool.stats().queued();
     }
 
     private List<ThreadFacts> longestFirst(Predicate<ThreadFacts> test) {
@@ -118,7 +117,10 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                         first.isMostlyBlocked() ? Kind.STUCK_TASK : Kind.SLOW_TASK,
                         "Task " + quote(name) + " has run for " + time(first.runningNanos()) + ", and "
                                 + shown.doing() + where + "."
-                                + (alike.size() > 1 ? (allAreSeen() ? " " : " At least ") + alike.size() + " such tasks are past the threshold." : "")
+                                + (alike.size() > 1
+                                        ? (allAreSeen() ? " " : " At least ") + alike.size()
+                                                + " such tasks are past the threshold."
+                                        : "")
                                 + (behindKeys > 0 ? " Its key holds back " + count(behindKeys, "task") + "." : ""))
                 .about(name)
                 .roleIf(holdsUp, Role.BOTTLENECK)

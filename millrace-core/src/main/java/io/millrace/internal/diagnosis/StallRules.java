@@ -1,6 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.History.mostly;
 import static io.millrace.internal.evidence.History.rise;
 import static io.millrace.internal.evidence.Text.count;
@@ -9,6 +8,7 @@ import static io.millrace.internal.evidence.Text.time;
 
 import io.millrace.Finding.Kind;
 import io.millrace.internal.diagnosis.Draft.Role;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.evidence.Stacks;
@@ -81,20 +81,22 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .role(Role.BOTTLENECK)
                 .role(Role.SLOWS_TASKS)
                 .figure("threads", pool.now().supply().pool().live())
-.figure("maxThreads", pool.maxThreads())
+                .figure("maxThreads", pool.maxThreads())
                 .figure("queued", queued)
                 .figure("waitingSubmitters", submitters)
                 .time("stalledFor", stalledFor)
                 .threads(stacks.withOwners(workers()))
-.accountingFor(workers())
+                .accountingFor(workers())
                 .remedy(remedy));
     }
 
     private Function<Remedies, String> remedy() {
-List<ThreadFacts> workers = workers();
+        List<ThreadFacts> workers = workers();
         for (Kind kind : CAUSES) {
             for (Draft cause : found) {
-                if (cause.kind == kind && cause.is(Role.BOTTLENECK) && (cause.group.isEmpty() || cause.holdsTheThreads)) {
+                if (cause.kind == kind
+                        && cause.is(Role.BOTTLENECK)
+                        && (cause.group.isEmpty() || cause.holdsTheThreads)) {
                     return cause.remedy;
                 }
             }
@@ -126,9 +128,8 @@ List<ThreadFacts> workers = workers();
     private boolean busyWithoutResult() {
         List<Sample> span = pool.history().covering(pool.times().window());
         int cpus = Math.min(pool.cores(), pool.maxThreads());
-        List<ThreadFacts> computing = workers().stream()
-                .filter(worker -> !worker.isMostlyBlocked())
-                .toList();
+        List<ThreadFacts> computing =
+                workers().stream().filter(worker -> !worker.isMostlyBlocked()).toList();
         if (computing.isEmpty() || !mostly(span, sample -> sample.computing() >= cpus)) {
             return false;
         }

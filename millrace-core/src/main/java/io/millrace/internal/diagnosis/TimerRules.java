@@ -1,12 +1,12 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
 import static io.millrace.internal.evidence.Text.quote;
 import static io.millrace.internal.evidence.Text.time;
 
 import io.millrace.Finding.Kind;
 import io.millrace.PoolState;
 import io.millrace.internal.diagnosis.Draft.Role;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
 import java.util.List;

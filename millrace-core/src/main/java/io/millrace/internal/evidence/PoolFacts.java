@@ -1,13 +1,13 @@
 package io.millrace.internal.evidence;
 
-import java.util.EnumMap;
-import java.util.Map;
 import io.millrace.GroupConfig;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.PoolStats;
 import java.time.Instant;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -23,15 +23,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record PoolFacts(
         PoolConfig config,
-@Nullable GroupConfig group,
-Instant time,
+        @Nullable GroupConfig group,
+        Instant time,
         int cores,
         Thresholds times,
         Lifecycle lifecycle,
         History history,
         ThreadSource threads,
         Supplier<@Nullable KeyBacklog> longestKey,
-Supplier<@Nullable KeyBacklog> largestTenant,
+        Supplier<@Nullable KeyBacklog> largestTenant,
         List<DeadSchedule> deadSchedules,
         Namesakes namesakes) {
 

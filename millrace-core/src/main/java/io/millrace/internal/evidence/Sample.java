@@ -41,7 +41,6 @@ public record Sample(
      */
     public record PoolThreads(int max, int live, int busy, int computing) {}
 
-
     /**
      * One priority's waiting tasks.
      *
@@ -51,10 +50,15 @@ public record Sample(
      * @param waitingSubmitters the threads that wait for room
      */
     public record Queue(long fromOutside, long taken, long behindKeys, int waitingSubmitters, long oldestWaitNanos) {
- public Queue plus(Queue other) {
- return new Queue(fromOutside + other.fromOutside, taken + other.taken, behindKeys + other.behindKeys, waitingSubmitters + other.waitingSubmitters, Math.max(oldestWaitNanos, other.oldestWaitNanos));
- }
- }
+        public Queue plus(Queue other) {
+            return new Queue(
+                    fromOutside + other.fromOutside,
+                    taken + other.taken,
+                    behindKeys + other.behindKeys,
+                    waitingSubmitters + other.waitingSubmitters,
+                    Math.max(oldestWaitNanos, other.oldestWaitNanos));
+        }
+    }
 
     /**
      * What the busy workers wait for, from a {@link RunTracker}.
@@ -91,10 +95,10 @@ public record Sample(
     }
 
     public Holdup holdup() {
- return supply.holdup();
-}
+        return supply.holdup();
+    }
 
-public long behindKeys() {
+    public long behindKeys() {
         return queues.stream().mapToLong(Queue::behindKeys).sum();
     }
 

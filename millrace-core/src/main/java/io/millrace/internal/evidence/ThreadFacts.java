@@ -31,8 +31,8 @@ public record ThreadFacts(
     public record Task(
             @Nullable String name,
             boolean longLived,
-boolean virtual,
-long runningNanos,
+            boolean virtual,
+            long runningNanos,
             boolean mostlyBlocked,
             boolean hasSubmitted,
             @Nullable HeldKey key) {}
@@ -55,10 +55,10 @@ long runningNanos,
     }
 
     public boolean isVirtual() {
-return task != null && task.virtual();
-}
+        return task != null && task.virtual();
+    }
 
-public boolean isLongLived() {
+    public boolean isLongLived() {
         return task != null && task.longLived();
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.internal.gate;
 
-import java.util.Objects;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.queue.Lane.Answer;
@@ -19,6 +18,7 @@ import io.millrace.internal.worker.WorkerSet;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;

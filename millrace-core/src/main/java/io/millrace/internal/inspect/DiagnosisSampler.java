@@ -1,6 +1,5 @@
 package io.millrace.internal.inspect;
 
-import io.millrace.internal.group.GroupSettings;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Diagnosis;
@@ -24,6 +23,7 @@ import io.millrace.internal.evidence.Thresholds;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.Keys;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.GroupSettings;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.time.Timers;
@@ -199,7 +199,11 @@ public final class DiagnosisSampler {
 
     /** With no look at a workload, those of the whole pool. */
     private PoolFacts facts(
-            @Nullable Look look, Thresholds times, PoolFacts.Lifecycle lifecycle, History history, ThreadSource threads) {
+            @Nullable Look look,
+            Thresholds times,
+            PoolFacts.Lifecycle lifecycle,
+            History history,
+            ThreadSource threads) {
         GroupConfig config = look == null ? null : look.workload().config();
         Group group = look == null ? null : look.group();
         return new PoolFacts(
@@ -224,7 +228,8 @@ public final class DiagnosisSampler {
                     Sample sample = requireNonNull(workload.last);
                     Map<RunningTask, RunTracker.Run> runs = workload.runs.runs();
                     Map<RunningTask, Activity> doing = workload.activities;
-                    return new Look(workload, workload.group, sample, () -> new ThreadInspector(runs, doing, sample.at()));
+                    return new Look(
+                            workload, workload.group, sample, () -> new ThreadInspector(runs, doing, sample.at()));
                 })
                 .toList();
     }
@@ -273,8 +278,10 @@ public final class DiagnosisSampler {
         PoolStats stats = statsReader.read(activities);
         boolean virtual = context.settings().config.virtualThreads();
         Sample.PoolThreads threads = new Sample.PoolThreads(
- virtual && !context.settings().config.maxThreadsChosen() ? GroupSettings.MOST_VIRTUAL_THREADS : context.settings().maxThreads,
- virtual ? stats.threads() : statsReader.countWorkers(),
+                virtual && !context.settings().config.maxThreadsChosen()
+                        ? GroupSettings.MOST_VIRTUAL_THREADS
+                        : context.settings().maxThreads,
+                virtual ? stats.threads() : statsReader.countWorkers(),
                 virtual ? stats.busyThreads() : activities.size(),
                 stats.busyThreads() - stats.blockedThreads());
         Holdup holdup = Holdup.NONE;
@@ -283,7 +290,9 @@ public final class DiagnosisSampler {
             Holdup its = workload.sample(now, own, threads).holdup();
             // What waits for its group's limit, or for the group's own virtual threads, is no stall of the pool.
             boolean sharesThreads = virtual || workload.declared == null || !workload.declared.virtual;
-            if (its == Holdup.THREAD ? sharesThreads : its == Holdup.KEY && holdup == Holdup.NONE && workload == ungrouped) {
+            if (its == Holdup.THREAD
+                    ? sharesThreads
+                    : its == Holdup.KEY && holdup == Holdup.NONE && workload == ungrouped) {
                 holdup = its;
             }
         }
@@ -292,8 +301,6 @@ public final class DiagnosisSampler {
         recorder.noteProgress(sample, holdup != Holdup.NONE || shutdownWaits);
         return sample;
     }
-
-    
 
     /** What only the rules about one workload read is left as it is for the tasks in no group. */
     private Sample whole(PoolStats stats, boolean virtual, Sample.Supply supply) {
@@ -330,7 +337,9 @@ public final class DiagnosisSampler {
     }
 
     private static PoolFacts.@Nullable KeyBacklog largestTenant(Group group) {
-        return group.largestTenant()
+        return group.queue
+                .sorter
+                .largestTenant()
                 .map(tenant -> new PoolFacts.KeyBacklog(tenant.getKey().toString(), tenant.getValue()))
                 .orElse(null);
     }

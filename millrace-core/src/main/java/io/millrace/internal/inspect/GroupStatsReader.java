@@ -1,11 +1,11 @@
 package io.millrace.internal.inspect;
 
-import io.millrace.internal.evidence.Activity;
-import java.util.ArrayList;
 import io.millrace.PoolStats;
+import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.time.Timers;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -16,12 +16,12 @@ public final class GroupStatsReader {
 
     private final Group group;
     private final Timers timers;
-private final StatsReader pool;
+    private final StatsReader pool;
     private long accepted;
 
     public GroupStatsReader(Group group, Timers timers, StatsReader pool) {
-this.group = group;
-this.pool = pool;
+        this.group = group;
+        this.pool = pool;
         this.timers = timers;
     }
 

@@ -115,7 +115,8 @@ sealed interface RunningTask {
             Object blocker = LockSupport.getBlocker(thread);
             return state == Thread.State.RUNNABLE || state == Thread.State.NEW || state == Thread.State.TERMINATED
                     ? Activity.COMPUTING
-                    : Activity.of(state, blocker == null ? null : blocker.getClass().getName());
+                    : Activity.of(
+                            state, blocker == null ? null : blocker.getClass().getName());
         }
 
         @Override
@@ -126,7 +127,7 @@ sealed interface RunningTask {
                     job == null ? null : job.origin.options.name,
                     isLongLived(),
                     true,
-                    Math.max(now - run.since(), permit.runningNanos(now)),
+                    now - run.since(),
                     run.mostlyBlocked(),
                     false,
                     key == null ? null : new ThreadFacts.HeldKey(key::describeKey, key.size() - 1L, false));

@@ -66,9 +66,17 @@ record RunningTasks(Groups groups, TaskStore stores, DiagnosisSampler sampler) {
             }
         });
         for (Group group : groups.all()) {
-            for (OnVirtualThread task : group.virtual ? VirtualSample.oldest(group, limit) : List.<OnVirtualThread>of()) {
-                RunTracker.Run run = followed.get(task);
-                runs.add(new Run(task, 0, Math.max(run == null ? 0 : now - run.since(), task.permit().runningNanos(now))));
+            if (group.virtual) {
+                List<OnVirtualThread> tasks = VirtualSample.oldest(group, limit, any -> true);
+                // One that is not followed has run at least as long as any that began after it.
+                long[] nanos = new long[tasks.size() + 1];
+                for (int i = tasks.size() - 1; i >= 0; i--) {
+                    RunTracker.Run run = followed.get(tasks.get(i));
+                    nanos[i] = Math.max(nanos[i + 1], run == null ? 0 : now - run.since());
+                }
+                for (int i = 0; i < tasks.size(); i++) {
+                    runs.add(new Run(tasks.get(i), 0, nanos[i]));
+                }
             }
         }
         return runs.stream()
@@ -113,7 +121,9 @@ record RunningTasks(Groups groups, TaskStore stores, DiagnosisSampler sampler) {
     }
 
     private static Priority priorityOfBare(RunningTask task) {
-        return task instanceof OnWorker on ? on.worker().picker.lastPriority() : ((OnVirtualThread) task).permit().priority();
+        return task instanceof OnWorker on
+                ? on.worker().picker.lastPriority()
+                : ((OnVirtualThread) task).permit().priority();
     }
 
     /** For a task with no open future. */

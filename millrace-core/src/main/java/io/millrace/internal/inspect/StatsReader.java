@@ -1,6 +1,5 @@
 package io.millrace.internal.inspect;
 
-import java.util.ArrayList;
 import io.millrace.PoolStats;
 import io.millrace.TaskGroup;
 import io.millrace.internal.evidence.Activity;
@@ -13,6 +12,7 @@ import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.RunQueues;
 import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -95,7 +95,8 @@ public final class StatsReader {
                         peak,
                         workers.tasks().steals(),
                         workers.starts(),
-                        workers.startFailures()), List.of(stores));
+                        workers.startFailures()),
+                List.of(stores));
     }
 
     /** The figures of one workload's tasks alone. */

@@ -1,9 +1,8 @@
 package io.millrace.internal.inspect;
 
 import io.millrace.PoolStats;
-import io.millrace.internal.evidence.Activity;
-import java.util.Collection;
 import io.millrace.Priority;
+import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
@@ -12,6 +11,7 @@ import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.WorkerCounters;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -82,7 +82,11 @@ final class TaskCounts {
                 threads.busy(),
                 threads.blocked(),
                 threads.peak(),
-                Stream.of(Priority.values()).map(priority -> waiting.stream().mapToLong(store -> store.countQueued(priority)).sum()).toList(),
+                Stream.of(Priority.values())
+                        .map(priority -> waiting.stream()
+                                .mapToLong(store -> store.countQueued(priority))
+                                .sum())
+                        .toList(),
                 Duration.ofNanos(oldest),
                 pendingTimers,
                 refused,

@@ -1,26 +1,25 @@
 package io.millrace.internal.inspect;
 
-import io.millrace.internal.group.Group;
 import io.millrace.Priority;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.GroupCancellations;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Origin;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Worker;
-import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** A way back to a listed task, which keeps none of the user's objects alive. Equal handles stand for the same task. */
 sealed interface TaskHandle {
     /** Whether it could be cancelled when it was listed. */
     default boolean isCancellable() {
-return true;
-}
+        return true;
+    }
 
     /** Returns whether this call cancelled or interrupted the task. It runs the callbacks of the task's future. */
     boolean cancel();
@@ -52,12 +51,10 @@ return true;
             }
             return cancelled;
         }
-
     }
 
     /** The task that a worker began after finishing so many others, and that has no open future. */
     record OnWorker(Worker worker, long finished) implements TaskHandle {
-        
 
         @Override
         public boolean cancel() {
@@ -67,7 +64,6 @@ return true;
 
     /** A bare task in a main lane. It is given a job, so that it can lose the race to start as other tasks do. */
     record InLane(LevelQueue level, long index, Function<Priority, Origin> origins) implements TaskHandle {
-        
 
         @Override
         public boolean cancel() {
@@ -122,11 +118,12 @@ return true;
      * A bare task in a group's queue, where it has no fixed place. Submissions of one object cannot be told apart, so the
      * oldest of them is cancelled.
      */
-    record InGroup(Group group, Priority priority, WeakIdentity<Runnable> reference, int ordinal) implements TaskHandle {
+    record InGroup(Group group, Priority priority, WeakIdentity<Runnable> reference, int ordinal)
+            implements TaskHandle {
         @Override
         public boolean cancel() {
             Runnable task = reference.get();
-            return task != null && group.cancelBare(priority, task);
+            return task != null && GroupCancellations.cancelBare(group, priority, task);
         }
     }
 

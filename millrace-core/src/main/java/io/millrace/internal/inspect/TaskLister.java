@@ -1,41 +1,32 @@
 package io.millrace.internal.inspect;
 
-import java.util.function.BiPredicate;
-import java.util.IdentityHashMap;
-import io.millrace.internal.group.Groups;
-import io.millrace.internal.group.Group;
 import io.millrace.ListedTask;
 import io.millrace.ListedTask.State;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Tasks;
-import io.millrace.internal.evidence.RunTracker;
 import io.millrace.internal.evidence.Text;
-import io.millrace.internal.evidence.ThreadSnapshot;
-import io.millrace.internal.support.RunState;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Origin;
-import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.time.Timer;
 import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.RunQueues;
-import io.millrace.internal.worker.Worker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,15 +37,16 @@ public final class TaskLister {
     private final PoolContext context;
     private final RunQueues queues;
     private final Groups groups;
-private final Timers timers;
+    private final Timers timers;
     private final TaskStore stores;
     private final RunningTasks running;
     private final Function<Priority, Origin> bareOrigins;
     private final TaskIds ids = new TaskIds();
 
-    private record Candidate(TaskStore.Waiting task, @Nullable Group group, int order) {}
+    private record Candidate(
+            TaskStore.Waiting task, @Nullable Group group, int order) {}
 
-private record Listed(
+    private record Listed(
             long id,
             State state,
             String poolName,
@@ -80,14 +72,16 @@ private record Listed(
     }
 
     /**
- * Makes a lister.
- *
- * @param stores where tasks wait, other than the timers and the groups
- * @param bareOrigins gives the origin of a task that was queued with no job
- */
+     * Makes a lister.
+     *
+     * @param stores where tasks wait, other than the timers and the groups
+     * @param bareOrigins gives the origin of a task that was queued with no job
+     */
     public TaskLister(
             PoolContext context,
-            RunQueues queues, Groups groups, Timers timers,
+            RunQueues queues,
+            Groups groups,
+            Timers timers,
             TaskStore stores,
             DiagnosisSampler sampler,
             Function<Priority, Origin> bareOrigins) {
@@ -96,7 +90,7 @@ private record Listed(
         this.timers = timers;
         this.stores = stores;
         this.groups = groups;
-running = new RunningTasks(groups, stores, sampler);
+        running = new RunningTasks(groups, stores, sampler);
         this.bareOrigins = bareOrigins;
     }
 
@@ -134,7 +128,8 @@ running = new RunningTasks(groups, stores, sampler);
                 context.name,
                 task.name(),
                 task.priority(),
-                Optional.ofNullable(task.group()), scheduled ? Duration.ZERO : time,
+                Optional.ofNullable(task.group()),
+                scheduled ? Duration.ZERO : time,
                 scheduled ? time : Duration.ZERO,
                 Optional.ofNullable(task.timer())
                         .map(Timer::periodNanos)
@@ -168,14 +163,14 @@ running = new RunningTasks(groups, stores, sampler);
             group.queue.forEachWaiting(now, task -> visitor.test(task, group));
         }
         stores.forEachWaiting(now, task -> visitor.test(task, null));
-        Map<Object, Integer> copies = new IdentityHashMap<>();
+        IdentityHashMap<Object, Integer> copies = new IdentityHashMap<>();
         return youngestFirst.stream()
                 .sorted(oldestFirst)
                 .map(candidate -> waiting(candidate.task(), candidate.group(), copies))
                 .toList();
     }
 
-    private SeenTask waiting(TaskStore.Waiting task, @Nullable Group group, Map<Object, Integer> copies) {
+    private SeenTask waiting(TaskStore.Waiting task, @Nullable Group group, IdentityHashMap<Object, Integer> copies) {
         Object entry = task.entry();
         if (entry instanceof Job<?> job) {
             return SeenTask.of(job, State.WAITING, task.nanos());
@@ -207,7 +202,8 @@ running = new RunningTasks(groups, stores, sampler);
                 State.SCHEDULED,
                 timer.taskName(),
                 timer.origin().options.priority,
-                timer.origin().groupName(), timer.getDelay(TimeUnit.NANOSECONDS),
+                timer.origin().groupName(),
+                timer.getDelay(TimeUnit.NANOSECONDS),
                 timer,
                 null);
     }

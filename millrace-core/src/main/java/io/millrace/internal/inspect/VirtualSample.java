@@ -4,42 +4,87 @@ import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.inspect.RunningTask.OnVirtualThread;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The longest-running of a group's virtual threads. There can be 100,000, so diagnosis follows only these; a task that is
- * stuck comes to be among them.
+ * stuck comes to be among them. Not thread-safe.
  *
- * @param weight how many of the group's tasks each stands for
+ * <p>As a rule they are the holders of the oldest permits. But under a backlog a permit passes from task to task, and
+ * long-lived tasks keep theirs. Only then are all the permits searched, the less often the more there are.
  */
-record VirtualSample(List<OnVirtualThread> tasks, double weight) {
+final class VirtualSample {
     private static final int SIZE = 256;
 
-    /** Long-lived tasks are the oldest of all, and up to so many are passed over to get at the others. */
-    private static final int MOST_PASSED_OVER = 16 * SIZE;
+    /** A few hundred times what it costs to look at a permit. */
+    private static final long PAUSE_PER_PERMIT_NANOS = 10_000;
 
-    static VirtualSample of(Group group) {
+    /** The JDK numbers threads as it makes them. */
+    @SuppressWarnings("deprecation") // threadId() needs JDK 19.
+    private static final Comparator<OnVirtualThread> OLDEST_FIRST =
+            Comparator.comparingLong(task -> task.thread().getId());
+
+    private List<OnVirtualThread> tasks = List.of();
+    private double weight = 1;
+    private long nextSearchAt = System.nanoTime();
+
+    /** Keeps those that still run, and adds others up to its size. */
+    List<OnVirtualThread> update(Group group, long now) {
         int all = group.countPermits();
-        List<OnVirtualThread> tasks = oldest(group, SIZE);
-        if (all <= SIZE) {
-            return new VirtualSample(tasks, 1);
-        }
-        if (tasks.stream().filter(RunningTask::isLongLived).count() > SIZE / 2) {
-            List<OnVirtualThread> more = oldest(group, MOST_PASSED_OVER);
-            tasks = more.stream().filter(task -> !task.isLongLived()).limit(SIZE).toList();
-            all -= (int) more.stream().filter(RunningTask::isLongLived).count();
-        }
-        return new VirtualSample(tasks, Math.max(1, all / (double) SIZE));
-    }
-
-    static List<OnVirtualThread> oldest(Group group, int most) {
-        List<OnVirtualThread> tasks = new ArrayList<>();
-        for (Permit permit : group.oldestPermits(most)) {
+        List<OnVirtualThread> first = new ArrayList<>();
+        for (Permit permit : group.permits(SIZE)) {
             Thread thread = permit.thread();
             if (thread != null) {
-                tasks.add(new OnVirtualThread(thread, permit));
+                first.add(new OnVirtualThread(thread, permit));
             }
         }
+        weight = Math.max(1, all / (double) SIZE);
+        if (all <= SIZE) {
+            tasks = first;
+            return tasks;
+        }
+        Predicate<OnVirtualThread> mayBeStuck = task -> task.finished() == 0 && !task.isLongLived();
+        boolean mayHideOne = group.queue.holdsTasks() || first.stream().anyMatch(RunningTask::isLongLived);
+        if (mayHideOne && now - nextSearchAt >= 0) {
+            tasks = oldest(group, SIZE, mayBeStuck);
+            nextSearchAt = now + all * PAUSE_PER_PERMIT_NANOS;
+        }
+        Set<OnVirtualThread> candidates = new LinkedHashSet<>(tasks);
+        candidates.addAll(first);
+        tasks = candidates.stream()
+                .filter(mayBeStuck)
+                .sorted(OLDEST_FIRST)
+                .limit(SIZE)
+                .toList();
+        weight = tasks.size() < SIZE / 2 ? 1 : weight; // The rest are long-lived, or open stages.
         return tasks;
+    }
+
+    /** How many of the group's tasks each stands for. */
+    double weight() {
+        return weight;
+    }
+
+    /** Searches all of a group's tasks for the oldest that pass the test. */
+    static List<OnVirtualThread> oldest(Group group, int most, Predicate<OnVirtualThread> test) {
+        PriorityQueue<OnVirtualThread> youngestFirst = new PriorityQueue<>(OLDEST_FIRST.reversed());
+        for (Permit permit : group.permits(Integer.MAX_VALUE)) {
+            Thread thread = permit.thread();
+            OnVirtualThread task = thread == null ? null : new OnVirtualThread(thread, permit);
+            if (task != null
+                    && (youngestFirst.size() < most || OLDEST_FIRST.compare(task, youngestFirst.element()) < 0)
+                    && test.test(task)) {
+                youngestFirst.add(task);
+                if (youngestFirst.size() > most) {
+                    youngestFirst.remove();
+                }
+            }
+        }
+        return youngestFirst.stream().sorted(OLDEST_FIRST).toList();
     }
 }

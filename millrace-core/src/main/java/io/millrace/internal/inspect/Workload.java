@@ -53,6 +53,7 @@ final class Workload {
     private final RunQueues queues;
     private final Timers timers;
     private Sample.Workers workers = new Sample.Workers(0, 0, 0, 0, 0);
+    private final VirtualSample virtual = new VirtualSample();
     private long submissions;
 
     Workload(@Nullable Group declared, PoolContext context, RunQueues queues, Timers timers) {
@@ -90,9 +91,8 @@ final class Workload {
         Map<RunningTask, Activity> all = new LinkedHashMap<>(onWorkers);
         double weight = 1;
         if (group != null && group.virtual) {
-            VirtualSample sample = VirtualSample.of(group);
-            sample.tasks().forEach(task -> all.put(task, task.activity()));
-            weight = sample.weight();
+            virtual.update(group, now).forEach(task -> all.put(task, task.activity()));
+            weight = virtual.weight();
         }
         Map<RunningTask, RunTracker.Reading> readings = new HashMap<>();
         all.forEach((task, activity) ->
@@ -109,7 +109,7 @@ final class Workload {
     }
 
     Sample sample(long now, PoolStats stats, Sample.PoolThreads pool) {
-        int tenants = group == null ? 0 : group.countTenants();
+        int tenants = group == null ? 0 : group.queue.sorter.countTenants();
         List<Sample.Queue> levels = new ArrayList<>();
         long timersLeft = 0;
         long timerWait = 0;
@@ -129,8 +129,12 @@ final class Workload {
             }
         }
         Sample.Failures failures = (declared == null ? context.failures.recent : declared.recentFailures).read();
-        long finished = stats.completed() + stats.failed() + stats.cancelled() + stats.expired()
-                - failures.expired().total() - cancelledTimers;
+        long finished = stats.completed()
+                + stats.failed()
+                + stats.cancelled()
+                + stats.expired()
+                - failures.expired().total()
+                - cancelledTimers;
         Sample sample = new Sample(
                 now,
                 stats,

@@ -102,7 +102,8 @@ final class Engine implements RunState.Progress, Wakeups {
         waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
-        lister = new TaskLister(context, queues, groups, timers, new TaskStores(keys, queues, openCalls), sampler, pool::withPriority);
+        lister = new TaskLister(
+                context, queues, groups, timers, new TaskStores(keys, queues, openCalls), sampler, pool::withPriority);
     }
 
     // These two are made after the parts that call on them.

@@ -1,6 +1,5 @@
 package io.millrace.internal.diagnosis;
 
-import io.millrace.internal.evidence.Holdup;
 import io.millrace.Finding;
 import io.millrace.Finding.Kind;
 import io.millrace.PoolConfig;
@@ -10,6 +9,7 @@ import io.millrace.Priority;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.evidence.Activity;
+import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Recorder;
 import io.millrace.internal.evidence.Sample;
@@ -93,15 +93,20 @@ final class MadeUpPool implements ThreadSource {
             }
         }
         next = tick;
-        PoolFacts facts = new PoolFacts(config, null,
-                        Instant.EPOCH,
-                        4,
-                        TIMES,
-                        new PoolFacts.Lifecycle(PoolState.RUNNING, false, 0, Long.MAX_VALUE),
-                        recorder.history(sample(tick), TIMES),
-                        this,
-                        () -> null, () -> null, List.of(), namesakes);
-return diagnoser.diagnose(facts, List.of(facts)).findings();
+        PoolFacts facts = new PoolFacts(
+                config,
+                null,
+                Instant.EPOCH,
+                4,
+                TIMES,
+                new PoolFacts.Lifecycle(PoolState.RUNNING, false, 0, Long.MAX_VALUE),
+                recorder.history(sample(tick), TIMES),
+                this,
+                () -> null,
+                () -> null,
+                List.of(),
+                namesakes);
+        return diagnoser.diagnose(facts, List.of(facts)).findings();
     }
 
     private Sample sample(int tick) {
@@ -131,14 +136,19 @@ return diagnoser.diagnose(facts, List.of(facts)).findings();
                 ended,
                 List.of(empty, normal, empty),
                 Map.of(Reason.QUEUE_FULL, refused.applyAsLong(tick)),
-                new Sample.Workers((int) threads,
+                new Sample.Workers(
+                        (int) threads,
                         (int) atLocks.applyAsLong(tick),
                         (int) borrowers.applyAsLong(tick),
                         2L * tick,
                         blockedNanos.applyAsLong(tick)),
                 new Sample.Failures(new Sample.Count(failed.applyAsLong(tick), null), none, none),
                 new Sample.Timers(0, timerWait.applyAsLong(tick), overrun.apply(tick)),
-new Sample.Supply(waiting > 0 || normal.waitingSubmitters() > 0 ? Holdup.THREAD : Holdup.NONE, Integer.MAX_VALUE, 0, new Sample.PoolThreads(config.maxThreads(), (int) threads, (int) threads, 0)));
+                new Sample.Supply(
+                        waiting > 0 || normal.waitingSubmitters() > 0 ? Holdup.THREAD : Holdup.NONE,
+                        Integer.MAX_VALUE,
+                        0,
+                        new Sample.PoolThreads(config.maxThreads(), (int) threads, (int) threads, 0)));
     }
 
     @Override
