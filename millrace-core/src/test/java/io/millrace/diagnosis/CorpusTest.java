@@ -12,6 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -29,7 +32,16 @@ class CorpusTest {
     /** A remedy is hedged until the trouble has shown whether it lasts. */
     private static final int SETTLING_SECONDS = 6;
 
+    private static final int LEAST_LOOKS = 4;
     private static final Duration STEADY_FOR = Duration.ofSeconds(5);
+
+    /**
+     * A finding's stacks stop the JVM, and on a busy machine for long. So many programs would keep it stopped most of the
+     * time, and all be sick. They take turns, and the JVM runs for longer than it stood.
+     */
+    private static final Lock LOOKING = new ReentrantLock(true);
+
+    private static final int PAUSE_TO_LOOK_RATIO = 2;
 
     @TestFactory
     Stream<DynamicTest> eachProgramGetsItsFinding() {
@@ -63,7 +75,17 @@ class CorpusTest {
 
     private static Diagnosis look(Service service) throws InterruptedException {
         Thread.sleep(LOOK_EVERY_MILLIS);
-        return service.diagnosed().diagnose();
+        LOOKING.lock();
+        try {
+            long began = System.nanoTime();
+            Diagnosis diagnosis = service.diagnosed().diagnose();
+            if (!diagnosis.isHealthy()) {
+                LockSupport.parkNanos(PAUSE_TO_LOOK_RATIO * (System.nanoTime() - began));
+            }
+            return diagnosis;
+        } finally {
+            LOOKING.unlock();
+        }
     }
 
     /** Lesser signs may come first, but none may be worse than the truth. */
@@ -92,6 +114,7 @@ class CorpusTest {
         StringBuilder shown = new StringBuilder();
         StringBuilder advised = new StringBuilder();
         long began = System.nanoTime();
+        int looks = 0;
         do {
             Diagnosis diagnosis = look(service);
             assertThat(diagnosis.findings())
@@ -106,7 +129,7 @@ class CorpusTest {
             // A stack is that of a moment, and now and then shows a worker between two tasks.
             shown.append(finding.toString().replace(finding.remedy(), ""));
             advised.append(finding.remedy());
-        } while (System.nanoTime() - began < STEADY_FOR.toNanos());
+        } while (++looks < LEAST_LOOKS || System.nanoTime() - began < STEADY_FOR.toNanos());
         program.shows().forEach(text -> assertThat(shown).as(program.name()).contains(text));
         program.advises().forEach(text -> assertThat(advised).as(program.name()).contains(text));
     }

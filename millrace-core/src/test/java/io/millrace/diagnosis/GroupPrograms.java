@@ -52,7 +52,7 @@ final class GroupPrograms {
                 sick("a group's limit is too low", GROUP_AT_LIMIT, s -> {
                             TaskPool pool = s.pool();
                             s.feed(pool.group("db", g -> g.limit(2)), 20, GroupPrograms::query);
-                            s.feed(pool, 100, call(50));
+                            s.serve(pool, 100, call(50));
                         })
                         .with(GROWING_BACKLOG)
                         .showing("Group 'db' is at its limit of 2", "blocked at GroupPrograms.query")
@@ -213,7 +213,7 @@ final class GroupPrograms {
                 healthy("a batch in a group, beside requests", s -> {
                     TaskPool pool = s.pool();
                     submit(pool.group("import", g -> g.limit(2)), 5_000, call(100));
-                    s.feed(pool, 50, call(50));
+                    s.serve(pool, 50, call(50));
                 }),
                 healthy("two batches share the threads", s -> {
                     TaskPool pool = s.pool(b -> b.threads(4));
@@ -235,7 +235,7 @@ final class GroupPrograms {
                 healthy("a paused group with nothing to do", s -> {
                     TaskPool pool = s.pool();
                     pool.group("mail", g -> {}).pause();
-                    s.feed(pool, 100, call(50));
+                    s.serve(pool, 100, call(50));
                 }));
     }
 
@@ -248,17 +248,17 @@ final class GroupPrograms {
                             TaskPool pool = s.pool(PoolBuilder::virtualThreads);
                             submit(pool.asLongLived(), 1_000, Service::hang);
                             submit(pool.withName("export"), 1, s.socketRead(0));
-                            s.every(1_000, () -> submit(pool, 500, call(2_000)));
+                            s.every(1_000, () -> submit(pool, 200, call(2_000)));
                         })
                         .showing("'export'", "waits for I/O", "Service.lambda$socketRead"),
                 sick("one virtual task hangs in a batch", STUCK_TASK, s -> {
                             TaskPool pool = s.pool();
                             TaskGroup calls = pool.group(
-                                    "calls", g -> g.virtualThreads().limit(600).queueCapacity(50_000));
+                                    "calls", g -> g.virtualThreads().limit(300).queueCapacity(50_000));
                             calls.pause();
-                            submit(calls, 500, call(2_000));
+                            submit(calls, 290, call(2_000));
                             submit(calls.withName("export"), 1, Service::hang);
-                            submit(calls, 30_000, call(2_000));
+                            submit(calls, 10_000, call(3_000));
                             calls.resume();
                         })
                         .showing("'export'", "Service.hang"),

@@ -30,11 +30,14 @@ final class HealthyPrograms {
     private static List<Program> services() {
         return List.of(
                 healthy("an idle pool", Service::pool),
-                healthy("a steady stream of calls", s -> s.feed(s.pool(), 20, call(150))),
-                healthy("a stream of socket reads", s -> s.feed(s.pool(), 100, s.socketRead(200))),
+                healthy("a steady stream of calls", s -> s.serve(s.pool(), 20, call(150))),
+                healthy("a stream of socket reads", s -> s.serve(s.pool(), 100, s.socketRead(200))),
                 healthy("load that rises tenfold", s -> {
                     TaskPool pool = s.pool(b -> b.sizing(Sizing.eager()));
-                    s.every(200, () -> submit(pool, s.hasRunFor(7) ? 10 : 1, call(150)));
+                    s.every(50, () -> {
+                        submit(pool, s.hasRunFor(7) ? 10 : 1, call(150));
+                        pool.awaitIdle(Waits.PATIENCE);
+                    });
                 }),
                 healthy("bursts that drain", s -> {
                     TaskPool pool = s.pool(b -> b.threads(8));
@@ -45,7 +48,7 @@ final class HealthyPrograms {
                 }),
                 healthy("one task in fifty throws", s -> {
                     AtomicInteger serial = new AtomicInteger();
-                    s.feed(s.pool(), 20, () -> {
+                    s.serve(s.pool(), 20, () -> {
                         if (serial.incrementAndGet() % 50 == 0) {
                             throw new IOException("not found");
                         }
@@ -60,10 +63,10 @@ final class HealthyPrograms {
                 }),
                 healthy(
                         "a connection pool with room to spare",
-                        s -> s.feed(s.pool(), 50, new Connections.SharedQueue(40, 60_000).query(150))),
+                        s -> s.serve(s.pool(), 50, new Connections.SharedQueue(40, 60_000).query(150))),
                 healthy(
                         "clients of an asynchronous driver",
-                        s -> s.feed(
+                        s -> s.serve(
                                 s.pool(),
                                 50,
                                 () -> new CompletableFuture<>()
@@ -72,7 +75,12 @@ final class HealthyPrograms {
                 healthy("many keys", s -> {
                     TaskPool pool = s.pool();
                     AtomicInteger serial = new AtomicInteger();
-                    s.every(20, () -> submit(pool.withKey(serial.incrementAndGet() % 50), 1, call(100)));
+                    s.every(0, () -> {
+                        for (int i = 0; i < 10; i++) {
+                            submit(pool.withKey(serial.incrementAndGet() % 50), 2, call(100));
+                        }
+                        pool.awaitIdle(Waits.PATIENCE);
+                    });
                 }),
                 healthy("a keyed task fans out without its key", s -> {
                     TaskPool pool = s.pool();
@@ -89,7 +97,7 @@ final class HealthyPrograms {
                     TaskPool pool = s.pool();
                     Semaphore messages = new Semaphore(0);
                     submit(pool.asLongLived(), 6, messages::acquire);
-                    s.feed(pool, 100, call(100));
+                    s.serve(pool, 100, call(100));
                 }),
                 healthy("a pool for each of twenty shards", s -> {
                     for (int shard = 0; shard < 20; shard++) {
@@ -127,7 +135,7 @@ final class HealthyPrograms {
                 healthy("a low-priority batch behind requests", s -> {
                     TaskPool pool = s.pool(b -> b.threads(8));
                     submit(pool.withPriority(Priority.LOW), 5_000, call(100));
-                    s.feed(pool, 100, call(100));
+                    s.serve(pool, 100, call(100));
                 }),
                 healthy("back-pressure paces one producer", s -> {
                     TaskPool pool = s.pool(b -> b.threads(4).queueCapacity(200));
@@ -142,7 +150,7 @@ final class HealthyPrograms {
 
     private static List<Program> timers() {
         return List.of(
-                healthy("timers on time", s -> s.pool().scheduleAtFixedRate(() -> {}, 0, 100, MILLISECONDS)),
+                healthy("timers on time", s -> s.pool().scheduleAtFixedRate(() -> {}, 0, 500, MILLISECONDS)),
                 healthy(
                         "a schedule that was cancelled",
                         s -> s.pool()

@@ -12,11 +12,14 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** What one program of the corpus runs in: a pool with the default times of diagnosis, and threads that feed it. */
 final class Service implements AutoCloseable {
+    private static final int CLIENTS = 9;
+
     private final List<TaskPool> pools = new CopyOnWriteArrayList<>();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final List<AutoCloseable> resources = new CopyOnWriteArrayList<>();
@@ -61,6 +64,21 @@ final class Service implements AutoCloseable {
     /** Submits the work again and again, with a pause between, as a stream of requests does. */
     void feed(Submitter to, long gapMillis, Work work) {
         every(gapMillis, () -> submit(to, 1, work));
+    }
+
+    /** Like {@link #feed}, from so few clients that even a machine which stalls cannot make a backlog of them. */
+    void serve(Submitter to, long gapMillis, Work work) {
+        Semaphore clients = new Semaphore(CLIENTS);
+        every(gapMillis, () -> {
+            clients.acquire();
+            submit(to, 1, () -> {
+                try {
+                    work.run();
+                } finally {
+                    clients.release();
+                }
+            });
+        });
     }
 
     static void submit(Submitter to, int times, Work work) {

@@ -65,20 +65,9 @@ public final class Diagnoser {
      */
     public Diagnosis diagnose(PoolFacts pool, List<PoolFacts> inUse) {
         Stacks stacks = new Stacks(pool.threads());
-        Map<Draft, Long> ages = new LinkedHashMap<>();
+        Map<Draft, Long> ages = signs(pool, inUse, stacks);
         Map<String, Remedies> remedies = new HashMap<>();
-        List<Draft> seen = new ArrayList<>();
-        for (PoolFacts workload : inUse) {
-            Remedies own = new Remedies(workload, inUse, stacks);
-            remedies.put(workload.groupName(), own);
-            Watch watch = watchOf(workload.groupName());
-            List<Draft> found = applyRules(workload, watch, own, stacks);
-            ages.putAll(watch.memory().update(found, workload));
-            seen.addAll(found);
-        }
-        workloads.keySet().retainAll(remedies.keySet());
-        ages.putAll(ofWholePool.update(applyRulesOfWholePool(pool, seen, stacks), pool));
-
+        inUse.forEach(workload -> remedies.put(workload.groupName(), new Remedies(workload, inUse, stacks)));
         List<Cause> causes = new ArrayList<>(Causes.of(List.copyOf(ages.keySet())));
         causes.sort(Comparator.comparing(cause -> cause.draft().kind));
         String name = pool.config().name();
@@ -91,6 +80,26 @@ public final class Diagnoser {
                     name, cause, ages, draft.ofWholePool ? ofPool : remedies.getOrDefault(draft.group, ofPool), shown));
         }
         return new Report(name, pool.time(), pool.lifecycle().state(), pool.stats(), List.copyOf(findings));
+    }
+
+    /** Brings the warnings that are held up to date, without the stacks that only a finding needs. */
+    public void refresh(PoolFacts pool, List<PoolFacts> inUse) {
+        Map<Draft, Long> unused = signs(pool, inUse, new Stacks(pool.threads()));
+    }
+
+    /** What the rules see now and what is held, each with how long ago it was last seen. */
+    private Map<Draft, Long> signs(PoolFacts pool, List<PoolFacts> inUse, Stacks stacks) {
+        Map<Draft, Long> ages = new LinkedHashMap<>();
+        List<Draft> seen = new ArrayList<>();
+        for (PoolFacts workload : inUse) {
+            Watch watch = watchOf(workload.groupName());
+            List<Draft> found = applyRules(workload, watch, new Remedies(workload, inUse, stacks), stacks);
+            ages.putAll(watch.memory().update(found, workload));
+            seen.addAll(found);
+        }
+        workloads.keySet().retainAll(inUse.stream().map(PoolFacts::groupName).collect(Collectors.toSet()));
+        ages.putAll(ofWholePool.update(applyRulesOfWholePool(pool, seen, stacks), pool));
+        return ages;
     }
 
     /** Whether a warning is being held, which stays true to the pool only if that is diagnosed now and then. */

@@ -23,6 +23,7 @@ final class LineWatch {
     private long seenAt;
     private boolean hasLooked;
     private long nextLookAt;
+    private long pause;
 
     /** A line, and how long ago it was seen. */
     record Seen(ResourceLine line, long ago) {}
@@ -47,9 +48,13 @@ final class LineWatch {
             line = longest;
             seenAt = sample.at();
         }
-        boolean unsure = !hasLooked || (line != null && sightings < SIGHTINGS_TO_BELIEVE);
+        // A line may last only a moment, so the first looks, and the one after a first sighting, come quickly.
+        long shortest = times.late() / 4;
+        pause = longest == null
+                ? Math.min(times.trend(), Math.max(shortest, 2 * pause))
+                : sightings < SIGHTINGS_TO_BELIEVE ? shortest : times.trend();
         hasLooked = true;
-        nextLookAt = sample.at() + (unsure ? times.late() / 2 : times.trend());
+        nextLookAt = sample.at() + pause;
     }
 
     /** Null unless work has waited ever since. */

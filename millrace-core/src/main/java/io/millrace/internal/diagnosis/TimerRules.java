@@ -84,7 +84,7 @@ record TimerRules(PoolFacts pool, List<Draft> found) {
             found.add(new Draft(
                             Kind.LATE_TIMERS,
                             "Periodic task " + quote(last.task()) + " is " + time(last.behindNanos())
-                                    + " behind its schedule, and its runs take longer than its period of "
+                                    + " behind its schedule, and further with each run. Its period is "
                                     + time(last.periodNanos()) + ".")
                     .about(last.task())
                     .time("lateBy", last.behindNanos())

@@ -71,6 +71,8 @@ public final class DiagnosisSampler {
     private Map<Worker, Activity> activities = Map.of();
     private boolean sampling;
 
+    private record Facts(PoolFacts whole, List<PoolFacts> workloads) {}
+
     /** What was seen of one workload, to be worked on outside the lock. */
     private record Look(Workload workload, @Nullable Group group, Sample sample, Supplier<ThreadInspector> threads) {}
 
@@ -169,6 +171,16 @@ public final class DiagnosisSampler {
     }
 
     public Diagnosis diagnose() {
+        Facts facts = gather();
+        return diagnoser.diagnose(facts.whole(), facts.workloads());
+    }
+
+    void refreshHeldFindings() {
+        Facts facts = gather();
+        diagnoser.refresh(facts.whole(), facts.workloads());
+    }
+
+    private Facts gather() {
         Thresholds times = thresholds();
         History history;
         List<Look> looks;
@@ -194,7 +206,7 @@ public final class DiagnosisSampler {
         for (int i = 0; i < looks.size(); i++) {
             workloads.add(facts(looks.get(i), times, lifecycle, histories.get(i), threads.get(i)));
         }
-        return diagnoser.diagnose(facts(null, times, lifecycle, history, ThreadInspector.union(threads)), workloads);
+        return new Facts(facts(null, times, lifecycle, history, ThreadInspector.union(threads)), workloads);
     }
 
     /** With no look at a workload, those of the whole pool. */

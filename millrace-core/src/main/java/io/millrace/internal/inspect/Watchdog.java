@@ -35,6 +35,7 @@ public final class Watchdog {
     private static final long QUIET_NANOS = 100_000_000;
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_PER_DIAGNOSIS = 4;
+    private static final int TICKS_PER_REFRESH = 12;
     private static final int MAX_SKIPS = 3;
     private static final int TICKS_PER_SKIP = 4;
 
@@ -151,8 +152,10 @@ public final class Watchdog {
             context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
             boolean goesIdle = quiet && !isInUse();
-            if ((subscribers.any() || sampler.holdsFindings()) && (goesIdle || tick % TICKS_PER_DIAGNOSIS == 0)) {
+            if (subscribers.any() && (goesIdle || tick % TICKS_PER_DIAGNOSIS == 0)) {
                 subscribers.deliver(sampler.diagnose().findings());
+            } else if ((goesIdle || tick % TICKS_PER_REFRESH == 0) && sampler.holdsFindings()) {
+                sampler.refreshHeldFindings();
             }
             logStall(sample);
             if (goesIdle) {
