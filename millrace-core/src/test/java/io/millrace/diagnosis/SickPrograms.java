@@ -1,5 +1,6 @@
 package io.millrace.diagnosis;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import static io.millrace.Finding.Kind.ALL_THREADS_BLOCKED;
 import static io.millrace.Finding.Kind.BUSY_WITHOUT_RESULT;
 import static io.millrace.Finding.Kind.CANNOT_START_THREADS;
@@ -121,14 +122,14 @@ final class SickPrograms {
                 sick(
                                 "a downstream slows, and the pool grows",
                                 SLOW_DOWNSTREAM,
-                                s -> s.feed(s.pool(), 20, () -> askPartner(s)))
+                                s -> callSlowingPartner(s, s.pool()))
                         .showing("up from", "askPartner")
                         .advising("has slowed")
                         .avoiding(RAISE_MAXIMUM),
                 sick(
                                 "a downstream slows, and a small pool falls behind",
                                 SLOW_DOWNSTREAM,
-                                s -> s.feed(s.pool(b -> b.threads(6)), 20, () -> askPartner(s)))
+                                s -> callSlowingPartner(s, s.pool(b -> b.threads(6))))
                         .with(GROWING_BACKLOG)
                         .avoiding(RAISE_MAXIMUM));
     }
@@ -137,8 +138,19 @@ final class SickPrograms {
         throw new IllegalStateException("connection refused");
     }
 
-    private static void askPartner(Service service) throws InterruptedException {
-        Thread.sleep(service.hasRunFor(7) ? 700 : 40);
+    /** The client makes up for a stall of the machine, so that the load is the same before and after. */
+    private static void callSlowingPartner(Service service, TaskPool pool) {
+        long began = System.nanoTime();
+        AtomicInteger sent = new AtomicInteger();
+        AtomicInteger asked = new AtomicInteger();
+        service.every(10, () -> {
+            int due = (int) ((System.nanoTime() - began) / MILLISECONDS.toNanos(40));
+            submit(pool, due - sent.getAndSet(due), () -> askPartner(asked.incrementAndGet()));
+        });
+    }
+
+    private static void askPartner(int call) throws InterruptedException {
+        Thread.sleep(call > 225 ? 1_500 : 40);
     }
 
     private static List<Program> overload() {

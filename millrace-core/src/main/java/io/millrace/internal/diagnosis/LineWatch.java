@@ -16,7 +16,7 @@ final class LineWatch {
     /** A line that was seen once may have been a hiccup. */
     private static final int SIGHTINGS_TO_BELIEVE = 2;
 
-    private static final int WINDOWS_REMEMBERED = 6;
+    private static final int WINDOWS_REMEMBERED = 30;
 
     private @Nullable ResourceLine line;
     private int sightings;
