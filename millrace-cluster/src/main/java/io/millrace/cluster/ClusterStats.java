@@ -16,8 +16,8 @@ package io.millrace.cluster;
  * @param deadLettered the tasks that this node put in the dead letters
  * @param redelivered the tasks that came here after another delivery of them had not ended
  * @param connectionsLost the times that this node has lost its broker
- * @param backlog the cluster's tasks that have not ended: those with keys, and those of the types that this node
- *     handles or has submitted
+ * @param backlog the cluster's tasks that have not ended, delayed ones included; a type that is new to this node
+ *     counts within about ten seconds
  * @param deadLetters the cluster's dead letters
  */
 public record ClusterStats(

@@ -8,7 +8,12 @@ import tools.jackson.databind.ObjectMapper;
 
 /** Turns a task's data and result into bytes and back. It must be thread-safe. */
 public interface Codec {
-    /** {@return the default: JSON through Jackson, which ignores unknown fields and refuses names of classes} */
+    /**
+     * Gives the default, JSON through Jackson. It ignores unknown fields, reads a missing one as null, zero or false, and
+     * refuses names of classes.
+     *
+     * @return the codec
+     */
     static Codec json() {
         return JsonCodec.DEFAULT;
     }

@@ -1,5 +1,6 @@
 package io.millrace.cluster;
 
+import java.nio.file.FileAlreadyExistsException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -40,6 +41,8 @@ final class DataDirectory implements AutoCloseable {
                     HELD.remove(path);
                 }
             }
+        } catch (FileAlreadyExistsException e) {
+            throw new ClusterException("Cannot store tasks in " + directory + ": " + e.getFile() + " is not a directory", e);
         } catch (IOException e) {
             throw new ClusterException("Cannot store tasks in " + directory + ": " + e, e);
         }

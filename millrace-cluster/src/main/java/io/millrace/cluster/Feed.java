@@ -14,6 +14,9 @@ abstract class Feed {
 
     private static final long MAX_BYTES = 16 << 20;
 
+    /** On virtual threads nothing else bounds it. It is what 256 threads can run of the largest tasks. */
+    private static final long MAX_RUNNING_BYTES = 64 << 20;
+
     final Settler settler;
     final Tap tap;
 
@@ -28,6 +31,7 @@ abstract class Feed {
 
     private final Map<Job.State, Integer> counts = new EnumMap<>(Job.State.class);
     private long bytes;
+    private long runningBytes;
 
     Feed(Worker worker, Settler settler, String queue) throws ActiveMQException {
         this.settler = settler;
@@ -76,12 +80,17 @@ abstract class Feed {
     private void count(Job job, Job.State state, int change) {
         if (state != Job.State.GONE) {
             counts.merge(state, change, Integer::sum);
-            bytes += state == Job.State.RUNNING ? 0 : (long) change * job.task.body.length;
+            long size = (long) change * job.task.body.length;
+            if (state == Job.State.RUNNING) {
+                runningBytes += size;
+            } else {
+                bytes += size;
+            }
         }
     }
 
-    private int room() {
-        return holding || bytes >= MAX_BYTES
+    final int room() {
+        return holding || bytes >= MAX_BYTES || runningBytes >= MAX_RUNNING_BYTES
                 ? 0
                 : Math.min(wanted(), MAX_TASKS - (jobs.size() - count(Job.State.RUNNING)));
     }

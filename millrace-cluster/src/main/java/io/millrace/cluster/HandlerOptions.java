@@ -2,6 +2,8 @@ package io.millrace.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.Retry;
+import io.millrace.TaskGroup;
 import io.millrace.Submitter;
 import java.time.Duration;
 import java.util.function.Predicate;
@@ -9,23 +11,36 @@ import java.util.function.Predicate;
 /** How one node runs the tasks of one type. */
 public final class HandlerOptions {
     Submitter submitter;
-    int attempts = 3;
-    Duration firstBackoff = Duration.ofMillis(200);
-    Duration longestBackoff = Duration.ofSeconds(30);
-    Predicate<Throwable> retryWhen = failure -> true;
+    Retry retry = Retry.upTo(3).backoff(Duration.ofMillis(200), Duration.ofSeconds(30)).when(failure -> true);
 
     HandlerOptions(Submitter submitter) {
         this.submitter = submitter;
     }
 
     /**
-     * Runs the handler somewhere other than on the node's pool. The node takes tasks only as fast as they start there.
+     * Runs the handler in a {@link TaskGroup}, whose limit and rate then hold on this node, or on another pool. The node
+     * takes tasks only as fast as they start there, and leaves them to other nodes while it is paused.
      *
-     * @param submitter another pool, or a view of one; each task's own priority, name and key replace the view's
+     * @param submitter a group or a pool. A view of either will do, but the node cannot see that a view is paused or has
+     *     room. Each task's own priority, name and key replace the view's, and the view's {@link Retry} is given to
+     *     {@link #retry}.
      * @return these options
      */
     public HandlerOptions runOn(Submitter submitter) {
         this.submitter = requireNonNull(submitter, "submitter");
+        submitter.retry().ifPresent(this::retry);
+        return this;
+    }
+
+    /**
+     * Sets the attempts, the back-off and the failures that are retried, all at once. The policy's budget does not apply,
+     * or an outage would send the backlog to the dead letters untried. A task that passes its run timeout is not retried.
+     *
+     * @param retry the policy
+     * @return these options
+     */
+    public HandlerOptions retry(Retry retry) {
+        this.retry = requireNonNull(retry, "retry");
         return this;
     }
 
@@ -37,7 +52,7 @@ public final class HandlerOptions {
      */
     public HandlerOptions attempts(int attempts) {
         Check.that(attempts >= 1, "attempts", attempts, "1 or more");
-        this.attempts = attempts;
+        retry = Retry.upTo(attempts).backoff(retry.firstBackoff(), retry.longestBackoff()).when(retry.condition());
         return this;
     }
 
@@ -52,8 +67,7 @@ public final class HandlerOptions {
     public HandlerOptions backoff(Duration first, Duration longest) {
         Check.positive("The first backoff", first);
         Check.that(longest.compareTo(first) >= 0, "The longest backoff", longest, "at least the first, " + first);
-        firstBackoff = first;
-        longestBackoff = longest;
+        retry = retry.backoff(first, longest);
         return this;
     }
 
@@ -64,7 +78,7 @@ public final class HandlerOptions {
      * @return these options
      */
     public HandlerOptions retryWhen(Predicate<Throwable> test) {
-        retryWhen = requireNonNull(test, "test");
+        retry = retry.when(requireNonNull(test, "test"));
         return this;
     }
 }

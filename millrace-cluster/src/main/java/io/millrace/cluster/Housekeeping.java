@@ -18,6 +18,9 @@ final class Housekeeping {
     private static final long SAMPLE_MILLIS = 1_000;
     private static final long SWEEP_MILLIS = 60_000;
 
+    /** A broker that is shared may have thousands of queues. */
+    private static final int SAMPLES_PER_LISTING = 10;
+
     /** Artemis could delete idle queues itself, but also does so whenever it starts, when every queue is idle. */
     private static final Duration ABANDONED_AFTER = Duration.ofHours(1);
 
@@ -30,28 +33,52 @@ final class Housekeeping {
     }
 
     void attach(Link link, String ownReplies) throws ActiveMQException {
-        ClientSession session = link.session();
+        Management management = new Management(link);
+        Sampler sampler = new Sampler(link.names, management, ownReplies);
+        // So that the figures are right once the node is built.
+        sampler.sample();
         ScheduledExecutorService thread = link.newExecutor("housekeeping");
         Map<String, Long> idleSince = new HashMap<>();
-        link.repeat(thread, SAMPLE_MILLIS, () -> sample(link.names, session, ownReplies));
-        link.repeat(thread, SWEEP_MILLIS, () -> sweep(link.names, session, idleSince, System.nanoTime()));
+        link.repeat(thread, SAMPLE_MILLIS, sampler::sample);
+        link.repeat(thread, SWEEP_MILLIS, () -> sweep(link.names, management.session, idleSince, System.nanoTime()));
     }
 
-    private void sample(Names names, ClientSession session, String ownReplies) throws ActiveMQException {
-        // The next link creates these again.
-        for (String queue : List.of(ownReplies, names.strays)) {
-            if (!Link.exists(session, queue)) {
-                throw new ActiveMQNonExistentQueueException("The queue " + queue + " was deleted");
-            }
+    private final class Sampler {
+        private final Names names;
+        private final Management management;
+        private final String ownReplies;
+
+        /** Those of every type, so that tasks which no node handles are seen too. */
+        private final Set<String> taskQueues = new HashSet<>();
+
+        private long samples;
+
+        Sampler(Names names, Management management, String ownReplies) {
+            this.names = names;
+            this.management = management;
+            this.ownReplies = ownReplies;
         }
-        long backlog = count(session, names.keyed);
-        for (String type : types.get()) {
-            for (String queue : names.queuesOf(type)) {
+
+        void sample() throws ActiveMQException {
+            ClientSession session = management.session;
+            // The next link creates these again.
+            for (String queue : List.of(ownReplies, names.strays)) {
+                if (!Link.exists(session, queue)) {
+                    throw new ActiveMQNonExistentQueueException("The queue " + queue + " was deleted");
+                }
+            }
+            if (samples++ % SAMPLES_PER_LISTING == 0) {
+                taskQueues.clear();
+                management.queues().stream().filter(names::holdsTasks).forEach(taskQueues::add);
+            }
+            types.get().forEach(type -> taskQueues.addAll(names.queuesOf(type)));
+            long backlog = 0;
+            for (String queue : taskQueues) {
                 backlog += count(session, queue);
             }
+            counters.backlog = backlog;
+            counters.deadLetters = count(session, names.dead);
         }
-        counters.backlog = backlog;
-        counters.deadLetters = count(session, names.dead);
     }
 
     static long count(ClientSession session, String queue) throws ActiveMQException {

@@ -7,7 +7,6 @@ import org.apache.activemq.artemis.api.core.ActiveMQException;
 import org.apache.activemq.artemis.api.core.ActiveMQNotConnectedException;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
-import org.apache.activemq.artemis.api.core.client.ClientProducer;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +24,7 @@ final class Intake {
     /** Null if the broker needs no watching. */
     private final @Nullable LossWatch lossWatch;
 
+    private final Balancer balancer;
     private final Settler plainSettler;
     private final List<PlainFeed> plain = new ArrayList<>();
     private final Handover handover = new Handover();
@@ -45,22 +45,24 @@ final class Intake {
                 .addressQuery(SimpleString.of(OrderedReturn.ADDRESS))
                 .isExists();
         lossWatch = returnsInOrder ? null : new LossWatch(worker, management.session);
+        balancer = new Balancer(worker, management.session);
         plainSettler = new Settler(link);
         link.onClose(this::abandon);
     }
 
     void start() throws ActiveMQException {
-        listenForSignals();
         for (String type : link.config.handlers().keySet()) {
+            List<PlainFeed> feeds = new ArrayList<>();
             for (String queue : link.names.queuesOf(type)) {
-                plain.add(new PlainFeed(worker, plainSettler, queue, worker.prefetchOf(type)));
+                feeds.add(new PlainFeed(worker, plainSettler, queue, worker.prefetchOf(type)));
             }
+            plain.addAll(feeds);
+            balancer.add(type, feeds);
         }
+        listenForSignals();
         plainSettler.start("settler");
         openKeyed();
-        try (ClientProducer producer = management.session.createProducer(link.names.signals)) {
-            producer.send(new Signal(Signal.Kind.JOINED, List.of(link.id)).toAll());
-        }
+        worker.errands.execute(() -> link.attempt(balancer::announceJoining));
         link.repeat(worker.errands, REVIEW_MILLIS, this::review);
     }
 
@@ -83,20 +85,23 @@ final class Intake {
     }
 
     private void hear(Signal signal) {
-        for (String token : signal.tokens()) {
-            switch (signal.kind()) {
-                case CANCEL -> worker.cancel(token, false);
-                case INTERRUPT -> worker.cancel(token, true);
-                case RELAY_ENDED -> worker.relayEnded(token);
-                case JOINED -> {
-                    synchronized (worker) {
-                        if (!token.equals(link.id)) {
-                            handover.request(System.nanoTime());
-                        }
+        List<String> tokens = signal.tokens();
+        switch (signal.kind()) {
+            case CANCEL -> tokens.forEach(token -> worker.cancel(token, false));
+            case INTERRUPT -> tokens.forEach(token -> worker.cancel(token, true));
+            case RELAY_ENDED -> tokens.forEach(worker::relayEnded);
+            case JOINED -> {
+                synchronized (worker) {
+                    if (!tokens.contains(link.id)) {
+                        handover.request(System.nanoTime());
                     }
                 }
-                case UNKNOWN -> {}
             }
+            case WHO_HAS_ROOM ->
+                worker.errands.execute(
+                        () -> link.attempt(() -> balancer.answer(tokens.get(0), tokens.subList(1, tokens.size()))));
+            case HAS_ROOM -> worker.errands.execute(() -> tokens.forEach(balancer::yieldTasksOf));
+            case UNKNOWN -> {}
         }
     }
 
@@ -130,9 +135,7 @@ final class Intake {
             left = true;
             return;
         }
-        for (PlainFeed feed : plain) {
-            passOnSurplus(feed);
-        }
+        balancer.review();
     }
 
     private void reviewKeyed() throws ActiveMQException, InterruptedException {
@@ -179,16 +182,6 @@ final class Intake {
             feed.settler.giveBack(tried);
         } finally {
             feed.settler.stop();
-        }
-    }
-
-    private void passOnSurplus(PlainFeed feed) throws ActiveMQException {
-        List<Job> surplus;
-        synchronized (worker) {
-            surplus = feed.surplus();
-        }
-        if (!surplus.isEmpty() && Link.query(management.session, feed.tap.queue).getConsumerCount() > 1) {
-            surplus.forEach(worker::passOn);
         }
     }
 

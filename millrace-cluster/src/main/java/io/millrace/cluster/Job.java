@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * IDLE     -> OFFERED, RELAYED     its key is free, and its feed is not holding starts back
  * OFFERED  -> RUNNING              the pool starts it
- * OFFERED  -> IDLE                 the pool dropped it, or it may not start after all
+ * OFFERED  -> IDLE                 the pool dropped it, it may not start after all, or it is to be relayed
  * RUNNING  -> RESTING -> IDLE      between attempts, or while another suspect has the turn
  * RUNNING  -> IDLE                 interrupted by a shutdown, which is no fault of the task
  * any      -> SETTLING -> GONE     it has ended, or is passed on

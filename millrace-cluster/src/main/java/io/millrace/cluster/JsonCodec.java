@@ -1,5 +1,6 @@
 package io.millrace.cluster;
 
+import tools.jackson.databind.DeserializationFeature;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
@@ -18,6 +19,8 @@ final class JsonCodec implements Codec {
 
     /** Jackson would load a class that a message names in a type id, or in a value or key of type Class. */
     static final JsonCodec DEFAULT = new JsonCodec(JsonMapper.builder()
+            // A record that gains an int must still read the tasks that were stored without it.
+            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
             .polymorphicTypeValidator(BasicPolymorphicTypeValidator.builder()
                     .denyForExactBaseType(Object.class)
                     .build())

@@ -1,5 +1,7 @@
 package io.millrace.cluster;
 
+import java.util.Arrays;
+import java.util.List;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -42,6 +44,11 @@ final class Management implements AutoCloseable {
                 .map(token -> "'" + token.replace("'", "''") + "'")
                 .collect(Collectors.joining(", ", Envelope.TOKEN + " IN (", ")"));
         return ((Number) call(ResourceNames.QUEUE + queue, "removeMessages", filter)).intValue();
+    }
+
+    /** The names of all the broker's queues. */
+    List<String> queues() throws ActiveMQException {
+        return Arrays.stream((Object[]) call(ResourceNames.BROKER, "getQueueNames")).map(String::valueOf).toList();
     }
 
     Object call(String resource, String operation, Object... arguments) throws ActiveMQException {

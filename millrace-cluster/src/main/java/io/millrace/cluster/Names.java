@@ -67,6 +67,10 @@ final class Names {
                 tasks(type, Priority.HIGH), tasks(type, Priority.NORMAL), tasks(type, Priority.LOW), passed(type));
     }
 
+    boolean holdsTasks(String queue) {
+        return queue.startsWith(prefix + "tasks.") || queue.startsWith(prefix + "passed.");
+    }
+
     String replyQueue(String node) {
         return replies + "." + node;
     }

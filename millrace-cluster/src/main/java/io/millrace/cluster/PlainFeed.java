@@ -1,5 +1,6 @@
 package io.millrace.cluster;
 
+import java.util.stream.Stream;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.activemq.artemis.api.core.ActiveMQException;
@@ -21,18 +22,29 @@ final class PlainFeed extends Feed {
         return prefetch.target() - count(Job.State.IDLE) - count(Job.State.OFFERED);
     }
 
-    /** The tasks that another node had better run: all but one, if the oldest has waited too long. */
-    List<Job> surplus() {
-        List<Job> waiting = jobs.stream()
-                .filter(job -> job.isWaiting() && job.failures == 0)
-                .toList();
-        if (waiting.isEmpty() || System.nanoTime() - waiting.get(0).receivedAt < STALL_NANOS) {
+    /** Whether it has none waiting, and would take one. */
+    boolean awaitsTasks() {
+        return room() > 0 && count(Job.State.IDLE) + count(Job.State.OFFERED) == 0;
+    }
+
+    /** Whether a task has waited too long. */
+    boolean isStalled(long now) {
+        return movable().findFirst().filter(job -> now - job.receivedAt >= STALL_NANOS).isPresent();
+    }
+
+    /** The tasks that another node had better run: all if this one wants none, and all but one if it has stalled. */
+    List<Job> surplus(long now) {
+        if (!prefetch.wantsNone() && !isStalled(now)) {
             return List.of();
         }
-        int kept = holding ? 0 : 1;
-        if (waiting.size() > kept) {
+        List<Job> surplus = movable().skip(holding || prefetch.wantsNone() ? 0 : 1).toList();
+        if (!surplus.isEmpty()) {
             prefetch.stalled();
         }
-        return waiting.subList(kept, waiting.size());
+        return surplus;
+    }
+
+    private Stream<Job> movable() {
+        return jobs.stream().filter(job -> job.isWaiting() && job.failures == 0);
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.cluster;
 
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
@@ -13,32 +14,31 @@ final class Registration<T extends @Nullable Object, R extends @Nullable Object>
     /** The broker has accepted these tasks already, so the pool may neither refuse nor drop them. */
     final Submitter submitter;
 
-    private final int attempts;
-    private final long firstBackoffMillis;
-    private final long longestBackoffMillis;
-    private final Predicate<Throwable> retryWhen;
+    /** The submitter as it was given. */
+    final Submitter place;
+
+    private final Retry retry;
 
     Registration(TaskType<T, R> type, Handler<ClusterTask<T>, R> handler, HandlerOptions options) {
         this.type = type;
         this.handler = handler;
-        submitter = options.submitter.asContinuation().withName(type.name());
-        attempts = options.attempts;
-        firstBackoffMillis = Check.millis(options.firstBackoff);
-        longestBackoffMillis = Check.millis(options.longestBackoff);
-        retryWhen = options.retryWhen;
+        place = options.submitter;
+        // The node counts the attempts, and the pool must not add its own.
+        Submitter once = place.retry().isPresent() ? place.withRetry(Retry.upTo(1)) : place;
+        submitter = once.asContinuation().withName(type.name());
+        retry = options.retry;
     }
 
     boolean retries(Throwable failure, int failures) {
         try {
-            return failures < attempts && retryWhen.test(failure);
+            return failures < retry.attempts() && retry.condition().test(failure);
         } catch (RuntimeException | Error e) {
-            Log.warn("retryWhen threw for a '" + type + "' task", e);
+            Log.warn("The test for a retry threw for a '" + type + "' task", e);
             return false;
         }
     }
 
     long backoffMillis(int failures) {
-        double full = Math.min(Math.scalb((double) firstBackoffMillis, failures - 1), (double) longestBackoffMillis);
-        return (long) Math.ceil(full * ThreadLocalRandom.current().nextDouble(0.5, 1));
+        return Check.millis(retry.delayAfter(failures));
     }
 }

@@ -16,6 +16,10 @@ record Signal(Kind kind, List<String> tokens) {
         JOINED,
         /** The relayed copies of these tasks have ended. */
         RELAY_ENDED,
+        /** The link named first has tasks that do not start. The rest are their types' queues of passed tasks. */
+        WHO_HAS_ROOM,
+        /** The answer: those of the queues whose tasks the sender would start at once. */
+        HAS_ROOM,
         /** From a later release. */
         UNKNOWN
     }

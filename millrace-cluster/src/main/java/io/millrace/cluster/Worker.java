@@ -65,7 +65,7 @@ final class Worker {
         this.shared = shared;
         startLog = new StartLog(link);
         errands = link.newExecutor("errands");
-        link.config.handlers().keySet().forEach(type -> prefetches.put(type, new Prefetch()));
+        link.config.handlers().forEach((type, handler) -> prefetches.put(type, new Prefetch(new Room(handler.place, link.config.pool()))));
         link.onClose(() -> awaitingErrands.forEach(Semaphore::release));
     }
 
@@ -102,12 +102,17 @@ final class Worker {
         } else if (job.cancelled) {
             drop(job);
         } else if (job.feed.isTurnOf(job)) {
-            if (job.handler == null) {
+            if (job.handler == null || isDiverted(job)) {
                 relay(job);
             } else {
                 offer(job, job.handler);
             }
         }
+    }
+
+    /** Whether it has a key, and its handler is paused here but not missing elsewhere. */
+    private boolean isDiverted(Job job) {
+        return job.feed instanceof KeyedFeed && prefetchOf(job.task.type).relaysKeyed;
     }
 
     private void offer(Job job, Registration<?, ?> handler) {
@@ -132,7 +137,7 @@ final class Worker {
 
     /** This node keeps the task, and so its key's order, while one that has the handler runs a copy. */
     private void relay(Job job) {
-        ClientMessage copy = job.task.toPassOn(job.logged);
+        ClientMessage copy = job.task.toPassOn(job.logged || job.failures > 0);
         copy.setDurable(false);
         copy.putStringProperty(Envelope.RELAYED_BY, link.id);
         job.moveTo(Job.State.RELAYED);
@@ -311,9 +316,10 @@ final class Worker {
         for (Job job : List.copyOf(feed.jobs)) {
             if (job.isWaiting() && job.hasExpired()) {
                 bury(job, Failure.expired(), null);
-            } else {
-                advance(job);
+            } else if (job.state == Job.State.OFFERED && isDiverted(job)) {
+                withdraw(job, Job.State.IDLE);
             }
+            advance(job);
         }
         feed.tap.refill();
     }

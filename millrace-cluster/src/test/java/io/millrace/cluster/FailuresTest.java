@@ -3,6 +3,10 @@ package io.millrace.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.Retry;
+import io.millrace.TaskPool;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import io.millrace.Priority;
 import io.millrace.cluster.DeadLetter.Reason;
 import java.io.IOException;
@@ -96,6 +100,45 @@ class FailuresTest extends Rig {
         assertThat(node.deadLetters().list(10))
                 .extracting(DeadLetter::message)
                 .containsExactly("java.lang.IllegalArgumentException");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRetryOfTheCoreSetsTheAttemptsWithNoBudgetAndThePoolAddsNone(boolean onView) throws Exception {
+        TaskPool pool = pool(2);
+        Retry retry = Retry.upTo(4).backoff(Duration.ZERO, SOON).when(IOException.class::isInstance);
+        Cluster node = start(host(pool).handleTask(
+                ECHO,
+                task -> {
+                    record(task.data() + task.attempt());
+                    throw task.data().equals("final") ? new IllegalStateException() : new IOException();
+                },
+                options -> {
+                    if (onView) {
+                        options.runOn(pool.withRetry(retry));
+                    } else {
+                        options.retry(retry);
+                    }
+                }));
+
+        failureOf(node.submit(ECHO, "final"));
+        failureOf(node.submit(ECHO, "io"));
+        assertThat(ran).containsExactly("final1", "io1", "io2", "io3", "io4");
+
+        Stream.generate(() -> node.submit(ECHO, "")).limit(100).toList().forEach(Rig::failureOf);
+        assertThat(ran).hasSize(405);
+    }
+
+    record Before(String name, int dropped) {}
+
+    record After(String name, int added, boolean flag) {}
+
+    @Test
+    void dataThatOlderCodeStoredIsReadAfterFieldsWereAddedAndDropped() throws Exception {
+        Cluster node = start(host().handle(TaskType.of("t", After.class, After.class), data -> data));
+
+        assertThat(get(node.submit(TaskType.of("t", Before.class, After.class), new Before("a", 1))))
+                .isEqualTo(new After("a", 0, false));
     }
 
     @Test

@@ -197,6 +197,16 @@ class LifeTest extends Rig {
     }
 
     @Test
+    void theBacklogIsKnownAtOnceAndCountsTypesThatThisNodeNeverMet() throws Exception {
+        Cluster hub = hub();
+        get(hub.execute(OTHER, "nobody's"));
+        get(hub.withKey("k").execute(ECHO, ""));
+        get(start(Cluster.builder("tested", pool(1)).connect(hub.url())).execute(ECHO, "another cluster's"));
+
+        assertThat(start(guest(hub.url())).stats().backlog()).isEqualTo(2);
+    }
+
+    @Test
     void statsAddUp() throws Exception {
         Cluster node = start(host().handle(ECHO, data -> hold(data).substring(1), options -> options.attempts(1)));
         get(node.submit(ECHO, "fine"));

@@ -173,7 +173,8 @@ class SafetyTest extends Rig {
                 .hasMessageContaining(first.url())
                 .hasMessageContaining("in use");
         assertThatThrownBy(Cluster.builder(NAME, pool(1)).embedded(file)::build)
-                .hasMessageContaining("Cannot store tasks in " + file);
+                .hasMessageContaining("Cannot store tasks in " + file)
+.hasMessageEndingWith("is not a directory");
         start(Cluster.builder(NAME, pool(1)).embedded(other));
     }
 

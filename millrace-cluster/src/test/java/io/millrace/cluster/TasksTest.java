@@ -305,9 +305,6 @@ class TasksTest extends Rig {
 
         start(guest(hub.url()).handle(ECHO, this::record));
 
-        // The busy node keeps one from each of the two queues that they pass through.
-        await().until(() -> stuck.stream().filter(Future::isDone).count() >= 98);
-        release.countDown();
         getAll(stuck);
         assertThat(ran).filteredOn("stuck"::equals).hasSize(100);
     }

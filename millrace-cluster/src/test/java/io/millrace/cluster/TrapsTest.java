@@ -3,6 +3,11 @@ package io.millrace.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.reflect.Proxy;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.persistence.OperationContext;
+import org.apache.activemq.artemis.core.persistence.impl.journal.OperationContextImpl;
+import org.apache.activemq.artemis.core.server.ServerConsumer;
 import io.millrace.Priority;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
@@ -279,6 +284,31 @@ class TrapsTest extends Rig {
         assertThat(configuration.isJournalDatasync()).isTrue();
         assertThat(configuration.isJournalSyncTransactional()).isTrue();
         assertThat(configuration.isJournalSyncNonTransactional()).isTrue();
+    }
+
+    /** The next test can pass without this guard, since the race is narrow. */
+    @Test
+    void theEmbeddedBrokerClosesALostNodesKeyedConsumerOnlyOnceItsWritesAreOnDisk() throws Exception {
+        OrderedReturn guard = new OrderedReturn(own(new StockBroker(folder, "")).server);
+        ServerConsumer consumer = (ServerConsumer) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ServerConsumer.class},
+                (proxy, method, arguments) -> SimpleString.of(NAMES.keyed));
+        OperationContext writes = new OperationContextImpl(Runnable::run);
+        writes.storeLineUp();
+        Thread closer = new Thread(() -> {
+            OperationContextImpl.setContext(writes);
+            guard.beforeCloseConsumer(consumer, true);
+            record(OperationContextImpl.getContext() == null ? "closed with no write pending" : "closed");
+        });
+
+        closer.start();
+        await().until(() -> closer.getState() == Thread.State.TIMED_WAITING || !ran.isEmpty());
+        record("written");
+        writes.done();
+        closer.join();
+
+        assertThat(ran).containsExactly("written", "closed with no write pending");
     }
 
     /** Artemis frees a lost node's groups before it has put that node's tasks back, if the disk is busy. */

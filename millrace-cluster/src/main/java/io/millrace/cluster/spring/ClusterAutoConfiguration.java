@@ -45,7 +45,7 @@ public final class ClusterAutoConfiguration {
                 .map(name -> beans.getBean(name, TaskPool.class))
                 .orElseGet(() -> beans.getBean(TaskPool.class));
         ClusterBuilder builder = properties.toBuilder(pool).manualStart();
-        new HandlerMethods(beans, properties, codec.getIfAvailable(Codec::json)).addTo(builder);
+        new HandlerMethods(beans, properties, codec.getIfAvailable(Codec::json), pool).addTo(builder);
         customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
         return builder.build();
     }

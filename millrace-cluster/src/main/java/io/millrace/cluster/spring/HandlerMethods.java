@@ -2,6 +2,10 @@ package io.millrace.cluster.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
+import java.util.Optional;
+import java.util.function.Predicate;
 import io.millrace.Submitter;
 import io.millrace.cluster.ClusterBuilder;
 import io.millrace.cluster.ClusterTask;
@@ -29,18 +33,20 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Finds the methods marked {@link TaskHandler}. It looks at the types of beans and creates none, since a bean with a
- * handler often needs the node that is being built.
+ * Finds the methods marked {@link TaskHandler}. It looks at the types of beans and creates none with a handler, since
+ * such a bean often needs the node that is being built.
  */
 final class HandlerMethods {
     private final ConfigurableListableBeanFactory beans;
     private final ClusterProperties properties;
     private final Codec codec;
+    private final TaskPool pool;
 
-    HandlerMethods(ConfigurableListableBeanFactory beans, ClusterProperties properties, Codec codec) {
+    HandlerMethods(ConfigurableListableBeanFactory beans, ClusterProperties properties, Codec codec, TaskPool pool) {
         this.beans = beans;
         this.properties = properties;
         this.codec = codec;
+        this.pool = pool;
     }
 
     void addTo(ClusterBuilder builder) {
@@ -90,14 +96,28 @@ final class HandlerMethods {
     }
 
     private void configure(HandlerOptions options, TaskHandler mark) {
-        List<Class<? extends Throwable>> hopeless = List.of(mark.noRetryFor());
-        options.attempts(ClusterProperties.text(resolve(mark.attempts()))
-                        .map(Integer::valueOf)
-                        .orElse(properties.attempts()))
+        Submitter place = placeOf(mark);
+        options.attempts(properties.attempts())
                 .backoff(properties.firstBackoff(), properties.longestBackoff())
-                .retryWhen(failure -> hopeless.stream().noneMatch(kind -> kind.isInstance(failure)));
-        ClusterProperties.text(resolve(mark.runOn()))
-                .ifPresent(name -> options.runOn(beans.getBean(name, Submitter.class)));
+                .runOn(place);
+        ClusterProperties.text(resolve(mark.attempts())).map(Integer::valueOf).ifPresent(options::attempts);
+        List<Class<? extends Throwable>> hopeless = List.of(mark.noRetryFor());
+        Predicate<Throwable> hopeful = failure -> hopeless.stream().noneMatch(kind -> kind.isInstance(failure));
+        options.retryWhen(place.retry().map(retry -> hopeful.and(retry.condition())).orElse(hopeful));
+    }
+
+    private Submitter placeOf(TaskHandler mark) {
+        Submitter named = ClusterProperties.text(resolve(mark.runOn()))
+                .map(name -> beans.getBean(name, Submitter.class))
+                .orElse(pool);
+        Optional<String> group = ClusterProperties.text(resolve(mark.group()));
+        if (group.isEmpty()) {
+            return named;
+        }
+        require(named instanceof TaskPool, "with a group, its runOn must name a TaskPool");
+        // A group that is a bean is declared only when the bean is made.
+        beans.getBeansOfType(TaskGroup.class, false, false);
+        return ((TaskPool) named).group(group.get());
     }
 
     private static @Nullable Object invoke(Object bean, Method method, Object argument) throws Exception {

@@ -1,5 +1,6 @@
 package io.millrace.cluster.spring;
 
+import io.millrace.TaskGroup;
 import io.millrace.Submitter;
 import io.millrace.cluster.ClusterTask;
 import java.lang.annotation.Documented;
@@ -29,6 +30,9 @@ public @interface TaskHandler {
 
     /** {@return the name of a {@link Submitter} bean to run on; by default the node's pool} */
     String runOn() default "";
+
+    /** {@return the name of a {@link TaskGroup} to run in, of the node's pool or of the pool that {@link #runOn} names} */
+    String group() default "";
 
     /** {@return how often it may throw; by default {@code millrace.cluster.attempts}} */
     String attempts() default "";

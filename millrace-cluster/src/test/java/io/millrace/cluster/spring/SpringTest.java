@@ -3,6 +3,9 @@ package io.millrace.cluster.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.TaskGroup;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -196,6 +199,30 @@ class SpringTest {
         bare().run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(Cluster.class));
     }
 
+    static class Grouped {
+        @TaskHandler(value = "charge", group = "${charge.group:db}")
+        int charge(Order order) {
+            return order.cents();
+        }
+    }
+
+    static class Groups {
+        @Bean
+        @Lazy
+        TaskGroup database(TaskPool pool) {
+            return pool.group("db", group -> group.limit(1));
+        }
+    }
+
+    @Test
+    void aMarkedMethodRunsInTheGroupThatItNames() {
+        node().withBean(Grouped.class).withUserConfiguration(Groups.class).run(context -> {
+            context.getBean(Cluster.class).submit(CHARGE, new Order("ada", 5)).get();
+
+            assertThat(context.getBean(TaskGroup.class).stats().accepted()).isEqualTo(1);
+        });
+    }
+
     static class Asynchronous {
         @TaskHandler("later")
         CompletableFuture<String> later(String data) {
@@ -210,6 +237,7 @@ class SpringTest {
                         node().withPropertyValues("millrace.cluster.capacity=0"), "capacity is 0",
                         node().withPropertyValues("millrace.cluster.user=ada"), "The password is 0 characters long",
                         node().withPropertyValues("millrace.cluster.pool=nowhere"), "nowhere",
+                        node().withBean(Grouped.class).withPropertyValues("charge.group=typo"), "typo",
                         node().withBean(Asynchronous.class), "Asynchronous.later: it must return its result",
                         bare().withPropertyValues("millrace.cluster.name=shop", "millrace.cluster.embeded=x"),
                                 "embeded")
