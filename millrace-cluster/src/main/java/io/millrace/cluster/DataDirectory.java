@@ -1,8 +1,8 @@
 package io.millrace.cluster;
 
-import java.nio.file.FileAlreadyExistsException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -42,7 +42,8 @@ final class DataDirectory implements AutoCloseable {
                 }
             }
         } catch (FileAlreadyExistsException e) {
-            throw new ClusterException("Cannot store tasks in " + directory + ": " + e.getFile() + " is not a directory", e);
+            throw new ClusterException(
+                    "Cannot store tasks in " + directory + ": " + e.getFile() + " is not a directory", e);
         } catch (IOException e) {
             throw new ClusterException("Cannot store tasks in " + directory + ": " + e, e);
         }

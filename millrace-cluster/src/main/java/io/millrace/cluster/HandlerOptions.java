@@ -3,15 +3,17 @@ package io.millrace.cluster;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Retry;
-import io.millrace.TaskGroup;
 import io.millrace.Submitter;
+import io.millrace.TaskGroup;
 import java.time.Duration;
 import java.util.function.Predicate;
 
 /** How one node runs the tasks of one type. */
 public final class HandlerOptions {
     Submitter submitter;
-    Retry retry = Retry.upTo(3).backoff(Duration.ofMillis(200), Duration.ofSeconds(30)).when(failure -> true);
+    Retry retry = Retry.upTo(3)
+            .backoff(Duration.ofMillis(200), Duration.ofSeconds(30))
+            .when(failure -> true);
 
     HandlerOptions(Submitter submitter) {
         this.submitter = submitter;
@@ -52,7 +54,9 @@ public final class HandlerOptions {
      */
     public HandlerOptions attempts(int attempts) {
         Check.that(attempts >= 1, "attempts", attempts, "1 or more");
-        retry = Retry.upTo(attempts).backoff(retry.firstBackoff(), retry.longestBackoff()).when(retry.condition());
+        retry = Retry.upTo(attempts)
+                .backoff(retry.firstBackoff(), retry.longestBackoff())
+                .when(retry.condition());
         return this;
     }
 

@@ -98,8 +98,8 @@ final class Intake {
                 }
             }
             case WHO_HAS_ROOM ->
-                worker.errands.execute(
-                        () -> link.attempt(() -> balancer.answer(tokens.get(0), tokens.subList(1, tokens.size()))));
+                worker.errands.execute(() ->
+                        link.attempt(() -> balancer.answer(tokens.get(0), tokens.subList(1, tokens.size()))));
             case HAS_ROOM -> worker.errands.execute(() -> tokens.forEach(balancer::yieldTasksOf));
             case UNKNOWN -> {}
         }

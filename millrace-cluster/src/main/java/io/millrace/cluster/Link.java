@@ -23,6 +23,7 @@ import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.apache.activemq.artemis.api.core.client.ClientSessionFactory;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
 import org.apache.activemq.artemis.api.core.client.SessionFailureListener;
+import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -110,11 +111,14 @@ final class Link {
         return open(confirming, true);
     }
 
-    /** Writes out what the confirming sessions have sent. */
+    /** Writes out what the confirming sessions have sent. Artemis's own flush does so only if it owes a confirmation. */
     void flush() {
         RemotingConnection connection = confirming.getConnection();
         if (connection != null) {
             connection.flush();
+            if (connection.getTransportConnection() instanceof NettyConnection socket) {
+                socket.getNettyChannel().flush();
+            }
         }
     }
 

@@ -1,8 +1,8 @@
 package io.millrace.cluster;
 
 import java.util.Arrays;
-import java.util.List;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.activemq.artemis.api.config.ActiveMQDefaultConfiguration;
@@ -48,7 +48,9 @@ final class Management implements AutoCloseable {
 
     /** The names of all the broker's queues. */
     List<String> queues() throws ActiveMQException {
-        return Arrays.stream((Object[]) call(ResourceNames.BROKER, "getQueueNames")).map(String::valueOf).toList();
+        return Arrays.stream((Object[]) call(ResourceNames.BROKER, "getQueueNames"))
+                .map(String::valueOf)
+                .toList();
     }
 
     Object call(String resource, String operation, Object... arguments) throws ActiveMQException {

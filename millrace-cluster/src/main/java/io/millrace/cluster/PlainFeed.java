@@ -1,8 +1,8 @@
 package io.millrace.cluster;
 
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.ActiveMQException;
 
 /** A feed of one type's tasks that any node may run, so it takes only what this one will soon start. */
@@ -29,7 +29,10 @@ final class PlainFeed extends Feed {
 
     /** Whether a task has waited too long. */
     boolean isStalled(long now) {
-        return movable().findFirst().filter(job -> now - job.receivedAt >= STALL_NANOS).isPresent();
+        return movable()
+                .findFirst()
+                .filter(job -> now - job.receivedAt >= STALL_NANOS)
+                .isPresent();
     }
 
     /** The tasks that another node had better run: all if this one wants none, and all but one if it has stalled. */
@@ -37,7 +40,8 @@ final class PlainFeed extends Feed {
         if (!prefetch.wantsNone() && !isStalled(now)) {
             return List.of();
         }
-        List<Job> surplus = movable().skip(holding || prefetch.wantsNone() ? 0 : 1).toList();
+        List<Job> surplus =
+                movable().skip(holding || prefetch.wantsNone() ? 0 : 1).toList();
         if (!surplus.isEmpty()) {
             prefetch.stalled();
         }

@@ -2,8 +2,6 @@ package io.millrace.cluster;
 
 import io.millrace.Retry;
 import io.millrace.Submitter;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A handler with its type, and its options as they were when it was added. */

@@ -1,7 +1,7 @@
 package io.millrace.cluster;
 
-import io.millrace.PoolConfig;
 import io.millrace.GroupConfig;
+import io.millrace.PoolConfig;
 import io.millrace.PoolStats;
 import io.millrace.Submitter;
 import io.millrace.TaskGroup;
@@ -66,7 +66,6 @@ final class Room {
         if (config.virtualThreads()) {
             return stats.queued() == 0 && (!config.maxThreadsChosen() || stats.busyThreads() < config.maxThreads());
         }
-        return stats.idleThreads() > 0
-                || (stats.queued() == 0 && stats.threads() < config.maxThreads());
+        return stats.idleThreads() > 0 || (stats.queued() == 0 && stats.threads() < config.maxThreads());
     }
 }

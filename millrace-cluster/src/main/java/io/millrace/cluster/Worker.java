@@ -65,7 +65,10 @@ final class Worker {
         this.shared = shared;
         startLog = new StartLog(link);
         errands = link.newExecutor("errands");
-        link.config.handlers().forEach((type, handler) -> prefetches.put(type, new Prefetch(new Room(handler.place, link.config.pool()))));
+        link.config
+                .handlers()
+                .forEach((type, handler) ->
+                        prefetches.put(type, new Prefetch(new Room(handler.place, link.config.pool()))));
         link.onClose(() -> awaitingErrands.forEach(Semaphore::release));
     }
 

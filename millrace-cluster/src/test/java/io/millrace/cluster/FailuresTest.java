@@ -3,11 +3,9 @@ package io.millrace.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.Priority;
 import io.millrace.Retry;
 import io.millrace.TaskPool;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.millrace.Priority;
 import io.millrace.cluster.DeadLetter.Reason;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,6 +18,8 @@ import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.client.ClientProducer;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Retries and dead letters. */
 class FailuresTest extends Rig {
@@ -107,19 +107,20 @@ class FailuresTest extends Rig {
     void aRetryOfTheCoreSetsTheAttemptsWithNoBudgetAndThePoolAddsNone(boolean onView) throws Exception {
         TaskPool pool = pool(2);
         Retry retry = Retry.upTo(4).backoff(Duration.ZERO, SOON).when(IOException.class::isInstance);
-        Cluster node = start(host(pool).handleTask(
-                ECHO,
-                task -> {
-                    record(task.data() + task.attempt());
-                    throw task.data().equals("final") ? new IllegalStateException() : new IOException();
-                },
-                options -> {
-                    if (onView) {
-                        options.runOn(pool.withRetry(retry));
-                    } else {
-                        options.retry(retry);
-                    }
-                }));
+        Cluster node = start(host(pool)
+                .handleTask(
+                        ECHO,
+                        task -> {
+                            record(task.data() + task.attempt());
+                            throw task.data().equals("final") ? new IllegalStateException() : new IOException();
+                        },
+                        options -> {
+                            if (onView) {
+                                options.runOn(pool.withRetry(retry));
+                            } else {
+                                options.retry(retry);
+                            }
+                        }));
 
         failureOf(node.submit(ECHO, "final"));
         failureOf(node.submit(ECHO, "io"));

@@ -2,13 +2,13 @@ package io.millrace.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.Future;
 import io.millrace.Overflow;
 import io.millrace.Priority;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

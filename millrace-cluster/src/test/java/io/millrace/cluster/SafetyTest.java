@@ -174,7 +174,7 @@ class SafetyTest extends Rig {
                 .hasMessageContaining("in use");
         assertThatThrownBy(Cluster.builder(NAME, pool(1)).embedded(file)::build)
                 .hasMessageContaining("Cannot store tasks in " + file)
-.hasMessageEndingWith("is not a directory");
+                .hasMessageEndingWith("is not a directory");
         start(Cluster.builder(NAME, pool(1)).embedded(other));
     }
 

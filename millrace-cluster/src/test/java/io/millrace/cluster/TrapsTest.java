@@ -3,23 +3,24 @@ package io.millrace.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.lang.reflect.Proxy;
-import org.apache.activemq.artemis.api.core.SimpleString;
-import org.apache.activemq.artemis.core.persistence.OperationContext;
-import org.apache.activemq.artemis.core.persistence.impl.journal.OperationContextImpl;
-import org.apache.activemq.artemis.core.server.ServerConsumer;
 import io.millrace.Priority;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.api.core.TransportConfiguration;
 import org.apache.activemq.artemis.api.core.client.ClientMessage;
 import org.apache.activemq.artemis.api.core.client.ClientProducer;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.persistence.OperationContext;
+import org.apache.activemq.artemis.core.persistence.impl.journal.OperationContextImpl;
+import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,24 @@ class TrapsTest extends Rig {
         stored(guest.withPriority(Priority.HIGH).submit(ECHO, "has its own room"));
         start(guest(hub.url()).handle(ECHO, this::record));
         getAll(futures.subList(0, 10));
+    }
+
+    /** Artemis keeps a send that does not wait in its buffer, until a timer or other traffic writes it out. */
+    @Test
+    void aLoneSendDoesNotWaitForATimer() throws Exception {
+        Duration never = Duration.ofDays(1);
+        TransportConfiguration broker = Supervisor.connectors(hub().url()).get(0);
+        broker.getParams().put("batchDelay", never.toMillis());
+        NodeConfig config = new NodeConfig(NAME, pool(1), Map.of(), null, null, null, null, false, never, never, never);
+        Link link = new Link(config, NAMES, broker, System::nanoTime);
+        own(link::close);
+        Outbox outbox = new Outbox(config, new Counters());
+        new Sender(link, outbox, () -> null).start();
+
+        Envelope task = new Envelope("t", null, "echo", Priority.NORMAL, "k", null, 0, 0, 0, new byte[0]);
+        outbox.add(new Outbox.Entry(task, NAMES.keyed, failure -> record("failure: " + failure)));
+
+        await().until(() -> ran.contains("failure: null"));
     }
 
     /** With a confirmation window, the broker keeps a dead worker's tasks until its time to live is up. */

@@ -2,11 +2,9 @@ package io.millrace.cluster.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.Submitter;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
-import java.util.Optional;
-import java.util.function.Predicate;
-import io.millrace.Submitter;
 import io.millrace.cluster.ClusterBuilder;
 import io.millrace.cluster.ClusterTask;
 import io.millrace.cluster.Codec;
@@ -18,8 +16,10 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -103,7 +103,8 @@ final class HandlerMethods {
         ClusterProperties.text(resolve(mark.attempts())).map(Integer::valueOf).ifPresent(options::attempts);
         List<Class<? extends Throwable>> hopeless = List.of(mark.noRetryFor());
         Predicate<Throwable> hopeful = failure -> hopeless.stream().noneMatch(kind -> kind.isInstance(failure));
-        options.retryWhen(place.retry().map(retry -> hopeful.and(retry.condition())).orElse(hopeful));
+        options.retryWhen(
+                place.retry().map(retry -> hopeful.and(retry.condition())).orElse(hopeful));
     }
 
     private Submitter placeOf(TaskHandler mark) {

@@ -1,7 +1,7 @@
 package io.millrace.cluster.spring;
 
-import io.millrace.TaskGroup;
 import io.millrace.Submitter;
+import io.millrace.TaskGroup;
 import io.millrace.cluster.ClusterTask;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;

@@ -3,12 +3,10 @@ package io.millrace.cluster.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.TaskGroup;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Lazy;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.cluster.Cluster;
 import io.millrace.cluster.ClusterStats;
@@ -41,6 +39,8 @@ import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.logging.java.JavaLoggingSystem;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 
 class SpringTest {
     record Order(String customer, int cents) {}
