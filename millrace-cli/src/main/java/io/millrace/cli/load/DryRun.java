@@ -57,6 +57,10 @@ final class DryRun {
             }
         }
         workload.resources().forEach(resource -> lines.add(describe(resource)));
+        settings.groups().forEach(group -> lines.add("group " + group + ": " + String.join(", ", group.classes())));
+        workload.classes().stream()
+                .filter(type -> type.tenants().count() > 0)
+                .forEach(type -> lines.add("tasks of " + type.name() + " belong to " + type.tenants()));
         lines.add("pools: " + pools.stream().map(Values::word).collect(Collectors.joining(", ")));
         lines.add("settings: " + settings);
         if (baseline != null) {

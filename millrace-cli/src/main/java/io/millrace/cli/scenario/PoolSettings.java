@@ -17,9 +17,9 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The settings that a scenario or flags give a pool, as the user wrote them. What is not given keeps its default. */
-public record PoolSettings(Map<Setting, String> values) {
+public record PoolSettings(Map<Setting, String> values, List<GroupSettings> groups) {
     /** No setting given. */
-    public static final PoolSettings DEFAULTS = new PoolSettings(Map.of());
+    public static final PoolSettings DEFAULTS = new PoolSettings(Map.of(), List.of());
 
     /** The most platform threads that any pool under test may have. */
     public static final int MAX_THREADS = 2_000;
@@ -47,7 +47,7 @@ public record PoolSettings(Map<Setting, String> values) {
             changed.keySet().removeAll(List.of(Setting.MIN_THREADS, Setting.MAX_THREADS));
         }
         changed.put(key, Values.tidy(value));
-        return new PoolSettings(changed);
+        return new PoolSettings(changed, groups);
     }
 
     /** Returns these settings with one back at its default. */
@@ -55,7 +55,12 @@ public record PoolSettings(Map<Setting, String> values) {
         Map<Setting, String> changed = new EnumMap<>(Setting.class);
         changed.putAll(values);
         changed.remove(key);
-        return new PoolSettings(changed);
+        return new PoolSettings(changed, groups);
+    }
+
+    /** Returns these settings with other groups. */
+    public PoolSettings withGroups(List<GroupSettings> others) {
+        return new PoolSettings(values, others);
     }
 
     /** Returns these settings, or throws {@link BadValue} if they contradict each other. */
@@ -64,7 +69,7 @@ public record PoolSettings(Map<Setting, String> values) {
         return this;
     }
 
-    /** Puts the settings on a builder, and returns it. */
+    /** Puts all but the groups on a builder, and returns it. */
     public PoolBuilder applyTo(PoolBuilder builder) {
         values.forEach((key, value) -> apply(key, value, builder));
         Optional<Integer> both = number(Setting.THREADS);

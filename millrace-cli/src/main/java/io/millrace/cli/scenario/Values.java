@@ -136,6 +136,14 @@ public final class Values {
         return index;
     }
 
+    static boolean yesOrNo(String text) {
+        return switch (tidy(text)) {
+            case "true", "yes", "on" -> true;
+            case "false", "no", "off" -> false;
+            default -> throw BadValue.of(text, "true or false");
+        };
+    }
+
     static boolean isPercentage(String text) {
         return tidy(text).endsWith("%");
     }

@@ -1,5 +1,6 @@
 package io.millrace.cli.scenario;
 
+import java.util.ArrayList;
 import io.millrace.cli.terminal.Text;
 import java.util.List;
 import java.util.Map;
@@ -108,6 +109,12 @@ public record Workload(
         return phase.shares().isEmpty() ? classes.stream().map(TaskClass::share).toList() : phase.shares();
     }
 
+    /** Returns the part of a phase's arrivals that are of the class at this index. */
+    public double shareIn(Phase phase, int index) {
+        List<Double> shares = sharesIn(phase);
+        return shares.get(index) / shares.stream().mapToDouble(Double::doubleValue).sum();
+    }
+
     /** Returns the unmeasured lead-in: steady, at the rate that this workload opens with, or else at its mean. */
     public Workload warmingUp() {
         double opening = phases.get(0).fromRate() > 0 ? phases.get(0).fromRate() : meanRate();
@@ -132,6 +139,15 @@ public record Workload(
     /** Returns this many of the same tasks, all due at once. */
     public Workload asBurst(int tasks) {
         return withPhases(List.of(new Phase(Values.SECOND, 0, 0, tasks, Phase.MIXED)));
+    }
+
+    /** Returns this many tasks of each class, all due at once. */
+    public Workload asBursts(List<Integer> tasks) {
+        List<Phase> bursts = new ArrayList<>();
+        for (int index = 0; index < tasks.size(); index++) {
+            bursts.add(new Phase(index == tasks.size() - 1 ? Values.SECOND : 1, 0, 0, tasks.get(index), index));
+        }
+        return new Workload(classes, resources, bursts, arrivals, batch, seed, 0, drain);
     }
 
     /** Returns the same kind of load with other random draws. */

@@ -1,5 +1,7 @@
 package io.millrace.cli.trial;
 
+import java.util.function.IntPredicate;
+import java.util.List;
 import io.millrace.Sizing;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Workload;
@@ -17,14 +19,26 @@ public record Demand(double cpu, double waiting) {
         return of(new Plan(workload));
     }
 
+    /** Returns the same for each class. */
+    public static List<Demand> plannedByClass(Workload workload) {
+        Plan plan = new Plan(workload);
+        return IntStream.range(0, workload.classes().size())
+                .mapToObj(index -> of(plan, task -> plan.classIndex[task] == index))
+                .toList();
+    }
+
     static Demand of(Plan plan) {
+        return of(plan, task -> true);
+    }
+
+    private static Demand of(Plan plan, IntPredicate included) {
         return new Demand(
                 IntStream.range(0, plan.size)
-                        .mapToDouble(i -> plan.cpu[i])
+                        .filter(included).mapToDouble(i -> plan.cpu[i])
                         .average()
                         .orElse(0),
                 IntStream.range(0, plan.size)
-                        .mapToDouble(i -> plan.waiting[i])
+                        .filter(included).mapToDouble(i -> plan.waiting[i])
                         .average()
                         .orElse(0));
     }

@@ -1,5 +1,6 @@
 package io.millrace.cli.trial;
 
+import org.jspecify.annotations.Nullable;
 import io.millrace.cli.scenario.Phase;
 import io.millrace.cli.scenario.Range;
 import io.millrace.cli.scenario.TaskClass;
@@ -38,6 +39,12 @@ final class Plan {
             draw(phase, phaseStart);
             phaseStart += phase.duration();
         }
+    }
+
+    /** It is worked out and not drawn, so that giving a class tenants changes no task's time. */
+    @Nullable
+    Object tenantOf(int task) {
+        return workload.classes().get(classIndex[task]).tenants().of(workload.seed() * size + task);
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.millrace.cli.trial;
 
+import io.millrace.Submitter;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.trial.Ledger.Outcome;
@@ -101,13 +102,18 @@ final class Run {
             submitted++;
             lateness.beforeSubmit(plan.due[task], before);
             try {
-                executors.get(plan.classIndex[task]).execute(() -> runTask(task));
+                forTenant(executors.get(plan.classIndex[task]), plan.tenantOf(task)).execute(() -> runTask(task));
             } catch (RejectedExecutionException | OutOfMemoryError e) {
                 // The error is the operating system refusing a thread; a full heap ends the JVM instead.
                 ledger.settle(task, Outcome.REFUSED, now(), Float.NaN);
             }
             lateness.afterSubmit(now() - before);
         }
+    }
+
+    /** Only Millrace knows of tenants. */
+    private static Executor forTenant(Executor executor, @Nullable Object tenant) {
+        return tenant != null && executor instanceof Submitter view ? view.withTenant(tenant) : executor;
     }
 
     private void runTask(int task) {

@@ -1,5 +1,9 @@
 package io.millrace.cli.trial;
 
+import java.util.stream.Collectors;
+import java.util.List;
+import io.millrace.Submitter;
+import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.scenario.PoolSettings.MAX_THREADS;
 
 import io.millrace.Overflow;
@@ -74,11 +78,24 @@ record Subject(
     private static Subject millrace(PoolSettings settings) {
         TaskPool pool = settings.applyTo(TaskPool.builder("load")).build();
         PoolConfig config = pool.config();
+        List<GroupSettings> groups = settings.groups();
+        groups.forEach(group -> pool.group(group.name(), group::applyTo));
         return new Subject(
-                "TaskPool, " + settings.without(Setting.FIXED_THREADS),
-                type -> type.priority() == Priority.NORMAL ? pool : pool.withPriority(type.priority()),
+                "TaskPool, " + settings.without(Setting.FIXED_THREADS)
+                        + groups.stream().map(group -> "; group " + group).collect(Collectors.joining()),
+                type -> viewFor(type, pool, groups),
                 () -> pool.stats().threads(),
-                config.minThreads() == config.maxThreads() ? config.maxThreads() : 0);
+                groups.isEmpty() && config.minThreads() == config.maxThreads() ? config.maxThreads() : 0,
+                groups.stream().anyMatch(group -> group.config().virtualThreads()));
+    }
+
+    private static Submitter viewFor(TaskClass type, TaskPool pool, List<GroupSettings> groups) {
+        Submitter view = groups.stream()
+                .filter(group -> group.holds(type))
+                .<Submitter>map(group -> pool.group(group.name()))
+                .findAny()
+                .orElse(pool);
+        return type.priority() == Priority.NORMAL ? view : view.withPriority(type.priority());
     }
 
     private static Subject fixed(int threads, PoolSettings settings) {

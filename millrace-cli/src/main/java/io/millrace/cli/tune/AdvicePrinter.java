@@ -1,5 +1,10 @@
 package io.millrace.cli.tune;
 
+import static java.util.stream.Collectors.joining;
+import java.util.Set;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonNull;
+import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.report.TextReport.figure;
 import static io.millrace.cli.trial.Json.RESULTS;
 
@@ -14,15 +19,16 @@ import java.util.Objects;
 
 /** Writes the advice for a person, or as JSON. {@code poolName} is safe in both Java and a property's key. */
 record AdvicePrinter(Advice advice, Goal goal, String poolName) {
+ private static final int FIRST_GROUP_COLUMN = 3;
 
-    List<String> lines() {
+ List<String> lines() {
         List<String> lines = new ArrayList<>(table().lines());
         lines.addAll(List.of("", advice.explanation()));
         if (advice.limits() != null) {
             lines.add("");
-            lines.addAll(builderCode(advice.limits()));
+            lines.addAll(builderCode(poolName, advice.limits()));
             lines.add("");
-            lines.addAll(springProperties(advice.limits()));
+            lines.addAll(springProperties(poolName, advice.limits()));
         }
         if (advice.rates() != null) {
             lines.addAll(List.of("", highestRate(advice.rates())));
@@ -36,11 +42,11 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
         json.addProperty("goal", goal.toString());
         json.addProperty("verdict", Values.word(advice.verdict()));
         json.addProperty("explanation", advice.explanation());
-        json.add("settings", RESULTS.toJsonTree(advice.limits()));
+        json.add("settings", advice.limits() == null ? JsonNull.INSTANCE : toJson(advice.limits()));
         json.add("highestRate", RESULTS.toJsonTree(advice.rates()));
         JsonArray runs = new JsonArray();
         for (Attempt attempt : advice.attempts()) {
-            JsonObject run = RESULTS.toJsonTree(attempt.limits()).getAsJsonObject();
+            JsonObject run = toJson(attempt.limits());
             run.addProperty("step", Values.word(attempt.stage()));
             run.add("rate", RESULTS.toJsonTree(attempt.rate()));
             run.add("millis", RESULTS.toJsonTree(attempt.millis()));
@@ -57,37 +63,87 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
                 .toJson(json);
     }
 
+    private static JsonObject toJson(Limits limits) {
+        JsonObject json = RESULTS.toJsonTree(limits).getAsJsonObject();
+        JsonArray groups = new JsonArray();
+        for (GroupSettings group : limits.fixedGroups()) {
+            JsonObject entry = new JsonObject();
+            entry.addProperty("name", group.name());
+            entry.addProperty("limit", limitOf(group));
+            entry.add("classes", RESULTS.toJsonTree(group.classes()));
+            groups.add(entry);
+        }
+        json.add("groups", groups);
+        return json;
+    }
+
+    private static int limitOf(GroupSettings group) {
+        return group.config().limit().orElseThrow();
+    }
+
+    /** Each group that has had a fixed limit gets a column. */
     private Table table() {
+        List<String> groups = advice.attempts().stream()
+                .flatMap(attempt -> attempt.limits().fixedGroups().stream())
+                .map(GroupSettings::name)
+                .distinct()
+                .toList();
         Table table = new Table();
-        table.add(List.of("step", "threads", "capacity", "tasks/s", goal.measure().label + " ms", "lost", "goal"));
+        List<String> heading = new ArrayList<>(List.of("step", "threads", "capacity", "tasks/s", goal.measure().label + " ms", "lost", "goal"));
+        heading.addAll(FIRST_GROUP_COLUMN, groups);
+        table.add(heading);
         for (Attempt attempt : advice.attempts()) {
             Limits limits = attempt.limits();
-            table.add(List.of(
-                    Values.word(attempt.stage()),
+            List<String> row = new ArrayList<>(List.of(Values.word(attempt.stage()),
                     limits.minThreads() + ".." + limits.maxThreads(),
                     Text.format("%,d", limits.queueCapacity()),
                     figure(attempt.rate()),
                     figure(attempt.millis()),
                     Text.format("%,d", Goal.lost(attempt.result())),
                     attempt.met() ? "met" : "missed"));
+            row.addAll(FIRST_GROUP_COLUMN, groups.stream().map(name -> limitCell(limits, name)).toList());
+            table.add(row);
         }
         return table;
     }
 
-    private List<String> builderCode(Limits limits) {
-        return List.of(
-                "TaskPool pool = TaskPool.builder(\"" + poolName + "\")",
-                "        .threads(" + limits.minThreads() + ", " + limits.maxThreads() + ")",
-                "        .queueCapacity(" + limits.queueCapacity() + ")",
-                "        .build();");
+    private static String limitCell(Limits limits, String name) {
+        return limits.fixedGroups().stream()
+                .filter(group -> group.name().equals(name))
+                .map(group -> String.valueOf(limitOf(group)))
+                .findAny()
+                .orElse("-");
     }
 
-    private List<String> springProperties(Limits limits) {
+    static List<String> builderCode(String poolName, Limits limits) {
+        List<String> lines = new ArrayList<>(List.of("TaskPool pool = TaskPool.builder(\"" + poolName + "\")",
+                "        .threads(" + limits.minThreads() + ", " + limits.maxThreads() + ")",
+                "        .queueCapacity(" + limits.queueCapacity() + ")",
+                "        .build();"));
+        for (GroupSettings group : limits.fixedGroups()) {
+            lines.add("pool.group(" + quoted(group.name()) + ", g -> g.limit(" + limitOf(group) + "));   // for "
+                    + group.classes().stream().map(AdvicePrinter::quoted).collect(joining(", ")));
+        }
+        return lines;
+    }
+
+    /** A JSON string is also a Java one, and safe in a comment. */
+    private static String quoted(String name) {
+        return new JsonPrimitive(name).toString();
+    }
+
+    static List<String> springProperties(String poolName, Limits limits) {
         String prefix = "millrace.pools." + poolName;
-        return List.of(
-                prefix + ".min-threads=" + limits.minThreads(),
+        List<String> lines = new ArrayList<>(List.of(prefix + ".min-threads=" + limits.minThreads(),
                 prefix + ".max-threads=" + limits.maxThreads(),
-                prefix + ".queue-capacity=" + limits.queueCapacity());
+                prefix + ".queue-capacity=" + limits.queueCapacity()));
+        limits.fixedGroups().forEach(group -> lines.add(prefix + ".groups" + key(group.name()) + ".limit=" + limitOf(group)));
+        return lines;
+    }
+
+    /** Spring keeps a map's key as it is only in brackets, and a properties file needs its separators escaped. */
+    private static String key(String name) {
+        return name.matches("[a-z0-9-]+") ? "." + name : "[" + name.replaceAll("[ :=\\\\]", "\\\\$0") + "]";
     }
 
     private String highestRate(RateSearch.Bracket rates) {
@@ -101,8 +157,15 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
         return "Highest rate that met the goal: " + figure(rates.met()) + " tasks a second (" + bound + ").";
     }
 
+    private static boolean hasOtherSettings(GroupSettings group) {
+        return group.config().adaptiveMinimum().isPresent() || !Set.of(GroupSettings.Key.LIMIT).containsAll(group.values().keySet());
+    }
+
     private List<String> notes() {
         List<String> notes = new ArrayList<>();
+        if (advice.limits() != null && advice.limits().groups().stream().anyMatch(AdvicePrinter::hasOtherSettings)) {
+            notes.add("The groups' other settings were kept as the scenario has them, and are not repeated here.");
+        }
         long disturbed = advice.attempts().stream()
                 .filter(attempt -> attempt.result().wasDisturbed())
                 .count();

@@ -1,5 +1,6 @@
 package io.millrace.cli.tune;
 
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
 import io.millrace.cli.scenario.Workload;
@@ -22,6 +23,7 @@ final class Lab {
     private final Bench bench;
     private final LongSupplier elapsed;
     private final List<Attempt> attempts = new ArrayList<>();
+    private List<GroupSettings> groups = List.of();
 
     Lab(Goal goal, long budget, Bench bench, LongSupplier elapsed) {
         this.goal = goal;
@@ -45,15 +47,39 @@ final class Lab {
         PoolSettings settings =
                 stage == Stage.CAPACITY ? limits.toSettings().with(Setting.WHEN_FULL, "reject") : limits.toSettings();
         Result result = bench.measure(workload, settings, stage);
-        boolean met = stage == Stage.CROWD ? result.all().failed() == 0 : goal.isMetBy(result);
+        boolean met = stage == Stage.CROWD || stage == Stage.GROUP_CROWD ? result.all().failed() == 0 : goal.isMetBy(result);
         Attempt attempt = new Attempt(stage, limits, workload.meanRate(), goal.millis(result), met, result);
         attempts.add(attempt);
         return attempt;
     }
 
+    /** Fixes the groups for the rest of the search. */
+    void settleOn(List<GroupSettings> chosen) {
+        groups = chosen;
+    }
+
+    List<GroupSettings> groups() {
+ return groups;
+ }
+
+ Limits threads(int min, int max) {
+        return Limits.threads(min, max).withGroups(groups);
+    }
+
+    /** The runs with the groups that were settled on. Others say nothing about how many threads those can bear. */
+    List<Attempt> comparable() {
+        return attempts.stream()
+                .filter(attempt -> attempt.stage() != Stage.GROUP_CROWD && attempt.limits().groups().equals(groups))
+                .toList();
+    }
+
+    boolean hasSeenFailures() {
+        return attempts.stream().anyMatch(Attempt::hadFailures);
+    }
+
     /** The fewest tasks at once with which some have failed. */
     OptionalInt failingConcurrency() {
-        return attempts.stream()
+        return comparable().stream()
                 .filter(Attempt::hadFailures)
                 .mapToInt(Attempt::concurrency)
                 .min();

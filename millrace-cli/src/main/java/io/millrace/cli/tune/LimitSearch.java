@@ -25,14 +25,16 @@ final class LimitSearch {
     private final long reserve;
     private final int mostThreads;
     private final int textbookThreads;
+    private final int threadsForGroups;
 
     /** By Little's law, the threads that the mean load keeps busy. No more than that cannot keep up. */
     private final double busyThreads;
 
     private final List<Attempt> sizes = new ArrayList<>();
 
-    /** The search leaves {@code reserve} of the budget unspent. */
-    LimitSearch(Lab lab, Workload probe, Demand demand, int cores, int mostThreads, long reserve) {
+    /** The search leaves {@code reserve} of the budget unspent. Its maximum is at least {@code threadsForGroups}, if allowed. */
+    LimitSearch(Lab lab, Workload probe, Demand demand, int cores, int mostThreads, int threadsForGroups, long reserve) {
+ this.threadsForGroups = threadsForGroups;
         this.lab = lab;
         this.probe = probe;
         this.reserve = reserve;
@@ -50,7 +52,7 @@ final class LimitSearch {
     private Attempt size() throws InterruptedException {
         OptionalInt next = OptionalInt.of(belowFailures().orElse(textbookThreads));
         do {
-            sizes.add(lab.run(Stage.THREADS, probe, Limits.threads(next.getAsInt(), next.getAsInt())));
+            sizes.add(lab.run(Stage.THREADS, probe, lab.threads(next.getAsInt(), next.getAsInt())));
             next = belowFailures();
             if (next.isEmpty()) {
                 next = nextSize(bestSize());
@@ -63,7 +65,7 @@ final class LimitSearch {
     /** Once tasks have failed, the next step towards the most threads with which none does. */
     private OptionalInt belowFailures() {
         Optional<Attempt> failing =
-                lab.attempts().stream().filter(Attempt::hadFailures).min(comparingInt(Attempt::concurrency));
+                lab.comparable().stream().filter(Attempt::hadFailures).min(comparingInt(Attempt::concurrency));
         if (failing.isEmpty()) {
             return OptionalInt.empty();
         }
@@ -81,7 +83,7 @@ final class LimitSearch {
     /** The most tasks that have run at once with no failure, short of any number that has had one. */
     private int safeThreads() {
         int tooMany = lab.failingConcurrency().orElse(Integer.MAX_VALUE);
-        return lab.attempts().stream()
+        return lab.comparable().stream()
                 .filter(attempt -> !attempt.hadFailures())
                 .mapToInt(attempt ->
                         attempt.stage() == Stage.CROWD ? attempt.limits().maxThreads() : attempt.concurrency())
@@ -126,9 +128,10 @@ final class LimitSearch {
     /** Keeps that size ready, with room for half as many again, or twice as many if the cores can feed them. */
     private Attempt range(Attempt fixed) throws InterruptedException {
         int size = fixed.limits().maxThreads();
-        int roomy = Math.min(mostThreads, Math.max(size + (size + 1) / 2, Math.min(2 * size, textbookThreads)));
-        int max = probe.hasCode() ? borne(roomy) : roomy;
-        Limits range = max > size ? Limits.threads(size, max) : Limits.threads(max / 2, max);
+        int grown = Math.max(size + (size + 1) / 2, Math.min(2 * size, textbookThreads));
+ int roomy = Math.min(mostThreads, Math.max(grown, threadsForGroups));
+        int max = hasUngroupedCode() ? borne(roomy) : roomy;
+        Limits range = max > size ? lab.threads(size, max) : lab.threads(max / 2, max);
         if (!lab.affords(probe, reserve)) {
             return fixed.with(range); // The confirming run will try it.
         }
@@ -136,11 +139,16 @@ final class LimitSearch {
         return elastic.met() ? elastic : fixed.with(fixed.limits().atMost(max));
     }
 
+    private boolean hasUngroupedCode() {
+        return probe.classes().stream()
+                .anyMatch(type -> type.code() != null && lab.groups().stream().noneMatch(group -> group.holds(type)));
+    }
+
     /** The user's code may call something that takes only so many at once, so no maximum is advised untried. */
     private int borne(int wanted) throws InterruptedException {
         int threads = Math.min(wanted, lab.failingConcurrency().orElse(Integer.MAX_VALUE) - 1);
         while (threads > safeThreads() && lab.affords(probe, reserve)) {
-            lab.run(Stage.CROWD, probe.asBurst(CROWD_TASKS_PER_THREAD * threads), Limits.threads(threads, threads));
+            lab.run(Stage.CROWD, probe.asBurst(CROWD_TASKS_PER_THREAD * threads), lab.threads(threads, threads));
             int tooMany = lab.failingConcurrency().orElse(Integer.MAX_VALUE);
             threads = tooMany > wanted ? threads : (safeThreads() + tooMany) / 2;
         }

@@ -17,19 +17,20 @@ final class RateSearch {
      *
      * @param met the highest rate seen to meet the goal, or NaN
      * @param missed the lowest rate above it seen to miss, or NaN
-     * @param ceiling the rate that would use all cores or all threads, or make a run too large
+     * @param ceiling the rate that would use all cores, all threads or all of a group's limit, or make a run too large
      */
     record Bracket(double met, double missed, double ceiling) {}
 
     private RateSearch() {}
 
-    /** {@code known} is a run with the limits in question, at the workload's own rate. */
-    static Bracket run(Lab lab, Workload probe, Attempt known, Demand demand, int cores) throws InterruptedException {
+    /** {@code known} is a run with the limits in question, at the workload's own rate; {@code byGroups} is the most that its groups let through. */
+    static Bracket run(Lab lab, Workload probe, Attempt known, Demand demand, int cores, double byGroups) throws InterruptedException {
         // A short run survives a small overload, so measurement alone would put the rate too high.
         double byCores = cores / demand.cpu() * Values.SECOND;
-        double byThreads = known.limits().maxThreads() / (demand.cpu() + demand.waiting()) * Values.SECOND;
+        boolean anyVirtual = known.limits().groups().stream().anyMatch(group -> group.config().virtualThreads());
+        double byThreads = anyVirtual ? byCores : known.limits().maxThreads() / (demand.cpu() + demand.waiting()) * Values.SECOND;
         double byRunSize = probe.meanRate() * Workload.MAX_TASKS / probe.tasks();
-        double ceiling = Math.min(byRunSize, Math.min(byCores, byThreads));
+        double ceiling = Math.min(Math.min(byRunSize, byGroups), Math.min(byCores, byThreads));
 
         double met = known.met() ? known.rate() : Double.NaN;
         double missed = known.met() ? Double.NaN : known.rate();

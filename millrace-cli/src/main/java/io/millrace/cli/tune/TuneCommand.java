@@ -63,7 +63,7 @@ public final class TuneCommand implements Callable<Integer> {
     @Option(
             names = "--budget",
             paramLabel = "TIME",
-            description = "How long to search. Default: 60s, or the time of 12 runs if that is more.")
+            description = "How long to search. Default: 60s, or the time of 12 runs (16 with groups) if that is more.")
     private @Nullable String budget;
 
     @Option(
@@ -92,7 +92,7 @@ public final class TuneCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Scenario scenario = workloadOptions.scenario();
         Goal goal = goal(scenario.workload());
-        long time = budget(scenario.workload(), goal);
+        long time = budget(scenario, goal);
         if (!poolName.matches("[A-Za-z0-9][A-Za-z0-9-]*")) {
             throw CommandException.badInput("--name: '" + poolName
                     + "' is not allowed; expected letters, digits and hyphens, as in a Spring property's key");
@@ -106,7 +106,7 @@ public final class TuneCommand implements Callable<Integer> {
             status.println("Of the scenario's pool settings only the most threads are kept: tune looks for the rest.");
         }
 
-        Advice advice = search(scenario.workload(), goal, time, mostThreads, status);
+        Advice advice = search(scenario, goal, time, mostThreads, status);
 
         AdvicePrinter printer = new AdvicePrinter(advice, goal, poolName);
         PrintWriter out = spec.commandLine().getOut();
@@ -120,8 +120,8 @@ public final class TuneCommand implements Callable<Integer> {
         return advice.limits() == null ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 
-    private Advice search(Workload workload, Goal goal, long time, int mostThreads, StatusLine status)
-            throws InterruptedException {
+    private Advice search(Scenario scenario, Goal goal, long time, int mostThreads, StatusLine status) throws InterruptedException {
+ Workload workload = scenario.workload();
         long start = System.nanoTime();
         LongSupplier elapsed = () -> System.nanoTime() - start;
         Trials trials = new Trials(workload, null, jvmOptions, status);
@@ -132,8 +132,7 @@ public final class TuneCommand implements Callable<Integer> {
                 done -> status.showBar((double) elapsed.getAsLong() / time, Values.word(stage)));
         try {
             return new Tuner(
-                            new Lab(goal, time, bench, elapsed),
-                            workload,
+                            new Lab(goal, time, bench, elapsed), workload, scenario.pool().groups(),
                             Runtime.getRuntime().availableProcessors(),
                             mostThreads)
                     .tune();
@@ -161,9 +160,12 @@ public final class TuneCommand implements Callable<Integer> {
         return goals.get(0);
     }
 
-    private long budget(Workload workload, Goal goal) {
+    private long budget(Scenario scenario, Goal goal) {
+        Workload workload = scenario.workload();
+        boolean hasGroups = !scenario.pool().groups().isEmpty() || !workload.resources().isEmpty();
+        int runs = RUNS_IN_DEFAULT_BUDGET + (hasGroups ? GroupSearch.MOST_RUNS : 0);
         long least = Tuner.leastBudget(workload, goal);
-        long usual = RUNS_IN_DEFAULT_BUDGET * Lab.cost(Tuner.probe(workload, goal, DEFAULT_BUDGET));
+        long usual = runs * Lab.cost(Tuner.probe(workload, goal, DEFAULT_BUDGET));
         long time = flag("--budget", budget, Values::positiveTime)
                 .orElse(Math.max(DEFAULT_BUDGET, Math.max(usual, 2 * least)));
         if (time < least) {

@@ -1,5 +1,7 @@
 package io.millrace.cli.tune;
 
+import java.util.List;
+import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.scenario.Values.MILLISECOND;
 import static io.millrace.cli.scenario.Values.SECOND;
 import static io.millrace.cli.scenario.Values.threeFigures;
@@ -33,8 +35,10 @@ final class Tuner {
     private final Workload probe;
     private final int cores;
     private final int mostThreads;
+ private final List<GroupSettings> givenGroups;
 
-    Tuner(Lab lab, Workload workload, int cores, int mostThreads) {
+ Tuner(Lab lab, Workload workload, List<GroupSettings> givenGroups, int cores, int mostThreads) {
+ this.givenGroups = givenGroups;
         this.lab = lab;
         this.goal = lab.goal;
         this.workload = workload;
@@ -59,7 +63,7 @@ final class Tuner {
     }
 
     Advice tune() throws InterruptedException {
-        Attempt defaults = lab.run(Stage.DEFAULTS, probe, Limits.DEFAULTS.atMost(mostThreads));
+        Attempt defaults = lab.run(Stage.DEFAULTS, probe, Limits.DEFAULTS.atMost(mostThreads).withGroups(givenGroups));
         Result first = defaults.result();
         if (first.all().completed() == 0 && first.firstFailure() != null) {
             return hopeless("no task completed; the first threw " + first.firstFailure());
@@ -71,29 +75,42 @@ final class Tuner {
                     Values.showTime(ownTime), goal.measure().label));
         }
         Demand demand = demand(first.all());
-        double coresNeeded = workload.meanRate() * demand.cpu() / SECOND;
+        GroupSearch groups = new GroupSearch(lab, probe, defaults, cores, mostThreads);
+ double coresNeeded = workload.meanRate() * demand.cpu() / SECOND;
         if (coresNeeded >= cores) {
             String why = Text.format(
                     "this load needs %s cores of computation, and there are %d. More threads cannot help",
                     threeFigures(coresNeeded), cores);
-            return unreachable(why, defaults.asMissed(), demand);
+            return unreachable(why, defaults.asMissed(), demand, groups);
+        }
+        Optional<String> overload = groups.overload();
+        if (overload.isPresent()) {
+            return unreachable(overload.get(), defaults.with(groups.limits()).asMissed(), demand, groups);
         }
 
         long reserve = Lab.cost(workload) + (long) (BUDGET_SHARE_FOR_RATE * lab.budget);
-        Attempt found = new LimitSearch(lab, probe, demand, cores, mostThreads, reserve).run();
+        groups.run(reserve + Lab.cost(probe));
+        lab.settleOn(groups.limits().groups());
+        Attempt found = new LimitSearch(lab, probe, demand, cores, mostThreads, groups.threadsWanted(), reserve).run();
         if (found.hadFailures()) {
             return hopeless("tasks failed with every number of threads that was tried, even "
                     + lab.failingConcurrency().orElseThrow() + " at once; the first threw "
                     + found.result().firstFailure());
         }
-        boolean defaultsAreSafe = lab.failingConcurrency().isEmpty();
+        // The run that settled the groups had the pool size itself, which may be quicker than the sizes that were tried.
+        for (Attempt attempt : lab.comparable()) {
+            if (attempt.stage() == Stage.GROUPS && attempt.met() && !found.met()) {
+                found = attempt;
+            }
+        }
+        boolean defaultsAreSafe = !lab.hasSeenFailures();
         Attempt winner = defaultsAreSafe && defaults.met() && !found.isAsGoodAs(defaults) ? defaults : found;
         if (!winner.met()) {
             Attempt closest =
                     defaultsAreSafe && Goal.lost(first) == 0 && defaults.millis() < found.millis() ? defaults : found;
-            return unreachable(whyMissed(closest), closest, demand);
+            return unreachable(whyMissed(closest, groups.blame(found)), closest, demand, groups);
         }
-        return confirm(winner, defaults, demand);
+        return confirm(winner, defaults, demand, groups);
     }
 
     /** The user's code says nothing about itself, so it is measured. */
@@ -106,9 +123,9 @@ final class Tuner {
     }
 
     /** The best of many runs is partly luck, so it must pass again, at full length and on other random draws. */
-    private Advice confirm(Attempt winner, Attempt defaults, Demand demand) throws InterruptedException {
+    private Advice confirm(Attempt winner, Attempt defaults, Demand demand, GroupSearch groups) throws InterruptedException {
         Workload fresh = workload.withSeed(workload.seed() + 1);
-        Optional<Attempt> runnerUp = lab.attempts().stream()
+        Optional<Attempt> runnerUp = lab.comparable().stream()
                 .filter(attempt -> attempt.met() && !attempt.limits().equals(winner.limits()))
                 .filter(attempt -> attempt.stage() != Stage.CROWD)
                 .filter(attempt -> !workload.hasCode()
@@ -120,7 +137,7 @@ final class Tuner {
             chosen = runnerUp.get();
             check = lab.run(Stage.CONFIRM, fresh, chosen.limits());
         }
-        RateSearch.Bracket rates = RateSearch.run(lab, probe, check, demand, cores);
+        RateSearch.Bracket rates = RateSearch.run(lab, probe, check, demand, cores, groups.highestRate(check.limits()));
         if (!check.met()) {
             String text = "No settings could be confirmed: the best met the goal in the search, but a fresh run gave "
                     + outcome(check)
@@ -129,25 +146,28 @@ final class Tuner {
                             : ". The goal is at the edge of what this machine can do at this rate.");
             return new Advice(Verdict.UNCONFIRMED, text, null, rates, lab.attempts());
         }
-        boolean capped = !defaults.limits().equals(Limits.DEFAULTS);
+        boolean capped = defaults.limits().maxThreads() < Limits.DEFAULTS.maxThreads();
+ String theDefaults = givenGroups.isEmpty() ? "The defaults" : "The defaults with the scenario's groups";
         // Failures at a higher rate count too: the defaults would grow into them.
-        boolean keepDefaults = !capped && lab.failingConcurrency().isEmpty() && defaults.isAsGoodAs(chosen);
+        boolean keepDefaults = !capped && !lab.hasSeenFailures() && defaults.isAsGoodAs(chosen);
         String text = keepDefaults
-                ? "The defaults are as good as anything found (" + outcome(defaults) + "), so you need set nothing."
+                ? theDefaults + " are as good as anything found (" + outcome(defaults) + "), so you need set nothing" + (givenGroups.isEmpty() ? "." : " more.")
                         + " If you want explicit limits, these gave " + outcome(check) + " in a fresh run."
-                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. The defaults"
-                        + (capped ? ", held to " + mostThreads + " threads," : "") + " gave " + outcome(defaults)
+                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. " + theDefaults + (capped ? ", held to " + mostThreads + " threads," : "") + " gave " + outcome(defaults)
                         + (defaults.met() ? ", which also meets it." : ".");
         return new Advice(
                 keepDefaults ? Verdict.DEFAULTS_AS_GOOD : Verdict.TUNED,
-                text + cautions(check, rates),
+                text + cautions(check, rates, groups),
                 check.limits(),
                 rates,
                 lab.attempts());
     }
 
-    private String cautions(Attempt check, RateSearch.Bracket rates) {
+    private String cautions(Attempt check, RateSearch.Bracket rates, GroupSearch groups) {
         String text = "";
+        if (check.limits().groups().equals(lab.groups()) && check.limits().maxThreads() < groups.threadsWanted()) {
+            text += " With fewer than " + groups.threadsWanted() + " threads, groups at their limits can leave other work short.";
+        }
         if (lab.failingConcurrency().orElse(0) > check.limits().maxThreads()) {
             text += " Tasks failed when " + lab.failingConcurrency().getAsInt()
                     + " ran at once, so keep the maximum below that.";
@@ -159,7 +179,7 @@ final class Tuner {
         return text;
     }
 
-    private String whyMissed(Attempt closest) {
+    private String whyMissed(Attempt closest, Optional<String> groupToBlame) {
         Result result = closest.result();
         Figures figures = goal.figures(result);
         String cause;
@@ -169,7 +189,9 @@ final class Tuner {
                     + " ran at once. Lower the rate, or raise the limit of what they call";
         } else if (closest.concurrency() == mostThreads && mostThreads < PoolSettings.MAX_THREADS) {
             cause = "All the threads that the stated maximum allows were in use";
-        } else if (result.wasDisturbed()) {
+        } else if (groupToBlame.isPresent()) {
+ cause = groupToBlame.get();
+ } else if (result.wasDisturbed()) {
             cause = "That run was disturbed from outside; try again";
         } else if (!result.generator().keptUp() && !result.generator().heldUpByPool()) {
             cause = "The machine was too busy even to submit tasks on time";
@@ -190,8 +212,8 @@ final class Tuner {
                 + (lost == 0 ? "" : Text.format(" with %,d tasks failed, refused, expired or unfinished", lost));
     }
 
-    private Advice unreachable(String why, Attempt closest, Demand demand) throws InterruptedException {
-        RateSearch.Bracket rates = RateSearch.run(lab, probe, closest, demand, cores);
+    private Advice unreachable(String why, Attempt closest, Demand demand, GroupSearch groups) throws InterruptedException {
+        RateSearch.Bracket rates = RateSearch.run(lab, probe, closest, demand, cores, groups.highestRate(closest.limits()));
         String text = "Nothing meets the goal at this rate: " + why + ".";
         return new Advice(Verdict.UNREACHABLE, text, null, rates, lab.attempts());
     }

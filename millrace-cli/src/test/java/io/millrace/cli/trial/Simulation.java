@@ -83,7 +83,11 @@ public final class Simulation {
             ledger.start(task, start);
             ledger.settle(task, fails ? Outcome.FAILED : Outcome.COMPLETED, end, plan.cpu[task]);
         }
-        ledger.close(workload.duration() + workload.drain());
+        return result(name, plan, ledger, threads, stolenShare);
+    }
+
+    static Result result(String name, Plan plan, Ledger ledger, int threads, double stolenShare) {
+        ledger.close(plan.workload.duration() + plan.workload.drain());
         Analysis analysis = new Analysis(plan, ledger);
         Figures all = analysis.all();
         return new Result(
