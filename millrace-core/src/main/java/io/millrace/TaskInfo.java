@@ -1,6 +1,7 @@
 package io.millrace;
 
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * What a pool knows of a task.
@@ -20,5 +21,15 @@ public interface TaskInfo {
     /** {@return the name of its {@link TaskGroup}, if it is in one} */
     default Optional<String> groupName() {
         return Optional.empty();
+    }
+
+    /**
+     * Tells {@linkplain Submitter#withTenant tenants} apart, without keeping or naming them. Only what a
+     * {@link PoolObserver} is given has it.
+     *
+     * @return the hash code of the task's tenant; empty if it has none
+     */
+    default OptionalInt tenantHash() {
+        return OptionalInt.empty();
     }
 }

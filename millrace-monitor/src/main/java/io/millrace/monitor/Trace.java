@@ -115,7 +115,7 @@ final class Trace {
         }
         add(new Entry(
                 kindOf(timing),
-                0,
+                tenantOf(timing),
                 timing.weight(),
                 submitted,
                 timing.waitNanos(),
@@ -127,12 +127,21 @@ final class Trace {
     void refused(TaskInfo task) {
         int weight = refusals.draw(clock);
         if (weight > 0) {
-            add(new Entry(kindOf(task), 0, weight, clock.getAsLong(), 0, UNKNOWN, UNKNOWN, UNKNOWN));
+            add(new Entry(kindOf(task), tenantOf(task), weight, clock.getAsLong(), 0, UNKNOWN, UNKNOWN, UNKNOWN));
         }
     }
 
     private static Kind kindOf(TaskInfo task) {
-        return new Kind(Latencies.shortened(task.taskName()), task.priority().name(), "");
+        return new Kind(
+                Latencies.shortened(task.taskName()),
+                task.priority().name(),
+                task.groupName().orElse(""));
+    }
+
+    /** Zero stands for none, and is also the hash code of a tenant numbered 0. */
+    private static int tenantOf(TaskInfo task) {
+        int hash = task.tenantHash().orElse(0);
+        return hash == 0 && task.tenantHash().isPresent() ? Integer.MIN_VALUE : hash;
     }
 
     private synchronized void add(Entry entry) {

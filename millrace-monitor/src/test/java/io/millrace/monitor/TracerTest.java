@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.millrace.Overflow;
 import io.millrace.Priority;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.monitor.TraceData.Kind;
 import java.lang.management.ManagementFactory;
@@ -62,6 +63,23 @@ class TracerTest {
         assertThat(trace.computing()[1]).isBetween(0L, trace.computing()[0] / 2);
         assertThat(trace.blocked()[1]).isGreaterThan(trace.computing()[0]);
         assertThat(tracer.read(trace.next()).kind()).isEmpty();
+    }
+
+    @Test
+    void tasksThatRanOrWereRefusedHaveTheirGroupAndAreToldApartByTenant() {
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        tracer.read(-1);
+        db.withTenant(0).withName("query").submit(() -> 1).join();
+        db.withTenant("acme").withName("query").submit(() -> 1).join();
+        db.withName("query").submit(() -> 1).join();
+        db.pause();
+ db.execute(() -> {});
+ db.reconfigure(g -> g.queueCapacity(0));
+ db.withTenant("acme").withName("query").tryExecute(() -> {});
+        TraceData trace = tracer.read(0);
+
+        assertThat(trace.kinds()).containsExactly(new Kind("query", "NORMAL", "db"));
+        assertThat(trace.tenant()).containsExactly(Integer.MIN_VALUE, "acme".hashCode(), 0, "acme".hashCode());
     }
 
     @Test

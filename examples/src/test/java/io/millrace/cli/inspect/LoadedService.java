@@ -2,9 +2,11 @@ package io.millrace.cli.inspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.Overflow;
 import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
+import io.millrace.TaskRejectedException;
 import io.millrace.examples.ChildJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -36,7 +38,9 @@ public final class LoadedService {
         /** Four threads, and every five seconds a rush of mail that they cannot keep up with. */
         RUSHES,
         /** So many tasks that the monitor samples them. */
-        FLOOD
+        FLOOD,
+        /** A database group near its limit, and a partner group in which one tenant asks for more than it may have. */
+        GROUPS
     }
 
     private LoadedService() {}
@@ -55,6 +59,12 @@ public final class LoadedService {
         TaskPool pool = traffic == Traffic.BATCHES || traffic == Traffic.RUSHES
                 ? TaskPool.builder("shop").threads(4).build()
                 : TaskPool.builder("shop").build();
+        if (traffic == Traffic.GROUPS) {
+            pool.group("db", g -> g.limit(4));
+            pool.group(
+                    "partner",
+                    g -> g.limit(8).limitPerTenant(2).queueCapacity(20).whenFull(Overflow.reject()));
+        }
         Thread clients = new Thread(() -> send(traffic, pool));
         clients.setDaemon(true);
         clients.start();
@@ -88,6 +98,7 @@ public final class LoadedService {
                             ? submit(pool.withName("mail"), 2_000, 25, 400)
                             : submit(pool.withName("page"), 4_000, 5, rush ? 400 : 200);
                 case FLOOD -> submit(pool.withName("ping"), 0, 2, 12_000);
+                case GROUPS -> grouped(pool, random);
             };
             due += (long) ((traffic == Traffic.BATCHES ? 1 : random.nextExponential()) * 1e9 / rate);
         }
@@ -100,6 +111,19 @@ public final class LoadedService {
         return draw < 0.95
                 ? submit(pool.withName("checkout").withPriority(Priority.HIGH), 16_000, 15, 500)
                 : submit(pool.withName("report").withPriority(Priority.LOW), 60_000, 100, 500);
+    }
+
+    private static double grouped(TaskPool pool, Random random) {
+        double draw = random.nextDouble();
+        if (draw < 0.5) {
+            return submit(pool.group("db").withName("query"), 2_000, 10, 500);
+        }
+        try {
+            Object tenant = draw < 0.8 ? "acme" : "shop " + random.nextInt(30);
+            return submit(pool.group("partner").withTenant(tenant).withName("quote"), 2_000, 20, 500);
+        } catch (TaskRejectedException full) {
+            return 500;
+        }
     }
 
     private static double batch(TaskPool pool) {

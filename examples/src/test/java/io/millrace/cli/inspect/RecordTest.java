@@ -52,6 +52,30 @@ class RecordTest {
     }
 
     @Test
+    void groupsAndTenantsReachTheScenarioAndTop() throws Exception {
+        Process grouped = LoadedService.start(Traffic.GROUPS);
+        try {
+            String file = folder.resolve("groups.yaml").toString();
+            Result result = run("record", "" + grouped.pid(), "--for", "1s", "-o", file);
+
+            assertThat(result.status()).as(result.err()).isZero();
+            Scenario scenario = Scenario.open(file);
+            assertThat(scenario.pool().groups())
+                    .map(String::valueOf)
+                    .containsExactly(
+                            "db (limit 4)",
+                            "partner (limit 8, limit-per-tenant 2, queue-capacity 20, when-full reject)");
+            assertThat(scenario.workload().classes())
+                    .anyMatch(type -> type.tenants().count() > 1);
+            assertThat(run("top", "" + grouped.pid(), "--plain", "--count", "1").out())
+                    .containsPattern("pool=\"shop\" group=\"db\" state=RUNNING running=\\d limit=4 ");
+        } finally {
+            grouped.destroy();
+            grouped.waitFor();
+        }
+    }
+
+    @Test
     void aFileThatExistsIsLeftAlone() throws IOException {
         Path file = Files.writeString(folder.resolve("shop.yaml"), "mine");
         Result result = run("record", pid, "-o", file.toString());

@@ -31,13 +31,13 @@ class ReplayCheck {
         Process service = LoadedService.start(traffic);
         double[] own;
         try {
-            Thread.sleep(4_000);
+            Thread.sleep(2_000);
             Process record = new ProcessBuilder(ChildJvm.java(
-                            List.of(), Millrace.class, "record", "" + service.pid(), "--for", "20s", "-o", file))
+                            List.of(), Millrace.class, "record", "" + service.pid(), "--for", "10s", "-o", file))
                     .start();
             Thread.sleep(3_000); // It starts, attaches and lets the service settle.
             figures(service);
-            Thread.sleep(20_000);
+            Thread.sleep(10_000);
             own = figures(service);
             assertThat(record.waitFor()).isZero();
         } finally {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jline.utils.AttributedString;
 
 /** Millrace's pools, as their monitor reports them. */
@@ -48,7 +49,9 @@ final class MonitorView implements View {
     @Override
     public List<String> plainLines() {
         return shownTracks().stream()
-                .flatMap(track -> track.lastStep().map(step -> line(track.latest(), step)).stream())
+                .flatMap(track -> Stream.concat(
+                        track.lastStep().map(step -> line(track.latest(), step)).stream(),
+                        new GroupLines(track).plain().stream()))
                 .toList();
     }
 

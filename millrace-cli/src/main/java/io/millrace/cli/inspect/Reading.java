@@ -2,6 +2,7 @@ package io.millrace.cli.inspect;
 
 import com.google.gson.Gson;
 import java.util.List;
+import java.util.Objects;
 
 /** What {@code top} reads of one pool at one time. The names are those of the monitor's bean. */
 record Reading(
@@ -11,7 +12,23 @@ record Reading(
         Stats stats,
         Latency latency,
         List<Resize> resizes,
+        List<Group> groups,
         Diagnosis diagnosis) {
+
+    Reading {
+        groups = Objects.requireNonNullElse(groups, List.of()); // An older monitor has none.
+    }
+
+    /** {@code limit} is -1 for none. */
+    record Group(
+            String name,
+            boolean paused,
+            int running,
+            int limit,
+            boolean adaptive,
+            int activeTenants,
+            Stats stats,
+            Latency latency) {}
 
     record Stats(
             int threads,
@@ -53,7 +70,7 @@ record Reading(
 
     static List<Reading> ofEachPool(Connection connection) {
         Gson gson = new Gson();
-        return connection.read("Paused", "MaxThreads", "Stats", "Latency", "Resizes").stream()
+        return connection.read("Paused", "MaxThreads", "Stats", "Latency", "Resizes", "Groups").stream()
                 .map(pool -> gson.fromJson(pool, Reading.class))
                 .toList();
     }

@@ -106,8 +106,11 @@ final class Recorder {
         }
         long duration = elapsed / MILLISECOND * MILLISECOND;
         Recording.Counts counts = state().stats.since(start.stats);
+        // Read last, since a group may be declared when it is first needed.
+        List<Recording.Group> groups =
+                List.of(gson.fromJson(connection.attributes(pool, "Groups").get("groups"), Recording.Group[].class));
         boolean caughtUp = drain(duration);
-        return new Recording(pool.name(), start.settings, duration, tasks, counts, caughtUp);
+        return new Recording(pool.name(), start.settings, groups, duration, tasks, counts, caughtUp);
     }
 
     private void settle() throws InterruptedException {

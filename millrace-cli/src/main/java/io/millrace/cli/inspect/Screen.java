@@ -42,9 +42,10 @@ record Screen(int columns, int rows) {
         List<Track> sorted =
                 tracks.stream().sorted(Comparator.comparingInt(Screen::rank)).toList();
         for (int i = 0; i < sorted.size(); i++) {
-            List<AttributedString> block = block(sorted.get(i));
             int room = rows - lines.size();
             int left = sorted.size() - i;
+            // Groups get the lines that are left once each later pool has one.
+            List<AttributedString> block = block(sorted.get(i), room - (left - 1));
             if (block.size() + Math.min(left - 1, 1) <= room) {
                 lines.addAll(block);
             } else if (room > 1 || left == 1) {
@@ -106,7 +107,7 @@ record Screen(int columns, int rows) {
                 .toAttributedString();
     }
 
-    private List<AttributedString> block(Track track) {
+    private List<AttributedString> block(Track track, int room) {
         Reading pool = track.latest();
         Reading.Stats stats = pool.stats();
         List<AttributedStringBuilder> lines = new ArrayList<>();
@@ -136,7 +137,14 @@ record Screen(int columns, int rows) {
                     .styled(FAINT, pool.latency().sampled() ? "  sampled" : ""));
         }
         lines.add(resizes(pool.resizes()));
+        int beforeFindings = lines.size();
         pool.diagnosis().findings().stream().limit(FINDINGS_SHOWN).forEach(finding -> addFinding(finding, lines));
+        List<String> groups = new GroupLines(track).table(columns - 2, room - lines.size());
+        for (int i = 0; i < groups.size(); i++) {
+            lines.add(
+                    beforeFindings + i,
+                    new AttributedStringBuilder().styled(i == 0 ? FAINT : DEFAULT, "  " + groups.get(i)));
+        }
         return lines.stream().map(AttributedStringBuilder::toAttributedString).toList();
     }
 

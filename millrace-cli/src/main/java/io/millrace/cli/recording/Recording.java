@@ -14,10 +14,14 @@ import java.util.Map;
 public record Recording(
         String pool,
         Map<String, String> settings,
+        List<Group> groups,
         long duration,
         List<SeenTask> tasks,
         Counts counts,
         boolean caughtUp) {
+
+    /** One of the pool's groups. The names are those of the monitor's bean. */
+    public record Group(String name, Map<String, String> settings, boolean virtualThreads) {}
 
     /**
      * Numbers of tasks.

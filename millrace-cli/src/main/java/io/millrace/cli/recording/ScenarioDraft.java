@@ -35,6 +35,7 @@ public final class ScenarioDraft {
     private final List<SeenClass> classes;
     private final Rhythm rhythm;
     private final RecordedSettings settings;
+    private final RecordedGroups groups;
     private final boolean arrivalsWereSeen;
 
     /** Throws {@link CommandException} if the pool ran nothing. */
@@ -53,6 +54,7 @@ public final class ScenarioDraft {
         classes = SeenClass.sort(tasks);
         rhythm = arrivalsWereSeen ? Rhythm.of(tasks, recording.duration()) : new Rhythm(Arrivals.POISSON, Range.ONE, 1);
         settings = new RecordedSettings(recording.settings());
+        groups = new RecordedGroups(recording.groups(), classes);
     }
 
     /** Returns the file. */
@@ -93,6 +95,7 @@ public final class ScenarioDraft {
                     counts.neverRan()));
         }
         warnings.addAll(settings.warnings);
+        warnings.addAll(groups.warnings);
         return warnings;
     }
 
@@ -101,8 +104,9 @@ public final class ScenarioDraft {
         List<String> lines = new ArrayList<>();
         warnings().forEach(warning -> lines.add("# " + warning));
         lines.add("version: 2");
-        lines.add("name: " + quoted(SeenClass.label(recording.pool())));
+        lines.add("name: " + quoted(Names.label(recording.pool())));
         lines.add("description: Recorded from a running service.");
+        lines.addAll(groups.lines);
         lines.addAll(List.of("", "classes:"));
         IntStream.range(0, classes.size()).forEach(type -> addClass(classes.get(type), whole.share(type), lines));
         lines.addAll(List.of("", "arrivals: " + word(rhythm.arrivals())));
@@ -120,6 +124,12 @@ public final class ScenarioDraft {
         lines.add("    share: " + threeFigures(100 * share) + "%");
         if (type.kind().priority() != Priority.NORMAL) {
             lines.add("    priority: " + word(type.kind().priority()));
+        }
+        groups.of(type).ifPresent(group -> lines.add("    group: " + group));
+        if (type.tenants().name() != null) {
+            lines.add("    tenant: " + type.tenants().name());
+        } else if (type.tenants().count() > 0) {
+            lines.add("    tenants: " + type.tenants().count());
         }
         lines.add("    cpu: " + type.cpu(tasks));
         Distribution waiting = type.waiting(tasks);

@@ -1,73 +1,62 @@
 package io.millrace.cli.recording;
 
 import static java.util.Comparator.comparingDouble;
+import static java.util.stream.Collectors.flatMapping;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.millrace.Priority;
 import io.millrace.cli.recording.SeenTask.Kind;
 import io.millrace.cli.scenario.Distribution;
-import io.millrace.cli.scenario.Values;
+import io.millrace.cli.scenario.Tenants;
 import io.millrace.cli.scenario.Workload;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** The tasks that make one class of a scenario. */
-record SeenClass(String name, Kind kind, List<SeenTask> tasks) {
+record SeenClass(String name, Kind kind, Tenants tenants, List<SeenTask> tasks) {
     /** With fewer, the tasks whose processor time was not read must help to show the tail. */
     private static final int ENOUGH_METERED = 200;
 
     /** A sleep cannot be this short, and so little is the error of the clocks. */
     private static final long SHORTEST_WAIT = 30_000;
 
-    private static final int ROOM_FOR_A_NUMBER = 3;
-
-    /** Those that take the most time come first. If there are too many, the last holds the rest. */
+    /** Those that take the most time come first. If there are too many, the last ones hold the rest of each group. */
     static List<SeenClass> sort(List<SeenTask> tasks) {
-        List<SeenClass> kinds =
-                tasks.stream().collect(groupingBy(SeenTask::kind, LinkedHashMap::new, toList())).entrySet().stream()
-                        .map(kind -> new SeenClass(label(kind.getKey().name()), kind.getKey(), kind.getValue()))
-                        .sorted(comparingDouble(type -> -total(type.tasks, SeenTask::running)))
-                        .toList();
-        if (kinds.size() <= Workload.MAX_CLASSES) {
-            return namedApart(kinds);
-        }
-        List<SeenClass> kept = new ArrayList<>(kinds.subList(0, Workload.MAX_CLASSES - 1));
-        List<SeenTask> rest = kinds.stream()
-                .skip(kept.size())
-                .flatMap(type -> type.tasks.stream())
+        TenantSplit split = new TenantSplit();
+        List<SeenClass> kinds = new ArrayList<>();
+        tasks.stream()
+                .collect(groupingBy(SeenTask::kind, LinkedHashMap::new, toList()))
+                .forEach((kind, ofKind) -> split.of(ofKind)
+                        .forEach((tenants, own) -> kinds.add(new SeenClass(kind.name(), kind, tenants, own))));
+        kinds.sort(comparingDouble(type -> -total(type.tasks, SeenTask::running)));
+        Names names = new Names();
+        return cutToFit(kinds).stream()
+                .map(type -> new SeenClass(names.next(type.name), type.kind, type.tenants, type.tasks))
                 .toList();
-        kept.add(new SeenClass("other", new Kind("", Priority.NORMAL, ""), rest));
-        return namedApart(kept);
     }
 
-    /** A name as a scenario allows it. A Java class loses its package. */
-    static String label(String name) {
-        String plain = name.replaceFirst("^([a-z_]\\w*\\.)+(?=[A-Z])", "")
-                .replaceAll("[\\p{C}\\p{Z}]+", " ")
-                .strip();
-        int end = Math.min(plain.length(), Values.MAX_NAME_LENGTH - ROOM_FOR_A_NUMBER);
-        return end == 0
-                ? "task"
-                : plain.substring(0, Character.isHighSurrogate(plain.charAt(end - 1)) ? end - 1 : end)
-                        .strip();
-    }
-
-    private static List<SeenClass> namedApart(List<SeenClass> classes) {
-        Set<String> taken = new HashSet<>();
-        List<SeenClass> named = new ArrayList<>();
-        for (SeenClass type : classes) {
-            String name = type.name;
-            for (int number = 2; !taken.add(Values.tidy(name)); number++) {
-                name = type.name + " " + number;
+    private static List<SeenClass> cutToFit(List<SeenClass> kinds) {
+        for (int kept = Math.min(kinds.size(), Workload.MAX_CLASSES); kept >= 0; kept--) {
+            List<SeenClass> classes = merged(kinds, kept, type -> type.kind.group());
+            if (classes.size() <= Workload.MAX_CLASSES) {
+                return classes;
             }
-            named.add(new SeenClass(name, type.kind, type.tasks));
         }
-        return named;
+        return merged(kinds, Workload.MAX_CLASSES - 1, type -> "");
+    }
+
+    private static List<SeenClass> merged(List<SeenClass> kinds, int kept, Function<SeenClass, String> groupOf) {
+        List<SeenClass> classes = new ArrayList<>(kinds.subList(0, kept));
+        kinds.stream()
+                .skip(kept)
+                .collect(groupingBy(groupOf, LinkedHashMap::new, flatMapping(type -> type.tasks.stream(), toList())))
+                .forEach((group, rest) ->
+                        classes.add(new SeenClass("other", new Kind("", Priority.NORMAL, group), Tenants.NONE, rest)));
+        return classes;
     }
 
     private static double total(List<SeenTask> tasks, ToLongFunction<SeenTask> time) {

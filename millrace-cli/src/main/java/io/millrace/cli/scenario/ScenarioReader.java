@@ -20,7 +20,9 @@ final class ScenarioReader {
             "description",
             "classes",
             "phases",
-            "resources", "groups", "pool",
+            "resources",
+            "groups",
+            "pool",
             "baseline",
             "arrivals",
             "batch",
@@ -28,8 +30,8 @@ final class ScenarioReader {
             "drain",
             "seed",
             "recorded");
-    private static final List<String> CLASS_KEYS =
-            List.of("name", "share", "priority", "deadline", "cpu", "wait", "code", "uses", "group", "tenant", "tenants");
+    private static final List<String> CLASS_KEYS = List.of(
+            "name", "share", "priority", "deadline", "cpu", "wait", "code", "uses", "group", "tenant", "tenants");
     private static final List<String> PHASE_KEYS =
             List.of("steady", "ramp", "burst", "from", "class", "shares", "slow", "duration");
     private static final List<String> RECORDED_KEYS = List.of("throughput", "p50", "p99");
@@ -64,7 +66,10 @@ final class ScenarioReader {
                 top.optional("description", text -> text.strip().replaceAll("\\s+", " "))
                         .orElse(""),
                 top.blaming("phases", workload::checked),
-                top.section("pool", POOL_KEYS).map(ScenarioReader::pool).orElse(PoolSettings.DEFAULTS).withGroups(GroupReader.groups(top, top.sections("classes", Workload.MAX_CLASSES, CLASS_KEYS))),
+                top.section("pool", POOL_KEYS)
+                        .map(ScenarioReader::pool)
+                        .orElse(PoolSettings.DEFAULTS)
+                        .withGroups(GroupReader.groups(top, top.sections("classes", Workload.MAX_CLASSES, CLASS_KEYS))),
                 top.section("baseline", BASELINE_KEYS)
                         .map(section -> baseline(top, section))
                         .orElse(null),
@@ -105,7 +110,8 @@ final class ScenarioReader {
                 section.optional("cpu", Distribution::parse).orElse(Distribution.NONE),
                 section.optional("wait", Distribution::parse).orElse(Distribution.NONE),
                 section.optional("code", String::strip).orElse(null),
-                ResourceReader.usedBy(section, resources), GroupReader.tenants(section));
+                ResourceReader.usedBy(section, resources),
+                GroupReader.tenants(section));
     }
 
     private static boolean isPercentage(Section section, String key) {

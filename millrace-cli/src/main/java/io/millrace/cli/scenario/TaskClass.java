@@ -20,7 +20,8 @@ public record TaskClass(
         Distribution cpu,
         Distribution waiting,
         @Nullable String code,
-        int resource, Tenants tenants) {
+        int resource,
+        Tenants tenants) {
     /** It uses no resource. */
     public static final int NO_RESOURCE = -1;
 

@@ -1,7 +1,7 @@
 package io.millrace.cli.scenario;
 
-import java.util.ArrayList;
 import io.millrace.cli.terminal.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -112,7 +112,8 @@ public record Workload(
     /** Returns the part of a phase's arrivals that are of the class at this index. */
     public double shareIn(Phase phase, int index) {
         List<Double> shares = sharesIn(phase);
-        return shares.get(index) / shares.stream().mapToDouble(Double::doubleValue).sum();
+        return shares.get(index)
+                / shares.stream().mapToDouble(Double::doubleValue).sum();
     }
 
     /** Returns the unmeasured lead-in: steady, at the rate that this workload opens with, or else at its mean. */

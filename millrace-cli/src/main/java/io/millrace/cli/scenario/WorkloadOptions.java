@@ -110,7 +110,8 @@ public final class WorkloadOptions {
                 flag("--cpu", cpu, Distribution::parse).orElse(Distribution.NONE),
                 flag("--wait", waiting, Distribution::parse).orElse(Distribution.NONE),
                 code == null ? null : code.strip(),
-                TaskClass.NO_RESOURCE, Tenants.NONE);
+                TaskClass.NO_RESOURCE,
+                Tenants.NONE);
         List<TaskClass> classes = List.of(type);
         Phase phase = Phase.steady(duration().orElse(DEFAULT_DURATION), rate().orElse(DEFAULT_RATE));
         Workload workload = new Workload(

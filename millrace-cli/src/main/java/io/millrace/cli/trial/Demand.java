@@ -1,12 +1,12 @@
 package io.millrace.cli.trial;
 
-import java.util.function.IntPredicate;
-import java.util.List;
 import io.millrace.Sizing;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Workload;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** What the mean task asks of the machine, in nanoseconds. */
@@ -34,11 +34,13 @@ public record Demand(double cpu, double waiting) {
     private static Demand of(Plan plan, IntPredicate included) {
         return new Demand(
                 IntStream.range(0, plan.size)
-                        .filter(included).mapToDouble(i -> plan.cpu[i])
+                        .filter(included)
+                        .mapToDouble(i -> plan.cpu[i])
                         .average()
                         .orElse(0),
                 IntStream.range(0, plan.size)
-                        .filter(included).mapToDouble(i -> plan.waiting[i])
+                        .filter(included)
+                        .mapToDouble(i -> plan.waiting[i])
                         .average()
                         .orElse(0));
     }

@@ -1,6 +1,5 @@
 package io.millrace.cli.trial;
 
-import org.jspecify.annotations.Nullable;
 import io.millrace.cli.scenario.Phase;
 import io.millrace.cli.scenario.Range;
 import io.millrace.cli.scenario.TaskClass;
@@ -8,6 +7,7 @@ import io.millrace.cli.scenario.Workload;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every task of a workload, drawn in advance and in the order due. Nothing that a pool does can change it, which is

@@ -102,7 +102,8 @@ final class Run {
             submitted++;
             lateness.beforeSubmit(plan.due[task], before);
             try {
-                forTenant(executors.get(plan.classIndex[task]), plan.tenantOf(task)).execute(() -> runTask(task));
+                forTenant(executors.get(plan.classIndex[task]), plan.tenantOf(task))
+                        .execute(() -> runTask(task));
             } catch (RejectedExecutionException | OutOfMemoryError e) {
                 // The error is the operating system refusing a thread; a full heap ends the JVM instead.
                 ledger.settle(task, Outcome.REFUSED, now(), Float.NaN);

@@ -1,20 +1,19 @@
 package io.millrace.cli.trial;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import io.millrace.Submitter;
-import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.scenario.PoolSettings.MAX_THREADS;
 
 import io.millrace.Overflow;
 import io.millrace.PoolConfig;
 import io.millrace.Priority;
+import io.millrace.Submitter;
 import io.millrace.TaskPool;
 import io.millrace.cli.scenario.Baseline;
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.terminal.Text;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +31,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
 
 /**
  * A pool under test. It is never shut down: its JVM ends with the run.

@@ -1,27 +1,27 @@
 package io.millrace.cli.tune;
 
-import static java.util.stream.Collectors.joining;
-import java.util.Set;
-import com.google.gson.JsonPrimitive;
-import com.google.gson.JsonNull;
-import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.report.TextReport.figure;
 import static io.millrace.cli.trial.Json.RESULTS;
+import static java.util.stream.Collectors.joining;
 
 import com.google.gson.JsonArray;
+import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.terminal.Table;
 import io.millrace.cli.terminal.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 
 /** Writes the advice for a person, or as JSON. {@code poolName} is safe in both Java and a property's key. */
 record AdvicePrinter(Advice advice, Goal goal, String poolName) {
- private static final int FIRST_GROUP_COLUMN = 3;
+    private static final int FIRST_GROUP_COLUMN = 3;
 
- List<String> lines() {
+    List<String> lines() {
         List<String> lines = new ArrayList<>(table().lines());
         lines.addAll(List.of("", advice.explanation()));
         if (advice.limits() != null) {
@@ -89,19 +89,23 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
                 .distinct()
                 .toList();
         Table table = new Table();
-        List<String> heading = new ArrayList<>(List.of("step", "threads", "capacity", "tasks/s", goal.measure().label + " ms", "lost", "goal"));
+        List<String> heading = new ArrayList<>(
+                List.of("step", "threads", "capacity", "tasks/s", goal.measure().label + " ms", "lost", "goal"));
         heading.addAll(FIRST_GROUP_COLUMN, groups);
         table.add(heading);
         for (Attempt attempt : advice.attempts()) {
             Limits limits = attempt.limits();
-            List<String> row = new ArrayList<>(List.of(Values.word(attempt.stage()),
+            List<String> row = new ArrayList<>(List.of(
+                    Values.word(attempt.stage()),
                     limits.minThreads() + ".." + limits.maxThreads(),
                     Text.format("%,d", limits.queueCapacity()),
                     figure(attempt.rate()),
                     figure(attempt.millis()),
                     Text.format("%,d", Goal.lost(attempt.result())),
                     attempt.met() ? "met" : "missed"));
-            row.addAll(FIRST_GROUP_COLUMN, groups.stream().map(name -> limitCell(limits, name)).toList());
+            row.addAll(
+                    FIRST_GROUP_COLUMN,
+                    groups.stream().map(name -> limitCell(limits, name)).toList());
             table.add(row);
         }
         return table;
@@ -116,7 +120,8 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
     }
 
     static List<String> builderCode(String poolName, Limits limits) {
-        List<String> lines = new ArrayList<>(List.of("TaskPool pool = TaskPool.builder(\"" + poolName + "\")",
+        List<String> lines = new ArrayList<>(List.of(
+                "TaskPool pool = TaskPool.builder(\"" + poolName + "\")",
                 "        .threads(" + limits.minThreads() + ", " + limits.maxThreads() + ")",
                 "        .queueCapacity(" + limits.queueCapacity() + ")",
                 "        .build();"));
@@ -134,10 +139,12 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
 
     static List<String> springProperties(String poolName, Limits limits) {
         String prefix = "millrace.pools." + poolName;
-        List<String> lines = new ArrayList<>(List.of(prefix + ".min-threads=" + limits.minThreads(),
+        List<String> lines = new ArrayList<>(List.of(
+                prefix + ".min-threads=" + limits.minThreads(),
                 prefix + ".max-threads=" + limits.maxThreads(),
                 prefix + ".queue-capacity=" + limits.queueCapacity()));
-        limits.fixedGroups().forEach(group -> lines.add(prefix + ".groups" + key(group.name()) + ".limit=" + limitOf(group)));
+        limits.fixedGroups()
+                .forEach(group -> lines.add(prefix + ".groups" + key(group.name()) + ".limit=" + limitOf(group)));
         return lines;
     }
 
@@ -158,7 +165,8 @@ record AdvicePrinter(Advice advice, Goal goal, String poolName) {
     }
 
     private static boolean hasOtherSettings(GroupSettings group) {
-        return group.config().adaptiveMinimum().isPresent() || !Set.of(GroupSettings.Key.LIMIT).containsAll(group.values().keySet());
+        return group.config().adaptiveMinimum().isPresent()
+                || !Set.of(GroupSettings.Key.LIMIT).containsAll(group.values().keySet());
     }
 
     private List<String> notes() {

@@ -9,7 +9,10 @@ record Attempt(Stage stage, Limits limits, double rate, double millis, boolean m
     private static final double TIE_MILLIS = 0.5;
 
     enum Stage {
-        DEFAULTS, GROUPS, GROUP_CROWD, THREADS,
+        DEFAULTS,
+        GROUPS,
+        GROUP_CROWD,
+        THREADS,
         CROWD,
         RANGE,
         CAPACITY,

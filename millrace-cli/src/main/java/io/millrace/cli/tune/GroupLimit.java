@@ -28,6 +28,9 @@ final class GroupLimit {
     /** An adaptive limit looks after itself. */
     private final boolean adaptive;
 
+    /** What it should be if nothing fails. */
+    private final int wanted;
+
     private int limit;
 
     /** The most that have run at once with no failure, and the fewest with one. */
@@ -44,17 +47,21 @@ final class GroupLimit {
         adaptive = given.config().adaptiveMinimum().isPresent();
         OptionalInt stated = given.config().limit();
         int byThreads = given.config().virtualThreads() ? GroupSettings.MAX_LIMIT : mostThreads;
-        Optional<Resource> resource = onlyResource().filter(used -> used.usefulCalls().isPresent());
+        Optional<Resource> resource =
+                onlyResource().filter(used -> used.usefulCalls().isPresent());
         int calls = resource.map(used -> callsAt(used, first)).orElse(GroupSettings.MAX_LIMIT);
-        // A task takes its connection only after computing, so a few more tasks than calls may be needed to use them all.
+        // A task takes its connection only after computing, so a few more tasks than calls may be needed to use them
+        // all.
         int byResource = (int) Math.min(
-                GroupSettings.MAX_LIMIT, Math.max(calls, calls * load.mean() / Math.max(1e-9, load.mean() - load.computing())));
+                GroupSettings.MAX_LIMIT,
+                Math.max(calls, calls * load.mean() / Math.max(1e-9, load.mean() - load.computing())));
         most = adaptive ? stated.orElseThrow() : Math.min(stated.orElse(byThreads), byResource);
         bound = resource.isPresent() && most == byResource
                 ? resource.get().name() + " gets no more done past "
                         + resource.get().usefulCalls().orElseThrow() + " calls at once"
                 : stated.isPresent() ? "the scenario states that limit" : "no more threads are allowed";
         limit = adaptive ? most : Math.min(most, resource.isPresent() ? calls : stated.orElse(load.roomy()));
+        wanted = limit;
         learn(first, stated.orElse(Integer.MAX_VALUE));
     }
 
@@ -73,7 +80,8 @@ final class GroupLimit {
     /** Groups that share a resource divide its calls by their loads. */
     private int callsAt(Resource resource, Result first) {
         int index = workload.resources().indexOf(resource);
-        double all = GroupLoad.of(workload, first, type -> type.resource() == index).mean();
+        double all =
+                GroupLoad.of(workload, first, type -> type.resource() == index).mean();
         double share = all > 0 ? load.mean() / all : 1;
         return (int) Math.max(1, Math.floor(resource.usefulCalls().orElseThrow() * share + 1e-6));
     }
@@ -93,9 +101,7 @@ final class GroupLimit {
 
     /** The user's code may call something that takes only so many at once, so no limit is advised untried. */
     boolean isUntried() {
-        return !adaptive
-                && limit > safe
-                && workload.classes().stream().anyMatch(type -> given.holds(type) && type.code() != null);
+        return !adaptive && limit > safe && hasCode();
     }
 
     /** Moves the limit after a run at the workload's rate, and returns whether it moved. */
@@ -106,6 +112,17 @@ final class GroupLimit {
             limit = Math.min(Math.min(most, 2 * limit), limit + Math.max(0, tooMany - limit) / 2);
         }
         return limit != before;
+    }
+
+    /** After failures have pushed it down, tries for headroom halfway back to them. */
+    void aimHigher() {
+        if (hasCode() && limit <= safe && limit < wanted) {
+            limit = Math.min(wanted, limit + Math.max(0, tooMany - limit) / 2);
+        }
+    }
+
+    private boolean hasCode() {
+        return workload.classes().stream().anyMatch(type -> given.holds(type) && type.code() != null);
     }
 
     /** Takes in a run whose burst filled the limit. */
@@ -165,7 +182,8 @@ final class GroupLimit {
         if (!heldBack(result)) {
             return Optional.empty();
         }
-        return Optional.of("Tasks queued at the limit of the group " + given.name() + ", " + limit + ": " + whyNoHigher());
+        return Optional.of(
+                "Tasks queued at the limit of the group " + given.name() + ", " + limit + ": " + whyNoHigher());
     }
 
     /** Says why no run can keep up in the long run, if that is so. A short one may hide it. */

@@ -62,15 +62,17 @@ record GroupLoad(double rate, double mean, double computing, double peak) {
                 byPhase[number] += topRate * (cpu + waiting * phase.slow().getOrDefault(type.resource(), 1.0));
             }
         }
-        return new GroupLoad(
-                rate, mean, computing, Arrays.stream(byPhase).max().orElse(0));
+        return new GroupLoad(rate, mean, computing, Arrays.stream(byPhase).max().orElse(0));
     }
 
     /** Not at a resource with a limit, where a run's length would include the line for it. */
     private static boolean isMeasured(TaskClass type, Workload workload) {
         return type.code() != null
                 && (type.resource() == TaskClass.NO_RESOURCE
-                        || workload.resources().get(type.resource()).usefulCalls().isEmpty());
+                        || workload.resources()
+                                .get(type.resource())
+                                .usefulCalls()
+                                .isEmpty());
     }
 
     /** Enough at once for half as much load again at its peak, chance included. */
@@ -83,7 +85,8 @@ record GroupLoad(double rate, double mean, double computing, double peak) {
     double timesSustainedBy(GroupConfig group) {
         double byLimit = group.limit().isPresent() ? group.limit().getAsInt() / mean : Double.POSITIVE_INFINITY;
         double byRate = group.ratePeriod()
-                .map(per -> (double) group.rateStarts().orElseThrow() * SECOND / TimeUnit.NANOSECONDS.convert(per) / rate)
+                .map(per ->
+                        (double) group.rateStarts().orElseThrow() * SECOND / TimeUnit.NANOSECONDS.convert(per) / rate)
                 .orElse(Double.POSITIVE_INFINITY);
         return Math.min(byLimit, byRate);
     }

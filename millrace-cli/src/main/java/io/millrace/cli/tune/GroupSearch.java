@@ -48,10 +48,13 @@ final class GroupSearch {
         IntStream.range(0, workload.resources().size())
                 .forEach(index -> add(
                         workload.resources().get(index).name(),
-                        classes.stream().filter(type -> type.resource() == index).toList(),
+                        classes.stream()
+                                .filter(type -> type.resource() == index)
+                                .toList(),
                         groups));
         IntStream.range(0, classes.size())
-                .filter(index -> classes.size() > 1 && first.classes().get(index).failed() > 0)
+                .filter(index ->
+                        classes.size() > 1 && first.classes().get(index).failed() > 0)
                 .mapToObj(classes::get)
                 .forEach(type -> add(type.name(), List.of(type), groups));
         return groups;
@@ -87,9 +90,10 @@ final class GroupSearch {
                 moved |= group.adjustTo(attempt);
             }
         }
-        for (int run = 0; run < MOST_RUNS && groups.stream().anyMatch(GroupLimit::isUntried); run++) {
+        for (int run = 0; run < MOST_RUNS; run++) {
+            groups.forEach(GroupLimit::aimHigher);
             Workload crowd = crowd();
-            if (!lab.affords(crowd, reserve)) {
+            if (crowd.tasks() == 0 || !lab.affords(crowd, reserve)) {
                 break;
             }
             Result result = lab.run(Stage.GROUP_CROWD, crowd, limits()).result();
@@ -105,7 +109,11 @@ final class GroupSearch {
                         .filter(group -> group.isUntried() && group.settings().holds(type))
                         .mapToInt(group -> Math.min(
                                 LARGEST_CROWD,
-                                Math.max(1, CROWD_TASKS_PER_PERMIT * group.limit() / group.settings().classes().size())))
+                                Math.max(
+                                        1,
+                                        CROWD_TASKS_PER_PERMIT
+                                                * group.limit()
+                                                / group.settings().classes().size())))
                         .sum())
                 .toList();
         return probe.asBursts(tasks);
@@ -122,7 +130,8 @@ final class GroupSearch {
     int threadsWanted() {
         return groups.isEmpty()
                 ? 0
-                : threadsOfTheRest + groups.stream().mapToInt(GroupLimit::threads).sum();
+                : threadsOfTheRest
+                        + groups.stream().mapToInt(GroupLimit::threads).sum();
     }
 
     /** The rate of the whole workload at which the first group can no longer keep up. */

@@ -47,7 +47,9 @@ final class Lab {
         PoolSettings settings =
                 stage == Stage.CAPACITY ? limits.toSettings().with(Setting.WHEN_FULL, "reject") : limits.toSettings();
         Result result = bench.measure(workload, settings, stage);
-        boolean met = stage == Stage.CROWD || stage == Stage.GROUP_CROWD ? result.all().failed() == 0 : goal.isMetBy(result);
+        boolean met = stage == Stage.CROWD || stage == Stage.GROUP_CROWD
+                ? result.all().failed() == 0
+                : goal.isMetBy(result);
         Attempt attempt = new Attempt(stage, limits, workload.meanRate(), goal.millis(result), met, result);
         attempts.add(attempt);
         return attempt;
@@ -59,17 +61,18 @@ final class Lab {
     }
 
     List<GroupSettings> groups() {
- return groups;
- }
+        return groups;
+    }
 
- Limits threads(int min, int max) {
+    Limits threads(int min, int max) {
         return Limits.threads(min, max).withGroups(groups);
     }
 
     /** The runs with the groups that were settled on. Others say nothing about how many threads those can bear. */
     List<Attempt> comparable() {
         return attempts.stream()
-                .filter(attempt -> attempt.stage() != Stage.GROUP_CROWD && attempt.limits().groups().equals(groups))
+                .filter(attempt -> attempt.stage() != Stage.GROUP_CROWD
+                        && attempt.limits().groups().equals(groups))
                 .toList();
     }
 

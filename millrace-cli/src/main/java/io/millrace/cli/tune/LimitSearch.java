@@ -33,8 +33,9 @@ final class LimitSearch {
     private final List<Attempt> sizes = new ArrayList<>();
 
     /** The search leaves {@code reserve} of the budget unspent. Its maximum is at least {@code threadsForGroups}, if allowed. */
-    LimitSearch(Lab lab, Workload probe, Demand demand, int cores, int mostThreads, int threadsForGroups, long reserve) {
- this.threadsForGroups = threadsForGroups;
+    LimitSearch(
+            Lab lab, Workload probe, Demand demand, int cores, int mostThreads, int threadsForGroups, long reserve) {
+        this.threadsForGroups = threadsForGroups;
         this.lab = lab;
         this.probe = probe;
         this.reserve = reserve;
@@ -129,7 +130,7 @@ final class LimitSearch {
     private Attempt range(Attempt fixed) throws InterruptedException {
         int size = fixed.limits().maxThreads();
         int grown = Math.max(size + (size + 1) / 2, Math.min(2 * size, textbookThreads));
- int roomy = Math.min(mostThreads, Math.max(grown, threadsForGroups));
+        int roomy = Math.min(mostThreads, Math.max(grown, threadsForGroups));
         int max = hasUngroupedCode() ? borne(roomy) : roomy;
         Limits range = max > size ? lab.threads(size, max) : lab.threads(max / 2, max);
         if (!lab.affords(probe, reserve)) {

@@ -1,15 +1,15 @@
 package io.millrace.cli.tune;
 
-import java.util.List;
-import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.PoolConfig;
 import io.millrace.TaskPool;
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
+import java.util.List;
 
 /** The settings that are searched. */
 record Limits(int minThreads, int maxThreads, int queueCapacity, List<GroupSettings> groups) {
- static final Limits DEFAULTS = defaults();
+    static final Limits DEFAULTS = defaults();
 
     private static Limits defaults() {
         PoolConfig config =
@@ -37,7 +37,8 @@ record Limits(int minThreads, int maxThreads, int queueCapacity, List<GroupSetti
     /** The groups whose limit is one number. */
     List<GroupSettings> fixedGroups() {
         return groups.stream()
-                .filter(group -> group.config().limit().isPresent() && group.config().adaptiveMinimum().isEmpty())
+                .filter(group -> group.config().limit().isPresent()
+                        && group.config().adaptiveMinimum().isEmpty())
                 .toList();
     }
 
@@ -45,6 +46,7 @@ record Limits(int minThreads, int maxThreads, int queueCapacity, List<GroupSetti
         return PoolSettings.DEFAULTS
                 .with(Setting.MIN_THREADS, String.valueOf(minThreads))
                 .with(Setting.MAX_THREADS, String.valueOf(maxThreads))
-                .with(Setting.QUEUE_CAPACITY, String.valueOf(queueCapacity)).withGroups(groups);
+                .with(Setting.QUEUE_CAPACITY, String.valueOf(queueCapacity))
+                .withGroups(groups);
     }
 }

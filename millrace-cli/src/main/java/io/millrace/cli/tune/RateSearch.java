@@ -24,11 +24,14 @@ final class RateSearch {
     private RateSearch() {}
 
     /** {@code known} is a run with the limits in question, at the workload's own rate; {@code byGroups} is the most that its groups let through. */
-    static Bracket run(Lab lab, Workload probe, Attempt known, Demand demand, int cores, double byGroups) throws InterruptedException {
+    static Bracket run(Lab lab, Workload probe, Attempt known, Demand demand, int cores, double byGroups)
+            throws InterruptedException {
         // A short run survives a small overload, so measurement alone would put the rate too high.
         double byCores = cores / demand.cpu() * Values.SECOND;
-        boolean anyVirtual = known.limits().groups().stream().anyMatch(group -> group.config().virtualThreads());
-        double byThreads = anyVirtual ? byCores : known.limits().maxThreads() / (demand.cpu() + demand.waiting()) * Values.SECOND;
+        boolean anyVirtual = known.limits().groups().stream()
+                .anyMatch(group -> group.config().virtualThreads());
+        double byThreads =
+                anyVirtual ? byCores : known.limits().maxThreads() / (demand.cpu() + demand.waiting()) * Values.SECOND;
         double byRunSize = probe.meanRate() * Workload.MAX_TASKS / probe.tasks();
         double ceiling = Math.min(Math.min(byRunSize, byGroups), Math.min(byCores, byThreads));
 

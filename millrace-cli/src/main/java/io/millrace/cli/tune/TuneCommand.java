@@ -120,8 +120,9 @@ public final class TuneCommand implements Callable<Integer> {
         return advice.limits() == null ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 
-    private Advice search(Scenario scenario, Goal goal, long time, int mostThreads, StatusLine status) throws InterruptedException {
- Workload workload = scenario.workload();
+    private Advice search(Scenario scenario, Goal goal, long time, int mostThreads, StatusLine status)
+            throws InterruptedException {
+        Workload workload = scenario.workload();
         long start = System.nanoTime();
         LongSupplier elapsed = () -> System.nanoTime() - start;
         Trials trials = new Trials(workload, null, jvmOptions, status);
@@ -132,7 +133,9 @@ public final class TuneCommand implements Callable<Integer> {
                 done -> status.showBar((double) elapsed.getAsLong() / time, Values.word(stage)));
         try {
             return new Tuner(
-                            new Lab(goal, time, bench, elapsed), workload, scenario.pool().groups(),
+                            new Lab(goal, time, bench, elapsed),
+                            workload,
+                            scenario.pool().groups(),
                             Runtime.getRuntime().availableProcessors(),
                             mostThreads)
                     .tune();
@@ -162,7 +165,8 @@ public final class TuneCommand implements Callable<Integer> {
 
     private long budget(Scenario scenario, Goal goal) {
         Workload workload = scenario.workload();
-        boolean hasGroups = !scenario.pool().groups().isEmpty() || !workload.resources().isEmpty();
+        boolean hasGroups =
+                !scenario.pool().groups().isEmpty() || !workload.resources().isEmpty();
         int runs = RUNS_IN_DEFAULT_BUDGET + (hasGroups ? GroupSearch.MOST_RUNS : 0);
         long least = Tuner.leastBudget(workload, goal);
         long usual = runs * Lab.cost(Tuner.probe(workload, goal, DEFAULT_BUDGET));

@@ -1,12 +1,11 @@
 package io.millrace.cli.tune;
 
-import java.util.List;
-import io.millrace.cli.scenario.GroupSettings;
 import static io.millrace.cli.scenario.Values.MILLISECOND;
 import static io.millrace.cli.scenario.Values.SECOND;
 import static io.millrace.cli.scenario.Values.threeFigures;
 import static java.util.Comparator.comparingDouble;
 
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.Workload;
@@ -16,6 +15,7 @@ import io.millrace.cli.trial.Figures;
 import io.millrace.cli.trial.Result;
 import io.millrace.cli.tune.Advice.Verdict;
 import io.millrace.cli.tune.Attempt.Stage;
+import java.util.List;
 import java.util.Optional;
 
 /** Measures the defaults, searches for better limits, confirms the winner, and then finds its highest rate. */
@@ -35,10 +35,10 @@ final class Tuner {
     private final Workload probe;
     private final int cores;
     private final int mostThreads;
- private final List<GroupSettings> givenGroups;
+    private final List<GroupSettings> givenGroups;
 
- Tuner(Lab lab, Workload workload, List<GroupSettings> givenGroups, int cores, int mostThreads) {
- this.givenGroups = givenGroups;
+    Tuner(Lab lab, Workload workload, List<GroupSettings> givenGroups, int cores, int mostThreads) {
+        this.givenGroups = givenGroups;
         this.lab = lab;
         this.goal = lab.goal;
         this.workload = workload;
@@ -63,7 +63,8 @@ final class Tuner {
     }
 
     Advice tune() throws InterruptedException {
-        Attempt defaults = lab.run(Stage.DEFAULTS, probe, Limits.DEFAULTS.atMost(mostThreads).withGroups(givenGroups));
+        Attempt defaults = lab.run(
+                Stage.DEFAULTS, probe, Limits.DEFAULTS.atMost(mostThreads).withGroups(givenGroups));
         Result first = defaults.result();
         if (first.all().completed() == 0 && first.firstFailure() != null) {
             return hopeless("no task completed; the first threw " + first.firstFailure());
@@ -76,7 +77,7 @@ final class Tuner {
         }
         Demand demand = demand(first.all());
         GroupSearch groups = new GroupSearch(lab, probe, defaults, cores, mostThreads);
- double coresNeeded = workload.meanRate() * demand.cpu() / SECOND;
+        double coresNeeded = workload.meanRate() * demand.cpu() / SECOND;
         if (coresNeeded >= cores) {
             String why = Text.format(
                     "this load needs %s cores of computation, and there are %d. More threads cannot help",
@@ -97,7 +98,8 @@ final class Tuner {
                     + lab.failingConcurrency().orElseThrow() + " at once; the first threw "
                     + found.result().firstFailure());
         }
-        // The run that settled the groups had the pool size itself, which may be quicker than the sizes that were tried.
+        // The run that settled the groups had the pool size itself, which may be quicker than the sizes that were
+        // tried.
         for (Attempt attempt : lab.comparable()) {
             if (attempt.stage() == Stage.GROUPS && attempt.met() && !found.met()) {
                 found = attempt;
@@ -123,7 +125,8 @@ final class Tuner {
     }
 
     /** The best of many runs is partly luck, so it must pass again, at full length and on other random draws. */
-    private Advice confirm(Attempt winner, Attempt defaults, Demand demand, GroupSearch groups) throws InterruptedException {
+    private Advice confirm(Attempt winner, Attempt defaults, Demand demand, GroupSearch groups)
+            throws InterruptedException {
         Workload fresh = workload.withSeed(workload.seed() + 1);
         Optional<Attempt> runnerUp = lab.comparable().stream()
                 .filter(attempt -> attempt.met() && !attempt.limits().equals(winner.limits()))
@@ -147,13 +150,15 @@ final class Tuner {
             return new Advice(Verdict.UNCONFIRMED, text, null, rates, lab.attempts());
         }
         boolean capped = defaults.limits().maxThreads() < Limits.DEFAULTS.maxThreads();
- String theDefaults = givenGroups.isEmpty() ? "The defaults" : "The defaults with the scenario's groups";
+        String theDefaults = givenGroups.isEmpty() ? "The defaults" : "The defaults with the scenario's groups";
         // Failures at a higher rate count too: the defaults would grow into them.
         boolean keepDefaults = !capped && !lab.hasSeenFailures() && defaults.isAsGoodAs(chosen);
         String text = keepDefaults
-                ? theDefaults + " are as good as anything found (" + outcome(defaults) + "), so you need set nothing" + (givenGroups.isEmpty() ? "." : " more.")
-                        + " If you want explicit limits, these gave " + outcome(check) + " in a fresh run."
-                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. " + theDefaults + (capped ? ", held to " + mostThreads + " threads," : "") + " gave " + outcome(defaults)
+                ? theDefaults + " are as good as anything found (" + outcome(defaults) + "), so you need set nothing"
+                        + (givenGroups.isEmpty() ? "." : " more.") + " If you want explicit limits, these gave "
+                        + outcome(check) + " in a fresh run."
+                : "These settings meet the goal, with " + outcome(check) + " in a fresh run. " + theDefaults
+                        + (capped ? ", held to " + mostThreads + " threads," : "") + " gave " + outcome(defaults)
                         + (defaults.met() ? ", which also meets it." : ".");
         return new Advice(
                 keepDefaults ? Verdict.DEFAULTS_AS_GOOD : Verdict.TUNED,
@@ -166,7 +171,8 @@ final class Tuner {
     private String cautions(Attempt check, RateSearch.Bracket rates, GroupSearch groups) {
         String text = "";
         if (check.limits().groups().equals(lab.groups()) && check.limits().maxThreads() < groups.threadsWanted()) {
-            text += " With fewer than " + groups.threadsWanted() + " threads, groups at their limits can leave other work short.";
+            text += " With fewer than " + groups.threadsWanted()
+                    + " threads, groups at their limits can leave other work short.";
         }
         if (lab.failingConcurrency().orElse(0) > check.limits().maxThreads()) {
             text += " Tasks failed when " + lab.failingConcurrency().getAsInt()
@@ -190,8 +196,8 @@ final class Tuner {
         } else if (closest.concurrency() == mostThreads && mostThreads < PoolSettings.MAX_THREADS) {
             cause = "All the threads that the stated maximum allows were in use";
         } else if (groupToBlame.isPresent()) {
- cause = groupToBlame.get();
- } else if (result.wasDisturbed()) {
+            cause = groupToBlame.get();
+        } else if (result.wasDisturbed()) {
             cause = "That run was disturbed from outside; try again";
         } else if (!result.generator().keptUp() && !result.generator().heldUpByPool()) {
             cause = "The machine was too busy even to submit tasks on time";
@@ -212,8 +218,10 @@ final class Tuner {
                 + (lost == 0 ? "" : Text.format(" with %,d tasks failed, refused, expired or unfinished", lost));
     }
 
-    private Advice unreachable(String why, Attempt closest, Demand demand, GroupSearch groups) throws InterruptedException {
-        RateSearch.Bracket rates = RateSearch.run(lab, probe, closest, demand, cores, groups.highestRate(closest.limits()));
+    private Advice unreachable(String why, Attempt closest, Demand demand, GroupSearch groups)
+            throws InterruptedException {
+        RateSearch.Bracket rates =
+                RateSearch.run(lab, probe, closest, demand, cores, groups.highestRate(closest.limits()));
         String text = "Nothing meets the goal at this rate: " + why + ".";
         return new Advice(Verdict.UNREACHABLE, text, null, rates, lab.attempts());
     }

@@ -14,7 +14,20 @@ class ScreenTest {
     private static final Reading.Finding STUCK =
             new Reading.Finding("DEADLOCK", "CRITICAL", "Stuck for good. ".repeat(20));
 
+    private static Reading.Group group(String name, long queued, long completed) {
+        Reading.Percentiles times = new Reading.Percentiles(20_000_000, 90_000_000, 90_000_000);
+        Reading.Stats stats = new Reading.Stats(
+                8, 8, 8, 0, queued, 0, 0, 0, completed, 0, completed / 10, completed, 7_000_000 * completed);
+        return new Reading.Group(
+                name, false, 8, 8, false, 3, stats, new Reading.Latency(completed, false, times, times));
+    }
+
     private static Reading reading(String name, int second, long completed, Reading.Finding... findings) {
+        return reading(name, second, completed, List.of(), findings);
+    }
+
+    private static Reading reading(
+            String name, int second, long completed, List<Reading.Group> groups, Reading.Finding... findings) {
         Reading.Percentiles times = new Reading.Percentiles(2_000_000, 9_000_000, 9_000_000);
         return new Reading(
                 name,
@@ -24,6 +37,7 @@ class ScreenTest {
                         8, 6, 2, 1, 1_200, 3, 40_000_000, 0, completed, 0, 0, completed, 5_000_000 * completed),
                 new Reading.Latency(completed, true, times, times),
                 List.of(new Reading.Resize(Instant.EPOCH.toString(), 2, 8, "BLOCKED_WORKERS")),
+                groups,
                 new Reading.Diagnosis(name, Instant.ofEpochSecond(second).toString(), "RUNNING", List.of(findings)));
     }
 
@@ -46,6 +60,33 @@ class ScreenTest {
                         "█▂▂  5ms",
                         "p99 9ms  sampled",
                         "2→8 blocked workers");
+    }
+
+    @Test
+    void aGroupHasItsOwnRatesFromItsSecondReading() {
+        Track track = new Track(reading("orders", 0, 0, List.of(group("db", 0, 0))));
+        track.add(reading("orders", 2, 900, List.of(group("db", 1_500, 800), group("new", 0, 100))));
+
+        assertThat(String.join("\n", draw(79, 24, List.of(track))))
+                .containsPattern("db +8/8 +1,500 +400 +0 +40 +7ms +20ms +3")
+                .containsPattern("new +8/8 +0 +- +- +- +- +20ms");
+        assertThat(new GroupLines(track).plain())
+                .singleElement()
+                .asString()
+                .contains("pool=\"orders\" group=\"db\" state=RUNNING running=8 limit=8 queued=1500 tenants=3")
+                .contains("completed/s=400.0 failed/s=0.0 refused/s=40.0 wait_ms=7.000");
+    }
+
+    @Test
+    void ofTooManyGroupsTheLongestQueuesShowAndFindingsAndOtherPoolsKeepTheirLines() {
+        List<Reading.Group> groups = IntStream.range(0, 100)
+                .mapToObj(i -> group(i + "注文\u001b[2J".repeat(9), i, 1))
+                .toList();
+        List<Track> tracks = List.of(new Track(reading("big", 0, 1, groups, STUCK)), new Track(reading("calm", 0, 1)));
+
+        assertThat(String.join("\n", draw(79, 24, tracks)))
+                .containsSubsequence("tenants", "99注文", "98注文", "more groups", "CRITICAL", "calm")
+                .doesNotContain("\u001b");
     }
 
     @Test

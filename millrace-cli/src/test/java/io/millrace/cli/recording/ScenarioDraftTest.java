@@ -45,6 +45,8 @@ class ScenarioDraftTest {
             "keepAlive", "60000ms",
             "aging", "100ms"));
 
+    private List<Recording.Group> groups = List.of();
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             poisson | 1      | {steady: 500, duration: 30s}
@@ -92,7 +94,7 @@ class ScenarioDraftTest {
                 .mapToObj(i -> task("slow", -60 * SECOND + i * MILLISECOND))
                 .toList();
         ScenarioDraft draft = new ScenarioDraft(
-                new Recording("app", settings, 10 * SECOND, old, new Counts(100, 3, 50, 20, 130), false));
+                new Recording("app", settings, groups, 10 * SECOND, old, new Counts(100, 3, 50, 20, 130), false));
 
         assertThat(Scenarios.read(draft.yaml()).workload().meanRate()).isEqualTo(30);
         assertThat(String.join("\n", draft.warnings())).contains("one mean rate", "3 tasks threw", "20 tasks expired");
@@ -148,6 +150,47 @@ class ScenarioDraftTest {
     }
 
     @Test
+    void groupsKeepTheirSettingsAndATenantThatFloodsGetsAClassOfItsOwn() {
+        groups = List.of(
+                new Recording.Group("idle", Map.of("limit", "1"), false),
+                new Recording.Group(
+                        "a: b",
+                        Map.of("limit", "2..50", "rate", "5/7200s", "weight", "1", "whenFull", "discardOldest()"),
+                        false));
+        Kind quote = new Kind("quote", Priority.NORMAL, "a: b");
+        List<SeenTask> tasks = IntStream.range(0, 1_000)
+                .mapToObj(i -> new SeenTask(quote, i % 5 > 0 ? -7 : 1 + i % 200, 1, i * MILLISECOND, 0, 99, 99, 0))
+                .toList();
+        ScenarioDraft draft = draft(tasks, SECOND);
+        Scenario scenario = Scenarios.read(draft.yaml());
+
+        assertThat(scenario.pool().groups()).singleElement().satisfies(group -> {
+            assertThat(group).hasToString("a: b (limit 2..50, when-full reject)");
+            assertThat(group.classes()).containsExactly("quote", "quote 2");
+        });
+        assertThat(scenario.workload().classes())
+                .extracting(type -> type.share() + " " + type.tenants())
+                .containsExactly("0.8 the tenant tenant-1", "0.2 40 tenants");
+        assertThat(String.join("\n", draft.warnings())).contains("rate of the group a: b", "is discardOldest");
+    }
+
+    @Test
+    void kindsThatAreMergedStayInTheirGroups() {
+        groups = List.of(new Recording.Group("db", Map.of("limit", "8"), false));
+        List<SeenTask> tasks = IntStream.range(0, 40)
+                .mapToObj(i ->
+                        new SeenTask(new Kind("k" + i, Priority.NORMAL, i % 2 == 0 ? "db" : ""), 0, 1, i, 0, 9, 9, 0))
+                .toList();
+        Scenario scenario = record(tasks, SECOND);
+
+        assertThat(scenario.workload().classes().stream()
+                        .filter(scenario.pool().groups().get(0)::holds)
+                        .mapToDouble(TaskClass::share)
+                        .sum())
+                .isCloseTo(0.5, withinPercentage(1));
+    }
+
+    @Test
     void anIdlePoolGivesNoFile() {
         assertThatThrownBy(() -> draft(List.of(), SECOND)).hasMessageContaining("no task of the pool 'app' ended");
     }
@@ -166,6 +209,6 @@ class ScenarioDraftTest {
 
     private ScenarioDraft draft(List<SeenTask> tasks, long duration) {
         return new ScenarioDraft(
-                new Recording("app", settings, duration, tasks, new Counts(tasks.size(), 0, 0, 0, 0), true));
+                new Recording("app", settings, groups, duration, tasks, new Counts(tasks.size(), 0, 0, 0, 0), true));
     }
 }

@@ -35,7 +35,9 @@ class GroupReaderTest {
         Scenario scenario = read(CLEAN);
         List<GroupSettings> groups = scenario.pool().groups();
 
-        assertThat(groups).extracting(GroupSettings::classes).containsExactly(List.of("quote", "flood"), List.of("query"));
+        assertThat(groups)
+                .extracting(GroupSettings::classes)
+                .containsExactly(List.of("quote", "flood"), List.of("query"));
         assertThat(groups.get(0).config().toString())
                 .contains("adaptiveLimit 2..200, limitPerTenant 10, rate 600 per 60s, weight 3, queueCapacity 50")
                 .contains("whenFull reject");
@@ -54,7 +56,12 @@ class GroupReaderTest {
             1.5k per 2 minutes | 1500 per 120s
             """)
     void aRateIsReadAsPeopleWriteIt(String typed, String meant) {
-        assertThat(read(CLEAN.replace("600/min", typed)).pool().groups().get(0).config().toString())
+        assertThat(read(CLEAN.replace("600/min", typed))
+                        .pool()
+                        .groups()
+                        .get(0)
+                        .config()
+                        .toString())
                 .contains("rate " + meant + ",");
     }
 

@@ -68,7 +68,8 @@ class ScenarioReaderTest {
                         new Distribution(Shape.FIXED, MILLISECOND, 0),
                         new Distribution(Shape.EXPONENTIAL, 9 * MILLISECOND, 0),
                         null,
-                        TaskClass.NO_RESOURCE, Tenants.NONE));
+                        TaskClass.NO_RESOURCE,
+                        Tenants.NONE));
         assertThat(scenario.workload().phases())
                 .containsExactly(
                         Phase.steady(SECOND, 100),

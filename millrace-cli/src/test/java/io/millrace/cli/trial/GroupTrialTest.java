@@ -32,7 +32,8 @@ class GroupTrialTest {
         Plan plan = new Plan(trial.workload());
         Subject subject = Subject.start(trial, plan, new UserCode(List.of()));
 
-        try (TaskPool unused = (TaskPool) subject.executors().apply(trial.workload().classes().get(2))) {
+        try (TaskPool unused =
+                (TaskPool) subject.executors().apply(trial.workload().classes().get(2))) {
             Run run = new Run(plan, subject, List.of(() -> "", () -> "", () -> ""), 1);
             run.ledger.close(run.play());
             Analysis analysis = new Analysis(plan, run.ledger);

@@ -101,7 +101,8 @@ class GroupSearchTest {
                 tune("groups: [{name: mail, limit: 42}]\nclasses: [{name: send, wait: 100ms, group: mail}]", 410);
 
         assertThat(advice.attempts())
-                .allMatch(attempt -> attempt.limits().groups().get(0).config().limit().orElseThrow() == 42);
+                .allMatch(attempt ->
+                        attempt.limits().groups().get(0).config().limit().orElseThrow() == 42);
         assertThat(advice.verdict()).isEqualTo(Verdict.UNREACHABLE);
         assertThat(advice.explanation()).contains("the group mail", "the scenario states that limit");
     }
@@ -157,7 +158,8 @@ class GroupSearchTest {
 
     @Test
     void aNameStaysTextInCodeAndInProperties() throws IOException {
-        GroupSettings group = GroupSettings.of("A \"b\": c=\\d", List.of("x\ny")).withLimit(3);
+        GroupSettings group =
+                GroupSettings.of("A \"b\": c=\\d", List.of("x\ny")).withLimit(3);
         Limits limits = Limits.threads(1, 9).withGroups(List.of(group));
         Properties read = new Properties();
 
@@ -171,7 +173,8 @@ class GroupSearchTest {
     private static Map<String, Integer> limits(Advice advice) {
         assertThat(advice.limits()).as(advice.explanation()).isNotNull();
         return advice.limits().groups().stream()
-                .collect(toMap(GroupSettings::name, group -> group.config().limit().orElseThrow()));
+                .collect(toMap(
+                        GroupSettings::name, group -> group.config().limit().orElseThrow()));
     }
 
     private Advice tune(String yaml, int rate) throws InterruptedException {

@@ -202,6 +202,7 @@ class TunerTest {
             clock += Lab.cost(load) + (result.all().unfinished() > 0 ? load.drain() : 0);
             return result;
         };
-        return new Tuner(new Lab(goal(p99Millis), budget, bench, () -> clock), workload, List.of(), CORES, mostThreads).tune();
+        return new Tuner(new Lab(goal(p99Millis), budget, bench, () -> clock), workload, List.of(), CORES, mostThreads)
+                .tune();
     }
 }

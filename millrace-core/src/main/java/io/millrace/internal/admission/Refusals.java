@@ -14,6 +14,7 @@ import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.WorkerSet;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Counts refusals, tells the listeners, and builds the exception. */
@@ -42,6 +43,11 @@ public final class Refusals {
         @Override
         public Optional<String> groupName() {
             return Optional.ofNullable(route.groupName());
+        }
+
+        @Override
+        public OptionalInt tenantHash() {
+            return route.tenantHash();
         }
     }
 

@@ -22,6 +22,7 @@ import io.millrace.internal.task.Scope;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Scheduler;
 import io.millrace.internal.worker.Worker;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -129,6 +130,11 @@ public abstract class Route extends Origin {
     public final @Nullable String groupName() {
         Group group = group();
         return group == null || !group.declared ? null : group.settings().config.name();
+    }
+
+    @Override
+    public final OptionalInt tenantHash() {
+        return tenant == null ? OptionalInt.empty() : OptionalInt.of(tenant.hashCode());
     }
 
     @Override

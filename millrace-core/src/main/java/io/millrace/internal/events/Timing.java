@@ -4,6 +4,7 @@ import io.millrace.Priority;
 import io.millrace.TaskInfo;
 import io.millrace.TaskTiming;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** The clock of a task that a {@link Sampler} chose. It passes from submitter to runner with the task. */
 public final class Timing {
@@ -16,6 +17,7 @@ public final class Timing {
             String taskName,
             Priority priority,
             Optional<String> groupName,
+            OptionalInt tenantHash,
             long waitNanos,
             long runNanos,
             int weight,
@@ -33,13 +35,14 @@ public final class Timing {
         return this;
     }
 
-    public void report(Observers observers, TaskInfo task, long startedAt) {
+    public void report(Observers observers, TaskInfo task, OptionalInt tenantHash, long startedAt) {
         long runNanos = System.nanoTime() - startedAt;
         observers.timed(new Times(
                 task.poolName(),
                 task.taskName(),
                 task.priority(),
                 task.groupName(),
+                tenantHash,
                 Math.max(0, startedAt - waitingSince),
                 runNanos,
                 weight,

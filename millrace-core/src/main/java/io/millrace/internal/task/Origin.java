@@ -16,6 +16,7 @@ import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.RetryBudget;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +72,8 @@ public abstract class Origin implements Submitter {
     /** Null unless its tasks belong to a group that the user has declared. */
     public abstract @Nullable String groupName();
 
+    public abstract OptionalInt tenantHash();
+
     /** The budget of what its tasks call: that of their group, or else the pool's. */
     public RetryBudget retryBudget() {
         return context.retryBudget;
@@ -117,7 +120,7 @@ public abstract class Origin implements Submitter {
     /** Tells the observers of a run that has just ended. Long-lived tasks would spoil the percentiles. */
     public final void reportTiming(Timing timing, @Nullable Object work, long startedAt) {
         if (!options.longLived) {
-            timing.report(context.observers, describe(nameOf(work)), startedAt);
+            timing.report(context.observers, describe(nameOf(work)), tenantHash(), startedAt);
         }
     }
 }
