@@ -73,9 +73,9 @@ class TracerTest {
         db.withTenant("acme").withName("query").submit(() -> 1).join();
         db.withName("query").submit(() -> 1).join();
         db.pause();
- db.execute(() -> {});
- db.reconfigure(g -> g.queueCapacity(0));
- db.withTenant("acme").withName("query").tryExecute(() -> {});
+        db.execute(() -> {});
+        db.reconfigure(g -> g.queueCapacity(0));
+        db.withTenant("acme").withName("query").tryExecute(() -> {});
         TraceData trace = tracer.read(0);
 
         assertThat(trace.kinds()).containsExactly(new Kind("query", "NORMAL", "db"));

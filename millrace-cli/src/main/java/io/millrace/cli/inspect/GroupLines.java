@@ -50,7 +50,9 @@ record GroupLines(Track track) {
         Optional<Track.Step> step = track.lastStepOf(group);
         String name = Text.printable(group.name());
         return List.of(
-                Text.width(name) <= nameWidth ? name : Text.wrap(name, nameWidth - 1).get(0) + "…",
+                Text.width(name) <= nameWidth
+                        ? name
+                        : Text.wrap(name, nameWidth - 1).get(0) + "…",
                 group.paused()
                         ? "paused"
                         : group.running() + (group.limit() < 0 ? "" : (group.adaptive() ? "/~" : "/") + group.limit()),
