@@ -7,7 +7,7 @@ target=target/stress
 out=$root/stress/$target
 bin=${JAVA_HOME:+$JAVA_HOME/bin/}
 
-if [[ ! -f $out/built || -n $(find "$root"/{.,millrace-core,stress}/pom.xml "$root"/{millrace-core/src/main,stress/src} \
+if [[ ! -f $out/built || -n $(find "$root"/{.,millrace-core,stress}/pom.xml "$root"/{millrace-core,stress}/src \
   -newer "$out/built" -print -quit) ]]; then
   echo "Building the stress tests..." >&2
   mkdir -p "$out"
