@@ -109,6 +109,25 @@ class ChildrenFirstTest extends ContractTest {
         assertChildGoesFirst(pool, pool, pool, pool, wait);
     }
 
+    /** One child would go first anyway, since what workers submit gets three picks in four. */
+    @Test
+    void soDoAllItsSiblings() {
+        TaskPool pool = pools.create(b -> b.threads(2).aging(FOREVER));
+        Gate worker = pools.occupy(pool, 1);
+        Gate parent = pools.gate();
+        pool.execute(() -> {
+            repeat(12, () -> pool.execute(() -> order.add("child")));
+            parent.run();
+        });
+        Waits.untilWaiting(parent.awaitArrivals(1).threads().get(0));
+        repeat(12, () -> pool.execute(() -> order.add("outside")));
+
+        worker.open();
+
+        until("all have run", () -> order.size() == 24);
+        assertThat(order.stream().limit(12)).containsOnly("child");
+    }
+
     @ParameterizedTest
     @EnumSource
     void alsoInAnotherPool(Wait wait) {

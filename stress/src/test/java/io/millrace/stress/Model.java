@@ -8,6 +8,7 @@ import io.millrace.internal.events.Observers;
 import io.millrace.internal.events.ResizeLog;
 import io.millrace.internal.events.Sampler;
 import io.millrace.internal.events.UnreadFailures;
+import io.millrace.internal.inspect.DiagnosisSampler;
 import io.millrace.internal.inspect.StatsReader;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.StackGuard;
@@ -32,6 +33,7 @@ public final class Model {
     /** Classes that take part in no protocol. */
     private static final String[] BOOKKEEPING = Stream.of(
                     Counters.class,
+                    DiagnosisSampler.class,
                     Observers.class,
                     Refusals.class,
                     ResizeLog.class,

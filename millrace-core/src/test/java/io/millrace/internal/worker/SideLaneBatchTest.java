@@ -129,11 +129,29 @@ class SideLaneBatchTest {
         assertThat(started).hasSize(TASKS).doesNotHaveDuplicates();
     }
 
+    /** No outbox lists such a batch, so a stop finds it only by asking each worker. */
+    @Test
+    void aStopHandsBackABatchFromTheMainLaneToo() {
+        Gate holder = pools.gate();
+        pools.occupy(pool, 1);
+        Gate gate = pools.occupy(pool, 1);
+        submitAll(tasks -> holder.run());
+        gate.open();
+        List<Tiny> rest = result(batched);
+
+        pool.shutdownNow().forEach(Runnable::run);
+
+        assertThat(rest).map(futures::get).allMatch(Future::isCancelled);
+        assertThat(started).hasSize(TASKS).doesNotHaveDuplicates();
+    }
+
+    private void submitAll(Consumer<List<Tiny>> block) {
+        Stream.generate(() -> new Tiny(block)).limit(TASKS).forEach(task -> futures.put(task, pool.submit(task)));
+    }
+
     /** Has a worker submit all the tasks before any starts. */
     private List<Tiny> blockInABatch(boolean fromAnotherPool, Consumer<List<Tiny>> block) {
-        Runnable submitAll = () -> Stream.generate(() -> new Tiny(block))
-                .limit(TASKS)
-                .forEach(task -> futures.put(task, pool.submit(task)));
+        Runnable submitAll = () -> submitAll(block);
         if (fromAnotherPool) {
             Gate gate = pools.occupy(pool, 1);
             result(pools.create().submit(submitAll));
