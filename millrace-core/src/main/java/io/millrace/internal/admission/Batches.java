@@ -43,7 +43,6 @@ public final class Batches {
     }
 
     private void executeOne(Route route, Runnable[] tasks, int index) {
-
         CapturedContext captured = capture(route, tasks, index);
         try {
             if (captured == null) {
@@ -83,7 +82,6 @@ public final class Batches {
     }
 
     private BatchRejectedException refuseRest(Route route, Runnable[] tasks, int first, TaskRejectedException refusal) {
-
         List<Runnable> rest = Arrays.asList(tasks).subList(first, tasks.length);
         rest.stream().skip(1).forEach(task -> refusals.count(route, task, refusal.reason()));
         return new BatchRejectedException(refusal, first, rest);

@@ -193,7 +193,6 @@ final class RoomWait implements RoomWaiters.Waiter {
 
     /** Returns true if the task was accepted after all. */
     private boolean sleepOrEnd() {
-
         if (worker != null && replacementRequested && !replaced) {
             worker.beginBlocking();
             replaced = true;

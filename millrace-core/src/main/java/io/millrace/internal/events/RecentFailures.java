@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecentFailures {
     public final Way thrown = new Way();
-    public final Way timedOut = new Way();
-    public final Way expired = new Way();
+    private final Way timedOut = new Way();
+    private final Way expired = new Way();
 
     /** One way to fail. */
     public static final class Way {

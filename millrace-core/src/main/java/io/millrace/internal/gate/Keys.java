@@ -166,12 +166,6 @@ public final class Keys implements TaskStore {
         return !byKey.isEmpty() && findJob(job -> true) != null;
     }
 
-    /** A task that waits for its key holds a place in the run queues, and is counted there. */
-    @Override
-    public long countQueued(Priority priority) {
-        return 0;
-    }
-
     @Override
     public long oldestWaitNanos(Priority priority, long now) {
         long oldest = 0;

@@ -39,11 +39,6 @@ final class RateLimit {
     void waitFor(long nanos) {
         Alarm next = new Alarm() {
             @Override
-            public boolean isTask() {
-                return false;
-            }
-
-            @Override
             public void fire() {
                 endWait();
             }

@@ -38,11 +38,6 @@ final class VirtualThreads {
     /** Virtual threads are daemons. The timer thread is not, unless the pool is, and it lasts while an alarm is set. */
     private final Alarm keepAlive = new Alarm() {
         @Override
-        public boolean isTask() {
-            return false;
-        }
-
-        @Override
         public void fire() {
             keepingAlive.set(false);
             active.prune();

@@ -1,6 +1,5 @@
 package io.millrace.internal.pool;
 
-import io.millrace.Priority;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.task.UnstartedTasks;
@@ -46,19 +45,6 @@ final class OpenCalls implements TaskStore {
     public boolean holdsTasks() {
         return count.get() > 0;
     }
-
-    @Override
-    public long countQueued(Priority priority) {
-        return 0;
-    }
-
-    @Override
-    public long oldestWaitNanos(Priority priority, long now) {
-        return 0;
-    }
-
-    @Override
-    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
 
     @Override
     public @Nullable Job<?> findJob(Predicate<Job<?>> test) {

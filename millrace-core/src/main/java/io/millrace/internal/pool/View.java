@@ -300,7 +300,6 @@ class View extends Route {
     public final View forStages() {
         View view = forStages;
         if (view == null) {
-
             view = new View(engine, options.forStages(), null, null, engine.directory.ofPlainTasks());
             view.forStages = view;
             forStages = view;

@@ -38,11 +38,6 @@ public final class Deadline {
         }
 
         @Override
-        public boolean isTask() {
-            return false;
-        }
-
-        @Override
         public void fire() {
             alarms.runCallback(forRun ? Deadline.this::expireInRun : Deadline.this::expireInQueue);
         }

@@ -13,14 +13,18 @@ public interface TaskStore {
     /** Whether a task waits here, or is on its way from here to the next store. */
     boolean holdsTasks();
 
-    /** The tasks that hold a place in this store's capacity, wherever they wait. */
-    long countQueued(Priority priority);
+    /** The tasks that hold a place in this store's capacity, wherever they wait: a key's count in the run queues. */
+    default long countQueued(Priority priority) {
+        return 0;
+    }
 
     /** How long its oldest task of that priority has waited, at least. A timer has not waited until it is due. */
-    long oldestWaitNanos(Priority priority, long now);
+    default long oldestWaitNanos(Priority priority, long now) {
+        return 0;
+    }
 
     /** Visits the jobs that have waited at least {@code age}. It may skip those that an earlier call visited. */
-    void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action);
+    default void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
 
     /** Finds a job without taking it. Another thread may be starting it. */
     @Nullable

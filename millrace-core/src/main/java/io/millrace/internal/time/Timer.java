@@ -152,11 +152,6 @@ public abstract class Timer extends Alarm implements Delayed, RichJob.PendingTim
     }
 
     @Override
-    public final boolean isTask() {
-        return true;
-    }
-
-    @Override
     public final long getDelay(TimeUnit unit) {
         return unit.convert(dueAt() - timers().now(), TimeUnit.NANOSECONDS);
     }

@@ -1,6 +1,5 @@
 package io.millrace.internal.time;
 
-import io.millrace.Priority;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.admission.Admission;
 import io.millrace.internal.admission.Placement;
@@ -24,7 +23,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -217,19 +215,6 @@ public final class Timers implements Alarms, TaskStore {
             return pendingTasks > 0 || inFlight;
         }
     }
-
-    @Override
-    public long countQueued(Priority priority) {
-        return 0;
-    }
-
-    @Override
-    public long oldestWaitNanos(Priority priority, long now) {
-        return 0;
-    }
-
-    @Override
-    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
 
     /** A timer's job cannot be run before it is due, so nobody needs to find it here. */
     @Override

@@ -201,7 +201,7 @@ public class LevelQueue {
         return Math.max(0, lane.heldCount() - lane.heldBeside());
     }
 
-    public boolean hasAgedTask() {
+    boolean hasAgedTask() {
         return lane.headIndex() < agedBelow || agedElsewhere;
     }
 

@@ -290,7 +290,6 @@ public class Picker extends WorkerCounters {
         Object entry = null;
         int size = deque.size();
         if (size > 0) {
-
             if (size <= Math.max(SHALLOW, sizeAtLastTurn) || nudge == NUDGE_OVERDUE) {
                 sizeAtLastTurn = size;
                 entry = fairTurn();

@@ -271,10 +271,6 @@ public final class Worker extends Runner implements Runnable {
         restingWaitDepth = 0;
     }
 
-    public boolean isOutsideSizing() {
-        return restingWaitDepth != 0;
-    }
-
     /**
      * Reports what a bare Runnable threw. A job catches its task's failure itself, so from one this is the pool's own.
      */
