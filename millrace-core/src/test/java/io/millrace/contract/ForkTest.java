@@ -7,6 +7,7 @@ import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.failure;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
+import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@link Submitter#fork}: whoever joins may run the task, so recursion needs no extra threads. */
 class ForkTest extends ContractTest {
@@ -92,6 +94,59 @@ class ForkTest extends ContractTest {
         });
         Future<?> waiting = result(ordinary);
         stays(() -> assertThat(waiting.isDone()).isFalse());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aJoinerWhoseForkWasStolenHelpsWithItsForksButNotWithItsOtherTasks(boolean forked) {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate thief = pools.gate();
+        CompletableFuture<Future<Thread>> part = new CompletableFuture<>();
+        TaskFuture<Thread> joiner = pool.submit(() -> {
+            TaskFuture<?> stolen = pool.fork(() -> {
+                part.complete(forked ? pool.fork(Thread::currentThread) : pool.submit(Thread::currentThread));
+                thief.run();
+            });
+            thief.awaitArrivals(1);
+            stolen.join();
+            return Thread.currentThread();
+        });
+
+        if (forked) {
+            Thread helper = result(result(part));
+            thief.open();
+            assertThat(helper).isSameAs(result(joiner));
+        } else {
+            Future<?> other = result(part);
+            stays(() -> assertThat(other.isDone()).isFalse());
+        }
+    }
+
+    @Test
+    void aJoinerRunsNoForkWhileThePoolIsPaused() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskFuture<Integer> joiner = pool.submit(() -> {
+            pool.pause();
+            return pool.fork(() -> 1).join();
+        });
+        until("the pool is paused", pool::isPaused);
+        stays(() -> assertThat(joiner).isNotDone());
+
+        pool.resume();
+
+        assertThat(result(joiner)).isEqualTo(1);
+    }
+
+    @Test
+    void anInterruptedGetThrowsBeforeItRunsTheFork() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        result(pool.submit(() -> {
+            TaskFuture<?> fork = pool.fork(NOTHING);
+            Thread.currentThread().interrupt();
+            assertThat(catchThrowable(fork::get)).isInstanceOf(InterruptedException.class);
+            assertThat(Thread.interrupted()).isFalse();
+            assertThat(fork).isNotDone();
+        }));
     }
 
     @Test

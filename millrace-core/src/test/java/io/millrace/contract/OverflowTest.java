@@ -26,6 +26,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -209,6 +210,27 @@ class OverflowTest extends ContractTest {
         pool.execute(MUST_NOT_RUN);
         assertThat(taken.get(2)).isSameAs(MUST_NOT_RUN);
         assertThat(pool.stats().handedBack()).isEqualTo(1);
+    }
+
+    @Test
+    void whatAHandlerIsGivenIsTheTasksFutureToo() throws Exception {
+        List<Future<?>> taken = new ArrayList<>();
+        TaskPool pool = fullPool(Overflow.handler((task, full) -> taken.add((Future<?>) task)));
+        pool.submit(() -> "later");
+        pool.submit(MUST_NOT_RUN);
+        Future<?> run = taken.get(0);
+        Future<?> cancelled = taken.get(1);
+        assertThat(run.isDone()).isFalse();
+
+        ((Runnable) run).run();
+
+        assertThat(run.isDone()).isTrue();
+        assertThat(run.cancel(true)).isFalse();
+        assertThat(run.isCancelled()).isFalse();
+        assertThat(run.get()).isEqualTo("later");
+        assertThat(run.get(0, TimeUnit.SECONDS)).isEqualTo("later");
+        assertThat(cancelled.cancel(true)).isTrue();
+        assertThat(cancelled.isCancelled()).isTrue();
     }
 
     @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.TaskPool;
 import io.millrace.testing.Actor;
 import io.millrace.testing.Pools;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -17,27 +18,23 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The transitions one by one, including those that a real pool makes only in a race. */
-class RunStateTest implements RunState.Progress {
+class RunStateTest {
     @RegisterExtension
     final Pools pools = new Pools();
 
-    private final RunState state = new RunState(new Threads(TaskPool.builder("state").toConfig()), this);
     private final List<String> calls = new ArrayList<>();
 
-    @Override
-    public void advance() {
-        calls.add("advance");
-    }
+    /** Records each command, and answers no to each question. */
+    private final RunState.Progress progress = (RunState.Progress) Proxy.newProxyInstance(
+            getClass().getClassLoader(), new Class<?>[] {RunState.Progress.class}, (proxy, method, arguments) -> {
+                if (method.getReturnType() == void.class) {
+                    calls.add(method.getName());
+                }
+                return false;
+            });
 
-    @Override
-    public void advanceWithoutUserCode() {
-        calls.add("advance without user code");
-    }
-
-    @Override
-    public boolean isOnVirtualThread() {
-        return false;
-    }
+    private final RunState state =
+            new RunState(new Threads(TaskPool.builder("state").toConfig()), progress);
 
     private void closeQueues() {
         calls.add("close in " + state.state());

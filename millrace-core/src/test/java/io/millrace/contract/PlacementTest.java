@@ -1,0 +1,150 @@
+package io.millrace.contract;
+
+import static io.millrace.TaskRejectedException.Reason.SHUT_DOWN;
+import static io.millrace.testing.Pools.awaitIdle;
+import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.stays;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.Priority;
+import io.millrace.Resize;
+import io.millrace.Sizing;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskPool;
+import io.millrace.TaskScope;
+import io.millrace.testing.Gate;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The rarer ways in: straight to a new thread, into a draining pool, and through a scope. */
+class PlacementTest extends ContractTest {
+    private final Queue<Object> ran = new ConcurrentLinkedQueue<>();
+
+    /** It starts no second thread for ordinary tasks until its queue is full. */
+    private TaskPool reluctantPool(int max) {
+        return pools.create(b -> b.threads(1, max).sizing(Sizing.whenQueueFull(1)));
+    }
+
+    @Test
+    void aLongLivedTaskStartsAheadOfTheQueueOnAThreadOfItsOwn() {
+        TaskPool pool = reluctantPool(2);
+        pools.occupy(pool, 1);
+        TaskFuture<?> earlier = pool.submit(NOTHING);
+
+        assertThat(result(pool.asLongLived().submit(earlier::isDone))).isFalse();
+
+        assertThat(resizeReasons(pool)).contains(Resize.Reason.LONG_LIVED);
+    }
+
+    @Test
+    void atTheMaximumItWaitsItsTurn() {
+        TaskPool pool = reluctantPool(2);
+        Gate first = pools.occupy(pool, 1);
+        pools.occupy(pool.asLongLived(), 1);
+        TaskFuture<?> earlier = pool.submit(NOTHING);
+        TaskFuture<Boolean> longLived = pool.asLongLived().submit(earlier::isDone);
+
+        first.open();
+
+        assertThat(result(longLived)).isTrue();
+    }
+
+    @Test
+    void itWaitsForItsKeyThoughAThreadIsToBeHad() {
+        TaskPool pool = reluctantPool(2);
+        Submitter keyed = pool.withKey("key");
+        Gate first = pools.occupy(keyed, 1);
+        TaskFuture<Boolean> longLived = keyed.asLongLived().submit(first::isOpen);
+        stays(() -> assertThat(longLived).isNotDone());
+
+        first.open();
+
+        assertThat(result(longLived)).isTrue();
+        awaitIdle(pool);
+        assertThat(pool.stats().accepted()).isEqualTo(2);
+    }
+
+    @Test
+    void itGetsNoThreadFromADrainingPool() {
+        TaskPool pool = reluctantPool(2);
+        pools.occupy(pool, 1);
+        pool.shutdown();
+
+        assertRefused(SHUT_DOWN, () -> pool.asLongLived().submit(MUST_NOT_RUN));
+
+        assertThat(pool.stats().threadsStarted()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void continuationsEnterADrainingPoolPastItsCapacityAndInOrder(boolean keyed) {
+        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(1));
+        Submitter view = (keyed ? pool.withKey("key") : pool).asContinuation();
+        pools.occupy(pool, 1);
+        Gate first = pools.occupy(view, 1);
+        pool.shutdown();
+        range(3).forEach(i -> view.execute(() -> ran.add(i)));
+        TaskFuture<?> last = view.submit(NOTHING);
+
+        first.open();
+
+        result(last);
+        assertThat(ran).containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void aContinuationWakesAParkedWorkerOfADrainingPoolUnlessItsKeyIsTaken() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        pools.occupy(pool.withKey("key"), 1);
+        pool.shutdown();
+        TaskFuture<?> held = pool.withKey("key").asContinuation().submit(NOTHING);
+
+        result(pool.asContinuation().submit(NOTHING));
+
+        assertThat(held).isNotDone();
+    }
+
+    @Test
+    void aTimerThatIsDueAtOncePassesTheCapacity() {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0));
+        Gate gate = pools.occupy(pool, 1);
+        pool.schedule(() -> ran.add("due"), Duration.ZERO);
+
+        gate.open();
+
+        awaitIdle(pool);
+        assertThat(ran).containsExactly("due");
+    }
+
+    @Test
+    void anUrgentTaskThatHasWaitedForItsKeyStillGoesFirst() {
+        TaskPool pool = pools.create(b -> b.threads(2).aging(FOREVER));
+        pools.occupy(pool, 1);
+        Gate first = pools.occupy(pool.withKey("key"), 1);
+        TaskFuture<?> ordinary = pool.submit(NOTHING);
+        TaskFuture<Boolean> urgent =
+                pool.withKey("key").withPriority(Priority.HIGH).submit(ordinary::isDone);
+
+        first.open();
+
+        assertThat(result(urgent)).isFalse();
+    }
+
+    @Test
+    void tryExecuteInAScopeSaysWhetherThereWasRoom() throws Exception {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(1));
+        Gate gate = pools.occupy(pool, 1);
+        try (TaskScope scope = pool.openScope()) {
+            assertThat(scope.tryExecute(() -> ran.add("accepted"))).isTrue();
+            assertThat(scope.tryExecute(MUST_NOT_RUN)).isFalse();
+            gate.open();
+            scope.join();
+        }
+        assertThat(ran).containsExactly("accepted");
+    }
+}
