@@ -1,6 +1,5 @@
 package io.millrace.diagnosis;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import static io.millrace.Finding.Kind.ALL_THREADS_BLOCKED;
 import static io.millrace.Finding.Kind.BUSY_WITHOUT_RESULT;
 import static io.millrace.Finding.Kind.CANNOT_START_THREADS;
@@ -46,6 +45,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -119,10 +119,7 @@ final class SickPrograms {
                                         call(400)))
                         .advising(RAISE_MAXIMUM)
                         .avoiding(ADD_CORES),
-                sick(
-                                "a downstream slows, and the pool grows",
-                                SLOW_DOWNSTREAM,
-                                s -> callSlowingPartner(s, s.pool()))
+                sick("a downstream slows, and the pool grows", SLOW_DOWNSTREAM, s -> callSlowingPartner(s, s.pool()))
                         .showing("up from", "askPartner")
                         .advising("has slowed")
                         .avoiding(RAISE_MAXIMUM),
