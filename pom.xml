@@ -376,6 +376,7 @@
                       <exclude>io.millrace.internal</exclude>
                       <!-- Each break that was chosen goes here, and in the changelog. -->
                       <exclude>io.millrace.monitor.DiagnosisData$FindingData#DiagnosisData$FindingData(java.lang.String,java.lang.String,java.lang.String,java.lang.String,java.lang.String,java.util.Map,java.util.List)</exclude>
+                      <exclude>io.millrace.spring.PoolProperties#PoolProperties(java.lang.Integer,java.lang.Integer,java.time.Duration,java.lang.String,io.millrace.spring.PoolProperties$WhenFull,java.time.Duration,io.millrace.Sizing$Kind,java.lang.Integer,java.lang.Integer,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.lang.Boolean,java.lang.Boolean,java.lang.Boolean)</exclude>
                     </excludes>
                   </parameter>
                 </configuration>

@@ -1,28 +1,23 @@
 # Run with: monitoring/promtool test rules monitoring/prometheus-rules-test.yml
 rule_files: [prometheus-rules.yml]
 tests:
-  - name: Only the fullest priority says how full a pool is
+  - name: A group at its limit is trouble only if tasks wait long for that limit
     interval: 1m
     input_series:
-      # Each queue holds 100 tasks.
-      - {series: 'millrace_queued_tasks{name="even", priority="high"}', values: 80x10}
-      - {series: 'millrace_queued_tasks{name="even", priority="normal"}', values: 80x10}
-      - {series: 'millrace_queued_tasks{name="even", priority="low"}', values: 80x10}
-      - {series: 'executor_queued_tasks{name="even"}', values: 240x10}
-      - {series: 'executor_queue_remaining_tasks{name="even"}', values: 20x10}
-      - {series: 'millrace_paused{name="even"}', values: 0x10}
+      - {series: 'millrace_group_running_tasks{name="shop", group="busy"}', values: 8x10}
+      - {series: 'millrace_group_limit_tasks{name="shop", group="busy"}', values: 8x10}
+      - {series: 'millrace_group_oldest_wait_seconds{name="shop", group="busy"}', values: 1x10}
 
-      - {series: 'millrace_queued_tasks{name="full", priority="high"}', values: 50x10}
-      - {series: 'millrace_queued_tasks{name="full", priority="normal"}', values: 95x10}
-      - {series: 'executor_queued_tasks{name="full"}', values: 145x10}
-      - {series: 'executor_queue_remaining_tasks{name="full"}', values: 5x10}
-      - {series: 'millrace_paused{name="full"}', values: 0x10}
+      - {series: 'millrace_group_running_tasks{name="shop", group="stuck"}', values: 8x10}
+      - {series: 'millrace_group_limit_tasks{name="shop", group="stuck"}', values: 8x10}
+      - {series: 'millrace_group_oldest_wait_seconds{name="shop", group="stuck"}', values: 30x10}
 
-      - {series: 'executor_queued_tasks{name="not-ours"}', values: 100x10}
-      - {series: 'executor_queue_remaining_tasks{name="not-ours"}', values: 0x10}
+      - {series: 'millrace_group_running_tasks{name="shop", group="metered"}', values: 1x10}
+      - {series: 'millrace_group_limit_tasks{name="shop", group="metered"}', values: 8x10}
+      - {series: 'millrace_group_oldest_wait_seconds{name="shop", group="metered"}', values: 30x10}
     alert_rule_test:
-      - alertname: MillraceQueueAlmostFull
+      - alertname: MillraceGroupAtLimit
         eval_time: 6m
         exp_alerts:
-          - exp_labels: {name: full, severity: warning}
-            exp_annotations: {summary: A queue of pool full is 95% full}
+          - exp_labels: {name: shop, group: stuck, severity: warning}
+            exp_annotations: {summary: 'Group stuck of pool shop is at its limit, and a task has waited 30s'}

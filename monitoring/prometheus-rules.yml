@@ -47,11 +47,8 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of the tasks of pool {{ $labels.name }} throw'
 
-      # Each priority has its own capacity, and the room that remains is that of the fullest.
       - alert: MillraceQueueAlmostFull
-        expr: |
-          max without (priority) (millrace_queued_tasks)
-            / (max without (priority) (millrace_queued_tasks) + executor_queue_remaining_tasks) > 0.9
+        expr: millrace_queue_usage > 0.9
         for: 5m
         labels:
           severity: warning
@@ -73,3 +70,39 @@ groups:
           severity: warning
         annotations:
           summary: 'Timers of pool {{ $labels.name }} start {{ $value | humanizeDuration }} late on average'
+
+      # To be at its limit is a group's job. It is trouble only when tasks wait long for it.
+      - alert: MillraceGroupAtLimit
+        expr: millrace_group_oldest_wait_seconds > 5 and millrace_group_running_tasks >= millrace_group_limit_tasks
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Group {{ $labels.group }} of pool {{ $labels.name }} is at its limit, and a task has waited {{ $value | humanizeDuration }}'
+
+      - alert: MillraceGroupQueueAlmostFull
+        expr: millrace_group_queue_usage > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'A queue of group {{ $labels.group }} of pool {{ $labels.name }} is {{ $value | humanizePercentage }} full'
+
+      # A small group can fail wholly and hardly show in its pool's share.
+      - alert: MillraceGroupTasksFailing
+        expr: |
+          sum without (outcome) (rate(millrace_group_ended_tasks_total{outcome="failed"}[5m]))
+            / sum without (outcome) (rate(millrace_group_ended_tasks_total{outcome=~"completed|failed"}[5m])) > 0.05
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the tasks of group {{ $labels.group }} of pool {{ $labels.name }} throw'
+
+      - alert: MillraceGroupLeftPaused
+        expr: millrace_group_queued_tasks > 0 and millrace_group_paused == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Group {{ $labels.group }} of pool {{ $labels.name }} is paused, and {{ $value }} tasks wait'

@@ -16,6 +16,8 @@
 
   <properties>
     <spring-boot.version>3.5.16</spring-boot.version>
+    <!-- As in any Boot project; expressions find parameters by name. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <spotless.check.skip>true</spotless.check.skip>

@@ -19,7 +19,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Something to point {@code millrace top}, {@code millrace diagnose} and Prometheus at. It has a healthy pool and,
- * without {@code --healthy}, one that is stuck and one that is overloaded. It ends after ten minutes.
+ * without {@code --healthy}, one that is stuck and one that is overloaded. With {@code --groups} it also
+ * has a pool whose groups are in trouble. It ends after ten minutes.
  */
 public final class MonitoredService {
     private static final Duration LIFETIME = Duration.ofMinutes(10);
@@ -29,11 +30,14 @@ public final class MonitoredService {
 
     private MonitoredService() {}
 
-    /** Takes {@code --healthy}, and the port for {@code /metrics}: 9464 unless given, or any free one for 0. */
+    /** Takes {@code --healthy}, {@code --groups}, and the port for {@code /metrics}: 9464 unless given, or any free one for 0. */
     public static void main(String[] args) throws IOException, InterruptedException {
         List<String> words = new ArrayList<>(List.of(args));
         boolean healthy = words.remove("--healthy");
-        List<TaskPool> pools = healthy ? List.of(orders()) : List.of(orders(), reports(), mail());
+        List<TaskPool> pools = new ArrayList<>(healthy ? List.of(orders()) : List.of(orders(), reports(), mail()));
+        if (words.remove("--groups")) {
+            pools.add(shop());
+        }
 
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         pools.forEach(pool -> new TaskPoolMetrics(pool).bindTo(registry));
@@ -77,6 +81,14 @@ public final class MonitoredService {
         return pool;
     }
 
+    private static TaskPool shop() {
+        TaskPool pool = TaskPool.builder("shop").onFailure(bounce -> {}).build();
+        pool.group("database", group -> group.limit(8));
+        pool.group("partner", group -> group.limit(1).queueCapacity(100));
+        pool.group("exports", group -> group.queueCapacity(10_000)).pause();
+        return pool;
+    }
+
     private static void request(TaskPool pool) {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         switch (pool.config().name()) {
@@ -88,6 +100,11 @@ public final class MonitoredService {
                 }
             }
             case "reports" -> pool.withName("render").tryExecute(MonitoredService::render);
+            case "shop" -> {
+                pool.group("database").withName("load").execute(() -> callServer(Duration.ofMillis(8)));
+                pool.group("partner").withName("send").withTenant("bigco").tryExecute(MonitoredService::send);
+                pool.group("exports").withName("export").tryExecute(() -> callServer(Duration.ofMillis(8)));
+            }
             default -> pool.withName("send").execute(MonitoredService::send);
         }
     }

@@ -27,8 +27,11 @@ public record ChildJvm(Process process, int port) implements AutoCloseable {
 
     /** Starts it, and waits until it serves. */
     public static ChildJvm start(boolean healthy, String... options) throws IOException {
-        String[] args = healthy ? new String[] {"--healthy", "0"} : new String[] {"0"};
-        Process process = new ProcessBuilder(java(List.of(options), MonitoredService.class, args))
+        return healthy ? start(List.of(options), "--healthy", "0") : start(List.of(options), "0");
+    }
+
+    static ChildJvm start(List<String> options, String... args) throws IOException {
+        Process process = new ProcessBuilder(java(options, MonitoredService.class, args))
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         String line = process.inputReader(UTF_8).readLine();

@@ -1,6 +1,7 @@
 package io.millrace.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -37,15 +38,19 @@ class PrometheusCheck {
             HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
 
     /** The pool of the example that must set off each alert. */
-    private static final Map<String, String> CULPRITS = Map.of(
-            "MillraceStalled", "reports",
-            "MillraceFinding", "mail",
-            "MillraceRefusingTasks", "reports",
-            "MillraceLosingTasks", "mail",
-            "MillraceTasksFailing", "mail",
-            "MillraceQueueAlmostFull", "reports",
-            "MillraceLongWait", "reports",
-            "MillraceLateTimers", "mail");
+    private static final Map<String, String> CULPRITS = Map.ofEntries(
+            entry("MillraceStalled", "reports"),
+            entry("MillraceFinding", "mail"),
+            entry("MillraceRefusingTasks", "reports"),
+            entry("MillraceLosingTasks", "mail"),
+            entry("MillraceTasksFailing", "mail"),
+            entry("MillraceQueueAlmostFull", "reports"),
+            entry("MillraceLongWait", "reports"),
+            entry("MillraceLateTimers", "mail"),
+            entry("MillraceGroupAtLimit", "shop"),
+            entry("MillraceGroupQueueAlmostFull", "shop"),
+            entry("MillraceGroupTasksFailing", "shop"),
+            entry("MillraceGroupLeftPaused", "shop"));
 
     private static ChildJvm service;
     private static Process prometheus;
@@ -53,7 +58,7 @@ class PrometheusCheck {
 
     @BeforeAll
     static void start() throws IOException {
-        service = ChildJvm.start(false);
+        service = ChildJvm.start(List.of(), "--groups", "0");
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
@@ -115,7 +120,9 @@ class PrometheusCheck {
                 assertThat(alerts)
                         .extracting(alert -> alert.get("annotations").toString())
                         .anyMatch(text -> text.contains(CULPRITS.get(name)))
-                        .noneMatch(text -> text.contains("error expanding") || text.contains("no value"));
+                        .noneMatch(text -> text.contains("error expanding")
+                                || text.contains("no value")
+                                || text.contains("database"));
             }
         });
     }
@@ -126,7 +133,8 @@ class PrometheusCheck {
         List<String> expressions = objects(dashboard, "panels").stream()
                 .flatMap(panel -> objects(panel, "targets").stream())
                 .map(target -> target.get("expr").getAsString())
-                .map(text -> text.replaceAll("\\$name|\\$instance", ".*").replace("$__rate_interval", "1m"))
+                .map(text ->
+                        text.replaceAll("\\$name|\\$instance|\\$group", ".*").replace("$__rate_interval", "1m"))
                 .toList();
         assertThat(expressions).isNotEmpty();
         for (String expression : expressions) {

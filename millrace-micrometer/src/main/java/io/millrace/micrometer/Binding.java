@@ -10,15 +10,18 @@ import io.micrometer.core.instrument.Timer;
 import io.millrace.PoolObserver;
 import io.millrace.Priority;
 import io.millrace.Subscription;
+import io.millrace.TaskGroup;
 import io.millrace.TaskInfo;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.TaskTiming;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** One pool in one registry: the meters that its events feed, and the removal of them all. */
 final class Binding implements PoolObserver {
+    private final TaskPool pool;
     private final Meters meters;
     private final Timer run;
     private final Timer idle;
@@ -26,18 +29,20 @@ final class Binding implements PoolObserver {
     private final Map<Priority, Buckets> waits = new EnumMap<>(Priority.class);
     private final Map<Priority, Buckets> runs = new EnumMap<>(Priority.class);
     private final Map<Reason, Counter> refusals = new EnumMap<>(Reason.class);
+    private final Map<String, GroupMeters> groups = new ConcurrentHashMap<>();
     private Subscription subscription = () -> {};
+    private boolean removed;
 
-    private Binding(Meters meters) {
+    private Binding(TaskPool pool, Meters meters) {
+        this.pool = pool;
         this.meters = meters;
         run = meters.timer("executor", "How long tasks ran");
         idle = meters.timer("executor.idle", "How long tasks waited to start");
         lateness = meters.timer("millrace.timer.lateness", "How long after their due time timers started");
         for (Priority priority : Priority.values()) {
-            String tag = Readings.tag(priority);
-            waits.put(
-                    priority, new Buckets(meters, "millrace.waited", "Tasks that waited at most so many seconds", tag));
-            runs.put(priority, new Buckets(meters, "millrace.ran", "Tasks that ran for at most so many seconds", tag));
+            Meters own = meters.tagged("priority", Readings.tag(priority));
+            waits.put(priority, new Buckets(own, "millrace.waited", "Tasks that waited at most so many seconds"));
+            runs.put(priority, new Buckets(own, "millrace.ran", "Tasks that ran for at most so many seconds"));
         }
         for (Reason reason : Reason.values()) {
             refusals.put(
@@ -49,8 +54,9 @@ final class Binding implements PoolObserver {
     static Binding start(TaskPool pool, MeterRegistry registry, Tags tags) {
         Meters meters = new Meters(registry, tags);
         Readings.register(pool, meters);
-        Binding binding = new Binding(meters);
+        Binding binding = new Binding(pool, meters);
         binding.subscription = pool.observe(binding);
+        pool.groups().forEach(binding::onGroup);
         return binding;
     }
 
@@ -63,6 +69,14 @@ final class Binding implements PoolObserver {
         }
         requireNonNull(waits.get(timing.priority())).record(timing.waitNanos(), timing.weight());
         requireNonNull(runs.get(timing.priority())).record(timing.runNanos(), timing.weight());
+        timing.groupName().map(groups::get).ifPresent(group -> group.record(timing));
+    }
+
+    @Override
+    public synchronized void onGroup(TaskGroup group) {
+        if (!removed) {
+            groups.computeIfAbsent(group.name(), name -> new GroupMeters(pool, group, meters.tagged("group", name)));
+        }
     }
 
     @Override
@@ -72,11 +86,16 @@ final class Binding implements PoolObserver {
 
     @Override
     public void onTerminated() {
+        remove();
+    }
+
+    private synchronized void remove() {
+        removed = true;
         meters.removeAll();
     }
 
     void close() {
         subscription.close();
-        meters.removeAll();
+        remove();
     }
 }

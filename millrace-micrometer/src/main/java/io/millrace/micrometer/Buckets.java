@@ -16,7 +16,7 @@ final class Buckets {
 
     private final AtomicLongArray counts = new AtomicLongArray(BOUNDS_MICROS.length + 1);
 
-    Buckets(Meters meters, String name, String description, String priority) {
+    Buckets(Meters meters, String name, String description) {
         for (int i = 0; i < counts.length(); i++) {
             int last = i;
             String seconds = i < BOUNDS_MICROS.length
@@ -29,8 +29,6 @@ final class Buckets {
                     "tasks",
                     description,
                     () -> IntStream.rangeClosed(0, last).mapToLong(counts::get).sum(),
-                    "priority",
-                    priority,
                     "within",
                     seconds);
         }

@@ -18,14 +18,24 @@ import org.jspecify.annotations.Nullable;
 final class Meters {
     private final MeterRegistry registry;
     private final Tags common;
-    private final Deque<Registered> registered = new ConcurrentLinkedDeque<>();
+    private final Deque<Registered> registered;
 
     /** A registry holds a meter's source weakly, so this is what keeps it for as long as the pool lives. */
     private record Registered(Meter meter, @Nullable DoubleSupplier source) {}
 
     Meters(MeterRegistry registry, Tags common) {
+        this(registry, common, new ConcurrentLinkedDeque<>());
+    }
+
+    private Meters(MeterRegistry registry, Tags common, Deque<Registered> registered) {
         this.registry = registry;
         this.common = common;
+        this.registered = registered;
+    }
+
+    /** For meters that have one more tag, and are removed with these. */
+    Meters tagged(String key, String value) {
+        return new Meters(registry, common.and(key, value), registered);
     }
 
     void gauge(String name, @Nullable String unit, String description, DoubleSupplier value, String... tags) {

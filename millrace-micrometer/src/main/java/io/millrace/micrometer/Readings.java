@@ -1,18 +1,30 @@
 package io.millrace.micrometer;
 
 import io.millrace.Finding;
+import io.millrace.PoolConfig;
 import io.millrace.PoolStats;
 import io.millrace.Priority;
 import io.millrace.TaskPool;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.DoubleSupplier;
 import java.util.function.ToLongFunction;
 
 /** The meters that are read from a pool when they are published, and so cost its tasks nothing. */
 final class Readings {
+    static final Map<String, ToLongFunction<PoolStats>> OUTCOMES = Map.of(
+            "completed", PoolStats::completed,
+            "failed", PoolStats::failed,
+            "cancelled", PoolStats::cancelled,
+            "expired", PoolStats::expired,
+            "shed", PoolStats::shed,
+            "dropped", PoolStats::dropped,
+            "handed_back", PoolStats::handedBack);
+
+    private static final int MOST_VIRTUAL_THREADS = 100_000;
+
     /** Long enough for one diagnosis to serve all the gauges of one scrape. */
     private static final long DIAGNOSIS_FRESH_NANOS = 500_000_000;
 
@@ -54,11 +66,7 @@ final class Readings {
                 THREADS,
                 "The fewest workers",
                 () -> pool.config().minThreads());
-        meters.gauge(
-                "executor.pool.max",
-                THREADS,
-                "The most workers",
-                () -> pool.config().maxThreads());
+        meters.gauge("executor.pool.max", THREADS, "The most workers", this::mostThreads);
         meters.gauge("executor.queued", TASKS, "Tasks that wait to start", stat(PoolStats::queued));
         meters.gauge("executor.queue.remaining", TASKS, "Room left in the fullest queue", stat(this::roomLeft));
         // As the JDK's pools do, it counts a task that threw.
@@ -70,11 +78,30 @@ final class Readings {
         meters.total("executor.steals", null, "Tasks that one worker took from another", stat(PoolStats::steals));
     }
 
+    private int mostThreads() {
+        PoolConfig config = pool.config();
+        return config.virtualThreads() && !config.maxThreadsChosen() ? MOST_VIRTUAL_THREADS : config.maxThreads();
+    }
+
     private long roomLeft(PoolStats stats) {
-        OptionalInt capacity = pool.config().queueCapacity();
-        long fullest =
-                Arrays.stream(Priority.values()).mapToLong(stats::queued).max().orElse(0);
-        return Math.max(0, capacity.orElse(Integer.MAX_VALUE) - fullest);
+        return Math.max(0, pool.config().queueCapacity().orElse(Integer.MAX_VALUE) - fullest(stats));
+    }
+
+    /** Zero for a queue that has no capacity or no bound. */
+    static double usage(PoolStats stats, OptionalInt capacity) {
+        return capacity.orElse(0) == 0 ? 0 : (double) fullest(stats) / capacity.getAsInt();
+    }
+
+    /** Each priority has a queue of its own, and a group's tasks take no room in the pool's. */
+    private static long fullest(PoolStats stats) {
+        long fullest = 0;
+        for (Priority priority : Priority.values()) {
+            long inGroups = stats.groups().values().stream()
+                    .mapToLong(group -> group.queued(priority))
+                    .sum();
+            fullest = Math.max(fullest, stats.queued(priority) - inGroups);
+        }
+        return fullest;
     }
 
     private void threadsAndQueues() {
@@ -90,6 +117,11 @@ final class Readings {
                     "priority",
                     tag(priority));
         }
+        meters.gauge(
+                "millrace.queue.usage",
+                null,
+                "How full the fullest queue is, where 1 is full",
+                () -> usage(pool.stats(), pool.config().queueCapacity()));
         meters.timeGauge(
                 "millrace.oldest.wait",
                 "How long the oldest waiting task has waited",
@@ -101,17 +133,8 @@ final class Readings {
     private void outcomes() {
         meters.total("millrace.accepted", TASKS, "Submissions not refused", stat(PoolStats::accepted));
         meters.total("millrace.ran.in.caller", TASKS, "Tasks that their submitter ran", stat(PoolStats::ranInCaller));
-        outcome("completed", PoolStats::completed);
-        outcome("failed", PoolStats::failed);
-        outcome("cancelled", PoolStats::cancelled);
-        outcome("expired", PoolStats::expired);
-        outcome("shed", PoolStats::shed);
-        outcome("dropped", PoolStats::dropped);
-        outcome("handed_back", PoolStats::handedBack);
-    }
-
-    private void outcome(String outcome, ToLongFunction<PoolStats> count) {
-        meters.total("millrace.ended", TASKS, "Accepted tasks by how they ended", stat(count), "outcome", outcome);
+        OUTCOMES.forEach((outcome, count) -> meters.total(
+                "millrace.ended", TASKS, "Accepted tasks by how they ended", stat(count), "outcome", outcome));
     }
 
     private void findings() {

@@ -18,7 +18,7 @@ import java.util.Objects;
  *
  * <p>The pool is not wrapped, so tasks are measured however they are submitted. Every meter has the tag {@code name}.
  * If the registry already has an executor of that name, this one becomes {@code name-2}, and so on. The meters are
- * removed when the pool terminates.
+ * removed when the pool terminates. Each group has meters under {@code millrace.group.*}, with the tag {@code group}.
  */
 public final class TaskPoolMetrics implements MeterBinder, AutoCloseable {
     /** Choosing a free name and taking it are one step. */

@@ -132,6 +132,9 @@ final class PoolBean implements TaskPoolMXBean {
 
     @Override
     public void setMinThreads(int min) {
+        if (pool().config().virtualThreads()) {
+            throw new IllegalArgumentException("A pool of virtual threads has no minimum");
+        }
         pool().reconfigure(b -> b.threads(min, b.toConfig().maxThreads()));
     }
 

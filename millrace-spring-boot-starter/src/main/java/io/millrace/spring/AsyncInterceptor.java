@@ -10,6 +10,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.BridgeMethodResolver;
@@ -17,6 +18,7 @@ import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.annotation.AnnotationAsyncExecutionInterceptor;
 import org.springframework.scheduling.annotation.AsyncConfigurer;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -25,10 +27,12 @@ import org.springframework.util.function.SingletonSupplier;
  */
 final class AsyncInterceptor extends AnnotationAsyncExecutionInterceptor {
     private final BeanFactory beans;
+    private final SingletonSupplier<TaskMethods> methods;
 
     AsyncInterceptor(BeanFactory beans) {
         super(null);
         this.beans = beans;
+        methods = SingletonSupplier.of(() -> beans.getBean(TaskMethods.class));
         setBeanFactory(beans);
         Supplier<AsyncConfigurer> configurer = SingletonSupplier.of(
                 () -> beans.getBeanProvider(AsyncConfigurer.class).getIfAvailable(() -> new AsyncConfigurer() {}));
@@ -42,27 +46,47 @@ final class AsyncInterceptor extends AnnotationAsyncExecutionInterceptor {
         Object target = invocation.getThis();
         Method method = BridgeMethodResolver.getMostSpecificMethod(
                 invocation.getMethod(), target == null ? null : AopUtils.getTargetClass(target));
-        Class<?> returns = method.getReturnType();
-        boolean hasFuture = returns == CompletableFuture.class || returns == Future.class;
-        if (!(determineAsyncExecutor(method) instanceof Dispatcher.Source executor)
-                || !(hasFuture || returns == void.class)) {
+        MethodOptions options = methods.obtain().of(method);
+        Dispatcher dispatcher =
+                options == null ? usualFor(method) : options.forCall(place(method, options), invocation.getArguments());
+        if (dispatcher == null || !supports(method)) {
             return super.invoke(invocation);
         }
         String name = TaskNames.of(method);
         try {
-            if (hasFuture) {
-                return executor.dispatcher().call(name, () -> result(invocation), returns == Future.class);
+            if (method.getReturnType() != void.class) {
+                return dispatcher.call(name, () -> result(invocation), method.getReturnType() == Future.class);
+            } else if (options == null && !dispatcher.retries()) {
+                dispatcher.run(name, () -> runAndHandle(invocation, method));
+            } else {
+                var unused = dispatcher.runToEnd(
+                        name, () -> result(invocation), failure -> handle(failure, method, invocation));
             }
-            executor.dispatcher().run(name, () -> runAndHandle(invocation, method));
             return null;
         } catch (RejectedExecutionException refused) {
             throw new TaskRejectedException(name + " was not accepted. " + refused.getMessage(), refused);
         }
     }
 
+    static boolean supports(Method method) {
+        Class<?> returns = method.getReturnType();
+        return returns == void.class || returns == CompletableFuture.class || returns == Future.class;
+    }
+
+    private @Nullable Dispatcher usualFor(Method method) {
+        return determineAsyncExecutor(method) instanceof Dispatcher.Source executor ? executor.dispatcher() : null;
+    }
+
+    Dispatcher place(Method method, MethodOptions options) {
+        return options.place(usualFor(method), StringUtils.hasText(getExecutorQualifier(method)));
+    }
+
+    /** An invocation goes down its chain once, so each attempt needs a copy to get its own transaction and the like. */
     private static @Nullable Object result(MethodInvocation invocation) throws Exception {
         try {
-            return invocation.proceed() instanceof Future<?> future ? future.get() : null;
+            MethodInvocation attempt =
+                    invocation instanceof ProxyMethodInvocation once ? once.invocableClone() : invocation;
+            return attempt.proceed() instanceof Future<?> future ? future.get() : null;
         } catch (Throwable thrown) {
             ReflectionUtils.rethrowException(unwrap(thrown));
             return null;
@@ -75,12 +99,16 @@ final class AsyncInterceptor extends AnnotationAsyncExecutionInterceptor {
             return null;
         } catch (Throwable thrown) {
             Throwable failure = unwrap(thrown);
-            try {
-                handleError(failure, method, invocation.getArguments());
-            } catch (Exception onlyForFutures) {
-                throw new IllegalStateException(onlyForFutures);
-            }
+            handle(failure, method, invocation);
             return failure;
+        }
+    }
+
+    private void handle(Throwable failure, Method method, MethodInvocation invocation) {
+        try {
+            handleError(failure, method, invocation.getArguments());
+        } catch (Exception onlyForFutures) {
+            throw new IllegalStateException(onlyForFutures);
         }
     }
 

@@ -3,6 +3,7 @@ package io.millrace.spring;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.aop.Advice;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.framework.Advised;
@@ -43,6 +44,15 @@ final class AsyncMethods implements BeanPostProcessor {
             next = AopProxyUtils.getSingletonTarget(next);
         }
         return bean;
+    }
+
+    /** Null unless some proxy has been given one. */
+    @Nullable
+    AsyncInterceptor interceptor() {
+        return replacements.values().stream()
+                .map(advisor -> (AsyncInterceptor) advisor.getAdvice())
+                .findAny()
+                .orElse(null);
     }
 
     private Advisor replacement(Advisor springs) {

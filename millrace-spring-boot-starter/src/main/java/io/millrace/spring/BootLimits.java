@@ -34,9 +34,11 @@ record BootLimits(int core, int max, int capacity, Duration keepAlive, boolean c
     }
 
     void applyTo(PoolBuilder builder) {
-        // Boot starts no thread up front, and one that is idle would keep a finished program from exiting.
-        builder.threads(grows() && !coreTimesOut ? Math.min(core, threads()) : 0, threads())
-                .keepAlive(coreTimesOut || grows() ? keepAlive : NEVER)
+        if (threads() < MOST_THREADS || !PoolSettings.isUnlimited(builder.toConfig())) {
+            // Boot starts no thread up front, and one that is idle would keep a finished program from exiting.
+            builder.threads(grows() && !coreTimesOut ? Math.min(core, threads()) : 0, threads());
+        }
+        builder.keepAlive(coreTimesOut || grows() ? keepAlive : NEVER)
                 .sizing(grows() && capacity > 0 ? Sizing.whenQueueFull(allowed(core)) : Sizing.eager());
         if (capacity == NO_LIMIT) {
             builder.unboundedQueue();

@@ -2,6 +2,8 @@ package io.millrace.spring;
 
 import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
+import io.millrace.TaskInfo;
+import io.millrace.TaskListener;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -15,7 +17,7 @@ import org.springframework.util.CustomizableThreadCreator;
  *
  * @param meterName the name that dashboards know it by
  * @param threads the names, priority and group of its threads
- * @param factory the same object as {@code threads}, unless the application has a factory of its own
+ * @param factory null or the same object as {@code threads}, unless the application has a factory of its own
  * @param patience read at shutdown, as Spring reads its own
  */
 record BootSettings(
@@ -23,14 +25,16 @@ record BootSettings(
         BootLimits limits,
         Overflow whenFull,
         CustomizableThreadCreator threads,
-        ThreadFactory factory,
+        @Nullable ThreadFactory factory,
+        boolean virtualThreads,
         @Nullable TaskDecorator decorator,
         Supplier<Patience> patience) {
 
     void applyTo(PoolBuilder builder) {
         limits.applyTo(builder);
-        builder.whenFull(whenFull).daemon(threads.isDaemon());
-        if (!factory.equals(threads)) {
+        // Boot's virtual threads keep no JVM alive.
+        builder.whenFull(whenFull).daemon(virtualThreads || threads.isDaemon());
+        if (factory != null && !factory.equals(threads)) {
             builder.threadFactory(factory);
         }
     }
@@ -40,9 +44,26 @@ record BootSettings(
         boolean usual = threads.getThreadNamePrefix().equals(usualPrefix)
                 && threads.getThreadPriority() == Thread.NORM_PRIORITY
                 && threads.getThreadGroup() == null;
-        if (!usual && builder.toConfig().threadFactory().isEmpty()) {
+        if (builder.toConfig().virtualThreads()) {
+            if (!threads.getThreadNamePrefix().equals(usualPrefix)) {
+                builder.listener(renaming());
+            }
+        } else if (!usual && builder.toConfig().threadFactory().isEmpty()) {
             builder.threadFactory(uninheriting(builder.toConfig().daemon()));
         }
+    }
+
+    /** Virtual threads come from no factory. A caller that runs a task itself keeps its name. */
+    private TaskListener renaming() {
+        AtomicLong made = new AtomicLong();
+        return new TaskListener() {
+            @Override
+            public void onStart(TaskInfo task) {
+                if (Thread.currentThread().getName().startsWith(task.poolName() + "-virtual")) {
+                    Thread.currentThread().setName(threads.getThreadNamePrefix() + made.incrementAndGet());
+                }
+            }
+        };
     }
 
     /** Spring's own factory would pass on the thread-locals and class loader of whoever starts the worker. */

@@ -24,7 +24,8 @@ final class Durations {
         return conversions;
     }
 
-    private static @Nullable Duration parse(String written) {
+    /** Null for a blank text. */
+    static @Nullable Duration parse(String written) {
         String text = written.strip();
         if (text.isEmpty()) {
             return null;

@@ -1,6 +1,7 @@
 package io.millrace.spring;
 
 import io.millrace.TaskPool;
+import io.millrace.spring.DispatchedJob.Schedule;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,10 +21,13 @@ final class JobScheduler implements TaskScheduler {
     private final TaskPool pool;
     private final TaskContext context;
     private final RecurringJobs recurring;
+    private final TaskMethods methods;
     private final Supplier<Clock> clock;
     private volatile @Nullable ErrorHandler errorHandler;
 
-    JobScheduler(TaskPool pool, TaskContext context, RecurringJobs recurring, Supplier<Clock> clock) {
+    JobScheduler(
+            TaskPool pool, TaskContext context, RecurringJobs recurring, TaskMethods methods, Supplier<Clock> clock) {
+        this.methods = methods;
         this.pool = pool;
         this.context = context;
         this.recurring = recurring;
@@ -41,6 +45,10 @@ final class JobScheduler implements TaskScheduler {
 
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+        DispatchedJob dispatched = dispatch(task, true, () -> Schedule.of(trigger, getClock()));
+        if (dispatched != null) {
+            return dispatched;
+        }
         ScheduledJob job = job(task, true);
         if (!start(job, it -> it.follow(trigger, getClock()))) {
             return null;
@@ -51,6 +59,10 @@ final class JobScheduler implements TaskScheduler {
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
+        DispatchedJob dispatched = dispatch(task, false, () -> Schedule.of(until(startTime), null, false));
+        if (dispatched != null) {
+            return dispatched;
+        }
         ScheduledJob job = job(task, false);
         start(job, it -> {
             it.runOnce(until(startTime));
@@ -80,6 +92,10 @@ final class JobScheduler implements TaskScheduler {
     }
 
     private ScheduledFuture<?> repeat(Runnable task, Duration first, Duration period, boolean fixedRate) {
+        DispatchedJob dispatched = dispatch(task, true, () -> Schedule.of(first, period, fixedRate));
+        if (dispatched != null) {
+            return dispatched;
+        }
         ScheduledJob job = job(task, true);
         start(job, it -> {
             it.repeat(first, period, fixedRate);
@@ -89,10 +105,28 @@ final class JobScheduler implements TaskScheduler {
         return job;
     }
 
+    /** Starts a job that has {@link TaskOptions}. Returns null for any other. */
+    private @Nullable DispatchedJob dispatch(Runnable task, boolean recurs, Supplier<Schedule> schedule) {
+        Supplier<Dispatcher> dispatcher = methods.forJob(task, new Dispatcher(pool, context));
+        if (dispatcher == null) {
+            return null;
+        }
+        DispatchedJob job = new DispatchedJob(task, dispatcher, schedule.get(), errorHandler(recurs));
+        job.setTimer();
+        if (recurs) {
+            var unused = job.whenComplete((nothing, failure) -> recurring.remove(job));
+            recurring.add(job);
+        }
+        return job;
+    }
+
     private ScheduledJob job(Runnable task, boolean recurs) {
+        return new ScheduledJob(pool, context, task, errorHandler(recurs), recurring::remove);
+    }
+
+    private ErrorHandler errorHandler(boolean recurs) {
         ErrorHandler given = errorHandler;
-        ErrorHandler handler = given != null ? given : TaskUtils.getDefaultErrorHandler(recurs);
-        return new ScheduledJob(pool, context, task, handler, recurring::remove);
+        return given != null ? given : TaskUtils.getDefaultErrorHandler(recurs);
     }
 
     private Duration until(Instant time) {

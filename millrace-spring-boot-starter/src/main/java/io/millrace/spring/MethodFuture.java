@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class MethodFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     private final boolean interruptible;
 
-    // Each writer of these three then looks at the other two, so the last of them tells the pool.
     private volatile @Nullable TaskFuture<?> task;
+
+    // Each writer of these three then looks at the other two, so the last of them tells the pool.
+    private volatile @Nullable TaskFuture<?> keeper;
     private volatile boolean read;
     private volatile boolean failed;
 
@@ -29,8 +31,10 @@ final class MethodFuture<T extends @Nullable Object> extends CompletableFuture<T
         this.interruptible = interruptible;
     }
 
-    void follow(TaskFuture<?> submitted) {
+    /** @param keepsFailure the task, or another future whose failure the pool reports unless it is read */
+    void follow(TaskFuture<?> submitted, TaskFuture<?> keepsFailure) {
         task = submitted;
+        keeper = keepsFailure;
         passOnRead();
     }
 
@@ -71,7 +75,7 @@ final class MethodFuture<T extends @Nullable Object> extends CompletableFuture<T
     }
 
     private void passOnRead() {
-        TaskFuture<?> submitted = task;
+        TaskFuture<?> submitted = keeper;
         if (read && failed && submitted != null) {
             var unused = TaskContext.submitDecorated(() -> submitted.handle((value, failure) -> null));
         }

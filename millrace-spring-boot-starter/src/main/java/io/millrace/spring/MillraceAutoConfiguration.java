@@ -65,6 +65,12 @@ public final class MillraceAutoConfiguration {
     }
 
     @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TaskMethods millraceTaskMethods(ConfigurableListableBeanFactory beans) {
+        return new TaskMethods(beans);
+    }
+
+    @Bean
     QualifiedJobs millraceQualifiedJobs(BeanFactory beans) {
         return new QualifiedJobs(beans);
     }
@@ -74,8 +80,9 @@ public final class MillraceAutoConfiguration {
             Environment environment,
             PoolRegistry registry,
             ObjectProvider<TaskDecorator> decorators,
-            ObjectProvider<TaskPoolCustomizer> customizers) {
-        return new Pools(PropertyReader.read(environment), registry, decorators, customizers);
+            ObjectProvider<TaskPoolCustomizer> customizers,
+            TaskMethods methods) {
+        return new Pools(PropertyReader.read(environment), registry, decorators, customizers, methods);
     }
 
     @Bean

@@ -12,11 +12,12 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
-/** The actuator endpoint {@code millrace}: each pool's settings, stats, findings and tasks. */
+/** The actuator endpoint {@code millrace}: each pool's settings, stats, groups, findings and tasks. */
 @Endpoint(id = "millrace", defaultAccess = Access.READ_ONLY)
 class MillraceEndpoint {
     static final String TASKS = "tasks";
 
+    static final String GROUPS = "groups";
     private static final int TASKS_LISTED = 100;
 
     final PoolRegistry registry;
@@ -68,6 +69,21 @@ class MillraceEndpoint {
         } catch (IllegalArgumentException badLimit) {
             return error(String.valueOf(badLimit.getMessage()), WebEndpointResponse.STATUS_BAD_REQUEST);
         }
+    }
+
+    /**
+     * Reports on one group.
+     *
+     * @param part must be {@code groups}
+     * @return its report, or null if there is no such pool or group
+     */
+    @ReadOperation
+    @Nullable
+    public Map<String, Object> group(@Selector String name, @Selector String part, @Selector String group) {
+        TaskPool pool = part.equals(GROUPS) ? registry.find(name) : null;
+        return pool == null
+                ? null
+                : DeclaredGroups.find(pool, group).map(GroupReport::of).orElse(null);
     }
 
     /** Not an exception, whose reason Boot would leave out of the reply. */

@@ -26,8 +26,11 @@ final class MillraceRuntimeHints implements RuntimeHintsRegistrar {
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
-        BindableRuntimeHintsRegistrar.forTypes(PoolProperties.class).registerHints(hints);
-        hints.reflection().registerType(PoolProperties.class, INVOKE_PUBLIC_METHODS);
+        BindableRuntimeHintsRegistrar.forTypes(PoolProperties.class, GroupProperties.class)
+                .registerHints(hints);
+        hints.reflection()
+                .registerType(PoolProperties.class, INVOKE_PUBLIC_METHODS)
+                .registerType(GroupProperties.class, INVOKE_PUBLIC_METHODS);
         for (String factory : SERVER_FACTORIES) {
             hints.reflection().registerTypeIfPresent(loader, BOOT + factory, INVOKE_PUBLIC_METHODS);
         }

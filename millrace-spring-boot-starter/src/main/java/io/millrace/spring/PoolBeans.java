@@ -3,6 +3,7 @@ package io.millrace.spring;
 import static io.millrace.spring.MillraceProperties.DEFAULT_POOL;
 import static io.millrace.spring.MillraceProperties.SCHEDULING_POOL;
 
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
@@ -93,6 +94,28 @@ final class PoolBeans {
         if (!beans.isBeanNameInUse(name)) {
             beans.registerAlias(beanName(name), name);
         }
+        properties.pool(name).groups().keySet().forEach(group -> registerGroup(name, group));
+    }
+
+    /** A group is injected only by its qualifier, so it takes the place of no other executor. */
+    private void registerGroup(String pool, String name) {
+        RootBeanDefinition group = new RootBeanDefinition(
+                TaskGroup.class,
+                () -> beans.getBean(beanName(pool), TaskPool.class).group(name));
+        group.setFallback(true);
+        group.setDefaultCandidate(false);
+        beans.registerBeanDefinition(pool + "." + name, group);
+        long namesakes = properties.pools().values().stream()
+                .filter(any -> any.groups().containsKey(name))
+                .count();
+        if (namesakes > 1 || isConfigured(name) || MillraceProperties.isDefaultPool(name)) {
+            return;
+        }
+        if (beans.isBeanNameInUse(name)) {
+            group.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
+        } else {
+            beans.registerAlias(pool + "." + name, name);
+        }
     }
 
     /** Returns whether the scheduler now runs on the pool {@code scheduling}. */
@@ -102,8 +125,8 @@ final class PoolBeans {
         if (origin == BeanSurvey.Origin.BOOT) {
             replace(SCHEDULER, PoolScheduler.class, replacements::scheduler);
             return true;
-        } else if (origin == BeanSurvey.Origin.BOOT_VIRTUAL && configured) {
-            replace(SCHEDULER, PoolScheduler.class, replacements::virtualScheduler);
+        } else if (origin == BeanSurvey.Origin.BOOT_VIRTUAL) {
+            replace(SCHEDULER, VirtualScheduler.class, replacements::virtualScheduler);
             return true;
         } else if (origin != BeanSurvey.Origin.NONE || !onlyPoolsDisplacedTheScheduler()) {
             return false;
@@ -134,18 +157,17 @@ final class PoolBeans {
                 ? beans.containsBean(SPRINGS_EXECUTOR)
                 : !choseBootsScheduler && !survey.wasBoots(asyncChoice);
 
-        if (origin == BeanSurvey.Origin.BOOT || (origin == BeanSurvey.Origin.BOOT_VIRTUAL && configured)) {
-            replace(
-                    APPLICATION_EXECUTOR,
-                    PoolExecutor.class,
-                    origin == BeanSurvey.Origin.BOOT
-                            ? () -> replacements.executor(APPLICATION_EXECUTOR)
-                            : replacements::virtualExecutor);
+        if (survey.wasBoots(APPLICATION_EXECUTOR)) {
+            if (origin == BeanSurvey.Origin.BOOT) {
+                replace(APPLICATION_EXECUTOR, PoolExecutor.class, () -> replacements.executor(APPLICATION_EXECUTOR));
+            } else {
+                replace(APPLICATION_EXECUTOR, VirtualExecutor.class, replacements::virtualExecutor);
+            }
             if (configured && !choseUsers) {
                 beans.registerAlias(APPLICATION_EXECUTOR, ASYNC_EXECUTOR);
             }
             return APPLICATION_EXECUTOR;
-        } else if (origin == BeanSurvey.Origin.BOOT_VIRTUAL || choseUsers) {
+        } else if (choseUsers) {
             return null;
         }
 

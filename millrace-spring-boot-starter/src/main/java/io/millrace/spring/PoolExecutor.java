@@ -2,7 +2,6 @@ package io.millrace.spring;
 
 import static io.millrace.spring.MillraceProperties.DEFAULT_POOL;
 
-import io.millrace.Overflow;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -36,18 +35,9 @@ final class PoolExecutor extends ThreadPoolTaskExecutor implements Dispatcher.So
     private volatile boolean awaitTermination;
     private volatile long periodMillis;
 
-    private @Nullable Overflow whenFull;
-    private @Nullable Patience patience;
-
     PoolExecutor(Pools pools, String meterName) {
         this.pools = pools;
         this.meterName = meterName;
-    }
-
-    /** For what Boot's executor on virtual threads can say, and this class's setters cannot. */
-    void override(Overflow policy, Patience atShutdown) {
-        whenFull = policy;
-        patience = atShutdown;
     }
 
     @Override
@@ -56,17 +46,18 @@ final class PoolExecutor extends ThreadPoolTaskExecutor implements Dispatcher.So
         BootLimits limits =
                 new BootLimits(getCorePoolSize(), getMaxPoolSize(), getQueueCapacity(), keepAlive, coreTimesOut);
         if (facade != null && !facade.isShutdown()) {
-            facade.reinitialize(limits, whenFull != null ? whenFull : facade.overflow(handler));
+            facade.reinitialize(limits, facade.overflow(handler));
         } else {
             PoolFacade made = new PoolFacade(pools, DEFAULT_POOL, limits);
             made.open(new BootSettings(
                     meterName,
                     limits,
-                    whenFull != null ? whenFull : made.overflow(handler),
+                    made.overflow(handler),
                     this,
                     factory,
+                    false,
                     decorator,
-                    () -> patience != null ? patience : Patience.ofBoots(awaitTermination, periodMillis)));
+                    () -> Patience.ofBoots(awaitTermination, periodMillis)));
             facade = made;
         }
         return facade;

@@ -8,6 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 
 /**
@@ -32,7 +33,8 @@ import org.springframework.boot.context.properties.source.MapConfigurationProper
  * @param diagnosisWindow How far back a diagnosis looks. Defaults to 10s.
  * @param logStalls Whether the pool logs a diagnosis when it stops making progress. Defaults to true.
  * @param daemon Whether the pool's threads are daemons. Defaults to false. Fixed at start-up.
- * @param virtualThreads Whether the workers are virtual threads, which needs Java 21. Fixed at start-up.
+ * @param virtualThreads Whether each task runs on a new virtual thread, which needs Java 21. Fixed at start-up.
+ * @param groups Groups by name: shares of the pool with their own limit, rate, weight and queue.
  */
 // The prefix gives IDEs these descriptions for the default pool; for other names they complete from the type.
 @ConfigurationProperties(MillraceProperties.POOLS + "." + MillraceProperties.DEFAULT_POOL)
@@ -54,7 +56,8 @@ public record PoolProperties(
         @Nullable Duration diagnosisWindow,
         @Nullable Boolean logStalls,
         @Nullable Boolean daemon,
-        @Nullable Boolean virtualThreads) {
+        @Nullable Boolean virtualThreads,
+        @DefaultValue Map<String, GroupProperties> groups) {
     static final PoolProperties NONE = of(Map.of());
 
     /** The {@link Overflow} policies that need no code. */
@@ -75,5 +78,28 @@ public record PoolProperties(
     static PoolProperties of(Map<String, String> settings) {
         return new Binder(List.of(new MapConfigurationPropertySource(settings)), null, Durations.CONVERSIONS)
                 .bindOrCreate("", PoolProperties.class);
+    }
+
+    PoolProperties withGroups(Map<String, GroupProperties> declared) {
+        return new PoolProperties(
+                minThreads,
+                maxThreads,
+                keepAlive,
+                queueCapacity,
+                whenFull,
+                blockTimeout,
+                sizing,
+                watermarkLow,
+                watermarkHigh,
+                watermarkInterval,
+                aging,
+                sheddingTarget,
+                sheddingInterval,
+                slowTaskThreshold,
+                diagnosisWindow,
+                logStalls,
+                daemon,
+                virtualThreads,
+                declared);
     }
 }

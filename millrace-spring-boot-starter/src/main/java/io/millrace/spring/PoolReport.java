@@ -24,6 +24,9 @@ final class PoolReport {
         report.put("paused", pool.isPaused());
         report.put("settings", settings(pool.config()));
         report.put("stats", stats(diagnosis.stats()));
+        Map<String, Object> groups = new LinkedHashMap<>();
+        pool.groups().forEach(group -> groups.put(group.name(), GroupReport.of(group)));
+        report.put("groups", groups);
         report.put(
                 "findings",
                 diagnosis.findings().stream().map(PoolReport::finding).toList());
@@ -34,7 +37,9 @@ final class PoolReport {
     private static Map<String, Object> settings(PoolConfig config) {
         Map<String, Object> settings = new LinkedHashMap<>();
         settings.put("minThreads", config.minThreads());
-        settings.put("maxThreads", config.maxThreads());
+        if (!PoolSettings.isUnlimited(config)) {
+            settings.put("maxThreads", config.maxThreads());
+        }
         settings.put("keepAlive", time(config.keepAlive()));
         settings.put("queueCapacity", PoolSettings.UNBOUNDED);
         config.queueCapacity().ifPresent(capacity -> settings.put("queueCapacity", capacity));
@@ -53,10 +58,11 @@ final class PoolReport {
         settings.put("slowTaskThreshold", time(config.slowTaskThreshold()));
         settings.put("diagnosisWindow", time(config.diagnosisWindow()));
         settings.put("logStalls", config.logStalls());
+        settings.put("virtualThreads", config.virtualThreads());
         return settings;
     }
 
-    private static Map<String, Object> stats(PoolStats stats) {
+    static Map<String, Object> stats(PoolStats stats) {
         Map<String, Object> figures = new LinkedHashMap<>();
         figures.put("threads", stats.threads());
         figures.put("busyThreads", stats.busyThreads());
@@ -119,7 +125,7 @@ final class PoolReport {
         return report;
     }
 
-    private static String word(Enum<?> constant) {
+    static String word(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 

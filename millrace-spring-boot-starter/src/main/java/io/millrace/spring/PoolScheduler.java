@@ -46,7 +46,7 @@ final class PoolScheduler extends ThreadPoolTaskScheduler implements Dispatcher.
             Supplier<Patience> patience = () -> Patience.ofBoots(awaitTermination, periodMillis);
             PoolFacade made = new PoolFacade(pools, SCHEDULING_POOL, limits);
             made.open(new BootSettings(
-                    PoolBeans.SCHEDULER, limits, Overflow.reject(), this, factory, decorator, patience));
+                    PoolBeans.SCHEDULER, limits, Overflow.reject(), this, factory, false, decorator, patience));
             facade = made;
             rewire();
         }
@@ -57,8 +57,7 @@ final class PoolScheduler extends ThreadPoolTaskScheduler implements Dispatcher.
     private void rewire() {
         if (facade != null) {
             facade.decorateWith(decorator);
-            JobScheduler made =
-                    new JobScheduler(facade.pool(), pools.context(decorator), pools.recurringJobs(), this::getClock);
+            JobScheduler made = pools.schedulerOn(facade.pool(), pools.context(decorator), this::getClock);
             made.setErrorHandler(errorHandler);
             jobs = made;
         }

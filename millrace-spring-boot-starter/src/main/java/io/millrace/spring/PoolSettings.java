@@ -12,7 +12,6 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
-import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** Lays a pool's properties over a builder. The builder judges the values; this class names the property at fault. */
 final class PoolSettings {
@@ -36,21 +35,26 @@ final class PoolSettings {
         return builder;
     }
 
-    /** Applies the settings that are fixed once the pool is built. */
-    static void applyFixed(PoolProperties given, PoolBuilder builder) {
-        PoolSettings settings = new PoolSettings(given, builder);
-        settings.set("daemon", given.daemon(), builder::daemon);
-        if (Boolean.TRUE.equals(given.virtualThreads())) {
-            settings.require(Runtime.version().feature() >= 21, "virtual-threads", true, "needs Java 21 or later");
-            String prefix = Pools.threadPrefix(settings.before.name());
-            builder.threadFactory(new VirtualThreadTaskExecutor(prefix).getVirtualThreadFactory());
+    /** Comes before all other settings, since it changes what a number of threads means. */
+    static void chooseThreads(PoolProperties given, boolean virtualByDefault, PoolBuilder builder) {
+        if (requireNonNullElse(given.virtualThreads(), virtualByDefault)) {
+            set(builder.toConfig().name(), "virtual-threads", true, on -> builder.virtualThreads());
         }
+    }
+
+    /** Whether only the limit on all virtual threads applies, which any call of {@code threads} would lower. */
+    static boolean isUnlimited(PoolConfig config) {
+        return config.virtualThreads() && !config.maxThreadsChosen();
     }
 
     /** Copies every setting that a live pool can change. */
     static void copy(PoolConfig from, PoolBuilder to) {
-        to.threads(from.minThreads(), from.maxThreads())
-                .keepAlive(from.keepAlive())
+        if (!isUnlimited(from)) {
+            to.threads(from.minThreads(), from.maxThreads());
+        } else if (!isUnlimited(to.toConfig())) {
+            to.threads(0, BootLimits.MOST_THREADS);
+        }
+        to.keepAlive(from.keepAlive())
                 .sizing(from.sizing())
                 .whenFull(from.whenFull())
                 .aging(from.aging())
@@ -73,7 +77,9 @@ final class PoolSettings {
         int max = requireNonNullElse(given.maxThreads(), before.maxThreads());
         int floor = given.minThreads() == null ? Math.max(0, Math.min(before.minThreads(), max)) : 0;
         set("max-threads", given.maxThreads(), value -> builder.threads(floor, max));
-        set("min-threads", given.minThreads(), min -> builder.threads(min, max));
+        if (!isUnlimited(builder.toConfig())) {
+            set("min-threads", given.minThreads(), min -> builder.threads(min, max));
+        }
         set("keep-alive", given.keepAlive(), builder::keepAlive);
         set("queue-capacity", given.queueCapacity(), this::applyCapacity);
         set("aging", given.aging(), builder::aging);
@@ -90,26 +96,33 @@ final class PoolSettings {
         if (capacity.equals(UNBOUNDED)) {
             builder.unboundedQueue();
         } else if (!capacity.isEmpty()) {
-            try {
-                builder.queueCapacity(Integer.parseInt(capacity));
-            } catch (NumberFormatException notANumber) {
-                throw new IllegalArgumentException("must be a whole number, or " + UNBOUNDED, notANumber);
-            }
+            builder.queueCapacity(number(capacity, UNBOUNDED));
+        }
+    }
+
+    static int number(String text, String otherwise) {
+        try {
+            return Integer.parseInt(text);
+        } catch (NumberFormatException notANumber) {
+            throw new IllegalArgumentException("must be a whole number, or " + otherwise, notANumber);
         }
     }
 
     private void applyOverflow() {
-        set("when-full", given.whenFull(), policy -> builder.whenFull(overflow(policy)));
-        set("block-timeout", given.blockTimeout(), timeout -> {
-            boolean blocks = given.whenFull() == null || given.whenFull() == WhenFull.BLOCK;
-            require(blocks, "block-timeout", timeout, "applies only under when-full=block");
-            builder.whenFull(Overflow.block(timeout));
-        });
+        set("when-full", given.whenFull(), policy -> builder.whenFull(overflow(policy, before.whenFull())));
+        set("block-timeout", given.blockTimeout(), timeout -> builder.whenFull(block(given.whenFull(), timeout)));
     }
 
-    private Overflow overflow(WhenFull policy) {
+    static Overflow block(@Nullable WhenFull policy, Duration timeout) {
+        if (policy != null && policy != WhenFull.BLOCK) {
+            throw new IllegalArgumentException("it applies only under when-full=block");
+        }
+        return Overflow.block(timeout);
+    }
+
+    static Overflow overflow(WhenFull policy, Overflow before) {
         return switch (policy) {
-            case BLOCK -> Overflow.block(before.whenFull().timeout().orElse(DEFAULT_BLOCK_TIMEOUT));
+            case BLOCK -> Overflow.block(before.timeout().orElse(DEFAULT_BLOCK_TIMEOUT));
             case REJECT -> Overflow.reject();
             case CALLER_RUNS -> Overflow.callerRuns();
             case DISCARD -> Overflow.discard();
@@ -173,11 +186,15 @@ final class PoolSettings {
     }
 
     private <T> void set(String setting, @Nullable T value, Consumer<? super T> setter) {
+        set(before.name(), setting, value, setter);
+    }
+
+    static <T> void set(String pool, String setting, @Nullable T value, Consumer<? super T> setter) {
         if (value != null) {
             try {
                 setter.accept(value);
-            } catch (IllegalArgumentException refused) {
-                throw invalid(before.name(), setting, value, refused.getMessage());
+            } catch (IllegalArgumentException | UnsupportedOperationException refused) {
+                throw invalid(pool, setting, value, refused.getMessage());
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.millrace.spring;
 
+import io.millrace.PoolConfig;
+import io.millrace.TaskGroup;
 import io.millrace.spring.PoolRegistry.Member;
 import io.millrace.spring.PoolRegistry.Role;
 import java.lang.reflect.AnnotatedElement;
@@ -46,6 +48,7 @@ final class PoolUse implements SmartInitializingSingleton {
     boolean isUsed(Member member) {
         return (member.role() != Role.NAMED && member.role() != Role.SERVER)
                 || !properties.pools().containsKey(member.name())
+                || !member.pool().groups().isEmpty()
                 || beans.getDependentBeans(member.beanName()).length > 0
                 || member.pool().stats().accepted() > 0
                 || qualifiers().contains(member.name())
@@ -60,12 +63,13 @@ final class PoolUse implements SmartInitializingSingleton {
         List<Member> members = registry.members();
         members.stream().filter(member -> !isUsed(member)).forEach(member -> LOG.warn(unused(member)));
         members.forEach(this::warnOfQueueSettings);
+        members.forEach(this::warnOfGroupLimits);
         boolean anyBuilt = members.stream().anyMatch(member -> member.role() != Role.USERS)
                 || beans.containsBeanDefinition(PoolBeans.ASYNC_EXECUTOR);
         if (!anyBuilt) {
             for (String name : beans.getBeanNamesForType(TaskPoolCustomizer.class, true, false)) {
                 LOG.warn("The TaskPoolCustomizer '" + name + "' has no effect, because the starter has built no pool."
-                        + " It applies neither to the application's own beans nor to Boot's virtual threads");
+                        + " It does not apply to the application's own beans");
             }
         }
     }
@@ -80,6 +84,24 @@ final class PoolUse implements SmartInitializingSingleton {
             LOG.warn(prefix + "queue-capacity, when-full and shedding do not apply to scheduled jobs");
         } else if (member.role() == Role.SERVER && hasPolicy) {
             LOG.warn(prefix + "when-full does not apply to requests, which get 503 when the pool is full");
+        }
+    }
+
+    /** Boot's 8 threads are easily forgotten. */
+    private void warnOfGroupLimits(Member member) {
+        PoolConfig pool = member.pool().config();
+        if (member.role() == Role.USERS || PoolSettings.isUnlimited(pool)) {
+            return;
+        }
+        for (TaskGroup group : member.pool().groups()) {
+            int limit = group.config().limit().orElse(0);
+            if (limit >= pool.maxThreads()
+                    && (pool.virtualThreads() || !group.config().virtualThreads())) {
+                String prefix = MillraceProperties.POOLS + "." + member.name() + ".";
+                LOG.warn(
+                        prefix + GroupSettings.path(group.name()) + " has a limit of " + limit + ", so it can take all "
+                                + pool.maxThreads() + " threads of its pool. Raise " + prefix + "max-threads");
+            }
         }
     }
 

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,7 @@ final class Pools {
     private final PoolRegistry registry;
     private final ObjectProvider<TaskDecorator> decorators;
     private final ObjectProvider<TaskPoolCustomizer> customizers;
+    private final TaskMethods methods;
     private final RecurringJobs recurringJobs = new RecurringJobs();
     private final Map<String, Built> built = new ConcurrentHashMap<>();
 
@@ -53,7 +55,9 @@ final class Pools {
             MillraceProperties atStart,
             PoolRegistry registry,
             ObjectProvider<TaskDecorator> decorators,
-            ObjectProvider<TaskPoolCustomizer> customizers) {
+            ObjectProvider<TaskPoolCustomizer> customizers,
+            TaskMethods methods) {
+        this.methods = methods;
         this.atStart = atStart;
         this.registry = registry;
         this.decorators = decorators;
@@ -87,7 +91,11 @@ final class Pools {
     }
 
     TaskScheduler schedulerOn(TaskPool pool) {
-        return new JobScheduler(pool, sharedContext(), recurringJobs, Clock::systemDefaultZone);
+        return schedulerOn(pool, sharedContext(), Clock::systemDefaultZone);
+    }
+
+    JobScheduler schedulerOn(TaskPool pool, TaskContext context, Supplier<Clock> clock) {
+        return new JobScheduler(pool, context, recurringJobs, methods, clock);
     }
 
     /** The pool of a bean. Spring makes each bean once, so no two threads build the same pool. */
@@ -97,6 +105,7 @@ final class Pools {
             return known.pool();
         }
         PoolBuilder builder = TaskPool.builder(name).whenFull(Overflow.reject());
+        PoolSettings.chooseThreads(atStart.pool(name), false, builder);
         if (atStart.isServerPool(name)) {
             // As the servers' own pools do: a request should not wait until blocked workers are noticed.
             return build(builder.sizing(Sizing.eager()).queueCapacity(SERVER_QUEUE_CAPACITY), Role.SERVER, null);
@@ -107,6 +116,7 @@ final class Pools {
     /** Builds the pool behind Boot's executor or scheduler. */
     TaskPool inherit(String name, BootSettings boots) {
         PoolBuilder builder = TaskPool.builder(name).propagate(context(boots.decorator()));
+        PoolSettings.chooseThreads(atStart.pool(name), boots.virtualThreads(), builder);
         boots.applyTo(builder);
         return build(builder, name.equals(MillraceProperties.DEFAULT_POOL) ? Role.EXECUTOR : Role.SCHEDULER, boots);
     }
@@ -119,7 +129,7 @@ final class Pools {
         PoolProperties properties = atStart.pool(name);
         BootLimits inherited = boots == null ? null : boots.limits();
         PoolBuilder settings = layOver(base, inherited, properties);
-        PoolSettings.applyFixed(properties, settings);
+        PoolSettings.set(name, "daemon", properties.daemon(), settings::daemon);
         if (boots != null) {
             boots.nameThreads(settings, threadPrefix(name));
         }
@@ -131,6 +141,7 @@ final class Pools {
                 boots == null ? name : boots.meterName(),
                 role,
                 boots == null ? () -> Patience.USUAL : boots.patience()));
+        DeclaredGroups.update(pool, Map.of(), properties.groups());
         return pool;
     }
 
@@ -177,6 +188,8 @@ final class Pools {
         changes.forEach((name, config) -> {
             Built old = Objects.requireNonNull(built.get(name));
             old.pool().reconfigure(builder -> PoolSettings.copy(config, builder));
+            DeclaredGroups.update(
+                    old.pool(), old.applied().groups(), latest.pool(name).groups());
             built.put(name, new Built(old.pool(), old.base(), old.inherited(), latest.pool(name)));
             LOG.info("Refreshed " + old.pool().config());
         });
@@ -190,6 +203,7 @@ final class Pools {
             if (!next.equals(old.applied()) && !isWithdrawn(name, latest)) {
                 requireSame(name, "daemon", old.applied().daemon(), next.daemon());
                 requireSame(name, "virtual-threads", old.applied().virtualThreads(), next.virtualThreads());
+                DeclaredGroups.check(old.pool(), old.applied().groups(), next.groups());
                 changes.put(name, layOver(old.base(), old.inherited(), next).toConfig());
             }
         });
@@ -200,7 +214,7 @@ final class Pools {
         return !latest.pools().containsKey(name) && !MillraceProperties.isDefaultPool(name);
     }
 
-    private static void requireSame(String pool, String setting, @Nullable Boolean before, @Nullable Boolean after) {
+    static void requireSame(String pool, String setting, @Nullable Boolean before, @Nullable Boolean after) {
         if (Boolean.TRUE.equals(before) != Boolean.TRUE.equals(after)) {
             throw PoolSettings.invalid(pool, setting, after, "it is fixed at start-up");
         }

@@ -12,6 +12,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -40,14 +42,22 @@ final class PropertyReader {
     private static final ConfigurationPropertyName CLUSTER = ROOT.append("cluster");
 
     private static final int POOL_DEPTH = POOLS.getNumberOfElements() + 1;
+    private static final int GROUP_DEPTH = POOL_DEPTH + 2;
     private static final Duration BOOTS_GRACE = Duration.ofSeconds(30);
 
     private static final List<String> ROOT_SETTINGS =
             List.of("enabled", "propagate-context", "shutdown-grace", "server.pool", "pools");
-    private static final List<String> POOL_SETTINGS = Arrays.stream(PoolProperties.class.getRecordComponents())
-            .map(RecordComponent::getName)
-            .map(DataObjectPropertyName::toDashedForm)
-            .toList();
+    private static final List<String> POOL_SETTINGS = settingsOf(PoolProperties.class);
+    private static final List<String> GROUP_SETTINGS = settingsOf(GroupProperties.class);
+
+    /** Groups are bound one by one, since their names too have many spellings. */
+    private static final BindHandler WITHOUT_GROUPS = new BindHandler() {
+        @Override
+        public <T> @Nullable Bindable<T> onStart(
+                ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
+            return isUnderGroups(name) ? null : target;
+        }
+    };
 
     private final Environment environment;
     private final Binder binder;
@@ -56,6 +66,11 @@ final class PropertyReader {
     private final Map<String, String> names = new LinkedHashMap<>();
 
     private final Map<String, PoolProperties> settings = new LinkedHashMap<>();
+
+    /** By the same form of the pool's name, and then of the group's. */
+    private final Map<String, Map<String, Group>> groups = new LinkedHashMap<>();
+
+    private record Group(String name, GroupProperties settings) {}
 
     private PropertyReader(Environment environment) {
         this.environment = environment;
@@ -78,7 +93,8 @@ final class PropertyReader {
         }
         String serverPool = readServerPool();
         Map<String, PoolProperties> pools = new TreeMap<>();
-        names.forEach((key, name) -> pools.put(name, settings.getOrDefault(key, PoolProperties.NONE)));
+        names.forEach((key, name) ->
+                pools.put(name, settings.getOrDefault(key, PoolProperties.NONE).withGroups(groupsOf(key))));
         return new MillraceProperties(
                 true,
                 binder.bind("millrace.propagate-context", Boolean.class).orElseGet(() -> true),
@@ -102,7 +118,9 @@ final class PropertyReader {
         } else {
             names.put(key, MillraceProperties.isDefaultPool(key) ? key : written);
         }
-        if (name.getNumberOfElements() > POOL_DEPTH) {
+        if (isUnderGroups(name)) {
+            examineGroup(name, source, groups.computeIfAbsent(key, unused -> new LinkedHashMap<>()));
+        } else if (name.getNumberOfElements() > POOL_DEPTH) {
             requireKnown(name, POOL_DEPTH, POOL_SETTINGS, source);
             settings.computeIfAbsent(key, unused -> bind(name.chop(POOL_DEPTH)));
         } else if (!String.valueOf(valueOf(name, source)).isBlank()) {
@@ -111,8 +129,61 @@ final class PropertyReader {
         }
     }
 
+    private static boolean isUnderGroups(ConfigurationPropertyName name) {
+        return name.getNumberOfElements() > POOL_DEPTH
+                && name.getElement(POOL_DEPTH, Form.UNIFORM).equals("groups");
+    }
+
+    /** A name with no value declares a group with the default settings. */
+    private void examineGroup(
+            ConfigurationPropertyName name, ConfigurationPropertySource source, Map<String, Group> ofPool) {
+        int depth = name.getNumberOfElements();
+        if (depth > GROUP_DEPTH) {
+            requireKnown(name, GROUP_DEPTH, GROUP_SETTINGS, source);
+        } else if (!isEmpty(valueOf(name, source))) {
+            throw new InvalidConfigurationPropertyValueException(
+                    name.toString(),
+                    valueOf(name, source),
+                    "expected " + name.chop(POOL_DEPTH) + ".groups.<name>.<setting>");
+        }
+        if (depth >= GROUP_DEPTH) {
+            String written = name.getElement(GROUP_DEPTH - 1, Form.ORIGINAL);
+            Group known = ofPool.getOrDefault(
+                    uniform(written), new Group(written.toLowerCase(Locale.ROOT), GroupProperties.NONE));
+            ofPool.put(
+                    uniform(written),
+                    new Group(
+                            source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource
+                                    ? known.name()
+                                    : written,
+                            depth > GROUP_DEPTH
+                                    ? binder.bindOrCreate(
+                                            name.chop(GROUP_DEPTH), Bindable.of(GroupProperties.class), null)
+                                    : known.settings()));
+        }
+    }
+
+    private static boolean isEmpty(@Nullable Object value) {
+        return value instanceof Map<?, ?> entries
+                ? entries.isEmpty()
+                : String.valueOf(value).isBlank();
+    }
+
+    private Map<String, GroupProperties> groupsOf(String poolKey) {
+        Map<String, GroupProperties> byName = new TreeMap<>();
+        groups.getOrDefault(poolKey, Map.of()).values().forEach(group -> byName.put(group.name(), group.settings()));
+        return Collections.unmodifiableMap(byName);
+    }
+
+    private static List<String> settingsOf(Class<? extends Record> properties) {
+        return Arrays.stream(properties.getRecordComponents())
+                .map(RecordComponent::getName)
+                .map(DataObjectPropertyName::toDashedForm)
+                .toList();
+    }
+
     private PoolProperties bind(ConfigurationPropertyName pool) {
-        return binder.bindOrCreate(pool, Bindable.of(PoolProperties.class), null);
+        return binder.bindOrCreate(pool, Bindable.of(PoolProperties.class), WITHOUT_GROUPS);
     }
 
     private @Nullable String readServerPool() {

@@ -1,5 +1,6 @@
 package io.millrace.spring;
 
+import io.millrace.PoolStats;
 import io.millrace.TaskPool;
 import java.util.AbstractQueue;
 import java.util.Collection;
@@ -23,7 +24,11 @@ final class QueueFacade extends AbstractQueue<Runnable> implements BlockingQueue
 
     @Override
     public int size() {
-        return (int) Math.min(Integer.MAX_VALUE, pool.stats().queued());
+        // Groups have queues of their own.
+        PoolStats stats = pool.stats();
+        long inGroups =
+                stats.groups().values().stream().mapToLong(PoolStats::queued).sum();
+        return (int) Math.min(Integer.MAX_VALUE, Math.max(0, stats.queued() - inGroups));
     }
 
     @Override

@@ -2,14 +2,16 @@ package io.millrace.spring;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 
 /** The jobs that would run again. They end as soon as the context begins to close, as on Spring's schedulers. */
+@SuppressWarnings("CollectionUndefinedEquality") // Jobs are compared by identity.
 final class RecurringJobs {
-    private final Set<ScheduledJob> jobs = ConcurrentHashMap.newKeySet();
+    private final Set<Future<?>> jobs = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /** For a job whose first timer is set. */
-    void add(ScheduledJob job) {
+    void add(Future<?> job) {
         jobs.add(job);
         if (closed) {
             job.cancel(false);
@@ -18,7 +20,7 @@ final class RecurringJobs {
         }
     }
 
-    void remove(ScheduledJob job) {
+    void remove(Future<?> job) {
         jobs.remove(job);
     }
 

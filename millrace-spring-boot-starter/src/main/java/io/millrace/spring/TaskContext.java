@@ -50,12 +50,17 @@ final class TaskContext implements ContextPropagator {
     }
 
     Runnable forOneRun(Runnable task) {
-        Runnable decorated = forRecurringJob(task);
+        return undecorated(forRecurringJob(task));
+    }
+
+    /** For what is not a task to the application's decorator, such as the call of an error handler. */
+    Runnable undecorated(Runnable action) {
+        Runnable wrapped = action;
         if (propagate) {
-            decorated = inCurrentObservation(decorated);
-            decorated = HAS_MDC ? Slf4j.MDC_PROPAGATOR.wrap(decorated) : decorated;
+            wrapped = inCurrentObservation(wrapped);
+            wrapped = HAS_MDC ? Slf4j.MDC_PROPAGATOR.wrap(wrapped) : wrapped;
         }
-        return AgentTrace.wrap(decorated);
+        return AgentTrace.wrap(wrapped);
     }
 
     /** A job outlives the request that scheduled it, so it gets only what the application's decorator gives it. */

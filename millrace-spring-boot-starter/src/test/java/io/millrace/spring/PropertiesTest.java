@@ -173,6 +173,6 @@ class PropertiesTest {
         }
         assertThat(metadata.toString())
                 .contains("\"millrace.pools\"", "\"millrace.server.pool\"", "millrace.pools.application.max-threads")
-                .contains("Most workers.");
+                .contains("Most workers.", "millrace.pools.application.groups", "io.millrace.spring.GroupProperties");
     }
 }

@@ -81,6 +81,18 @@ class RefreshTest {
         assertThat(output).contains("millrace.pools.fresh is a new pool", "millrace.pools.reports is gone");
     }
 
+    @Test
+    void groupsFollowTheirPropertiesWhollyOrNotAtAll(CapturedOutput output) throws IOException {
+        refresh("mail.groups.bulk.limit=1", "mail.groups.bulk.rate=5/s", "mail.groups.old.weight=2");
+        refresh("mail.groups.bulk.limit=2");
+        refresh("mail.groups.bulk.limit=3", "reports.groups.pdf.weight=0");
+
+        assertThat(pool(context, "mail").group("bulk").config().toString()).contains("limit 2, weight 1");
+        assertThat(pool(context, "reports").groups()).isEmpty();
+        assertThat(output)
+                .contains("millrace.pools.mail.groups.old is gone", "millrace.pools.reports.groups.pdf.weight");
+    }
+
     private String settings(String name) {
         return pool(context, name).config().toString();
     }

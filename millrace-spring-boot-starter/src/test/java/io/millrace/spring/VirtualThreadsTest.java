@@ -12,19 +12,18 @@ import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Job;
 import io.millrace.spring.Apps.Work;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.task.SimpleAsyncTaskExecutorCustomizer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 
 /** With {@code spring.threads.virtual.enabled}. */
 @EnabledForJreRange(min = JRE.JAVA_21)
-@ExtendWith(OutputCaptureExtension.class)
 class VirtualThreadsTest {
     private final CompletableFuture<Void> release = new CompletableFuture<>();
 
@@ -35,34 +34,91 @@ class VirtualThreadsTest {
     }
 
     @Test
-    void withNoSettingsBootsThreadsStayAndNoMeterDescribesAPool() {
-        virtual().run(context -> {
+    void withNoSettingsBootsBeansKeepTheirClassesAndRunOnPoolsWithNoLimit() {
+        virtual().withBean(Job.class).run(context -> {
             assertThat(context.getBean("applicationTaskExecutor")).isInstanceOf(SimpleAsyncTaskExecutor.class);
-            MeterRegistry meters = context.getBean(MeterRegistry.class);
-            assertThat(meters.getMeters()).isEmpty();
-
-            context.getBean(TaskPool.class);
-            assertThat(meters.get("executor.pool.max").gauge().getId().getTag("name"))
-                    .isEqualTo("application");
+            assertThat(context.getBean("taskScheduler")).isInstanceOf(SimpleAsyncTaskScheduler.class);
+            assertThat(context.getBean(Job.class).thread.get()).startsWith("scheduling-virtual");
+            hold(context, 500, release);
+            until(() -> pool(context, "application").stats().busyThreads() == 500);
+            release.complete(null);
+            assertThat(context.getBean(MeterRegistry.class)
+                            .get("executor.pool.max")
+                            .tag("name", "applicationTaskExecutor")
+                            .gauge()
+                            .value())
+                    .isEqualTo(100_000);
         });
     }
 
     @Test
-    void thePoolsSettingsApplyOnVirtualThreads(CapturedOutput output) {
+    void bootsCustomizersDecoratorsAndThreadNamesApply() {
+        AtomicInteger decorated = new AtomicInteger();
+        virtual("spring.task.execution.thread-name-prefix=job-")
+                .withBean(SimpleAsyncTaskExecutorCustomizer.class, () -> executor -> executor.setConcurrencyLimit(5))
+                .withBean(
+                        TaskDecorator.class,
+                        () -> task -> () -> {
+                            decorated.incrementAndGet();
+                            task.run();
+                        })
+                .run(context -> {
+                    SimpleAsyncTaskExecutor executor =
+                            context.getBean("applicationTaskExecutor", SimpleAsyncTaskExecutor.class);
+                    assertThat(executor.submit(Apps::thread).get()).isEqualTo("job-1");
+                    assertThat(decorated).hasValue(1);
+                    assertThat(pool(context, "application").config().maxThreads())
+                            .isEqualTo(5);
+                    executor.setConcurrencyLimit(7);
+                    assertThat(pool(context, "application").config().maxThreads())
+                            .isEqualTo(7);
+                });
+    }
+
+    @Test
+    void atBootsConcurrencyLimitTheCallerWaits() {
+        virtual("spring.task.execution.simple.concurrency-limit=2").run(context -> {
+            hold(context, 2, release);
+            Thread caller = new Thread(() -> hold(context, 1, release));
+            caller.start();
+            until(() -> caller.getState() == Thread.State.TIMED_WAITING || caller.getState() == Thread.State.WAITING);
+            assertThat(pool(context, "application").stats().accepted()).isEqualTo(2);
+            release.complete(null);
+            caller.join();
+            until(() -> pool(context, "application").stats().completed() == 3);
+        });
+    }
+
+    @Test
+    void aPoolCanBeKeptOnWorkersAndAnotherMovedOffThem() {
+        virtual(
+                        "millrace.pools.application.virtual-threads=false",
+                        "millrace.pools.reports.virtual-threads=true",
+                        "millrace.pools.reports.min-threads=1")
+                .run(context -> {
+                    assertThat(Apps.asyncThread(context)).startsWith("application-worker-");
+                    TaskPool reports = pool(context, "reports");
+                    assertThat(context.getBean(Work.class).report(Apps::thread).get())
+                            .startsWith("reports-virtual");
+                    reports.reconfigure(builder -> PoolSettings.copy(reports.config(), builder));
+                    assertThat(reports.config().maxThreadsChosen()).isFalse();
+                });
+    }
+
+    @Test
+    void thePoolsSettingsApplyOnVirtualThreads() {
         virtual("millrace.pools.application.max-threads=4", "millrace.pools.scheduling.max-threads=2")
                 .withBean(Job.class)
-                .withBean("boots", SimpleAsyncTaskExecutorCustomizer.class, () -> executor -> {})
                 .run(context -> {
                     assertThat(context.getBean(Work.class)
                                     .async(() -> Thread.currentThread().toString())
                                     .get())
-                            .contains("VirtualThread", "application-worker-");
-                    assertThat(context.getBean(Job.class).thread.get()).startsWith("scheduling-worker-");
+                            .contains("VirtualThread", "application-virtual");
+                    assertThat(context.getBean(Job.class).thread.get()).startsWith("scheduling-virtual");
                     TaskPool pool = pool(context, "application");
                     hold(context, 10, release);
                     until(() -> pool.stats().busyThreads() == 4 && pool.stats().queued() == 6);
                     release.complete(null);
-                    assertThat(output).contains("SimpleAsyncTaskExecutorCustomizer 'boots' does not apply");
                 });
     }
 

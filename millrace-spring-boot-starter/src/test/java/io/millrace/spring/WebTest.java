@@ -5,6 +5,7 @@ import static io.millrace.spring.Apps.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -72,6 +73,13 @@ class WebTest {
         @Test
         void beingEnabledDoesNotLetTheEndpointChangeAnything() {
             assertThat(post("reports", "{\"maxThreads\": 9}").statusCode()).isEqualTo(405);
+            assertThat(post("reports/groups/pdf", "{\"paused\": true}").statusCode())
+                    .isEqualTo(405);
+            assertThat(get("/actuator/millrace/reports/groups/pdf").join().body())
+                    .contains("\"paused\":false", "\"limit\":2");
+            assertThat(get("/actuator/millrace/reports").join().body()).contains("\"groups\":{\"pdf\":");
+            assertThat(get("/actuator/millrace/reports/groups/none").join().statusCode())
+                    .isEqualTo(404);
             assertThat(pool(context, "reports").config().maxThreads()).isEqualTo(3);
         }
 
@@ -121,6 +129,28 @@ class WebTest {
             assertThat(post("applicationTaskExecutor", "{\"maxThreads\": 9}").statusCode())
                     .isEqualTo(200);
             assertThat(output).contains("threads min is 10", "aging: ", "No setting was given", "no such pool");
+        }
+
+        @Test
+        void withWriteAccessAGroupIsSteered() {
+            TaskGroup pdf = pool(context, "reports").group("pdf");
+            String path = "reports/groups/pdf";
+            assertThat(post(path, "{\"adaptiveLimit\": \"1..3\", \"rate\": \"50/s\", \"weight\": 2, \"paused\": true}")
+                            .body())
+                    .contains("\"adaptiveLimit\":\"1..3\"", "\"rate\":\"50/1s\"", "\"paused\":true");
+            Future<?> waiting = pdf.submit(() -> {});
+
+            for (String bad : List.of(
+                    "\"limit\": 0, \"cancelWaiting\": true", "\"weight\": 5, \"paused\": \"maybe\"", "\"limits\": 1")) {
+                assertThat(post(path, "{" + bad + "}").statusCode()).isEqualTo(400);
+            }
+            assertThat(post("reports/groups/none", "{\"limit\": 1}").body()).contains("The groups are [pdf]");
+            assertThat(pdf.config().weight()).isEqualTo(2);
+
+            assertThat(post(path, "{\"paused\": false, \"cancelWaiting\": true}")
+                            .body())
+                    .contains("\"cancelled\":1}", "\"paused\":false");
+            assertThat(waiting).isCancelled();
         }
 
         @Test
@@ -178,6 +208,7 @@ class WebTest {
                             "millrace.pools.unused.max-threads=1",
                             "millrace.server.pool=web",
                             "millrace.pools.reports.max-threads=3",
+                            "millrace.pools.reports.groups.pdf.limit=2",
                             "millrace.pools.reports.diagnosis-window=100ms")
                     .run(arguments);
             base = "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port");

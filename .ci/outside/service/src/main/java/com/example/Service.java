@@ -1,6 +1,7 @@
 package com.example;
 
 import io.millrace.TaskPool;
+import io.millrace.spring.TaskOptions;
 import io.opentelemetry.api.GlobalOpenTelemetry;
 import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.context.Context;
@@ -41,6 +42,7 @@ public class Service {
                 " ",
                 orders.byDefault().join(),
                 orders.named().join(),
+                orders.grouped("acme").join(),
                 JOB.join(),
                 get(base + "/pool"),
                 "max=" + context.getBean(TaskPool.class).config().maxThreads(),
@@ -94,6 +96,12 @@ public class Service {
         @Async
         public CompletableFuture<String> trace() {
             return CompletableFuture.completedFuture(traceId());
+        }
+
+        @Async
+        @TaskOptions(group = "db", tenant = "#p0", attempts = 2)
+        public CompletableFuture<String> grouped(String customer) {
+            return CompletableFuture.completedFuture(pool());
         }
 
         @Scheduled(fixedDelay = 60_000)

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -36,6 +38,20 @@ class ExampleServiceTest {
                     .startsWithIgnoringCase(server);
             assertThat(get(base + "/thread")).startsWith(thread);
             assertThat(get(base + "/blocking")).isEqualTo(get(base + "/fast"));
+        }
+    }
+
+    @Test
+    void aCustomerIsServedWhileAnothersFloodStillWaits() throws Exception {
+        try (ConfigurableApplicationContext service = ServerComparison.start("tomcat", Stream.empty())) {
+            TaskGroup partner = service.getBean(TaskPool.class).group("partner");
+            partner.pause();
+            assertThat(service.getBean(Orders.class).flood("bigco")).startsWith("1000 calls accepted, 1000 refused");
+            partner.reconfigure(group -> group.limitPerTenant(1));
+            partner.resume();
+
+            assertThat(get(ServerComparison.base(service) + "/orders/acme")).startsWith("database ");
+            assertThat(partner.cancelWaiting()).isPositive();
         }
     }
 
