@@ -3,6 +3,7 @@ package io.millrace.stress.chaos;
 import io.millrace.PoolStats;
 import io.millrace.TaskPool;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 
 /** One outside thread's random moves. */
 final class Actor implements Runnable {
@@ -44,11 +45,13 @@ final class Actor implements Runnable {
 
     private void make(Move move) {
         switch (move) {
-            case EXECUTE, TRY_EXECUTE, SUBMIT, FORK, SCHEDULE -> round.share(submissions.one(move, true), dice);
+            case EXECUTE, TRY_EXECUTE, SUBMIT, FORK, SCHEDULE, ASYNC -> round.share(submissions.one(move, true), dice);
             case REPEAT -> other = submissions.repeat();
             case FOR_EACH -> other = submissions.loop();
             case INVOKE -> submissions.invoke();
             case BORROW -> new Borrower(round, submissions, dice).run();
+            case SCOPE -> new Fanout(round, submissions, dice).run(true);
+            case GRAPH -> other = new Graphs(round, submissions, dice).run(submissions.views.place(), node -> {});
             case BATCH -> submissions.flood(floodSize());
             case STAGE -> round.withShared(dice, task -> round.share(submissions.stageAfter(task), dice));
             case WAIT -> round.withShared(dice, submissions::await);
@@ -56,6 +59,10 @@ final class Actor implements Runnable {
             case INTERRUPT -> dice.of(round.actors).interrupt();
             case RECONFIGURE -> pool.reconfigure(builder -> Settings.change(builder, dice, ledger));
             case PAUSE -> pause();
+            case RECONFIGURE_GROUP ->
+                withGroup(group -> group.reconfigure(g -> Settings.change(g, dice, round.allows(Move.RATES))));
+            case PAUSE_GROUP -> withGroup(this::pause);
+            case CANCEL_WAITING -> withGroup(this::cancelWaiting);
             case INSPECT -> inspect();
             default -> dice.nap();
         }
@@ -88,6 +95,34 @@ final class Actor implements Runnable {
         }
     }
 
+    private void withGroup(Consumer<WatchedGroup> action) {
+        if (!ledger.groups.isEmpty()) {
+            action.accept(dice.of(ledger.groups));
+        }
+    }
+
+    private void pause(WatchedGroup watched) {
+        if (index == 0) {
+            watched.group.pause();
+            Task task = ledger.newTask(Move.PAUSE_GROUP);
+            task.goesTo(Place.in(watched), Retrying.NEVER, dice);
+            task.paused = true;
+            submissions.offer(task, () -> watched.group.tryExecute(task));
+            dice.nap();
+            if (submissions.views.sometimes(Move.CANCEL_WAITING, 4)) {
+                cancelWaiting(watched);
+                task.tooLateToStart = !ledger.ending;
+            }
+            task.paused = false;
+            watched.group.resume();
+        }
+    }
+
+    private void cancelWaiting(WatchedGroup watched) {
+        watched.mayDrop = true;
+        ledger.cancelledWaiting.add(watched.group.cancelWaiting());
+    }
+
     private void inspect() {
         PoolStats stats = pool.stats();
         if (lastStats != null) {
@@ -97,6 +132,9 @@ final class Actor implements Runnable {
                     "a counter went back: " + since);
         }
         lastStats = stats;
+        withGroup(watched -> ledger.require(
+                watched.group.stats().queued() >= 0 && watched.group.running() >= 0 && watched.group.activeTenants() >= 0,
+                "a group's figure is below zero"));
         if (dice.oneIn(30)) {
             pool.diagnose();
         }

@@ -13,13 +13,17 @@ final class Borrower {
     private final Ledger ledger;
     private final Submissions submissions;
     private final Dice dice;
+    private final Place place;
+    private final Retrying retrying;
     private final ScheduledExecutorService lent;
 
     Borrower(Round round, Submissions submissions, Dice dice) {
         this.ledger = round.ledger;
         this.submissions = submissions;
         this.dice = dice;
-        lent = round.pool.unowned();
+        place = submissions.views.place();
+        retrying = submissions.views.retrying();
+        lent = retrying.applyTo(place.view()).unowned();
     }
 
     void run() {
@@ -38,19 +42,16 @@ final class Borrower {
             lent.shutdown();
         }
         awaitTermination();
-        for (Task task : tasks) {
-            task.tooLateToStart = true;
-            task.require(task.returned || !task.hasStarted(), "outlived its unowned executor");
-            task.require(task.future == null || task.future.isDone(), "was open when its unowned executor terminated");
-        }
+        tasks.forEach(task -> task.requireOver("its unowned executor"));
         long unstarted = tasks.stream().filter(task -> !task.hasStarted()).count();
         ledger.require(
-                unstarted == handedBack || ledger.ending || ledger.mayDrop || ledger.mayShed,
+                (retrying.isOn() ? unstarted <= handedBack : unstarted == handedBack) || ledger.ending || ledger.mayDrop || place.mayDrop() || ledger.mayShed,
                 unstarted + " borrowed tasks never started, and " + handedBack + " were handed back");
     }
 
     private Task send(boolean mayBeInterrupted) {
         Task task = submissions.newTask(Move.BORROW);
+        task.goesTo(place, retrying, dice);
         task.dependent = true;
         task.mayBeInterrupted = mayBeInterrupted;
         submissions.offer(task, () -> {

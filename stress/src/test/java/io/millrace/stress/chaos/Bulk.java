@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 final class Bulk {
     private final Ledger ledger;
     private final AtomicIntegerArray ends;
+    private final Place place;
     private int nextInOrder;
 
     /** For a flood: how many of its first tasks were accepted. */
@@ -15,13 +16,16 @@ final class Bulk {
     /** For a loop that was accepted. */
     volatile Future<?> loop;
 
-    Bulk(Ledger ledger, int size) {
+    Bulk(Ledger ledger, int size, Place place) {
+        this.place = place;
         this.ledger = ledger;
         ends = new AtomicIntegerArray(size);
     }
 
     void visit(int index) {
+        Runnable leave = ledger.isRunningHandBacks() ? () -> {} : place.enter("a piece of a flood or loop");
         ends.incrementAndGet(index);
+        leave.run();
     }
 
     Runnable task(int index) {
@@ -50,7 +54,7 @@ final class Bulk {
             }
             missing += i < due && ends.get(i) == 0 ? 1 : 0;
         }
-        if (missing > 0 && (loop != null || !ledger.mayDrop)) {
+        if (missing > 0 && (loop != null || !(ledger.mayDrop || place.mayDrop()))) {
             ledger.fail(
                     missing + " of " + due + " pieces of a " + (loop != null ? "loop" : "flood") + " were lost", null);
         }

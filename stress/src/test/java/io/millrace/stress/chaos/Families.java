@@ -45,16 +45,34 @@ final class Families {
     }
 
     static void inEveryForm(Scene scene, Dice dice) throws InterruptedException {
-        new Families(scene, dice, List.of(Wait.values()), scene.executors()).raise(dice, dice.of(5, 40, 400));
+        new Families(scene, dice, List.of(Wait.values()), scene.executors())
+                .raise(dice.of(scene.executors()), dice.of(5, 40, 400));
     }
 
     /** An untimed wait for the pool's own future ends however few threads there are. */
     static void withGetAlone(Scene scene, Dice dice) throws InterruptedException {
-        new Families(scene, dice, List.of(Wait.GET, Wait.INVOKE_ALL), scene.pools()).raise(dice, dice.of(5, 40, 300));
+        new Families(scene, dice, List.of(Wait.GET, Wait.INVOKE_ALL), scene.pools())
+                .raise(dice.of(scene.executors()), dice.of(5, 40, 300));
     }
 
-    private void raise(Dice dice, int parents) throws InterruptedException {
-        ExecutorService first = dice.of(scene.executors());
+    /** The parents hold every permit (guarantee 29). */
+    static void inOneGroup(Scene scene, Dice dice) throws InterruptedException {
+        ExecutorService group = limited(scene, dice);
+        new Families(scene, dice, List.of(Wait.values()), List.of(group)).raise(group, dice.of(2, 6));
+    }
+
+    static void acrossGroups(Scene scene, Dice dice) throws InterruptedException {
+        List<ExecutorService> groups = List.of(limited(scene, dice), limited(scene, dice));
+        new Families(scene, dice, List.of(Wait.GET), groups).raise(groups.get(0), dice.of(5, 40));
+    }
+
+    private static ExecutorService limited(Scene scene, Dice dice) {
+        return scene.group(scene.pools().get(0), dice, g -> g.limit(dice.of(1, 2, 4)))
+                .group
+                .unowned();
+    }
+
+    private void raise(ExecutorService first, int parents) throws InterruptedException {
         scene.referee.note(
                 parents + " parents on " + first + ": " + generations + (parentsBlockFirst ? ", blocking first" : ""));
         int leaves = generations.stream().mapToInt(Generation::children).reduce(1, Math::multiplyExact);

@@ -5,7 +5,11 @@ import io.millrace.TaskFailure;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Collection;
+import java.util.List;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
@@ -19,12 +23,19 @@ final class Ledger {
     final Queue<String> findings = new ConcurrentLinkedQueue<>();
     final Queue<Runnable> handedBack = new ConcurrentLinkedQueue<>();
     final Queue<Runnable> handedBackByBorrowers = new ConcurrentLinkedQueue<>();
-    final Queue<Future<?>> periodic = new ConcurrentLinkedQueue<>();
+    final Queue<Future<?>> mustEnd = new ConcurrentLinkedQueue<>();
+    final List<WatchedGroup> groups = new CopyOnWriteArrayList<>();
+
+    /** The virtual threads that are in a task, which the JVM does not list. */
+    final Set<Thread> virtualThreads = ConcurrentHashMap.newKeySet();
+
+    final LongAdder cancelledWaiting = new LongAdder();
     final AtomicInteger mostThreads = new AtomicInteger();
     final LongAdder acceptances = new LongAdder();
     final LongAdder refusals = new LongAdder();
 
     // Each is set before the pool can act on it.
+    volatile boolean virtual;
     volatile boolean propagates;
     volatile boolean mayDrop;
     volatile boolean mayShed;
@@ -56,8 +67,8 @@ final class Ledger {
         return task;
     }
 
-    Bulk newBulk(int size) {
-        Bulk bulk = new Bulk(this, size);
+    Bulk newBulk(int size, Place place) {
+        Bulk bulk = new Bulk(this, size, place);
         bulks.add(bulk);
         return bulk;
     }
@@ -68,6 +79,11 @@ final class Ledger {
 
     long acceptedInBulk() {
         return bulks.stream().mapToLong(bulk -> bulk.accepted).sum();
+    }
+
+    /** The stats count those with the workers. */
+    boolean usesVirtualThreads() {
+        return virtual || groups.stream().anyMatch(group -> group.virtual);
     }
 
     boolean isOnPoolThread() {
@@ -125,10 +141,11 @@ final class Ledger {
                     && loop.isDone()
                     && !loop.isCompletedExceptionally());
         }
-        require(periodic.stream().allMatch(Future::isDone), "a periodic task has an open future");
+        require(mustEnd.stream().allMatch(Future::isDone), "a periodic task or a graph has an open future");
         require(
-                vanished <= stats.dropped() + expiries.sum(),
-                vanished + " tasks vanished, more than were counted as dropped or reported as expired");
+                vanished <= stats.dropped() + expiries.sum() + cancelledWaiting.sum(),
+                vanished + " tasks vanished, more than were counted as dropped or cancelled, or reported as expired");
+        groups.forEach(WatchedGroup::audit);
         auditCounts(stats);
     }
 
@@ -146,7 +163,7 @@ final class Ledger {
     private void auditCounts(PoolStats stats) {
         require(stats.accepted() == stats.ended(), "accepted is not the sum of the outcomes");
         require(stats.queued() == 0 && stats.pendingTimers() == 0, "capacity was not given back");
-        require(stats.peakThreads() <= mostThreads.get(), "there were more workers than " + mostThreads);
+        require(usesVirtualThreads() || stats.peakThreads() <= mostThreads.get(), "there were more workers than " + mostThreads);
         require(stats.handedBack() >= handedBack.size(), "more tasks were handed back than were counted");
         require(
                 uncountable ? stats.accepted() >= accepted() : stats.accepted() == accepted(),

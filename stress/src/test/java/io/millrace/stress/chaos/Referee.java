@@ -118,7 +118,11 @@ final class Referee implements AutoCloseable {
         for (TaskPool pool : pools) {
             report.append("\nat last: " + pool.config() + "\n" + pool + ": " + pool.stats() + "\n" + pool.diagnose());
         }
-        Stream.concat(threads.stream(), poolThreads())
+        for (WatchedGroup watched : ledger.groups) {
+            report.append("\n" + watched.group + ": " + watched.group.config() + "\n  " + watched.group.stats());
+        }
+        Stream.of(threads.stream(), poolThreads(), ledger.virtualThreads.stream())
+                .flatMap(some -> some)
                 .filter(Thread::isAlive)
                 .collect(Collectors.groupingBy(Referee::stackOf))
                 .forEach((stack, alike) -> report.append("\n" + alike.get(0).getName()
@@ -132,7 +136,7 @@ final class Referee implements AutoCloseable {
 
     private static String stackOf(Thread thread) {
         StringBuilder stack = new StringBuilder();
-        Arrays.stream(thread.getStackTrace()).limit(16).forEach(frame -> stack.append("\n    at " + frame));
+        Arrays.stream(thread.getStackTrace()).limit(24).forEach(frame -> stack.append("\n    at " + frame));
         return stack.toString();
     }
 

@@ -39,6 +39,9 @@ final class Round {
         dice = new Dice(seed);
         int odds = dice.of(2, 3, 10);
         Arrays.stream(Move.values()).filter(move -> !dice.oneIn(odds)).forEach(allowed::add);
+        if (dice.oneIn(4)) {
+            allowed.removeAll(List.of(Move.GROUPS, Move.TENANTS));
+        }
         boolean defaults = dice.oneIn(3);
         if (defaults && !dice.oneIn(4)) {
             allowed.remove(Move.RECONFIGURE);
@@ -52,13 +55,17 @@ final class Round {
         String name = "chaos" + seed + "-pool";
         ledger = new Ledger(name);
         referee = new Referee(seed, ledger);
-        pool = referee.watch(defaults ? Settings.defaults(name, ledger) : Settings.build(name, dice, ledger));
+        pool = referee.watch(defaults ? Settings.defaults(name, dice, ledger) : Settings.build(name, dice, ledger));
         referee.note(allowed.toString());
+        for (int i = allows(Move.GROUPS) ? dice.of(1, 1, 2, 3) : 0; i > 0; i--) {
+            ledger.groups.add(
+                    new WatchedGroup(pool, "group" + i, ledger, g -> Settings.newGroup(g, dice, allows(Move.RATES))));
+        }
     }
 
-    /** Whether a task may wait in a way that the pool cannot see. With few threads that can rightly deadlock. */
+    /** Whether a task may wait in a way that the pool cannot see. With few threads or permits that can rightly deadlock. */
     boolean hasThreadsToSpare() {
-        return keepsDefaults;
+        return keepsDefaults && ledger.groups.isEmpty();
     }
 
     boolean allows(Move move) {
@@ -106,7 +113,7 @@ final class Round {
         try {
             if (dice.oneIn(2)) {
                 await(pool.awaitIdle(Referee.HANG), "the pool never became idle");
-                boolean timeMatters = allows(Move.SCHEDULE) || allows(Move.REPEAT) || allows(Move.TIMEOUTS);
+                boolean timeMatters = Stream.of(Move.SCHEDULE, Move.REPEAT, Move.TIMEOUTS, Move.RETRIES).anyMatch(this::allows);
                 PoolStats stats = pool.stats();
                 ledger.require(
                         timeMatters || ledger.mayShed || stats.accepted() == stats.ended(),

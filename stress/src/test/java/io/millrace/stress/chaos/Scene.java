@@ -1,11 +1,13 @@
 package io.millrace.stress.chaos;
 
+import io.millrace.GroupBuilder;
 import io.millrace.PoolBuilder;
 import io.millrace.PoolStats;
 import io.millrace.TaskPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -21,7 +23,6 @@ final class Scene {
     private final String name;
     private final List<TaskPool> pools = new ArrayList<>();
     private final List<ScheduledExecutorService> executors = new ArrayList<>();
-    private volatile boolean stopping;
 
     Scene(long seed) {
         dice = new Dice(seed);
@@ -61,6 +62,8 @@ final class Scene {
 
     private void build() {
         boolean defaults = dice.oneIn(2);
+        // All pools or none: to workers, what a virtual thread submits is outside work, and gets no lead.
+        ledger.virtual = Settings.virtual(dice) && shapes.get(0).mixes;
         boolean needsThreads = shapes.stream().anyMatch(shape -> shape.needsThreads);
         for (int i = shapes.get(0).mixes ? dice.below(3) : 0; i >= 0; i--) {
             PoolBuilder builder = TaskPool.builder(name + i).onFailure(failure -> fail(failure.cause()));
@@ -69,6 +72,9 @@ final class Scene {
                 if (!needsThreads) {
                     builder.threads(dice.of(0, 1), dice.of(1, 2, 2, 3, 8));
                 }
+            }
+            if (ledger.virtual) {
+                builder.virtualThreads();
             }
             TaskPool pool = referee.watch(builder.build());
             pools.add(pool);
@@ -82,7 +88,7 @@ final class Scene {
         for (int naps = dice.below(40); naps > 0; naps--) {
             dice.nap();
         }
-        stopping = true;
+        ledger.ending = true;
         referee.run("stopper", () -> pools.forEach(TaskPool::shutdownNow));
         players.forEach(Thread::interrupt);
     }
@@ -101,12 +107,13 @@ final class Scene {
 
     private long audit() {
         referee.requireNoThreadLeft();
+        ledger.groups.forEach(WatchedGroup::audit);
         long accepted = 0;
         for (TaskPool pool : pools) {
             PoolStats stats = pool.stats();
             ledger.require(stats.accepted() == stats.ended(), "accepted is not the sum of the outcomes");
             ledger.require(stats.queued() == 0 && stats.pendingTimers() == 0, "capacity was not given back");
-            ledger.require(stats.peakThreads() <= Settings.mostWorkers(pool), "there were too many workers");
+            ledger.require(ledger.usesVirtualThreads() || stats.peakThreads() <= Settings.mostWorkers(pool), "there were too many workers");
             accepted += stats.accepted();
         }
         referee.stopIfFailed();
@@ -115,6 +122,18 @@ final class Scene {
 
     List<TaskPool> pools() {
         return pools;
+    }
+
+    /** Declares a group, which may run on virtual threads. */
+    synchronized WatchedGroup group(TaskPool pool, Dice own, Consumer<GroupBuilder> settings) {
+        WatchedGroup group = new WatchedGroup(pool, "group" + ledger.groups.size(), ledger, builder -> {
+            settings.accept(builder);
+            if (Settings.virtual(own)) {
+                builder.virtualThreads();
+            }
+        });
+        ledger.groups.add(group);
+        return group;
     }
 
     /** Each pool, or an unowned executor of it. */
@@ -133,7 +152,7 @@ final class Scene {
     }
 
     private void fail(Throwable failure) {
-        if (!stopping) {
+        if (!ledger.ending) {
             ledger.fail("a task failed or was refused", failure);
         }
     }

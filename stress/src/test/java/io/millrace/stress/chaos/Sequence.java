@@ -9,10 +9,14 @@ final class Sequence {
     /** Plain on purpose: the pool must show each task the writes of the one before. */
     private final int[] lastOfActor = new int[Round.MOST_ACTORS];
 
-    void enter(Task task) {
+    private Task last;
+
+    void enter(Task task, boolean again) {
         Task other = inside.getAndSet(task);
         task.require(other == null, "ran beside another of its sequence");
-        if (task.actor >= 0) {
+        task.require(!again || last == task, "lost its key between attempts");
+        last = task;
+        if (task.actor >= 0 && !again) {
             task.require(task.number > lastOfActor[task.actor], "ran after a later task of its sequence");
             lastOfActor[task.actor] = task.number;
         }

@@ -1,5 +1,6 @@
 package io.millrace.stress.chaos;
 
+import io.millrace.GroupBuilder;
 import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
 import io.millrace.Sizing;
@@ -13,12 +14,24 @@ import java.util.concurrent.ThreadFactory;
 
 /** Draws a pool's settings, and tells the ledger what they allow. */
 final class Settings {
+    private static final boolean ALWAYS_VIRTUAL = Boolean.getBoolean("chaos.virtual");
+
     private Settings() {}
 
-    static TaskPool defaults(String name, Ledger ledger) {
-        TaskPool pool = TaskPool.builder(name).onFailure(ledger::reported).build();
-        ledger.mostThreads.set(mostWorkers(pool));
+    /** It throws the dice on every JDK, so that a seed's other choices are the same on all. */
+    static boolean virtual(Dice dice) {
+        return (dice.oneIn(4) || ALWAYS_VIRTUAL) && Runtime.version().feature() >= 21;
+    }
+
+    static TaskPool defaults(String name, Dice dice, Ledger ledger) {
+        TaskPool pool = builder(name, dice, ledger).onFailure(ledger::reported).build();
+        ledger.mostThreads.set(ledger.virtual ? Integer.MAX_VALUE : mostWorkers(pool));
         return pool;
+    }
+
+    private static PoolBuilder builder(String name, Dice dice, Ledger ledger) {
+        ledger.virtual = virtual(dice);
+        return ledger.virtual ? TaskPool.builder(name).virtualThreads() : TaskPool.builder(name);
     }
 
     /** For stranded children, a pool may go to twice the default maximum, but never past one that was chosen. */
@@ -28,7 +41,7 @@ final class Settings {
     }
 
     static TaskPool build(String name, Dice dice, Ledger ledger) {
-        PoolBuilder builder = TaskPool.builder(name);
+        PoolBuilder builder = builder(name, dice, ledger);
         threads(builder, dice, ledger);
         queue(builder, dice, ledger);
         timing(builder, dice, ledger);
@@ -76,7 +89,15 @@ final class Settings {
         } else {
             builder.queueCapacity(dice.of(0, 1, 2, 7, 64, 1024, 1025, 65_536, 65_536));
         }
-        Overflow policy = dice.of(List.of(
+        Overflow policy = overflow(dice);
+        if (drops(policy)) {
+            ledger.mayDrop = true;
+        }
+        builder.whenFull(policy);
+    }
+
+    private static Overflow overflow(Dice dice) {
+        return dice.of(List.of(
                 Overflow.block(),
                 Overflow.block(),
                 Overflow.block(dice.moment()),
@@ -85,10 +106,34 @@ final class Settings {
                 Overflow.discard(),
                 Overflow.discardOldest(),
                 Overflow.handler((task, pool) -> Task.runForHandler(task))));
-        if (policy.kind() == Overflow.Kind.DISCARD || policy.kind() == Overflow.Kind.DISCARD_OLDEST) {
-            ledger.mayDrop = true;
+    }
+
+    static boolean drops(Overflow policy) {
+        return policy.kind() == Overflow.Kind.DISCARD || policy.kind() == Overflow.Kind.DISCARD_OLDEST;
+    }
+
+    static void newGroup(GroupBuilder builder, Dice dice, boolean mayHaveRate) {
+        builder.limit(dice.of(1, 2, 3));
+        for (int i = dice.below(6); i > 0; i--) {
+            change(builder, dice, mayHaveRate);
         }
-        builder.whenFull(policy);
+        if (virtual(dice)) {
+            builder.virtualThreads();
+        }
+    }
+
+    static void change(GroupBuilder builder, Dice dice, boolean mayHaveRate) {
+        switch (dice.below(mayHaveRate ? 13 : 10)) {
+            case 0 -> builder.noLimit();
+            case 1, 2 -> builder.limit(dice.of(1, 1, 2, 3, 8));
+            case 3 -> builder.adaptiveLimit(1, dice.of(1, 2, 8));
+            case 4 -> builder.limitPerTenant(dice.of(1, 1, 2));
+            case 5 -> builder.noLimitPerTenant();
+            case 6 -> builder.weight(dice.of(1, 3, 1000));
+            case 7, 8, 9 -> builder.queueCapacity(dice.of(0, 1, 2, 7, 64, 65_536)).whenFull(overflow(dice));
+            case 10 -> builder.noRate();
+            default -> builder.rate(dice.of(1, 3, 20), dice.moment());
+        }
     }
 
     private static void timing(PoolBuilder builder, Dice dice, Ledger ledger) {

@@ -5,6 +5,12 @@ package io.millrace.stress.chaos;
 enum Shape {
     FAMILIES(Families::inEveryForm, true, true),
     FAMILIES_THAT_GET(Families::withGetAlone, true, false),
+    FAMILIES_IN_A_GROUP(Families::inOneGroup, true, true),
+    FAMILIES_ACROSS_GROUPS(Families::acrossGroups, true, false),
+    NEIGHBOURS(Bulkheads::neighbours, false, true),
+    FLOOD(Bulkheads::flood, false, false),
+    FLAKY_CALLS(Bulkheads::flakyCalls, true, false),
+    SCOPE_TREE(ScopeTree::fell, false, true),
     RING(Feeding::ring, true, false),
     CROWD(Feeding::crowd, true, false),
     LINE(Scarcity::line, true, false),

@@ -2,7 +2,6 @@ package io.millrace.stress.chaos;
 
 import io.millrace.BatchRejectedException;
 import io.millrace.Blocking;
-import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
@@ -26,8 +25,9 @@ import java.util.stream.Stream;
 /** The ways in which an actor, or a task at some depth beneath one, gives the pool work. */
 final class Submissions {
     private static final int MAX_DEPTH = 3;
-    private static final List<Priority> PRIORITIES = List.of(Priority.values());
-    private static final List<Move> NESTED = List.of(Move.EXECUTE, Move.SUBMIT, Move.FORK, Move.FORK);
+    private static final List<Move> NESTED = List.of(Move.EXECUTE, Move.SUBMIT, Move.FORK, Move.FORK, Move.ASYNC);
+
+    final Views views;
 
     private final Round round;
     private final TaskPool pool;
@@ -43,14 +43,20 @@ final class Submissions {
         this.dice = dice;
         this.actor = actor;
         this.depth = depth;
+        views = new Views(round, dice, actor);
     }
 
     /** Submits one task. It has no key unless {@code mayHaveKey}, since waiting across keys can rightly deadlock. */
     Task one(Move move, boolean mayHaveKey) {
-        Task task = newTask(move);
-        Submitter view = viewFor(task, mayHaveKey);
+        Task task = newTask(move == Move.ASYNC && !round.allows(move) ? Move.SUBMIT : move);
+        send(task, views.place(), mayHaveKey);
+        return task;
+    }
+
+    void send(Task task, Place place, boolean mayHaveKey) {
+        Submitter view = views.viewFor(task, place, mayHaveKey);
         offer(task, () -> {
-            switch (move) {
+            switch (task.move) {
                 case EXECUTE -> view.execute(task);
                 case TRY_EXECUTE -> {
                     return view.tryExecute(task);
@@ -58,6 +64,10 @@ final class Submissions {
                 case SUBMIT ->
                     task.future = dice.oneIn(2) ? view.submit((Callable<Task>) task) : view.submit(task, task);
                 case FORK -> task.future = view.fork((Callable<Task>) task);
+                case ASYNC -> {
+                    Dice own = dice.split();
+                    task.future = view.submitAsync(() -> task.callAsync(own));
+                }
                 default -> {
                     Duration delay = dice.oneIn(8) ? Duration.ZERO : dice.moment();
                     task.actor = -1;
@@ -68,11 +78,10 @@ final class Submissions {
             }
             return true;
         });
-        return task;
     }
 
     void offer(Task task, BooleanSupplier submission) {
-        boolean tooLate = ledger.shutDown && !(task.move == Move.FORK && ledger.isOnPoolThread());
+        boolean tooLate = ledger.shutDown && !task.scoped && !(task.move == Move.FORK && ledger.isOnPoolThread());
         Task outer = Task.CONTEXT.get();
         Task.CONTEXT.set(task);
         try {
@@ -88,10 +97,11 @@ final class Submissions {
 
     Task newTask(Move move) {
         Task task = ledger.newTask(move);
-        task.throwing = sometimes(Move.THROWING, 8);
+        task.failures = sometimes(Move.THROWING, 8) ? Integer.MAX_VALUE : 0;
         Dice own = dice.split();
         if (depth < MAX_DEPTH && sometimes(Move.NESTING, 5)) {
             task.work = new Submissions(round, own, -1, depth + 1)::spawn;
+            task.mayLend = true;
         } else if (sometimes(Move.BLOCKING, 30)) {
             task.work = dice.oneIn(2) ? own::nap : () -> napDeclared(own);
         } else if (sometimes(Move.SCARCITY, 12)) {
@@ -117,29 +127,16 @@ final class Submissions {
         }
     }
 
-    private Submitter viewFor(Task task, boolean mayHaveKey) {
-        Priority priority = sometimes(Move.PRIORITIES, 2) ? dice.of(PRIORITIES) : Priority.NORMAL;
-        Submitter view = priority == Priority.NORMAL ? pool : pool.withPriority(priority);
-        task.actor = actor;
-        if (mayHaveKey && sometimes(Move.KEYS, 2)) {
-            task.key = dice.of(round.keys);
-            view = view.withKey(task.key);
-        } else if (actor >= 0) {
-            task.priority = round.priorities.get(priority);
-        }
-        if (sometimes(Move.TIMEOUTS, 4)) {
-            task.hasTimeout = true;
-            view = dice.oneIn(2) ? view.withQueueTimeout(dice.moment()) : view.withRunTimeout(dice.moment());
-        }
-        return dice.oneIn(16) ? view.withName("named") : view;
-    }
-
     private boolean sometimes(Move move, int odds) {
-        return round.allows(move) && dice.oneIn(odds);
+        return views.sometimes(move, odds);
     }
 
     /** The work of a task that has children, and may cancel or wait for them. */
     private void spawn() {
+        if (sometimes(Move.SCOPE, 4)) {
+            new Fanout(round, this, dice).run(false);
+            return;
+        }
         boolean waits = dice.oneIn(2);
         List<Task> children = Stream.generate(() -> one(dice.of(NESTED), !waits && ledger.isOnPoolThread()))
                 .limit(1 + dice.below(4))
@@ -166,7 +163,11 @@ final class Submissions {
             Object result =
                     dice.oneIn(4) ? task.future.get(dice.moment().toNanos(), TimeUnit.NANOSECONDS) : task.future.get();
             task.require(result == task, "gave its waiter another result");
-        } catch (InterruptedException | ExecutionException | CancellationException | TimeoutException expected) {
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof Mischief own && own.task == task) {
+                task.requireAllAttemptsMade();
+            }
+        } catch (InterruptedException | CancellationException | TimeoutException expected) {
             // The audit judges how the task ended.
         }
     }
@@ -246,9 +247,11 @@ final class Submissions {
         AtomicLong runs = new AtomicLong();
         AtomicBoolean inside = new AtomicBoolean();
         long began = System.nanoTime();
+        Place place = views.place();
         Runnable body = () -> {
             if (!ledger.isRunningHandBacks()) {
                 ledger.require(!inside.getAndSet(true), "two runs of a periodic task overlapped");
+                place.enter("a periodic task").run();
                 long run = runs.incrementAndGet();
                 ledger.require(System.nanoTime() - began >= run * period, "a periodic task ran early");
                 ledger.require(run <= lastRun, "a periodic task ran after it threw");
@@ -258,12 +261,12 @@ final class Submissions {
                 }
             }
         };
-        Submitter view = sometimes(Move.KEYS, 2) ? pool.withKey(dice.of(round.keys)) : pool;
+        Submitter view = sometimes(Move.KEYS, 2) ? place.view().withKey(dice.of(round.keys)) : place.view();
         try {
             Future<?> future = dice.oneIn(2)
                     ? view.scheduleAtFixedRate(body, period, period, TimeUnit.NANOSECONDS)
                     : view.scheduleWithFixedDelay(body, period, period, TimeUnit.NANOSECONDS);
-            ledger.periodic.add(future);
+            ledger.mustEnd.add(future);
             return future;
         } catch (TaskRejectedException refusal) {
             ledger.refusals.increment();
@@ -275,9 +278,10 @@ final class Submissions {
         ledger.uncountable = true;
         int size = dice.of(0, 1, 10, 5_000);
         int failsAt = sometimes(Move.THROWING, 4) ? dice.below(size + 1) : -1;
-        Bulk bulk = ledger.newBulk(size);
+        Place place = views.place();
+        Bulk bulk = ledger.newBulk(size, place);
         try {
-            bulk.loop = pool.forEach(0, size, index -> {
+            bulk.loop = place.view().forEach(0, size, index -> {
                 bulk.visit(index);
                 if (index == failsAt) {
                     throw new Mischief(null);
@@ -292,9 +296,10 @@ final class Submissions {
 
     /** Submits up to {@code most} bare tasks as fast as it can, and stops at the first refusal. */
     void flood(int most) {
-        int size = 1 + dice.below(most);
-        Bulk bulk = ledger.newBulk(size);
-        Submitter view = sometimes(Move.PRIORITIES, 2) ? pool.withPriority(dice.of(PRIORITIES)) : pool;
+        Place place = views.place();
+        int size = 1 + dice.below(place.group() == null ? most : Math.min(most, mostInGroup(place.group())));
+        Bulk bulk = ledger.newBulk(size, place);
+        Submitter view = place.view().withPriority(views.priority());
         IntFunction<Runnable> tasks = bulk::task;
         if (actor >= 0 && sometimes(Move.KEYS, 4)) {
             view = view.withKey(dice.of(round.keys));
@@ -316,5 +321,10 @@ final class Submissions {
             ledger.refusals.increment();
         }
         bulk.accepted = accepted;
+    }
+
+    /** A rate or a small queue would make a large flood fill the whole run. */
+    private int mostInGroup(WatchedGroup watched) {
+        return round.allows(Move.RATES) || watched.group.config().queueCapacity().orElse(1024) < 1024 ? 40 : 4_000;
     }
 }
