@@ -7,7 +7,6 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
-import io.millrace.internal.group.PermitLoans;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Parking;
 import io.millrace.internal.support.RoomWaiters;
@@ -44,6 +43,7 @@ final class RoomWait implements RoomWaiters.Waiter {
     /** Whether something has happened since it last began to try. */
     private volatile boolean woken;
 
+    private volatile boolean mayPass;
     private volatile boolean replacementRequested;
     private boolean replaced;
 
@@ -120,6 +120,9 @@ final class RoomWait implements RoomWaiters.Waiter {
     private void begin() {
         route.level.waiters.add(this);
         LockHolders.add(this);
+        if (permit != null) {
+            permit.setRoomWait(this);
+        }
         boolean unused = route.level.onQueued(false); // So that a group tells it of a free thread.
 
         if (worker != null) {
@@ -133,7 +136,7 @@ final class RoomWait implements RoomWaiters.Waiter {
         inKeysLine = move(inKeysLine, null);
         route.level.waiters.remove(this);
         if (permit != null) {
-            PermitLoans.endWaitForRoom(permit);
+            permit.setRoomWait(null);
         }
         LockHolders.remove(this);
         if (worker != null) {
@@ -200,7 +203,7 @@ final class RoomWait implements RoomWaiters.Waiter {
         }
 
         Group group = route.group();
-        if ((permit != null && group != null && group.loans.letsPass(permit))
+        if (mayPass || (permit != null && group != null && group.loans.letsPass(permit))
                 || (worker == null
                         ? deadlocks.letsOutsiderPass(this)
                         : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker))) {
@@ -242,6 +245,12 @@ final class RoomWait implements RoomWaiters.Waiter {
     public void wake() {
         woken = true;
         LockSupport.unpark(thread);
+    }
+
+    @Override
+    public void letPass() {
+        mayPass = true;
+        wake();
     }
 
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.

@@ -113,6 +113,11 @@ public final class Group {
         return permits.running();
     }
 
+    /** The figure for users. */
+    public int runningAtLeast() {
+        return permits.runningAtLeast();
+    }
+
     public boolean isPaused() {
         return paused;
     }
@@ -159,8 +164,16 @@ public final class Group {
     }
 
     boolean hasThreadInTask() {
-        return !permits.find(1, permit -> !permit.isKept() || permit.thread() != null)
-                .isEmpty();
+        return anyPermit(permit -> !permit.isKept() || permit.thread() != null);
+    }
+
+    /** The test must take no lock. */
+    boolean anyPermit(Predicate<Permit> test) {
+        return !permits.find(1, test).isEmpty();
+    }
+
+    long countPermitsEnded() {
+        return permits.countEnded();
     }
 
     boolean hasPermits() {
@@ -248,6 +261,7 @@ public final class Group {
     Permit exchange(@Nullable Permit ended, boolean takeNext, int priority) {
         Permit next = null;
         long rateWait = 0;
+        boolean missed = false;
         synchronized (lock) {
             if (ended != null) {
                 end(ended);
@@ -255,13 +269,18 @@ public final class Group {
             if (takeNext && mayStart() && !context.runState.isHalted()) {
                 rateWait = rate.nanosUntilStart();
                 next = rateWait == 0 ? take(priority) : null;
+                missed = rateWait == 0 && next == null;
             }
         }
         if (rateWait > 0 && queue.isReady()) {
-            rate.waitFor(rateWait);
+            rate.waitForStart();
         }
-        if (ended != null && next == null) {
+        if (missed || (ended != null && next == null)) {
             offerRoom();
+        }
+        if (missed && virtual) {
+            // The last task may have ended, and seen the permit that this thread held for a moment.
+            context.runState.advanceWithoutUserCode();
         }
         return next;
     }
@@ -354,7 +373,7 @@ public final class Group {
                 return claimLocked(job, lender);
             }
         }
-        rate.waitFor(rateWait);
+        rate.waitForStart();
         return null;
     }
 
@@ -467,6 +486,18 @@ public final class Group {
 
     public int peakPermits() {
         return permits.peak();
+    }
+
+    /** Those of whom one must end before the job can start: its tenant's, the group's, or none. */
+    List<Permit> holdersInTheWay(GroupJob<?> job) {
+        synchronized (lock) {
+            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
+            boolean mayStart = queue.tenants.mayStart(tenant);
+            queue.tenants.update(tenant);
+            return mayStart && running() < limit
+                    ? List.of()
+                    : permits.find(PermitLoans.MOST_HOLDERS, holder -> mayStart || holder.tenant == tenant);
+        }
     }
 
     /** A holder that passes the test and could lend its permit to the job, which under a limit for tenants must be the same tenant's. */

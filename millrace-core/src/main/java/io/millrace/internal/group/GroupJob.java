@@ -132,12 +132,15 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
 
     @Override
     public boolean couldRunOn(Runner runner) {
-        return !group.virtual && group.couldStartOutOfTurn(this, Permit.heldBy(runner));
+        return !group.virtual && (group.couldStartOutOfTurn(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
     }
 
     @Override
     public boolean runOutOfTurn(Runner runner) {
         Permit claimed = group.virtual ? null : group.claim(this, Permit.current());
+        if (claimed == null) {
+            claimed = group.loans.claimOffered(this);
+        }
         if (claimed == null) {
             return false;
         }

@@ -40,10 +40,11 @@ public final class Groups implements GroupedWork, TaskStore {
     final IdleWorkers idle;
     final Wakeups wakeups;
     final ActiveGroups onWorkers;
+    final VirtualThreads virtualThreads;
 
     private final WorkerSet workers;
     private final Supplier<Alarms> alarms;
-    private final VirtualThreads virtualThreads;
+    private final Standstill standstill;
 
     // Written under this object's lock.
     private volatile Group[] all = {};
@@ -60,6 +61,7 @@ public final class Groups implements GroupedWork, TaskStore {
         FairShares.Share ungrouped = new FairShares.Share();
         onWorkers = new ActiveGroups(ungrouped, inUse -> queues.alerts.set(Alerts.GROUPS_IN_USE, inUse));
         virtualThreads = new VirtualThreads(this, ungrouped);
+        standstill = new Standstill(this);
     }
 
     /**
@@ -417,6 +419,8 @@ public final class Groups implements GroupedWork, TaskStore {
             }
             active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
         }
+        virtualThreads.lendIfFull();
+        standstill.tick(now, virtualThreads.active.listed(), workers.all());
         workerParks();
     }
 
@@ -464,6 +468,21 @@ public final class Groups implements GroupedWork, TaskStore {
     /** A task whose permit is still out counts too. */
     @Override
     public boolean holdsTasks() {
+        // A task may submit to a queue that has been looked at, and end. So the look counts only if none has ended.
+        for (long before = -1; !anyHoldsTasksOrPermits(); ) {
+            long ended = 0;
+            for (Group group : all) {
+                ended += group.countPermitsEnded();
+            }
+            if (ended == before) {
+                return false;
+            }
+            before = ended;
+        }
+        return true;
+    }
+
+    private boolean anyHoldsTasksOrPermits() {
         for (Group group : all) {
             if (group.holdsTasksOrPermits()) {
                 return true;

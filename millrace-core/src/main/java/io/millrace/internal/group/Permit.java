@@ -1,6 +1,7 @@
 package io.millrace.internal.group;
 
 import io.millrace.Priority;
+import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
@@ -56,6 +57,14 @@ public final class Permit {
     volatile @Nullable PoolFuture<?> awaited;
 
     volatile @Nullable Group awaitsRoomIn;
+    volatile RoomWaiters.@Nullable Waiter roomWait;
+
+    /** The task of another group that it last let start in its place, under a limit for all virtual threads. */
+    @Nullable
+    GroupJob<?> standIn;
+
+    /** That of the task below its own on the thread's stack, which waits for whatever this one does. Its own thread only. */
+    private @Nullable Permit below;
 
     /** The places beyond a capacity that its task has taken. Its own thread only. */
     int overdraft;
@@ -133,6 +142,7 @@ public final class Permit {
     @Nullable
     Permit enter() {
         Permit outer = current();
+        below = outer;
         anyHeld = true;
         CURRENT.set(this);
         worker = Worker.current();
@@ -147,6 +157,7 @@ public final class Permit {
     /** Returns whether the caller must now give it back. */
     boolean exit(@Nullable Permit outer) {
         thread = null;
+        below = null;
         CURRENT.set(outer);
         if (worker != null) {
             worker.waits.setPermit(outer);
@@ -183,7 +194,8 @@ public final class Permit {
         open.incrementAndGet();
         claims = open;
         if (stage instanceof PoolFuture<?> future) {
-            setAwaited(future);
+            awaited = future;
+            group.loans.lendIfNeeded(this);
         }
         return () -> {
             if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
@@ -221,9 +233,19 @@ public final class Permit {
 
     /** For its own thread, which is about to wait for a future without a time limit; with null, has done so. */
     public void setAwaited(@Nullable PoolFuture<?> future) {
-        awaited = future;
-        if (future != null) {
-            group.loans.lendIfNeeded(this);
+        for (Permit each = this; each != null; each = each.below) {
+            each.awaited = future;
+            if (future != null) {
+                each.group.loans.lendIfNeeded(each);
+            }
         }
+    }
+
+    /** Like {@link #setAwaited}, for a wait for room. */
+    public void setRoomWait(RoomWaiters.@Nullable Waiter wait) {
+        for (Permit each = this; each != null; each = each.below) {
+            each.roomWait = wait;
+        }
+        awaitsRoomIn = null;
     }
 }

@@ -1,21 +1,12 @@
 package io.millrace.internal.group;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
-import io.millrace.internal.task.Stage;
-import io.millrace.internal.worker.Worker;
-import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +35,11 @@ public final class PermitLoans {
     private volatile long loansHelpUntil = System.nanoTime();
     private volatile long creditUntil = loansHelpUntil;
 
+    private volatile @Nullable Offer offer;
+
+    /** A loan that lacks only a thread. It stands for as long as the lender waits for that future. */
+    private record Offer(GroupJob<?> job, Permit lender, PoolFuture<?> awaited) {}
+
     PermitLoans(Group group) {
         this.group = group;
         toStages = new StageLoans(group);
@@ -52,56 +48,64 @@ public final class PermitLoans {
     /** For a holder that waits for a future. */
     void lendIfNeeded(Permit holder) {
         PoolFuture<?> awaited = holder.awaited;
-        GroupJob<?> needed = awaited == null || holder.borrower != null ? null : findNeeded(awaited);
+        if (awaited == null || holder.borrower != null) {
+            return;
+        }
+        if (group.virtual && !group.groups.virtualThreads.hasRoom()) {
+            lendSharedLimit(holder, awaited);
+            return;
+        }
+        GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.couldStartOutOfTurn(job, holder));
         if (needed != null && !group.couldStartOutOfTurn(needed, null)) {
             group.groups.startOutOfTurn(needed, holder);
         }
     }
 
-    /** Walks back from a future, through stages and through tasks that wait in their turn, to a waiting job of this group. */
-    private @Nullable GroupJob<?> findNeeded(PoolFuture<?> awaited) {
-        Set<PoolFuture<?>> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
-        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(List.of(awaited));
-        for (PoolFuture<?> future = open.poll(); future != null; future = open.poll()) {
-            if (future.isDone() || !seen.add(future)) {
-                continue;
+    /** Under a limit for all of a pool's virtual threads, the holder's place in that may go to a task of any group. */
+    private void lendSharedLimit(Permit holder, PoolFuture<?> awaited) {
+        synchronized (holder) {
+            if (holder.borrower != null || (holder.standIn != null && !holder.standIn.isDone())) {
+                return;
             }
-            if (future instanceof Job<?> job) {
-                if (job.nextToRun() instanceof GroupJob<?> next) {
-                    if (next.group == group) {
-                        return next;
-                    }
-                    next.group.loans.addAwaitedIfStuck(open);
-                }
-                Permit permit = job instanceof GroupJob<?> running ? running.permit() : null;
-                Worker runner = Worker.running(job);
-                PoolFuture<?> further = permit != null ? permit.awaited : runner != null ? runner.waits.future() : null;
-                if (further != null) {
-                    open.add(further);
-                }
-            }
-            if (!(future instanceof Stage<?> stage) || stage.needsAllSources()) {
-                future.forEachSource(open::add);
-            }
+            GroupJob<?> needed = Needs.find(
+                    awaited, job -> job.group.groups == group.groups && job.group.couldStartOutOfTurn(job, holder));
+            holder.standIn = needed != null && group.groups.startOutOfTurn(needed, holder) ? needed : null;
         }
-        return null;
     }
 
-    /** If every permit is held by a task that waits for a future, a job of this group needs one of those futures. */
-    private void addAwaitedIfStuck(ArrayDeque<PoolFuture<?>> open) {
-        if (group.running() < group.limit()) {
-            return;
+    /**
+     * For a pool with no thread left, where a waiting worker could run the job but has no permit. Returns whether a holder
+     * that needs the job will lend one, through {@link #claimOffered}.
+     */
+    boolean offerLoan(GroupJob<?> job) {
+        for (Permit holder : group.holdersInTheWay(job)) {
+            PoolFuture<?> awaited = holder.awaited;
+            if (awaited != null
+                    && group.couldStartOutOfTurn(job, holder)
+                    && Needs.find(awaited, needed -> needed == job) != null) {
+                offer = new Offer(job, holder, awaited);
+                return true;
+            }
         }
-        List<@Nullable PoolFuture<?>> awaited = group.permits(MOST_HOLDERS).stream()
-                .<@Nullable PoolFuture<?>>map(permit -> permit.awaited)
-                .toList();
-        if (awaited.stream().allMatch(Objects::nonNull)) {
-            awaited.forEach(future -> open.add(requireNonNull(future)));
+        return false;
+    }
+
+    @Nullable
+    Permit claimOffered(GroupJob<?> job) {
+        Offer made = offer;
+        if (made == null || made.job() != job) {
+            return null;
         }
+        offer = null;
+        return made.lender().awaited == made.awaited() ? group.claim(job, made.lender()) : null;
     }
 
     /** Needs the group's lock, unless the permit has never borrowed. */
     void permitEnded(Permit permit) {
+        Offer made = offer;
+        if (made != null && made.lender() == permit) {
+            offer = null;
+        }
         if (permit.isKept()) {
             toStages.keptPermitEnded(permit);
         }
@@ -211,10 +215,6 @@ public final class PermitLoans {
         holder.overdraft = 0;
         giveCredit(now);
         return true;
-    }
-
-    public static void endWaitForRoom(Permit holder) {
-        holder.awaitsRoomIn = null;
     }
 
     private void giveCredit(long now) {

@@ -184,6 +184,16 @@ final class Permits {
         return (int) (taken.get() - ended);
     }
 
+    /** Like {@link #running}, but too low if anything, so that a user never sees more than the limit. */
+    int runningAtLeast() {
+        long begun = taken.get();
+        return (int) Math.max(0, begun - returned.get());
+    }
+
+    long countEnded() {
+        return returned.get();
+    }
+
     int count() {
         return running() + borrowed;
     }

@@ -35,23 +35,30 @@ final class RateLimit {
         return 0;
     }
 
-    /** Holds the group's tasks back for so long. The caller must not hold the group's lock. */
-    void waitFor(long nanos) {
+    /** Holds the group's tasks back until the next may start. The caller must not hold the group's lock. */
+    void waitForStart() {
         Alarm next = new Alarm() {
             @Override
             public void fire() {
                 endWait();
             }
         };
+        long nanos;
         synchronized (group.lock) {
             if (alarm != null) {
                 return;
             }
+            // Asked again, since the rate may have been changed after the caller found it used up.
+            long now = System.nanoTime();
+            nanos = log.isOn() && log.available(now) == 0 ? log.nanosUntilNext(now) : 0;
             alarm = next;
         }
         Alarms alarms = group.groups.alarms();
         try {
             alarms.add(next, alarms.now() + nanos);
+            if (alarm != next) {
+                alarms.remove(next); // The wait was ended before the alarm could be found.
+            }
         } catch (OutOfMemoryError noThread) {
             alarm = null; // The supervisor keeps trying.
         }

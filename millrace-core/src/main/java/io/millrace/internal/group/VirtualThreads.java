@@ -101,11 +101,23 @@ final class VirtualThreads {
 
     /** Whether the pool's own limit lets one more task start. */
     boolean hasRoom() {
+        if (!isLimitShared()) {
+            return true;
+        }
         int running = 0;
         for (Group group : active.listed()) {
             running += group.running();
         }
-        return !isLimitShared() || running < context.settings().config.maxThreads();
+        return running < context.settings().config.maxThreads();
+    }
+
+    /** For the supervisor: the tasks that fill the pool's own limit may be waiting for ones that it holds back. */
+    void lendIfFull() {
+        if (!hasRoom()) {
+            for (Group group : active.listed()) {
+                group.permits(PermitLoans.MOST_HOLDERS).forEach(group.loans::lendIfNeeded);
+            }
+        }
     }
 
     private synchronized @Nullable Permit nextUnderSharedLimit() {

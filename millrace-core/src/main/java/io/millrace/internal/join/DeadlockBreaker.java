@@ -2,6 +2,7 @@ package io.millrace.internal.join;
 
 import io.millrace.internal.admission.RoomDeadlocks;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Needs;
 import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
@@ -141,6 +142,9 @@ public final class DeadlockBreaker {
                     open.push(further);
                 }
             }
+            if (future instanceof Job<?> job) {
+                Needs.forEachAwaitedOffWorkers(job, open::push);
+            }
             future.forEachSource(open::push);
         }
         return null;
@@ -148,24 +152,21 @@ public final class DeadlockBreaker {
 
     /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
     private boolean rescuePart(Map<PoolFuture<?>, Need> needed) {
-        Worker any = needed.values().iterator().next().waiter();
-        Job<?> job = stores.findJob(part -> part.isPartOfAny(needed.keySet()) && startableFor(part, any) != null);
-        if (job == null) {
-            return false;
-        }
-        Job<?> next = startableFor(job, any);
-        return next != null
-                && needed.entrySet().stream()
-                        .filter(need -> job.isPartOfAny(Set.of(need.getKey()))
-                                && next.couldRunOn(need.getValue().waiter()))
-                        .findFirst()
-                        .map(need -> assign(need.getValue(), next))
-                        .orElse(false);
+        Job<?> part = stores.findJob(each -> each.isPartOfAny(needed.keySet()) && findRescue(each, needed) != null);
+        Map.Entry<Need, Job<?>> rescue = part == null ? null : findRescue(part, needed);
+        return rescue != null && assign(rescue.getKey(), rescue.getValue());
     }
 
-    /** A part may itself wait for a stage, or for a key that another task keeps between its attempts. */
-    private @Nullable Job<?> startableFor(Job<?> part, Worker waiter) {
-        Job<?> next = part.nextToRun();
-        return next != null ? next : findStartable(new Need(waiter, part), new HashMap<>());
+    /** A part may itself wait for a stage, for a permit, or for a key that another task keeps between its attempts. */
+    private Map.@Nullable Entry<Need, Job<?>> findRescue(Job<?> part, Map<PoolFuture<?>, Need> needed) {
+        for (Map.Entry<PoolFuture<?>, Need> whole : needed.entrySet()) {
+            Job<?> next = part.isPartOfAny(Set.of(whole.getKey()))
+                    ? findStartable(new Need(whole.getValue().waiter(), part), new HashMap<>())
+                    : null;
+            if (next != null) {
+                return Map.entry(whole.getValue(), next);
+            }
+        }
+        return null;
     }
 }

@@ -120,6 +120,9 @@ public final class FutureWait {
                         beginWait(rescuer, future);
                     }
                     listed = waiters.threads.join();
+                    if (permit != null) {
+                        permit.setAwaited(future); // That task may have waited too.
+                    }
                 } else if (future.isCompleting()) {
                     Spin.await(round++);
                 } else {

@@ -54,7 +54,7 @@ final class GroupView extends View implements TaskGroup {
 
     @Override
     public int running() {
-        return group.running();
+        return group.runningAtLeast();
     }
 
     @Override

@@ -19,6 +19,9 @@ public final class RoomWaiters {
     public interface Waiter {
         void wake();
 
+        /** Has it queue its task beyond the capacity, to break a deadlock. */
+        void letPass();
+
         /** Whether it has found no room, and has been told of none since. */
         boolean isStuck();
 

@@ -133,7 +133,9 @@ final class Actor implements Runnable {
         }
         lastStats = stats;
         withGroup(watched -> ledger.require(
-                watched.group.stats().queued() >= 0 && watched.group.running() >= 0 && watched.group.activeTenants() >= 0,
+                watched.group.stats().queued() >= 0
+                        && watched.group.running() >= 0
+                        && watched.group.activeTenants() >= 0,
                 "a group's figure is below zero"));
         if (dice.oneIn(30)) {
             pool.diagnose();

@@ -45,7 +45,11 @@ final class Borrower {
         tasks.forEach(task -> task.requireOver("its unowned executor"));
         long unstarted = tasks.stream().filter(task -> !task.hasStarted()).count();
         ledger.require(
-                (retrying.isOn() ? unstarted <= handedBack : unstarted == handedBack) || ledger.ending || ledger.mayDrop || place.mayDrop() || ledger.mayShed,
+                (retrying.isOn() ? unstarted <= handedBack : unstarted == handedBack)
+                        || ledger.ending
+                        || ledger.mayDrop
+                        || place.mayDrop()
+                        || ledger.mayShed,
                 unstarted + " borrowed tasks never started, and " + handedBack + " were handed back");
     }
 

@@ -9,7 +9,8 @@ import java.util.concurrent.TimeoutException;
 
 /** One use of a scope (guarantee 31): a few tasks, then a join, a cancel or neither, and the close. */
 final class Fanout {
-    private static final List<Move> WAYS = List.of(Move.SUBMIT, Move.SUBMIT, Move.FORK, Move.EXECUTE, Move.SCHEDULE, Move.ASYNC);
+    private static final List<Move> WAYS =
+            List.of(Move.SUBMIT, Move.SUBMIT, Move.FORK, Move.EXECUTE, Move.SCHEDULE, Move.ASYNC);
 
     private final Round round;
     private final Submissions submissions;

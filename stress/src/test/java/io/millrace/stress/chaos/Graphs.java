@@ -35,13 +35,17 @@ final class Graphs {
             task.mayBeInterrupted = true;
             task.goesTo(place, retrying, dice);
             prepare.accept(task);
-            List<Integer> needs =
-                    IntStream.range(0, i).filter(earlier -> dice.oneIn(2)).boxed().toList();
+            List<Integer> needs = IntStream.range(0, i)
+                    .filter(earlier -> dice.oneIn(2))
+                    .boxed()
+                    .toList();
             List<Task> before = needs.stream().map(tasks::get).toList();
-            nodes.add(builder.add("node" + i, needs.stream().<Node<?>>map(nodes::get).toList(), results -> {
-                task.require(before.stream().allMatch(Task::hasSucceeded), "started before a node that it needs");
-                return task.call();
-            }));
+            nodes.add(builder.add(
+                    "node" + i, needs.stream().<Node<?>>map(nodes::get).toList(), results -> {
+                        task.require(
+                                before.stream().allMatch(Task::hasSucceeded), "started before a node that it needs");
+                        return task.call();
+                    }));
             tasks.add(task);
         }
         Task outer = Task.CONTEXT.get();

@@ -8,10 +8,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -163,7 +163,9 @@ final class Ledger {
     private void auditCounts(PoolStats stats) {
         require(stats.accepted() == stats.ended(), "accepted is not the sum of the outcomes");
         require(stats.queued() == 0 && stats.pendingTimers() == 0, "capacity was not given back");
-        require(usesVirtualThreads() || stats.peakThreads() <= mostThreads.get(), "there were more workers than " + mostThreads);
+        require(
+                usesVirtualThreads() || stats.peakThreads() <= mostThreads.get(),
+                "there were more workers than " + mostThreads);
         require(stats.handedBack() >= handedBack.size(), "more tasks were handed back than were counted");
         require(
                 uncountable ? stats.accepted() >= accepted() : stats.accepted() == accepted(),

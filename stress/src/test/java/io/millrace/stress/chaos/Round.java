@@ -113,7 +113,8 @@ final class Round {
         try {
             if (dice.oneIn(2)) {
                 await(pool.awaitIdle(Referee.HANG), "the pool never became idle");
-                boolean timeMatters = Stream.of(Move.SCHEDULE, Move.REPEAT, Move.TIMEOUTS, Move.RETRIES).anyMatch(this::allows);
+                boolean timeMatters = Stream.of(Move.SCHEDULE, Move.REPEAT, Move.TIMEOUTS, Move.RETRIES)
+                        .anyMatch(this::allows);
                 PoolStats stats = pool.stats();
                 ledger.require(
                         timeMatters || ledger.mayShed || stats.accepted() == stats.ended(),

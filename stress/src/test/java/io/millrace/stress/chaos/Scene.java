@@ -113,7 +113,9 @@ final class Scene {
             PoolStats stats = pool.stats();
             ledger.require(stats.accepted() == stats.ended(), "accepted is not the sum of the outcomes");
             ledger.require(stats.queued() == 0 && stats.pendingTimers() == 0, "capacity was not given back");
-            ledger.require(ledger.usesVirtualThreads() || stats.peakThreads() <= Settings.mostWorkers(pool), "there were too many workers");
+            ledger.require(
+                    ledger.usesVirtualThreads() || stats.peakThreads() <= Settings.mostWorkers(pool),
+                    "there were too many workers");
             accepted += stats.accepted();
         }
         referee.stopIfFailed();

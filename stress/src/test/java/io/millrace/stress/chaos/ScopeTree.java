@@ -21,7 +21,8 @@ final class ScopeTree {
 
     static void fell(Scene scene, Dice dice) throws Exception {
         TaskPool pool = scene.pools().get(0);
-        ScopeTree tree = new ScopeTree(dice.oneIn(2) ? pool : scene.group(pool, dice, g -> g.limit(dice.of(1, 3, 50))).group);
+        ScopeTree tree =
+                new ScopeTree(dice.oneIn(2) ? pool : scene.group(pool, dice, g -> g.limit(dice.of(1, 3, 50))).group);
         for (int i = 0; i < 10; i++) {
             CountDownLatch felled = new CountDownLatch(1);
             Future<?> outsider = pool.submit(scene.task(felled::await));

@@ -130,7 +130,8 @@ final class Settings {
             case 4 -> builder.limitPerTenant(dice.of(1, 1, 2));
             case 5 -> builder.noLimitPerTenant();
             case 6 -> builder.weight(dice.of(1, 3, 1000));
-            case 7, 8, 9 -> builder.queueCapacity(dice.of(0, 1, 2, 7, 64, 65_536)).whenFull(overflow(dice));
+            case 7, 8, 9 ->
+                builder.queueCapacity(dice.of(0, 1, 2, 7, 64, 65_536)).whenFull(overflow(dice));
             case 10 -> builder.noRate();
             default -> builder.rate(dice.of(1, 3, 20), dice.moment());
         }

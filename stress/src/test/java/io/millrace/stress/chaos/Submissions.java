@@ -325,6 +325,9 @@ final class Submissions {
 
     /** A rate or a small queue would make a large flood fill the whole run. */
     private int mostInGroup(WatchedGroup watched) {
-        return round.allows(Move.RATES) || watched.group.config().queueCapacity().orElse(1024) < 1024 ? 40 : 4_000;
+        return round.allows(Move.RATES)
+                        || watched.group.config().queueCapacity().orElse(1024) < 1024
+                ? 40
+                : 4_000;
     }
 }

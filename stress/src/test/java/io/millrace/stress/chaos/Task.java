@@ -213,7 +213,9 @@ final class Task implements Runnable, Callable<Task> {
         require(!paused || ledger.ending, "started while its pool or group was paused");
         Task context = CONTEXT.get();
         require(
-                !ledger.propagates || context == this || ((move == Move.INVOKE || move == Move.GRAPH) && context == null),
+                !ledger.propagates
+                        || context == this
+                        || ((move == Move.INVOKE || move == Move.GRAPH) && context == null),
                 "ran without its submitter's context");
         if (runByPool) {
             requireNoStrayInterrupt("started with another task's interrupt");
@@ -303,7 +305,8 @@ final class Task implements Runnable, Callable<Task> {
             require(future.get() == this && succeeded, "has a result that it did not give");
         } catch (CancellationException e) {
             boolean closedTimer = move == Move.SCHEDULE && ledger.mayCancelTimers;
-            boolean byPool = (mayHaveWaited && (handBacks == 1 || closedTimer || mayBeDropped())) || (move == Move.ASYNC && ledger.mayInterrupt);
+            boolean byPool = (mayHaveWaited && (handBacks == 1 || closedTimer || mayBeDropped()))
+                    || (move == Move.ASYNC && ledger.mayInterrupt);
             require(mayBeCancelled || dependent || byPool, "was cancelled for no reason");
         } catch (ExecutionException e) {
             if (e.getCause() instanceof Mischief own && own.task == this) {
@@ -318,7 +321,9 @@ final class Task implements Runnable, Callable<Task> {
     @Override
     public String toString() {
         return move + " task " + number + " (runs " + runs + ", handed back " + handBacks + (refused ? ", refused" : "")
-                + (key != null ? ", keyed" : "") + (hasTimeout ? ", timeout" : "") + (retrying.isOn() ? ", " + retrying : "") + (scoped ? ", scoped" : "")
- + (place.group() != null ? ", in " + place.group().group.name() : "") + (place.tenant() != null ? ", tenant" : "") + ")";
+                + (key != null ? ", keyed" : "") + (hasTimeout ? ", timeout" : "")
+                + (retrying.isOn() ? ", " + retrying : "") + (scoped ? ", scoped" : "")
+                + (place.group() != null ? ", in " + place.group().group.name() : "")
+                + (place.tenant() != null ? ", tenant" : "") + ")";
     }
 }

@@ -38,7 +38,8 @@ final class WatchedGroup {
         private Rules(GroupConfig config) {
             limit = config.limit().orElse(Integer.MAX_VALUE);
             limitPerTenant = config.limitPerTenant().orElse(Integer.MAX_VALUE);
-            starts = new Starts(config.rateStarts().orElse(0), config.ratePeriod().orElse(Duration.ZERO));
+            starts = new Starts(
+                    config.rateStarts().orElse(0), config.ratePeriod().orElse(Duration.ZERO));
         }
     }
 

@@ -1,0 +1,66 @@
+package io.millrace.internal.group;
+
+import io.millrace.internal.task.Job;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.task.Stage;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Follows waits back from a future to the tasks that must start before it can end. The caller must hold no group's lock. */
+public final class Needs {
+    private Needs() {}
+
+    /** The nearest waiting job that passes the test. It looks through stages, waiting tasks and the holders of full groups. */
+    static @Nullable GroupJob<?> find(PoolFuture<?> awaited, Predicate<GroupJob<?>> test) {
+        Set<PoolFuture<?>> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
+        ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(List.of(awaited));
+        for (PoolFuture<?> future = open.poll(); future != null; future = open.poll()) {
+            if (future.isDone() || !seen.add(future)) {
+                continue;
+            }
+            if (future instanceof Job<?> job) {
+                if (job.nextToRun() instanceof GroupJob<?> next && test.test(next)) {
+                    return next;
+                }
+                forEachAwaited(job, holder -> true, open::add);
+                Worker runner = Worker.running(job);
+                PoolFuture<?> further = runner == null ? null : runner.waits.future();
+                if (further != null) {
+                    open.add(further);
+                }
+            }
+            if (!(future instanceof Stage<?> stage) || stage.needsAllSources()) {
+                future.forEachSource(open::add);
+            }
+        }
+        return null;
+    }
+
+    /** What a job needs through tasks that are on no worker: those on virtual threads, and those with an open stage. */
+    public static void forEachAwaitedOffWorkers(Job<?> job, Consumer<PoolFuture<?>> action) {
+        forEachAwaited(job, holder -> holder.worker() == null, action);
+    }
+
+    /** What the job waits for if it has started, or else what those wait for whose permits it needs, if all of them do. */
+    private static void forEachAwaited(Job<?> job, Predicate<Permit> test, Consumer<PoolFuture<?>> action) {
+        Permit own = job instanceof GroupJob<?> started ? started.permit() : null;
+        List<Permit> holders = own != null
+                ? List.of(own)
+                : job.nextToRun() instanceof GroupJob<?> next ? next.group.holdersInTheWay(next) : List.of();
+        if (holders.stream().allMatch(holder -> holder.awaited != null)) {
+            for (Permit holder : holders) {
+                PoolFuture<?> awaited = holder.awaited;
+                if (awaited != null && test.test(holder)) {
+                    action.accept(awaited);
+                }
+            }
+        }
+    }
+}

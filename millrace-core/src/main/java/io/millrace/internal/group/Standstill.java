@@ -1,0 +1,88 @@
+package io.millrace.internal.group;
+
+import static io.millrace.internal.group.PermitLoans.SHORT_PATIENCE_NANOS;
+
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.RoomWaiters;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Breaks the waits for room that lead through virtual threads, which the graph of workers' waits does not show. When every
+ * task of the pool has for a while been waiting for room in it or for one of its futures, one task at a time passes the
+ * capacity. Only the supervisor calls it.
+ */
+final class Standstill {
+    private final Groups groups;
+    private final PoolContext context;
+    private final List<RoomWaiters.Waiter> forRoom = new ArrayList<>();
+
+    /** When it was first seen, or zero. */
+    private long since;
+
+    Standstill(Groups groups) {
+        this.groups = groups;
+        context = groups.context;
+    }
+
+    void tick(long now, Group[] virtual, Worker[] workers) {
+        if (!allWait(virtual, workers) || forRoom.isEmpty()) {
+            since = 0;
+        } else if (since == 0) {
+            since = now;
+        } else if (now - since >= SHORT_PATIENCE_NANOS) {
+            forRoom.get(0).letPass();
+        }
+        forRoom.clear();
+    }
+
+    private boolean allWait(Group[] virtual, Worker[] workers) {
+        if (virtual.length == 0 || context.runState.isHalted() || !anyWaitsForRoom()) {
+            return false;
+        }
+        boolean anyHolder = false;
+        for (Group group : virtual) {
+            if (group.anyPermit(holder -> !waitsHere(holder.roomWait, holder.awaited))) {
+                return false;
+            }
+            anyHolder |= group.hasPermits();
+        }
+        for (Worker worker : workers) {
+            if (worker.state != Worker.PARKED && !waitsHere(worker.waits.room(), worker.waits.future())) {
+                return false;
+            }
+        }
+        return anyHolder && !isHeldBack();
+    }
+
+    private boolean anyWaitsForRoom() {
+        for (Group group : groups.all()) {
+            if (group.hasRoomWaiters()) {
+                return true;
+            }
+        }
+        return groups.queues.hasRoomWaiters();
+    }
+
+    /** A pause, a rate or a stage from outside may end by itself. */
+    private boolean isHeldBack() {
+        for (Group group : groups.all()) {
+            if ((group.isHeldBack() && group.isInUse())
+                    || group.anyPermit(holder -> holder.isKept() && holder.awaited == null)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean waitsHere(RoomWaiters.@Nullable Waiter room, @Nullable PoolFuture<?> awaited) {
+        if (room != null) {
+            forRoom.add(room);
+            return room.waitsIn(context.runState);
+        }
+        return awaited != null && awaited.origin.context == context && !awaited.isDone();
+    }
+}

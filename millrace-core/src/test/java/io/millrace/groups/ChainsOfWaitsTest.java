@@ -1,0 +1,160 @@
+package io.millrace.groups;
+
+import static io.millrace.testing.Waits.await;
+import static io.millrace.testing.Waits.result;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.Overflow;
+import io.millrace.Submitter;
+import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
+import io.millrace.TaskPool;
+import io.millrace.TaskScope;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Guarantee 29, where the wait leads through other groups, other tenants, plain tasks or virtual threads. */
+class ChainsOfWaitsTest {
+    @RegisterExtension
+    final Pools pools = new Pools();
+
+    /** Each task submits the next and waits for it. The result is how many there were. */
+    private static Callable<Integer> chain(Submitter... views) {
+        Callable<Integer> rest = () -> 0;
+        for (int i = views.length - 1; i >= 0; i--) {
+            Submitter view = views[i];
+            Callable<Integer> next = rest;
+            rest = () -> 1 + view.submit(next).get();
+        }
+        return rest;
+    }
+
+    private static Callable<Integer> afterMeeting(CountDownLatch all, Callable<Integer> then) {
+        return () -> {
+            all.countDown();
+            await(all);
+            return then.call();
+        };
+    }
+
+    private static Callable<Integer> overfill(Submitter view) {
+        return () -> {
+            for (int i = 0; i < 5; i++) {
+                view.execute(() -> {});
+            }
+            return 5;
+        };
+    }
+
+    @Test
+    void aWorkerWithNoPermitBorrowsFromTheHolderThatWaitsForIt() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        CountDownLatch both = new CountDownLatch(2);
+
+        TaskFuture<Integer> holder = db.submit(() -> {
+            TaskFuture<Integer> plain = pool.submit(afterMeeting(both, chain(db)));
+            return afterMeeting(both, plain::get).call();
+        });
+
+        assertThat(result(holder)).isEqualTo(1);
+    }
+
+    @Test
+    void aHolderLendsWhileAForkOfAnotherGroupRunsOnItsStack() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        TaskGroup other = pool.group("other", g -> g.limit(1));
+
+        assertThat(result(other.submit(
+                        () -> db.fork(() -> other.fork(chain(db)).get()).get())))
+                .isEqualTo(1);
+    }
+
+    @Test
+    void oneThreadServesAChainThroughSeveralGroups() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        TaskGroup other = pool.group("other", g -> g.limit(1));
+
+        assertThat(result(db.submit(() -> {
+                    try (TaskScope scope = pool.openScope()) {
+                        TaskFuture<Integer> first = scope.submit(chain(other, db, pool, other));
+                        TaskFuture<Integer> second = scope.submit(chain(other, db));
+                        scope.join();
+                        return first.get() + second.get();
+                    }
+                })))
+                .isEqualTo(6);
+    }
+
+    @Test
+    void tenantsThatWaitForEachOtherGoOn() {
+        TaskGroup group = pools.create().group("db", g -> g.limitPerTenant(1));
+        Submitter a = group.withTenant("a");
+        Submitter b = group.withTenant("b");
+        CountDownLatch both = new CountDownLatch(2);
+
+        List<TaskFuture<Integer>> futures =
+                List.of(a.submit(afterMeeting(both, chain(b))), b.submit(afterMeeting(both, chain(a))));
+
+        assertThat(futures).map(Waits::result).containsExactly(1, 1);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void theLastWorkerRunsWhatAVirtualTaskNeedsOfIt() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskGroup io = pool.group("io", g -> g.limit(1).virtualThreads());
+        CountDownLatch both = new CountDownLatch(2);
+
+        List<TaskFuture<Integer>> futures = List.of(
+                pool.submit(afterMeeting(both, chain(io, pool))), io.submit(afterMeeting(both, chain(pool))));
+
+        assertThat(futures).map(Waits::result).containsExactly(2, 1);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void tasksThatFillAPoolsLimitOfVirtualThreadsLendTheirPlaces() {
+        TaskPool pool = pools.create(b -> b.virtualThreads().threads(2));
+        TaskGroup db = pool.group("db", g -> g.limit(8));
+        AtomicInteger running = new AtomicInteger();
+        AtomicInteger most = new AtomicInteger();
+        Callable<Integer> leaf = () -> {
+            most.accumulateAndGet(running.incrementAndGet(), Math::max);
+            Thread.yield();
+            running.decrementAndGet();
+            return 1;
+        };
+
+        List<TaskFuture<Integer>> futures = Stream.generate(() -> pool.submit(
+                        () -> chain(db, db, pool).call() + db.submit(leaf).get()))
+                .limit(20)
+                .toList();
+
+        assertThat(futures).map(Waits::result).containsOnly(4);
+        assertThat(most).hasValueLessThanOrEqualTo(2);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aVirtualTaskPassesACapacityThatOnlyTasksWaitingForItCouldFree() {
+        TaskPool mixed = pools.create(b -> b.threads(1).queueCapacity(1).whenFull(Overflow.block()));
+        TaskGroup io = mixed.group("io", g -> g.virtualThreads());
+        TaskPool virtual =
+                pools.create(b -> b.virtualThreads().threads(1).queueCapacity(1).whenFull(Overflow.block()));
+        TaskGroup db = virtual.group("db", g -> g.limit(8));
+
+        assertThat(result(mixed.submit(() -> io.submit(overfill(mixed)).get()))).isEqualTo(5);
+        assertThat(result(virtual.submit(overfill(db)))).isEqualTo(5);
+    }
+}

@@ -1,0 +1,133 @@
+package io.millrace.internal.pool;
+
+import static io.millrace.stress.Model.expect;
+import static io.millrace.stress.Model.explore;
+import static io.millrace.stress.Model.race;
+import static io.millrace.stress.Model.unobserved;
+
+import io.millrace.GroupBuilder;
+import io.millrace.Submitter;
+import io.millrace.TaskGroup;
+import io.millrace.TaskRejectedException;
+import io.millrace.internal.pool.ModelPool.Probe;
+import io.millrace.stress.ModelChecked;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/** Permits in a real pool. A permit that is freed and finds no task, or a task that finds no permit, shows as a hang. */
+@ModelChecked
+class GroupModelTest {
+    private static TaskGroup group(ModelPool model, Consumer<GroupBuilder> settings) {
+        return unobserved(() -> model.pool.group("group", settings));
+    }
+
+    private static void runTwoOneAtATime(ModelPool model, Submitter view) {
+        AtomicInteger inside = new AtomicInteger();
+        AtomicInteger overlaps = new AtomicInteger();
+        Probe[] probes = {new Probe(), new Probe()};
+        for (Probe probe : probes) {
+            view.execute(() -> {
+                overlaps.addAndGet(inside.getAndIncrement());
+                inside.decrementAndGet();
+                probe.run();
+            });
+        }
+        probes[0].await();
+        probes[1].await();
+        expect("tasks run", 2, model.finish().completed());
+        expect("overlaps", 0, overlaps.get());
+    }
+
+    @Test
+    void twoWorkersShareOnePermit() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(2));
+            runTwoOneAtATime(model, group(model, g -> g.limit(1)));
+        });
+    }
+
+    @Test
+    void twoWorkersShareOneTenantsPermit() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(2));
+            runTwoOneAtATime(model, group(model, g -> g.limitPerTenant(1)).withTenant(1));
+        });
+    }
+
+    @Test
+    void aTaskSubmittedAsAStageFreesThePermitRuns() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(1));
+            TaskGroup group = group(model, g -> g.limit(1));
+            CompletableFuture<Integer> reply = new CompletableFuture<>();
+            Probe call = new Probe();
+            group.submitAsync(() -> {
+                call.run();
+                return reply;
+            });
+            call.await();
+            Probe next = new Probe();
+            race(() -> group.execute(next), () -> reply.complete(1));
+            next.await();
+            model.finish();
+            expect("permits in use", 0, group.running());
+        });
+    }
+
+    @Test
+    void aTaskSubmittedAfterAPauseWaitsForTheResume() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(1));
+            TaskGroup group = group(model, g -> g.limit(1));
+            Probe before = new Probe();
+            Probe after = new Probe();
+            group.execute(before);
+            before.await();
+            group.pause();
+            group.execute(after);
+            expect("runs while paused", 0, after.runs());
+            group.resume();
+            after.await();
+            model.finish();
+        });
+    }
+
+    @Test
+    void theHolderOfTheOnlyPermitGetsItsChildRun() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(2));
+            TaskGroup group = group(model, g -> g.limit(1));
+            Probe parent = new Probe();
+            group.execute(() -> {
+                group.submit(() -> {}).join();
+                parent.run();
+            });
+            parent.await();
+            expect("tasks run", 2, model.finish().completed());
+            expect("permits in use", 0, group.running());
+        });
+    }
+
+    @Test
+    void aTaskThatMeetsAStopIsRefusedRunOrHandedBack() {
+        explore(60, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(1));
+            TaskGroup group = group(model, g -> g.limit(1));
+            Probe task = new Probe();
+            AtomicInteger otherEnds = new AtomicInteger();
+            race(
+                    () -> {
+                        try {
+                            group.execute(task);
+                        } catch (TaskRejectedException refusal) {
+                            otherEnds.incrementAndGet();
+                        }
+                    },
+                    () -> otherEnds.addAndGet(model.pool.shutdownNow().size()));
+            model.finish();
+            expect("refusals, runs and hand-backs", 1, otherEnds.get() + task.runs());
+        });
+    }
+}
