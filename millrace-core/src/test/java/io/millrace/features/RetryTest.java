@@ -102,6 +102,18 @@ class RetryTest {
         until("a retry is pending", () -> pool.stats().pendingTimers() == 1);
     }
 
+    @Test
+    void aTaskThatIsClosedAfterATimeoutIsReportedAsExpired() {
+        TaskPool pool = pools.create();
+        pool.withRetry(MUCH_LATER).withRunTimeout(Duration.ofMillis(1)).execute(pools.gate());
+        until("it has timed out", () -> pool.stats().expired() == 1);
+        awaitIdle(pool);
+
+        pool.close();
+
+        assertThat(pools.takeFailure().kind()).isEqualTo(TaskFailure.Kind.EXPIRED);
+    }
+
     @ParameterizedTest
     @MethodSource(Config.LOSSLESS)
     void aTaskIsTriedUntilItSucceedsAndEachAttemptIsCounted(Config config) {

@@ -14,6 +14,7 @@ import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -97,6 +98,30 @@ class ChainsOfWaitsTest {
     }
 
     @Test
+    void aHolderThatClosesAScopeLendsToWhatACancelledTaskStillNeeds() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        CountDownLatch started = new CountDownLatch(1);
+        AtomicInteger cleanUps = new AtomicInteger();
+
+        result(db.submit(() -> {
+            try (TaskScope scope = pool.openScope()) {
+                scope.submit(() -> {
+                    started.countDown();
+                    try {
+                        new CountDownLatch(1).await();
+                    } catch (InterruptedException cancelled) {
+                        db.submit(cleanUps::incrementAndGet).join();
+                    }
+                });
+                await(started);
+            }
+        }));
+
+        assertThat(cleanUps).hasValue(1);
+    }
+
+    @Test
     void tenantsThatWaitForEachOtherGoOn() {
         TaskGroup group = pools.create().group("db", g -> g.limitPerTenant(1));
         Submitter a = group.withTenant("a");
@@ -126,7 +151,7 @@ class ChainsOfWaitsTest {
     @EnabledForJreRange(minVersion = 21)
     void tasksThatFillAPoolsLimitOfVirtualThreadsLendTheirPlaces() {
         TaskPool pool = pools.create(b -> b.virtualThreads().threads(2));
-        TaskGroup db = pool.group("db", g -> g.limit(8));
+        TaskGroup db = pool.group("db", g -> g.limit(1));
         AtomicInteger running = new AtomicInteger();
         AtomicInteger most = new AtomicInteger();
         Callable<Integer> leaf = () -> {
@@ -143,6 +168,21 @@ class ChainsOfWaitsTest {
 
         assertThat(futures).map(Waits::result).containsOnly(4);
         assertThat(most).hasValueLessThanOrEqualTo(2);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void anOpenStageHasNoPlaceInAPoolsLimitOfVirtualThreads() {
+        TaskPool pool = pools.create(b -> b.virtualThreads().threads(1));
+        CompletableFuture<Integer> reply = new CompletableFuture<>();
+        TaskFuture<Integer> plain = pool.submitAsync(() -> reply);
+        assertThat(result(pool.submit(() -> 1))).isEqualTo(1);
+        TaskGroup partner = pool.group("partner", g -> g.weight(2));
+        TaskFuture<Integer> grouped = partner.submitAsync(() -> reply);
+
+        partner.execute(() -> reply.complete(2));
+
+        assertThat(List.of(plain, grouped)).map(Waits::result).containsOnly(2);
     }
 
     @Test

@@ -14,6 +14,7 @@ import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Origin;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,9 @@ public final class Group {
     final Object lock = new Object();
     final FairShares.Share share;
     final BareTasks bareTasks;
+
+    /** The permits whose tasks have returned, and whose stages are open. */
+    final AtomicInteger openStages = new AtomicInteger();
 
     /** Whether its {@link ActiveGroups} lists it. Written under that object's lock. */
     volatile boolean listed;
@@ -69,7 +73,7 @@ public final class Group {
         bareTasks = new BareTasks(this, bareOrigins);
         virtual = config.virtualThreads() || context.settings().config.virtualThreads();
         queue = new GroupQueue(this, lock, counters, groups.queues);
-        settings = new GroupSettings(config, context.settings(), virtual);
+        settings = new GroupSettings(config, context.settings(), virtual, declared);
         apply(config);
     }
 
@@ -86,7 +90,7 @@ public final class Group {
     private void apply(GroupConfig config) {
         synchronized (lock) {
             GroupConfig before = settings.config;
-            settings = new GroupSettings(config, context.settings(), virtual);
+            settings = new GroupSettings(config, context.settings(), virtual, declared);
             if (config.adaptiveMinimum().isEmpty()) {
                 adaptive = null;
             } else if (adaptive == null
@@ -170,6 +174,11 @@ public final class Group {
     /** The test must take no lock. */
     boolean anyPermit(Predicate<Permit> test) {
         return !permits.find(1, test).isEmpty();
+    }
+
+    /** How many of its tasks are on a thread. In this order it is too high, if anything. */
+    int countThreads() {
+        return permits.count() - openStages.get();
     }
 
     long countPermitsEnded() {
@@ -308,7 +317,7 @@ public final class Group {
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
-        if (!plain || permit.hasLoan() || permit.isKept()) {
+        if (!plain || permit.hasLoan() || permit.isKept() || permit.lentOnAGuess) {
             return false;
         }
         if (permit.tenant != null || !queue.isPlain()) {

@@ -119,7 +119,8 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     @Override
     public Runnable keepPermit(CompletionStage<?> stage) {
         Permit held = permit;
-        return held == null ? () -> {} : held.keep(stage);
+        // The only limit of the pool's own group is one on threads, and a stage holds none.
+        return held == null || !group.declared ? () -> {} : held.keep(stage);
     }
 
     @Override

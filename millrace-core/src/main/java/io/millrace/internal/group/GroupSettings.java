@@ -21,7 +21,7 @@ public final class GroupSettings {
     /** The limit, or the highest that it may be. */
     final int limit;
 
-    GroupSettings(GroupConfig config, LiveSettings pool, boolean virtual) {
+    GroupSettings(GroupConfig config, LiveSettings pool, boolean virtual, boolean declared) {
         this.config = config;
         capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : pool.capacity;
         whenFull = config.whenFull().orElse(pool.config.whenFull());
@@ -31,7 +31,7 @@ public final class GroupSettings {
                 .orElse(
                         !virtual
                                 ? Integer.MAX_VALUE
-                                : hasVirtualLimit(pool) ? pool.config.maxThreads() : MOST_VIRTUAL_THREADS);
+                                : hasVirtualLimit(pool) && !declared ? pool.config.maxThreads() : MOST_VIRTUAL_THREADS);
     }
 
     /** Whether the pool as a whole has a limit on its virtual threads. */

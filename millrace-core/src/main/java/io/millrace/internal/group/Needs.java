@@ -29,27 +29,47 @@ public final class Needs {
                 if (job.nextToRun() instanceof GroupJob<?> next && test.test(next)) {
                     return next;
                 }
-                forEachAwaited(job, holder -> true, open::add);
-                Worker runner = Worker.running(job);
-                PoolFuture<?> further = runner == null ? null : runner.waits.future();
-                if (further != null) {
-                    open.add(further);
-                }
+                forEachAwaited(job, open::add);
             }
             if (!(future instanceof Stage<?> stage) || stage.needsAllSources()) {
                 future.forEachSource(open::add);
             }
+            forEachLingering(future, job -> forEachAwaited(job, open::add));
         }
         return null;
     }
 
-    /** What a job needs through tasks that are on no worker: those on virtual threads, and those with an open stage. */
-    public static void forEachAwaitedOffWorkers(Job<?> job, Consumer<PoolFuture<?>> action) {
-        forEachAwaited(job, holder -> holder.worker() == null, action);
+    /** What a future needs through tasks that are on no worker: those on virtual threads, and those with an open stage. */
+    public static void forEachAwaitedOffWorkers(PoolFuture<?> future, Consumer<PoolFuture<?>> action) {
+        Consumer<Job<?>> follow = job -> forEachAwaitedByHolders(job, holder -> holder.worker() == null, action);
+        if (future instanceof Job<?> job) {
+            follow.accept(job);
+        }
+        forEachLingering(future, follow);
+    }
+
+    /** The tasks that a scope waits for although their futures are done. */
+    private static void forEachLingering(PoolFuture<?> future, Consumer<Job<?>> action) {
+        if (future instanceof Stage<?> stage && stage.awaitsReturns()) {
+            future.forEachSource(source -> {
+                if (source.isDone() && source instanceof Job<?> job) {
+                    action.accept(job);
+                }
+            });
+        }
+    }
+
+    private static void forEachAwaited(Job<?> job, Consumer<PoolFuture<?>> action) {
+        forEachAwaitedByHolders(job, holder -> true, action);
+        Worker runner = Worker.running(job);
+        PoolFuture<?> awaited = runner == null ? null : runner.waits.future();
+        if (awaited != null) {
+            action.accept(awaited);
+        }
     }
 
     /** What the job waits for if it has started, or else what those wait for whose permits it needs, if all of them do. */
-    private static void forEachAwaited(Job<?> job, Predicate<Permit> test, Consumer<PoolFuture<?>> action) {
+    private static void forEachAwaitedByHolders(Job<?> job, Predicate<Permit> test, Consumer<PoolFuture<?>> action) {
         Permit own = job instanceof GroupJob<?> started ? started.permit() : null;
         List<Permit> holders = own != null
                 ? List.of(own)

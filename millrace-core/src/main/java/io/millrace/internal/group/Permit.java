@@ -50,7 +50,7 @@ public final class Permit {
     /** Whether it was lent for a wait that the pool knows nothing of. */
     volatile boolean lentOnAGuess;
 
-    /** When a task that borrowed it so last returned, or zero. */
+    /** When the other party to such a loan last ended, or zero. */
     long loanEndedAt;
 
     /** What its task waits for, without a time limit or for room. */
@@ -163,7 +163,11 @@ public final class Permit {
             worker.waits.setPermit(outer);
         }
         AtomicInteger open = claims;
-        return open == null || open.decrementAndGet() == 0;
+        if (open == null || open.decrementAndGet() == 0) {
+            return true;
+        }
+        group.openStages.incrementAndGet();
+        return false;
     }
 
     /** Lets go of its task, which has ended with its stage. */
@@ -199,6 +203,7 @@ public final class Permit {
         }
         return () -> {
             if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
+                group.openStages.decrementAndGet();
                 group.release(this);
             }
         };

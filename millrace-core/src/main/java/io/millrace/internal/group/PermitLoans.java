@@ -52,7 +52,9 @@ public final class PermitLoans {
             return;
         }
         if (group.virtual && !group.groups.virtualThreads.hasRoom()) {
-            lendSharedLimit(holder, awaited);
+            if (holder.thread() != null) {
+                lendSharedLimit(holder, awaited);
+            }
             return;
         }
         GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.couldStartOutOfTurn(job, holder));
@@ -68,26 +70,39 @@ public final class PermitLoans {
                 return;
             }
             GroupJob<?> needed = Needs.find(
-                    awaited, job -> job.group.groups == group.groups && job.group.couldStartOutOfTurn(job, holder));
-            holder.standIn = needed != null && group.groups.startOutOfTurn(needed, holder) ? needed : null;
+                    awaited,
+                    job -> job.group.groups == group.groups
+                            && (job.group.couldStartOutOfTurn(job, holder) || job.group.loans.findOffer(job) != null));
+            if (needed != null) {
+                Offer made = needed.group.couldStartOutOfTurn(needed, holder) ? null : needed.group.loans.findOffer(needed);
+                holder.standIn = group.groups.startOutOfTurn(needed, made == null ? holder : made.lender()) ? needed : null;
+            }
         }
     }
 
     /**
      * For a pool with no thread left, where a waiting worker could run the job but has no permit. Returns whether a holder
-     * that needs the job will lend one, through {@link #claimOffered}.
+     * will lend one, through {@link #claimOffered}.
      */
     boolean offerLoan(GroupJob<?> job) {
+        Offer found = findOffer(job);
+        if (found != null) {
+            offer = found;
+        }
+        return found != null;
+    }
+
+    /** Looks for a holder that cannot go on until the job has run. */
+    private @Nullable Offer findOffer(GroupJob<?> job) {
         for (Permit holder : group.holdersInTheWay(job)) {
             PoolFuture<?> awaited = holder.awaited;
             if (awaited != null
                     && group.couldStartOutOfTurn(job, holder)
                     && Needs.find(awaited, needed -> needed == job) != null) {
-                offer = new Offer(job, holder, awaited);
-                return true;
+                return new Offer(job, holder, awaited);
             }
         }
-        return false;
+        return null;
     }
 
     @Nullable
@@ -111,6 +126,10 @@ public final class PermitLoans {
         }
         if (permit.lender != null && permit.lender.lentOnAGuess) {
             permit.lender.loanEndedAt = System.nanoTime();
+        }
+        Permit borrower = permit.borrower;
+        if (borrower != null && permit.lentOnAGuess) {
+            borrower.loanEndedAt = System.nanoTime(); // A child that has just woken its parent often ends second.
         }
         if (permit.loanEndedAt != 0) {
             long now = System.nanoTime();

@@ -106,7 +106,7 @@ final class VirtualThreads {
         }
         int running = 0;
         for (Group group : active.listed()) {
-            running += group.running();
+            running += group.countThreads();
         }
         return running < context.settings().config.maxThreads();
     }

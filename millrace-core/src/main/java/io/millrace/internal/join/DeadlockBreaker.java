@@ -142,9 +142,7 @@ public final class DeadlockBreaker {
                     open.push(further);
                 }
             }
-            if (future instanceof Job<?> job) {
-                Needs.forEachAwaitedOffWorkers(job, open::push);
-            }
+            Needs.forEachAwaitedOffWorkers(future, open::push);
             future.forEachSource(open::push);
         }
         return null;

@@ -10,7 +10,7 @@
  *       {@code DeadlockBreaker};
  *   <li>{@code Timers.firing};
  *   <li>{@code RunState};
- *   <li>{@code Groups}, then {@code VirtualThreads};
+ *   <li>a {@code Permit}, then {@code Groups}, then {@code VirtualThreads};
  *   <li>{@code Timers.lock}, which guards the wheel;
  *   <li>a {@code Scope}, a {@code StructuredScope} or a {@code KeyQueue};
  *   <li>the idle lock, in {@code IdleWorkers};

@@ -190,6 +190,11 @@ public final class Scope {
         }
 
         @Override
+        public boolean awaitsReturns() {
+            return true;
+        }
+
+        @Override
         public void forEachSource(Consumer<PoolFuture<?>> action) {
             for (ScopedTask task : oldestTasks()) {
                 RichJob<?> job = task.isPeriodic() ? null : task.acceptedJob();

@@ -128,6 +128,11 @@ public class Stage<T extends @Nullable Object> extends StagedFuture<T> {
         return needsAll;
     }
 
+    /** Whether it also waits for a task that is done, as a cancelled one is, to leave its thread. */
+    public boolean awaitsReturns() {
+        return false;
+    }
+
     @Override
     public void forEachSource(Consumer<PoolFuture<?>> action) {
         for (Source source = sources; source != null; source = source.next()) {

@@ -54,6 +54,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     private @Nullable Runnable releaseKey;
     private List<Throwable> earlierFailures = List.of();
     private @Nullable Throwable lastFailure;
+    private Outcome lastOutcome = Outcome.FAILED;
     private int failures;
     private boolean inBudget;
 
@@ -124,6 +125,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         boolean again = begun && cause != null && !outcome.cancels() && deservesRetry(cause);
         if (again) {
             remember(cause);
+            lastOutcome = outcome;
         }
         boolean second;
         synchronized (this) {
@@ -138,7 +140,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
                 && !begun
                 && lastFailure != null
                 && (stopped || timers().shutdown.isClosing())) {
-            end(Outcome.FAILED, lastFailure, second); // Nobody cancelled the task; it only gets no more attempts.
+            end(lastOutcome, lastFailure, second); // Nobody cancelled the task; it only gets no more attempts.
         } else {
             end(outcome, cause, second);
         }
@@ -217,7 +219,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         origin.context.runState.hold(); // An overflow handler may have run the attempt on any thread.
         try {
             if (mustStop() || !setTimer()) {
-                end(Outcome.FAILED, lastFailure, true);
+                end(lastOutcome, lastFailure, true);
             } else if (isDone()) {
                 current.cancel(interrupts);
             } else if (mustStop() && origin.context.runState.accepts(true)) {

@@ -97,6 +97,31 @@ class FairSharesTest {
     }
 
     @Test
+    void aNewWeightAppliesAtOnceAndOwesNothingToTheOld() {
+        Simulation simulation = new Simulation(2, new int[] {1, 9}, new long[] {MILLIS, MILLIS}, new Random(1));
+        simulation.run(10_000 * MILLIS, 2);
+
+        simulation.shares[0].weight = 27;
+        simulation.run(200 * MILLIS, 2);
+
+        assertThat(simulation.partOf(0)).isCloseTo(0.75, within(0.05));
+    }
+
+    @Test
+    void aTaskThatNeverEndsStopsCostingItsShareOnceItIsWrittenOff() {
+        Simulation simulation = new Simulation(1, new int[] {1, 1}, new long[] {MILLIS, MILLIS}, new Random(1));
+        simulation.rule.started(simulation.shares[0], 0);
+        simulation.run(5_000 * MILLIS, 2);
+        assertThat(simulation.partOf(0)).isLessThan(0.05);
+
+        simulation.rule.writeOff(simulation.shares[0], simulation.now);
+        simulation.run(2_000 * MILLIS, 2);
+        simulation.run(1_000 * MILLIS, 2);
+
+        assertThat(simulation.partOf(0)).isCloseTo(0.5, within(0.05));
+    }
+
+    @Test
     void longTasksDoNotTakeEveryThreadFromShortOnesEvenAtFirst() {
         Simulation simulation = new Simulation(4, new int[] {1, 1}, new long[] {2_000 * MILLIS, MILLIS}, new Random(1));
 

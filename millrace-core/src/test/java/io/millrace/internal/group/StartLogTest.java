@@ -23,10 +23,14 @@ class StartLogTest {
 
             for (int step = 0; step < 400; step++) {
                 now += random.nextInt(3) == 0 ? random.nextInt(30) : 0;
+                if (random.nextInt(40) == 0) {
+                    most = 1 + random.nextInt(20); // The starts so far count against the new rate.
+                    log.setRate(most, period);
+                }
                 long time = now;
                 long recent =
                         starts.stream().filter(start -> time - start <= period).count();
-                assertThat((long) log.available(now)).as("seed %d", seed).isEqualTo(most - recent - reserved);
+                assertThat((long) log.available(now)).as("seed %d", seed).isEqualTo(Math.max(0, most - recent - reserved));
                 if (log.available(now) == 0 && recent > 0) {
                     long next = now + log.nanosUntilNext(now);
                     assertThat(starts.stream()

@@ -1,5 +1,6 @@
 package io.millrace.internal.group;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -60,9 +61,19 @@ class TenantQueuesTest {
 
     private static void step(TenantQueues queues, Model model, Random random) {
         int priority = random.nextInt(3);
-        int choice = random.nextInt(10);
+        int choice = random.nextInt(11);
         int tenant;
-        if (choice < 3) {
+        if (choice == 10 && random.nextInt(3) == 0) {
+            model.limit = random.nextInt(4) == 0 ? TenantQueues.NO_LIMIT : 1 + random.nextInt(3);
+            // Tenants that a higher limit frees may join in any order.
+            queues.tenants().filter(each -> each.id != null).forEach(each -> model.update((Integer) requireNonNull(each.id)));
+            queues.setLimit(model.limit);
+            return;
+        } else if (choice == 10) {
+            tenant = random.nextInt(6);
+            queues.started(queues.tenant(tenant)); // Out of turn, as on a loan, and so perhaps past its limit.
+            model.running.add(tenant);
+        } else if (choice < 3) {
             tenant = random.nextInt(6);
             Task task = new Task(tenant, priority, new TenantQueues.Node());
             queues.add(queues.tenant(tenant), priority, task.node());
