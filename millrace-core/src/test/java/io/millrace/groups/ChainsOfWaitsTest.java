@@ -2,6 +2,7 @@ package io.millrace.groups;
 
 import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.result;
+import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Overflow;
@@ -10,6 +11,7 @@ import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskScope;
+import io.millrace.testing.Actor;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.util.List;
@@ -122,6 +124,19 @@ class ChainsOfWaitsTest {
     }
 
     @Test
+    void aWorkerPassesTheCapacityOfAGroupWhoseOnlyHolderIsACallerThatWaitsForIt() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskGroup db = pool.group("db", g -> g.limit(1).queueCapacity(0).whenFull(Overflow.callerRuns()));
+        CountDownLatch both = new CountDownLatch(2);
+        TaskFuture<Integer> onWorker = pool.submit(afterMeeting(both, overfill(db)));
+        until("the worker is taken", () -> both.getCount() == 1);
+
+        Actor<TaskFuture<Integer>> caller = pools.call(() -> db.submit(afterMeeting(both, onWorker::get)));
+
+        assertThat(result(caller.result())).isEqualTo(5);
+    }
+
+    @Test
     void tenantsThatWaitForEachOtherGoOn() {
         TaskGroup group = pools.create().group("db", g -> g.limitPerTenant(1));
         Submitter a = group.withTenant("a");
@@ -141,8 +156,8 @@ class ChainsOfWaitsTest {
         TaskGroup io = pool.group("io", g -> g.limit(1).virtualThreads());
         CountDownLatch both = new CountDownLatch(2);
 
-        List<TaskFuture<Integer>> futures = List.of(
-                pool.submit(afterMeeting(both, chain(io, pool))), io.submit(afterMeeting(both, chain(pool))));
+        List<TaskFuture<Integer>> futures =
+                List.of(pool.submit(afterMeeting(both, chain(io, pool))), io.submit(afterMeeting(both, chain(pool))));
 
         assertThat(futures).map(Waits::result).containsExactly(2, 1);
     }

@@ -203,7 +203,8 @@ final class RoomWait implements RoomWaiters.Waiter {
         }
 
         Group group = route.group();
-        if (mayPass || (permit != null && group != null && group.loans.letsPass(permit))
+        if (mayPass
+                || (permit != null && group != null && group.loans.letsPass(permit))
                 || (worker == null
                         ? deadlocks.letsOutsiderPass(this)
                         : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker))) {

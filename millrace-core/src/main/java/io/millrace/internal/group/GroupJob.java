@@ -133,7 +133,8 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
 
     @Override
     public boolean couldRunOn(Runner runner) {
-        return !group.virtual && (group.couldStartOutOfTurn(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
+        return !group.virtual
+                && (group.couldStartOutOfTurn(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
     }
 
     @Override

@@ -420,7 +420,7 @@ public final class Groups implements GroupedWork, TaskStore {
             active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
         }
         virtualThreads.lendIfFull();
-        standstill.tick(now, virtualThreads.active.listed(), workers.all());
+        standstill.tick(now, workers.all());
         workerParks();
     }
 

@@ -74,8 +74,10 @@ public final class PermitLoans {
                     job -> job.group.groups == group.groups
                             && (job.group.couldStartOutOfTurn(job, holder) || job.group.loans.findOffer(job) != null));
             if (needed != null) {
-                Offer made = needed.group.couldStartOutOfTurn(needed, holder) ? null : needed.group.loans.findOffer(needed);
-                holder.standIn = group.groups.startOutOfTurn(needed, made == null ? holder : made.lender()) ? needed : null;
+                Offer made =
+                        needed.group.couldStartOutOfTurn(needed, holder) ? null : needed.group.loans.findOffer(needed);
+                holder.standIn =
+                        group.groups.startOutOfTurn(needed, made == null ? holder : made.lender()) ? needed : null;
             }
         }
     }

@@ -11,9 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Breaks the waits for room that lead through virtual threads, which the graph of workers' waits does not show. When every
- * task of the pool has for a while been waiting for room in it or for one of its futures, one task at a time passes the
- * capacity. Only the supervisor calls it.
+ * Breaks the waits for room that the graph of workers' waits does not show: those that lead through a permit held by a
+ * virtual thread, a caller or an open stage. When every task of the pool has for a while been waiting for room in it or for
+ * one of its futures, one task at a time passes the capacity. Only the supervisor calls it.
  */
 final class Standstill {
     private final Groups groups;
@@ -28,8 +28,8 @@ final class Standstill {
         context = groups.context;
     }
 
-    void tick(long now, Group[] virtual, Worker[] workers) {
-        if (!allWait(virtual, workers) || forRoom.isEmpty()) {
+    void tick(long now, Worker[] workers) {
+        if (!allWait(workers) || forRoom.isEmpty()) {
             since = 0;
         } else if (since == 0) {
             since = now;
@@ -39,23 +39,25 @@ final class Standstill {
         forRoom.clear();
     }
 
-    private boolean allWait(Group[] virtual, Worker[] workers) {
-        if (virtual.length == 0 || context.runState.isHalted() || !anyWaitsForRoom()) {
+    private boolean allWait(Worker[] workers) {
+        if (groups.all().length == 0 || context.runState.isHalted() || !anyWaitsForRoom()) {
             return false;
-        }
-        boolean anyHolder = false;
-        for (Group group : virtual) {
-            if (group.anyPermit(holder -> !waitsHere(holder.roomWait, holder.awaited))) {
-                return false;
-            }
-            anyHolder |= group.hasPermits();
         }
         for (Worker worker : workers) {
             if (worker.state != Worker.PARKED && !waitsHere(worker.waits.room(), worker.waits.future())) {
                 return false;
             }
         }
-        return anyHolder && !isHeldBack();
+        boolean anyOffWorkers = false;
+        for (Group group : groups.all()) {
+            if ((group.isHeldBack() && group.isInUse())
+                    || group.anyPermit(
+                            holder -> holder.worker() == null && !waitsHere(holder.roomWait, holder.awaited))) {
+                return false;
+            }
+            anyOffWorkers |= group.anyPermit(holder -> holder.worker() == null);
+        }
+        return anyOffWorkers;
     }
 
     private boolean anyWaitsForRoom() {
@@ -65,17 +67,6 @@ final class Standstill {
             }
         }
         return groups.queues.hasRoomWaiters();
-    }
-
-    /** A pause, a rate or a stage from outside may end by itself. */
-    private boolean isHeldBack() {
-        for (Group group : groups.all()) {
-            if ((group.isHeldBack() && group.isInUse())
-                    || group.anyPermit(holder -> holder.isKept() && holder.awaited == null)) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private boolean waitsHere(RoomWaiters.@Nullable Waiter room, @Nullable PoolFuture<?> awaited) {

@@ -30,7 +30,9 @@ class StartLogTest {
                 long time = now;
                 long recent =
                         starts.stream().filter(start -> time - start <= period).count();
-                assertThat((long) log.available(now)).as("seed %d", seed).isEqualTo(Math.max(0, most - recent - reserved));
+                assertThat((long) log.available(now))
+                        .as("seed %d", seed)
+                        .isEqualTo(Math.max(0, most - recent - reserved));
                 if (log.available(now) == 0 && recent > 0) {
                     long next = now + log.nanosUntilNext(now);
                     assertThat(starts.stream()

@@ -66,7 +66,9 @@ class TenantQueuesTest {
         if (choice == 10 && random.nextInt(3) == 0) {
             model.limit = random.nextInt(4) == 0 ? TenantQueues.NO_LIMIT : 1 + random.nextInt(3);
             // Tenants that a higher limit frees may join in any order.
-            queues.tenants().filter(each -> each.id != null).forEach(each -> model.update((Integer) requireNonNull(each.id)));
+            queues.tenants()
+                    .filter(each -> each.id != null)
+                    .forEach(each -> model.update((Integer) requireNonNull(each.id)));
             queues.setLimit(model.limit);
             return;
         } else if (choice == 10) {

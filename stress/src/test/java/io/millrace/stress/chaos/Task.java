@@ -197,6 +197,10 @@ final class Task implements Runnable, Callable<Task> {
             if (takenOver && outer != null && Thread.currentThread().isInterrupted()) {
                 outer.mayBeInterrupted = true; // The pool has no say in what a handler runs.
             }
+            if (interruptsItself && outer != null && isOnVirtualThread()) {
+                outer.mayBeInterrupted = true; // There, as on any caller's thread, it looks like a plain interrupt.
+                outer.interruptsItself = true;
+            }
         } catch (RuntimeException | Error unexpected) {
             ledger.fail(this + " met an exception", unexpected);
         } finally {
