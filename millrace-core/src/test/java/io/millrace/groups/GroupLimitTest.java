@@ -176,6 +176,21 @@ class GroupLimitTest {
     }
 
     @Test
+    void aWorkerThatHoldsAPermitStartsNoFurtherTaskOfAPausedGroup() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(1));
+        Gate first = pools.occupy(group, 1);
+        group.pause();
+        TaskFuture<?> second = group.submit(() -> {});
+
+        first.open();
+
+        until("the permit is free", () -> group.running() == 0);
+        assertThat(second).isNotDone();
+        group.resume();
+        result(second);
+    }
+
+    @Test
     void aLoopStaysWithinTheLimit() {
         TaskGroup group = pools.create().group("db", g -> g.limit(1));
         AtomicInteger inside = new AtomicInteger();

@@ -338,6 +338,12 @@ public final class Group {
     }
 
     private boolean takeNextInTurn(Permit permit) {
+        if (virtual) {
+            // Hundreds of virtual threads that spin can keep the one they wait for from ever getting a carrier.
+            synchronized (lock) {
+                return takeNextLocked(permit);
+            }
+        }
         int round = 0;
         while (turnstile.get() != 0 || !turnstile.compareAndSet(0, 1)) {
             Spin.await(round++);

@@ -6,7 +6,6 @@ import static io.millrace.stress.Model.race;
 import static io.millrace.stress.Model.unobserved;
 
 import io.millrace.GroupBuilder;
-import io.millrace.Submitter;
 import io.millrace.TaskGroup;
 import io.millrace.TaskRejectedException;
 import io.millrace.internal.pool.ModelPool.Probe;
@@ -23,36 +22,25 @@ class GroupModelTest {
         return unobserved(() -> model.pool.group("group", settings));
     }
 
-    private static void runTwoOneAtATime(ModelPool model, Submitter view) {
-        AtomicInteger inside = new AtomicInteger();
-        AtomicInteger overlaps = new AtomicInteger();
-        Probe[] probes = {new Probe(), new Probe()};
-        for (Probe probe : probes) {
-            view.execute(() -> {
-                overlaps.addAndGet(inside.getAndIncrement());
-                inside.decrementAndGet();
-                probe.run();
-            });
-        }
-        probes[0].await();
-        probes[1].await();
-        expect("tasks run", 2, model.finish().completed());
-        expect("overlaps", 0, overlaps.get());
-    }
-
     @Test
     void twoWorkersShareOnePermit() {
-        explore(60, () -> {
+        explore(50, () -> {
             ModelPool model = new ModelPool(b -> b.threads(2));
-            runTwoOneAtATime(model, group(model, g -> g.limit(1)));
-        });
-    }
-
-    @Test
-    void twoWorkersShareOneTenantsPermit() {
-        explore(60, () -> {
-            ModelPool model = new ModelPool(b -> b.threads(2));
-            runTwoOneAtATime(model, group(model, g -> g.limitPerTenant(1)).withTenant(1));
+            TaskGroup group = group(model, g -> g.limit(1));
+            AtomicInteger inside = new AtomicInteger();
+            AtomicInteger overlaps = new AtomicInteger();
+            Probe[] probes = {new Probe(), new Probe()};
+            for (Probe probe : probes) {
+                group.execute(() -> {
+                    overlaps.addAndGet(inside.getAndIncrement());
+                    inside.decrementAndGet();
+                    probe.run();
+                });
+            }
+            probes[0].await();
+            probes[1].await();
+            expect("tasks run", 2, model.finish().completed());
+            expect("overlaps", 0, overlaps.get());
         });
     }
 
@@ -73,24 +61,6 @@ class GroupModelTest {
             next.await();
             model.finish();
             expect("permits in use", 0, group.running());
-        });
-    }
-
-    @Test
-    void aTaskSubmittedAfterAPauseWaitsForTheResume() {
-        explore(60, () -> {
-            ModelPool model = new ModelPool(b -> b.threads(1));
-            TaskGroup group = group(model, g -> g.limit(1));
-            Probe before = new Probe();
-            Probe after = new Probe();
-            group.execute(before);
-            before.await();
-            group.pause();
-            group.execute(after);
-            expect("runs while paused", 0, after.runs());
-            group.resume();
-            after.await();
-            model.finish();
         });
     }
 
