@@ -2,6 +2,7 @@ package io.millrace.internal.diagnosis;
 
 import static io.millrace.Finding.Kind.GROWING_BACKLOG;
 import static io.millrace.Finding.Kind.RESOURCE_CONTENTION;
+import static io.millrace.Finding.Kind.STUCK_TASK;
 import static io.millrace.internal.diagnosis.MadeUpPool.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -38,6 +39,18 @@ class LineWatchTest {
             assertThat(finding.subject()).isEqualTo("HikariCP");
             assertThat(finding.effects()).containsOnlyKeys(GROWING_BACKLOG);
             assertThat(finding.threads()).hasSize(4);
+        });
+    }
+
+    @Test
+    void aBorrowerThatWasStuckInItIsNoSecondCause() {
+        lineFor(4);
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, false, null);
+        pool.workers.add(
+                new ThreadFacts(9, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
+        assertThat(pool.findingsAt(40)).singleElement().satisfies(finding -> {
+            assertThat(finding.kind()).isEqualTo(RESOURCE_CONTENTION);
+            assertThat(finding.effects()).containsKey(STUCK_TASK);
         });
     }
 
