@@ -16,9 +16,6 @@ public final class RunTracker<W> {
     /** A task changes between blocked and computing only this far from an even share, so a mixed one stays put. */
     private static final double MARGIN = 0.35;
 
-    /** Samples come more often than this unless the JVM was stopped, which is no time spent on a downstream. */
-    private static final long LONGEST_STEP_NANOS = 500_000_000;
-
     private Map<W, Run> runs = Map.of();
     private long lastAt;
     private long blockedRuns;
@@ -52,7 +49,7 @@ public final class RunTracker<W> {
      * @param weight how many each stands for, if not all were looked at
      */
     public Sample.Workers update(Map<W, Reading> busy, double weight, long now) {
-        long elapsed = (long) (weight * Math.min(LONGEST_STEP_NANOS, now - lastAt));
+        long elapsed = (long) (weight * (now - lastAt));
         lastAt = now;
         Map<W, Run> current = new HashMap<>();
         int atLocks = 0;

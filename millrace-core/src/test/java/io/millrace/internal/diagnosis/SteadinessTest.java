@@ -16,17 +16,6 @@ class SteadinessTest {
     private final MadeUpPool pool = new MadeUpPool();
 
     @Test
-    void aPauseOfTheJvmIsNotTimeSpentOnADownstream() {
-        RunTracker<String> runs = new RunTracker<>();
-        Map<String, RunTracker.Reading> blocked =
-                Map.of("worker", new RunTracker.Reading(0, Activity.IO_OR_SLEEP, false));
-        runs.update(blocked, 1, 0);
-        runs.update(blocked, 1, 20 * MadeUpPool.SECOND);
-        assertThat(runs.update(Map.of(), 1, 20 * MadeUpPool.SECOND).blockedNanos())
-                .isBetween(1L, MadeUpPool.SECOND);
-    }
-
-    @Test
     void slowTasksInARowAreOneSteadyFindingThatEndsAfterTheLast() {
         for (int tick = 40; tick < 200; tick++) {
             pool.workers.clear();
