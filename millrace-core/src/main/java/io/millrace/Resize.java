@@ -18,7 +18,7 @@ public interface Resize {
         BLOCKED_WORKERS,
         /** A worker waited on a future, or declared that it blocks. */
         WAITING_WORKER,
-        /** No task had started for a long time while work waited. */
+        /** Work waited behind long computations, or no task had started for a long time. */
         STALLED,
         /** The queue stayed above its high watermark. */
         HIGH_WATERMARK,

@@ -44,8 +44,9 @@ public final class Sizing {
 
     /**
      * The default. It notices workers blocked in sleeps, locks, sockets and futures, and replaces them while work
-     * waits, seeking the smallest size that gives the best throughput. It does not grow for computation, to lengthen a
-     * line at a lock or a connection pool, or into a shortage of memory or file descriptors. When no task at all has
+     * waits, seeking the smallest size that gives the best throughput. It does not grow to lengthen a line at a
+     * lock or a connection pool, or into a shortage of memory or file descriptors. For computation it adds only the few
+     * threads that let short tasks get past long ones. When no task at all has
      * started for half a second while work waits, it adds a thread, at doubling intervals.
      *
      * @return the strategy

@@ -138,8 +138,9 @@ public interface TaskPool extends Submitter, ScheduledExecutorService, AutoClose
     PoolState state();
 
     /**
-     * Declares that the current task is about to block, so that another worker can take its place at once, whatever the
-     * {@link Sizing}. On a thread that is not this pool's worker it does nothing.
+     * Declares that the current task is about to block, so that another worker can take its place, whatever the {@link
+     * Sizing}. That happens at once, except that {@link Sizing#adaptive()} replaces more than one worker a core only as it
+     * would any that are blocked: with care for lines and memory. On a thread that is not this pool's worker it does nothing.
      *
      * <pre>{@code
      * try (Blocking io = pool.blocking()) {

@@ -2,6 +2,7 @@ package io.millrace.contract;
 
 import static io.millrace.testing.Pools.CORES;
 import static io.millrace.testing.Waits.await;
+import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.unchecked;
 import static io.millrace.testing.Waits.until;
@@ -131,7 +132,7 @@ class AdaptiveSizingTest extends ContractTest {
         pool.shutdownAfterRunning();
     }
 
-    /** Has every core run a step of work again and again while more waits. Only the rule for stalls may add a worker. */
+    /** Has every core run a step of work again and again while more waits. Only the rules for long tasks may add a worker. */
     private void assertIsNotTakenForBlocking(Runnable step) {
         TaskPool pool = pools.create();
         step.run(); // Loading its classes would block the first workers.
@@ -209,17 +210,23 @@ class AdaptiveSizingTest extends ContractTest {
         until("all but a spare are in blocked tasks", () -> started.get() >= 199);
     }
 
+    /** Adding one worker for each stall, at doubling intervals, would take over a minute. */
     @Test
-    void aStallAddsThreadsOneByOneAtDoublingIntervals() {
+    void shortTasksGetPastLongComputations() {
         TaskPool pool = pools.create();
-        Gate gate = pools.gate();
-        long start = System.nanoTime();
-        repeat(CORES + 5, () -> pool.execute(gate::spin));
-        gate.awaitArrivals(CORES + 1);
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Duration.ofMillis(500));
-        gate.awaitArrivals(CORES + 2);
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Duration.ofMillis(1500));
+        Gate computations = pools.gate();
+        repeat(CORES + 7, () -> pool.execute(computations::spin));
+        assertThat(result(pool.submit(() -> "served"))).isEqualTo("served");
         awaitResize(pool, Resize.Reason.STALLED);
+    }
+
+    @Test
+    void workersThatBlockBesideLongComputationsAreReplaced() {
+        TaskPool pool = pools.create();
+        Gate computations = pools.gate();
+        repeat(CORES, () -> pool.execute(computations::spin));
+        pools.occupy(pool, MANY);
+        awaitResize(pool, Resize.Reason.BLOCKED_WORKERS);
     }
 
     @Test

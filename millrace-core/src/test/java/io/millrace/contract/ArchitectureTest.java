@@ -49,7 +49,8 @@ class ArchitectureTest {
             "inspect",
             "pool");
 
-    private static final List<String> LEAVES = List.of("queue", "timer", "sizing", "evidence", "diagnosis", "exit");
+    private static final List<String> LEAVES =
+            List.of("queue", "timer", "sizing", "limit", "evidence", "diagnosis", "exit");
     private static final int MOST_CLASSES = 25;
     private static final int LARGEST_CYCLE = 20;
 
@@ -67,7 +68,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"queue", "timer", "sizing"})
+    @ValueSource(strings = {"queue", "timer", "sizing", "limit"})
     void aLeafKnowsNothingOfPoolsOrOfOtherLeaves(String name) {
         String leaf = "io.millrace.internal." + name + "..";
         classes()

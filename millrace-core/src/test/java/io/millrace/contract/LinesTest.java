@@ -10,6 +10,7 @@ import static io.millrace.testing.Waits.until;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.Blocking;
 import io.millrace.TaskPool;
 import io.millrace.testing.Gate;
 import java.time.Duration;
@@ -139,6 +140,21 @@ class LinesTest extends ContractTest {
         stays(A_WHILE, () -> assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW));
     }
 
+    @ParameterizedTest
+    @MethodSource("scarceThings")
+    void soDoesOneOfTasksThatDeclareTheirBlocking(Scarce thing) {
+        TaskPool pool = pools.create();
+        Runnable holding = sleepingUntil(pools.gate());
+        repeat(
+                2 * MAX,
+                () -> pool.execute(() -> {
+                    try (Blocking unused = pool.blocking()) {
+                        unchecked(() -> thing.use(holding));
+                    }
+                }));
+        stays(() -> assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW + CORES));
+    }
+
     @Test
     void soDoesOneThatOnlySomeTasksJoin() {
         TaskPool pool = pools.create();
@@ -173,8 +189,10 @@ class LinesTest extends ContractTest {
         Scarce thing = locking(new ReentrantLock());
         Runnable task = () -> unchecked(() -> thing.use(holding));
         repeat(500, () -> pool.execute(task));
-        // A worker is added to such a line only when it has stood for a time, so the pool has seen it by then.
-        until("the line has stood for a time", () -> pool.stats().threads() > CORES + 2);
+        // A worker is mostly added to such a line only when it has stood for a time. On a busy machine that can be
+        // sooner.
+        until("a worker has been added", () -> pool.stats().threads() > CORES + 2);
+        stays(A_WHILE, () -> assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW));
         fill(pool, task);
         assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW);
     }
@@ -189,7 +207,8 @@ class LinesTest extends ContractTest {
         gate.awaitArrivals(CORES + 1);
         fill(pool, gate::spin);
         assertThat(pool.stats().queued()).isEqualTo(1_000);
-        assertThat(pool.stats().threads()).isLessThanOrEqualTo(CORES + 6);
+        // Long computations get as many workers again as there are cores, or eight, and then one for each stall.
+        assertThat(pool.stats().threads()).isLessThanOrEqualTo(CORES + Math.max(8, CORES) + 6);
     }
 
     static Stream<Named<ThrowingRunnable>> meetings() {

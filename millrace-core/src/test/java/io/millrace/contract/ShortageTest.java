@@ -23,6 +23,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Guarantee 17: the pool grows for tasks that block, but not until something runs out. Limits need a JVM of their own. */
@@ -59,6 +60,12 @@ class ShortageTest extends ContractTest {
     @ValueSource(strings = {"-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseG1GC", "--limit-modules=java.base"})
     void heap(String option) throws Exception {
         assertGrowsAndLosesNoTask(List.of(), Holding.HEAP, "-Xmx128m", option);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HEAP_AFTER_A_WAIT", "HEAP_IN_DECLARED_BLOCKING", "HEAP_WHILE_ANOTHER_POOL_WORKS"})
+    void heapHoweverTheTasksWait(Holding holding) throws Exception {
+        assertGrowsAndLosesNoTask(List.of(), holding, "-Xmx128m");
     }
 
     @Test

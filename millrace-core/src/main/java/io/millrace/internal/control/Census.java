@@ -1,9 +1,13 @@
 package io.millrace.internal.control;
 
 import io.millrace.internal.sizing.AdaptiveSizing;
+import io.millrace.internal.sizing.LoadSample;
+import io.millrace.internal.sizing.Usage;
 import io.millrace.internal.sizing.Waits;
+import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.worker.WorkSearch;
 import io.millrace.internal.worker.Worker;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /** Counts, for the supervisor, how many of the active workers can use a CPU. The counts are those of a load sample. */
@@ -17,18 +21,22 @@ final class Census {
     int active;
     int blocked;
     int longRunning;
-    Waits waits = Waits.NONE;
 
+    private Waits waits = Waits.NONE;
     private final ThreadProbe probe;
     private final WorkerSamples samples;
+    private final boolean ofGroup;
     private final WaitCensus waiters = new WaitCensus();
     private long lastTakenAt = System.nanoTime();
+    private long finished;
     private int first;
     private int probed;
     private int probedAndBlocked;
     private int unprobed;
 
-    Census(ThreadProbe probe, WorkerSamples samples) {
+    /** The census of a group counts all the workers that it is shown. That of a pool leaves out those it has replaced. */
+    Census(ThreadProbe probe, WorkerSamples samples, boolean ofGroup) {
+        this.ofGroup = ofGroup;
         this.samples = samples;
         this.probe = probe;
     }
@@ -54,7 +62,7 @@ final class Census {
             int position = (start + i) % workers.length;
             Worker worker = workers[workers.length - 1 - position];
             long ended = followTask(worker, now);
-            if (worker.state != Worker.PARKED && !worker.inDeclaredWait) {
+            if (worker.state != Worker.PARKED && (ofGroup || !worker.inDeclaredWait)) {
                 active++;
                 if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
                     examine(worker, askSystem, now);
@@ -67,7 +75,26 @@ final class Census {
         longRunning = Math.min(longRunning, active - blocked);
         waits = waiters.end(now);
         lastTakenAt = now;
-        probe.forgetRetired(workers.length);
+    }
+
+    LoadSample toSample(LiveSettings settings, int target, long queued, List<Usage> usage, long now) {
+        return new LoadSample(
+                now,
+                settings.baseThreads,
+                settings.maxThreads,
+                target,
+                active,
+                blocked,
+                longRunning,
+                queued,
+                finished,
+                waits,
+                usage);
+    }
+
+    /** Whether the worker's task has stood in one of the lines that the last census found. */
+    boolean standsInLine(Worker worker) {
+        return waiters.standsInLine(samples.of(worker));
     }
 
     /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
@@ -75,11 +102,15 @@ final class Census {
         WorkerSample sample = samples.of(worker);
         long ended = worker.picker.finished() - sample.finishedAtCensus;
         sample.finishedAtCensus += ended;
-        if (ended > 0) {
+        // What a group with threads of its own gets done says nothing of what the pool's workers do.
+        boolean outside = !ofGroup && worker.isOutsideSizing();
+        if (ended > 0 && !outside) {
+            finished += ended;
             waiters.taskEnded(sample, now - (sample.inTask ? sample.taskSeenAt : lastTakenAt), now);
         }
         if (ended > 0 || !sample.inTask) {
             sample.taskSeenAt = now;
+            sample.runnableSince = now;
         }
         sample.inTask = worker.holdsTask();
         return ended;
@@ -98,6 +129,7 @@ final class Census {
         }
         Object blocker = LockSupport.getBlocker(thread);
         sample.blockedAfter = -1;
+        sample.runnableSince = now;
         // One that is parked in its search has been given a task, and is waking.
         if (!(blocker instanceof WorkSearch) && worker.holdsTask()) {
             blocked++;
@@ -107,6 +139,12 @@ final class Census {
 
     private void examineRunnable(Worker worker, Thread thread, boolean askSystem, long now) {
         WorkerSample sample = samples.of(worker);
+        if (worker.waitsOutside) {
+            blocked++; // Its word is taken for it.
+            sample.runnableSince = now;
+            waiters.inSystemCall(sample, now);
+            return;
+        }
         if (askSystem && probed == MOST_PROBES) {
             unprobed++;
         } else if (askSystem) {
@@ -117,14 +155,14 @@ final class Census {
             blocked += inSystemCall ? 1 : 0;
         }
         if (sample.blockedAfter == sample.finishedAtCensus) {
+            sample.runnableSince = now;
             waiters.inSystemCall(sample, now);
-        } else if (now - sample.taskSeenAt >= AdaptiveSizing.FIRST_STALL_NANOS) {
+        } else if (now - sample.runnableSince >= AdaptiveSizing.LONG_TASK_NANOS) {
             longRunning++;
         }
     }
 
     void rest() {
-        probe.close();
         waiters.rest();
     }
 }

@@ -10,10 +10,22 @@ import java.util.List;
 final class Gauges {
     private final Descriptors descriptors = new Descriptors();
 
-    List<Usage> read(int active, int threads, long now) {
-        List<Usage> usage = new ArrayList<>();
+    /** Reads what added workers could exhaust. For those that only compute, that is the heap. */
+    List<Usage> read(Census census, int threads, long now) {
+        if (census.blocked > 0) {
+            return readAll(census.active, threads, now);
+        }
+        return census.longRunning > 0 ? List.of(readHeap(census.active)) : List.of();
+    }
+
+    private static Usage readHeap(int active) {
         Runtime runtime = Runtime.getRuntime();
-        usage.add(new Usage(Resource.HEAP, runtime.totalMemory() - runtime.freeMemory(), runtime.maxMemory(), active));
+        return new Usage(Resource.HEAP, runtime.totalMemory() - runtime.freeMemory(), runtime.maxMemory(), active);
+    }
+
+    private List<Usage> readAll(int active, int threads, long now) {
+        List<Usage> usage = new ArrayList<>();
+        usage.add(readHeap(active));
         if (Management.AVAILABLE) {
             usage.add(new Usage(Resource.DIRECT_MEMORY, DirectMemory.used(), DirectMemory.LIMIT, threads));
         }

@@ -3,10 +3,12 @@ package io.millrace.internal.control;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.sizing.AdaptiveSizing;
 import io.millrace.internal.sizing.Decision;
 import io.millrace.internal.sizing.LoadSample;
 import io.millrace.internal.sizing.SizingStrategy;
+import io.millrace.internal.sizing.Usage;
 import io.millrace.internal.sizing.WatermarkSizing;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.worker.IdleWorkers;
@@ -40,7 +42,9 @@ public final class Sizer {
     private final WorkerSet workers;
     private final RunQueues queues;
     private final IdleWorkers idle;
+    private final ThreadProbe probe = ThreadProbe.forThisSystem();
     private final Census census;
+    private final SeparateGroups separateGroups;
     private final Gauges gauges = new Gauges();
     private @Nullable Sizing sizing;
     private SizingStrategy strategy = SizingStrategy.PASSIVE;
@@ -65,14 +69,15 @@ public final class Sizer {
             WorkerSet workers,
             RunQueues queues,
             IdleWorkers idle,
+            Groups groups,
             WorkerSamples samples) {
         this.context = context;
         this.scheduler = scheduler;
         this.workers = workers;
         this.queues = queues;
         this.idle = idle;
-
-        census = new Census(ThreadProbe.forThisSystem(), samples);
+        census = new Census(probe, samples, false);
+        separateGroups = new SeparateGroups(groups, context.cores, () -> new Census(probe, samples, true));
     }
 
     /** Returns how long the next tick may wait. */
@@ -81,7 +86,12 @@ public final class Sizer {
         boolean urgent = serveUrgentWork(now);
         serveLateTimer(now);
         turnedAway &= settings.maxThreads > settings.minThreads;
-        long slowest = settings.maxThreads > settings.minThreads ? resize(settings, now) : LiveSettings.FOREVER;
+        long slowest = LiveSettings.FOREVER;
+        if (settings.maxThreads > settings.minThreads) {
+            slowest = resize(settings, now);
+        } else {
+            separateGroups.reset();
+        }
         wakeOwedWorkers();
         if (queues.hasRoomWaiters() && idle.hasThreadToOffer()) {
             queues.offerRoom(); // The target has risen, or the pause after a failed start is over.
@@ -94,6 +104,7 @@ public final class Sizer {
         if (!current.equals(sizing)) {
             sizing = current;
             strategy = strategyFor(current);
+            separateGroups.reset();
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = idle.target();
@@ -107,10 +118,18 @@ public final class Sizer {
         if (!adaptive && queued > 0 && queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
-        LoadSample sample = sample(settings, adaptive, target, queued, now);
-        Decision decision = strategy.decide(sample);
-        grewAt = decision.target() > target ? now : grewAt;
-        carryOut(decision, queued, current, settings);
+        int stragglersBefore = separateGroups.stragglers();
+        Worker[] all = workers.all();
+        Worker[] own = separateGroups.tick(all, settings, now);
+        int ownTarget =
+                Math.max(settings.baseThreads, target - Math.max(stragglersBefore, separateGroups.stragglers()));
+        Decision decision = strategy.decide(sample(own, settings, adaptive, ownTarget, queued, now));
+        probe.forgetRetired(all.length);
+        grewAt = decision.target() > ownTarget ? now : grewAt;
+        carryOut(withStragglers(decision, target, stragglersBefore), queued, current, settings);
+        if (strategy.isLimitedByLine() && separateGroups.separate(own, census, now)) {
+            strategy = strategyFor(current); // What it has learnt is about tasks that are no longer its own.
+        }
         if (current.kind() == Sizing.Kind.WATERMARKS) {
             return LiveSettings.nanos(current.interval()) / 4;
         }
@@ -118,34 +137,32 @@ public final class Sizer {
             return LiveSettings.FOREVER;
         }
         if (census.blocked == 0 || queued == 0) {
-            return Math.max(affordableNanos, WATCHFUL_TICK_NANOS);
+            return Math.max(affordableNanos, strategy.expectsBurst() ? 0 : WATCHFUL_TICK_NANOS);
         }
         // While the pool grows, cores stand idle and each tick counts.
         return now - grewAt < RAMP_NANOS ? TICK_NANOS_A_WORKER * census.active : affordableNanos;
     }
 
-    private LoadSample sample(LiveSettings settings, boolean adaptive, int target, long queued, long now) {
+    /** Makes room in the target for the workers that count against it, although a separate group's sizing has them. */
+    private Decision withStragglers(Decision decision, int target, int stragglersBefore) {
+        int wanted = decision.target() + separateGroups.stragglers();
+        boolean shifts = decision.cause() == Decision.Cause.UNCHANGED
+                && wanted != target
+                && stragglersBefore + separateGroups.stragglers() > 0;
+        return new Decision(wanted, shifts ? Decision.Cause.BLOCKED_WORKERS : decision.cause());
+    }
+
+    private LoadSample sample(
+            Worker[] own, LiveSettings settings, boolean adaptive, int target, long queued, long now) {
         boolean grown = target > settings.baseThreads;
-        census.take(workers.all(), adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
+        census.take(own, adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =
                 Math.max(TICK_TO_CENSUS * Math.min(censusNanos, lastCensusNanos), TICK_NANOS_A_WORKER * census.active);
         lastCensusNanos = censusNanos;
-        long finished = idle.finishedRuns();
-        boolean mayGrow = adaptive && census.blocked > 0 && (queued > 0 || grown);
-        return new LoadSample(
-                now,
-                settings.baseThreads,
-                settings.maxThreads,
-                target,
-                census.active,
-                census.blocked,
-                census.longRunning,
-                queued,
-                finished,
-                census.waits,
-                mayGrow ? gauges.read(census.active, workers.count(), now) : List.of());
+        List<Usage> usage = adaptive && (queued > 0 || grown) ? gauges.read(census, workers.count(), now) : List.of();
+        return census.toSample(settings, target, queued, usage, now);
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {
@@ -170,7 +187,7 @@ public final class Sizer {
         };
         idle.resize(
                 sampledUnder,
-                strategy.mostThatHelp(),
+                (int) Math.min(SizingStrategy.NO_LIMIT, (long) strategy.mostThatHelp() + separateGroups.stragglers()),
                 decision.target(),
                 reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
         if (reason == Resize.Reason.LOW_WATERMARK) {
@@ -247,6 +264,8 @@ public final class Sizer {
 
     void rest() {
         census.rest();
+        probe.close();
+        separateGroups.reset();
         idle.setMostThatHelp(SizingStrategy.NO_LIMIT);
         turnedAway = false;
         urgentHead = -1;

@@ -40,6 +40,7 @@ final class WaitCensus {
         boolean timed;
         long oldest;
         long movedAt;
+        boolean wasLine;
     }
 
     private final WaitSites sites = new WaitSites();
@@ -149,11 +150,13 @@ final class WaitCensus {
         for (var each = groups.values().iterator(); each.hasNext(); ) {
             Group group = each.next();
             boolean shared = group.length > 1 || (group.sort != Sort.LATCH && group.sort != Sort.UNKNOWN);
+            group.wasLine = false;
             if (group.sort == Sort.BARRIER || (group.sort == Sort.LATCH && shared)) {
                 meeting += group.length;
             } else if (!shared) {
                 alone += group.length;
             } else if (group.length > 0) {
+                group.wasLine = group.length > 1 || group.timed || group.sort == Sort.LOAN;
                 lines.add(new Line(
                         kindOf(group), group.length, group.oldest, Math.min(group.oldest, now - group.movedAt)));
             }
@@ -170,6 +173,12 @@ final class WaitCensus {
         alone = 0;
         longestEnded = 0;
         return waits;
+    }
+
+    /** Of the last census. A lone waiter at a lock is too common to count. */
+    boolean standsInLine(WorkerSample sample) {
+        Group group = groups.get(sample.line);
+        return group != null && group.wasLine;
     }
 
     private static Line.Kind kindOf(Group group) {

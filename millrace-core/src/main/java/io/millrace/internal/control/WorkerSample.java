@@ -16,6 +16,9 @@ final class WorkerSample {
     boolean inTask;
     long taskSeenAt;
 
+    /** Since when it has not been seen blocked in its present task. */
+    long runnableSince;
+
     /** The last line in which its present task has stood, or zero. */
     int line;
 

@@ -6,9 +6,9 @@ import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
+import io.millrace.internal.limit.AdaptiveLimit;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
-import io.millrace.internal.sizing.AdaptiveLimit;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.RetryBudget;
@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * then looks at the queue. So one of them sees the other, and finds the task a thread.
  */
 public final class Group {
+    public static final int ANY_WORKERS = Integer.MAX_VALUE;
+
     public final Counters counters = new Counters();
     public final RetryBudget retryBudget = new RetryBudget();
     public final RecentFailures recentFailures = new RecentFailures();
@@ -54,6 +56,12 @@ public final class Group {
 
     private volatile GroupSettings settings;
     private volatile int limit;
+
+    /** The most workers that the sizing allows it, while it is sized apart from the pool. Written under the lock. */
+    private volatile int workerLimit = ANY_WORKERS;
+
+    /** The permits that outlast their task, and so hold no worker. */
+    private final AtomicInteger keptPermits = new AtomicInteger();
 
     private volatile boolean paused;
 
@@ -98,7 +106,7 @@ public final class Group {
                     || !config.limit().equals(before.limit())) {
                 adaptive = new AdaptiveLimit(config.adaptiveMinimum().getAsInt(), settings.limit);
             }
-            limit = adaptive == null ? settings.limit : adaptive.limit();
+            updateLimit();
             share.weight = config.weight();
             rate.log.setRate(
                     config.rateStarts().orElse(0),
@@ -107,6 +115,49 @@ public final class Group {
             queue.sorter.publish();
             plain = adaptive == null && !rate.log.isOn();
         }
+    }
+
+    private void updateLimit() {
+        if (adaptive != null) {
+            limit = adaptive.limit();
+        } else {
+            limit = workerLimit == ANY_WORKERS || settings.config.limit().isPresent()
+                    ? settings.limit
+                    : workerLimit + keptPermits.get();
+        }
+    }
+
+    /** For the supervisor. Takes a group with no limit out of the pool's sizing, or with {@link #ANY_WORKERS}, puts it back. */
+    public void limitWorkers(int workers) {
+        int before = workerLimit;
+        if (workers != before) {
+            synchronized (lock) {
+                workerLimit = workers;
+                updateLimit();
+            }
+            if (workers > before) {
+                wakeAll();
+            }
+        }
+    }
+
+    void countKept(int change) {
+        keptPermits.addAndGet(change);
+        if (workerLimit != ANY_WORKERS) {
+            synchronized (lock) {
+                updateLimit();
+            }
+        }
+    }
+
+    /** Whether its tasks get workers up to its limit, with no decision from the pool's sizing. */
+    public boolean isOutsideSizing() {
+        return settings.outsideSizing || workerLimit != ANY_WORKERS;
+    }
+
+    /** How many of its tasks could start now if it had no limit. */
+    public long countWaitingForAWorker() {
+        return isHeldBack() ? 0 : queue.countStartable() + (hasRoomWaiters() ? 1 : 0);
     }
 
     public int limit() {

@@ -40,7 +40,7 @@ final class GroupTurn implements GroupedWork.Turn {
 
     @Override
     public void run(Worker worker) {
-        boolean outsideSizing = group.settings().outsideSizing;
+        boolean outsideSizing = group.isOutsideSizing();
         Permit permit = first;
         if (outsideSizing) {
             worker.leaveSizing();
@@ -151,6 +151,7 @@ final class GroupTurn implements GroupedWork.Turn {
 
     private boolean mayStay(Worker worker, boolean outsideSizing) {
         return !worker.context.runState.isHalted()
+                && outsideSizing == group.isOutsideSizing()
                 && ((outsideSizing && worker.scheduler.idle.isBelowMaximum())
                         || (worker.picker.hasNothingElse() && !group.groups.onWorkers.hasStartableBesides(group)));
     }

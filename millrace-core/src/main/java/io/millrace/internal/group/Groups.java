@@ -88,6 +88,17 @@ public final class Groups implements GroupedWork, TaskStore {
         return all;
     }
 
+    /** The group of the task that a worker is running, if it has one. */
+    public static @Nullable Group of(Worker worker) {
+        Permit permit = Permit.heldBy(worker);
+        return permit == null ? null : permit.group;
+    }
+
+    /** Whether any task but the group's could start on a worker. */
+    public boolean hasWorkBesides(Group group) {
+        return queues.hasUngroupedWork() || onWorkers.hasStartableBesides(group);
+    }
+
     boolean hasDeclared() {
         return hasDeclared;
     }
@@ -111,7 +122,7 @@ public final class Groups implements GroupedWork, TaskStore {
         if (group.virtual || !group.mayStart()) {
             return false;
         }
-        if (group.settings().outsideSizing && idle.needsThreadBeyondTarget()) {
+        if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
             if (mayRunUserCode) {
                 giveThread(group);
             } else {
@@ -128,7 +139,7 @@ public final class Groups implements GroupedWork, TaskStore {
     }
 
     void giveThreadIfAtTarget(Group group) {
-        if (idle.needsThreadBeyondTarget()) {
+        if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
             giveThread(group);
         }
     }
@@ -214,7 +225,7 @@ public final class Groups implements GroupedWork, TaskStore {
         } else {
             started = startOnWorker(
                     idle.reserve(
-                            group.settings().outsideSizing
+                            group.isOutsideSizing()
                                     ? Resize.Reason.GROUP_LIMIT
                                     : grow ? Resize.Reason.QUEUE_FULL : null),
                     take);
@@ -301,7 +312,7 @@ public final class Groups implements GroupedWork, TaskStore {
     @Override
     public @Nullable Turn nextOutsideSizing() {
         for (Group group : onWorkers.listed()) {
-            Permit permit = group.settings().outsideSizing && group.hasStartable() ? group.startNext(-1) : null;
+            Permit permit = group.isOutsideSizing() && group.hasStartable() ? group.startNext(-1) : null;
             if (permit != null) {
                 return new GroupTurn(permit);
             }
@@ -403,7 +414,7 @@ public final class Groups implements GroupedWork, TaskStore {
                 }
                 for (int given = 0;
                         given < context.cores
-                                && group.settings().outsideSizing
+                                && group.isOutsideSizing()
                                 && !idle.hasSearcher()
                                 && giveThread(group); ) {
                     given++;

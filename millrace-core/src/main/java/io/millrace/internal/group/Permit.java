@@ -163,7 +163,7 @@ public final class Permit {
             worker.waits.setPermit(outer);
         }
         AtomicInteger open = claims;
-        if (open == null || open.decrementAndGet() == 0) {
+        if (open == null || dropClaim(open)) {
             return true;
         }
         group.openStages.incrementAndGet();
@@ -193,6 +193,9 @@ public final class Permit {
 
     /** Keeps it beyond its task's return, until the result is run. Meanwhile it counts as waiting for the stage. */
     Runnable keep(CompletionStage<?> stage) {
+        if (claims == null) {
+            group.countKept(1);
+        }
         AtomicInteger open = claims != null ? claims : new AtomicInteger(1);
         AtomicBoolean released = new AtomicBoolean();
         open.incrementAndGet();
@@ -216,6 +219,15 @@ public final class Permit {
     /** Whether only the count of permits needs to hear of its end. */
     boolean isPlain() {
         return !borrowed && tenant == null && !hasReservedStart;
+    }
+
+    /** Returns whether it was the last. */
+    private boolean dropClaim(AtomicInteger open) {
+        boolean last = open.decrementAndGet() == 0;
+        if (last) {
+            group.countKept(-1);
+        }
+        return last;
     }
 
     boolean isKept() {

@@ -97,7 +97,7 @@ public final class FutureWait {
         waiters.countReaders(reads ? 1 : 0);
         Permit permit = nanos == LiveSettings.FOREVER ? Permit.current() : null;
         try {
-            beginWait(worker, mayRescue ? future : null);
+            beginWait(worker, future, mayRescue);
             if (permit != null) {
                 permit.setAwaited(future);
             }
@@ -117,7 +117,7 @@ public final class FutureWait {
                     try {
                         rescue.runOutOfTurn(rescuer);
                     } finally {
-                        beginWait(rescuer, future);
+                        beginWait(rescuer, future, true);
                     }
                     listed = waiters.threads.join();
                     if (permit != null) {
@@ -151,11 +151,14 @@ public final class FutureWait {
         return future.isDone() || !interruptible || !Thread.interrupted();
     }
 
-    private static void beginWait(@Nullable Worker worker, @Nullable PoolFuture<?> awaited) {
+    private static void beginWait(@Nullable Worker worker, PoolFuture<?> awaited, boolean mayRescue) {
         if (worker != null) {
-
-            worker.beginBlocking();
-            if (awaited != null) {
+            if (worker.context == awaited.origin.context) {
+                worker.beginBlocking();
+            } else {
+                worker.beginOutsideWait();
+            }
+            if (mayRescue) {
                 worker.waits.beginWaitFor(awaited);
                 Scheduler other = Route.schedulerOf(awaited);
                 if (other != worker.scheduler) {

@@ -90,7 +90,7 @@ final class Engine implements RunState.Progress, Wakeups {
 
         WorkerSamples samples = new WorkerSamples();
         Fairness fairness = new Fairness(context, workers, queues, idle, keys, samples);
-        Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, samples);
+        Sizer sizer = new Sizer(context, scheduler, workers, queues, idle, groups, samples);
         Shedding shedding = new Shedding(context, new TaskStores(keys, queues), groups, timers);
         supervisor = new Supervisor(
                 context, workers, queues, idle, wakeups, deadlockBreaker, groups, fairness, sizer, shedding);

@@ -5,76 +5,111 @@ import java.util.EnumMap;
 import java.util.Map;
 
 /**
- * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as three rules
- * allow: {@link GrowthGate} asks whether it pays, {@link LineGuard} whether it only lengthens a line, and
- * {@link ShortageGuard} whether there is enough memory. When more than one a core can run, the surplus stands down.
+ * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as four guards
+ * allow:
  *
- * <p>A worker that is ready but has no CPU counts as able to run. So the pool does not grow because it computes, shares
- * its CPUs or is capped by a container.
+ * <ul>
+ *   <li>{@link ThroughputGuard}: do more workers finish more tasks?
+ *   <li>{@link LineGuard}: would they only lengthen a line at a lock or a connection pool?
+ *   <li>{@link ShortageGuard}: is there enough memory, going by what added workers took?
+ *   <li>{@link UnknownTasksGuard}: might there be too little, for tasks of which none has ended yet?
+ * </ul>
+ *
+ * <p>{@link LongComputations} and, as a last resort, {@link StallDetector} add workers although none is blocked. When
+ * too many can run, {@link BusyCores} has the surplus parked.
+ *
+ * <p>A worker that is ready but has no CPU counts as able to run. So sharing the CPUs, or a container's cap on them, is
+ * not taken for blocking.
  */
 public final class AdaptiveSizing implements SizingStrategy {
-    /** How long no task may start before a thread is added; also what makes a task long-running. */
-    public static final long FIRST_STALL_NANOS = 500_000_000;
+    /** A computation that has lasted this long is a long one. */
+    public static final long LONG_TASK_NANOS = 20_000_000;
+
+    /** Samples stop while no work waits. After a pause of this length, what comes is a new load. */
+    private static final long NEW_LOAD_NANOS = 500_000_000;
 
     private static final long BRIEF_TASK_NANOS = 20_000_000;
+    private static final long FROZEN_NANOS = 500_000_000;
 
     private final int cores;
-    private final GrowthGate gate;
+    private final ThroughputGuard throughput;
     private final LineGuard lines = new LineGuard();
     private final Map<Usage.Resource, ShortageGuard> shortages = new EnumMap<>(Usage.Resource.class);
+    private final UnknownTasksGuard unknownTasks = new UnknownTasksGuard();
+    private final Traffic traffic = new Traffic();
     private final BusyCores busyCores;
+    private final LongComputations computations;
+    private final RecentBurst recentBurst;
     private final StallDetector stalls = new StallDetector();
 
     /** About the longest that blocked tasks have lately taken. A pause of that length is no standstill. */
     private long taskNanos;
 
+    private boolean started;
     private long lastAt;
     private boolean wasBlocked;
-    private int shortSamples;
+    private int samplesShortOfWorkers;
     private int lastRunnable;
 
-    /** Workers beyond this stand down. */
+    /** Workers beyond this park when their task ends. */
     private int ceiling;
 
     /** No worker is added beyond this. */
-    private int reach;
+    private int growthLimit;
+
+    /** How many workers there is enough memory for, and enough file descriptors. */
+    private int affordable;
 
     private int mostThatHelp = NO_LIMIT;
+    private boolean expectsBurst;
+    private boolean limitedByLine;
 
     public AdaptiveSizing(int cores) {
         this.cores = cores;
-        this.gate = new GrowthGate(cores);
+        this.throughput = new ThroughputGuard(cores);
         this.busyCores = new BusyCores(cores);
+        this.computations = new LongComputations(cores);
+        this.recentBurst = new RecentBurst(2 * initialLimit(cores));
     }
 
     /** How many workers a load of which nothing is known may have. */
-    public static int credit(int cores) {
-        return GrowthGate.creditFor(cores);
+    public static int initialLimit(int cores) {
+        return ThroughputGuard.initialLimit(cores);
     }
 
     @Override
     public Decision decide(LoadSample sample) {
-        followTaskTime(sample);
-        applyLimits(sample);
-        int needed = busyCores.observe(sample);
+        long elapsed = sample.now() - lastAt;
+        boolean first = !started || elapsed > NEW_LOAD_NANOS;
+        started = true;
+        lastAt = sample.now();
+        followTaskTime(sample, first);
+        computations.observe(sample, first, elapsed);
+        int burst = recentBurst.sizeFor(sample);
+        applyLimits(sample, first, burst);
+        recentBurst.observe(sample, lines.isEstablished());
+        limitedByLine = lines.isEstablished()
+                && sample.runnable() < cores
+                && sample.active() >= Math.min(lines.ceiling(), lines.growthLimit());
+        expectsBurst = burst > sample.target();
+        int needed = busyCores.observe(sample, computations);
         if (busyCores.areSaturated()) {
             mostThatHelp = sample.base();
         }
-        double meanRunnable = (lastRunnable + sample.runnable()) / 2.0;
-        lastRunnable = Math.min(cores, sample.runnable());
-        boolean wantsThreads = sample.queued() > 0 && sample.blocked() > 0 && sample.runnable() < cores;
-        shortSamples = wantsThreads ? shortSamples + 1 : 0;
 
-        if (stalls.wantsAWorker(sample, sample.runnable() < cores ? 2 * taskNanos : 0)) {
+        int forBlocking = Math.min(growthLimit, sizeForBlocking(sample, burst));
+        int forComputations = sample.base() + computations.extraWorkers();
+        long usualPause = Math.max(lines.patienceNanos(), sample.runnable() < cores ? 2 * taskNanos : 0);
+        if (stalls.wantsAWorker(sample, usualPause)) {
             return new Decision(stalls.granted(), Cause.STALLED);
         }
-        // One sample can catch a worker in a page fault or at a safepoint, so it takes two in a row to begin.
-        boolean sure = shortSamples >= (sample.blocked() > sample.base() ? 1 : 2);
-        int wanted = sure ? Math.min(reach, sample.active() + step(sample, meanRunnable)) : 0;
-        if (wanted > Math.max(sample.target(), sample.active())) {
-            return new Decision(wanted, Cause.BLOCKED_WORKERS);
+        if (forBlocking > Math.max(sample.target(), sample.active())) {
+            return new Decision(forBlocking, Cause.BLOCKED_WORKERS);
         }
-        int allowed = Math.max(Math.min(needed, ceiling), Math.max(sample.base(), stalls.granted()));
+        if (sample.queued() > 0 && Math.min(forComputations, affordable) > sample.target()) {
+            return new Decision(Math.min(forComputations, affordable), Cause.STALLED);
+        }
+        int allowed = Math.max(Math.min(needed, ceiling), Math.max(forComputations, stalls.granted()));
         return allowed < sample.target() ? new Decision(allowed, Cause.SURPLUS) : Decision.keep(sample);
     }
 
@@ -83,48 +118,79 @@ public final class AdaptiveSizing implements SizingStrategy {
         return mostThatHelp;
     }
 
-    private void followTaskTime(LoadSample sample) {
+    @Override
+    public boolean isLimitedByLine() {
+        return limitedByLine;
+    }
+
+    @Override
+    public boolean expectsBurst() {
+        return expectsBurst;
+    }
+
+    private void followTaskTime(LoadSample sample, boolean first) {
         // After a pause in the samples, nobody knows when a task ended, nor what kind of task comes next.
-        if (sample.now() - lastAt > FIRST_STALL_NANOS) {
+        if (first) {
             taskNanos = 0;
-        } else if (sample.waits().moved() && wasBlocked) {
+        } else if (sample.waits().hasProgress() && wasBlocked) {
             taskNanos = Math.max(sample.waits().longestEnded(), taskNanos - taskNanos / 8);
         }
-        lastAt = sample.now();
         wasBlocked = sample.blocked() > 0;
     }
 
-    private void applyLimits(LoadSample sample) {
-        int worthHaving = gate.ceiling(sample, taskNanos);
+    private void applyLimits(LoadSample sample, boolean first, int burst) {
+        boolean steady = traffic.isSteady(sample);
         lines.observe(sample, taskNanos);
-        ceiling = Math.min(worthHaving, lines.ceiling());
-        reach = NO_LIMIT;
-        mostThatHelp = Math.min(gate.isProven() ? worthHaving : NO_LIMIT, lines.ceiling());
+        if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
+            throughput.forgetRates(sample); // They would measure the line, and the time-outs in it.
+        }
+        int worthwhile = throughput.ceiling(sample, taskNanos, burst, steady);
+        ceiling = Math.min(worthwhile, lines.ceiling());
+        mostThatHelp = Math.min(throughput.isProven() ? worthwhile : NO_LIMIT, lines.ceiling());
         if (lines.isCertain()) {
             mostThatHelp = Math.min(mostThatHelp, sample.base());
         }
-        for (Usage usage : sample.usage()) {
-            ShortageGuard guard = shortages.computeIfAbsent(usage.resource(), resource -> new ShortageGuard());
-            guard.observe(usage, sample.base(), sample.now());
-            // The JDK keeps a direct buffer for each thread, awake or not, so waking one that exists costs none.
-            boolean perThread = usage.resource() == Usage.Resource.DIRECT_MEMORY;
-            int affordable = perThread ? Math.max(guard.affordable(), usage.holders()) : guard.affordable();
-            reach = Math.min(reach, affordable);
-            ceiling = guard.isOverdrawn() ? Math.min(ceiling, affordable) : ceiling;
-            mostThatHelp = guard.isMeasured() ? Math.min(mostThatHelp, affordable) : mostThatHelp;
-        }
+        applyShortages(sample);
+        unknownTasks.observe(sample, first, steady, affordable);
+        growthLimit = Math.min(affordable, unknownTasks.limit());
         // Workers that were allowed, and have not been woken yet, no longer are.
-        ceiling = Math.min(ceiling, Math.max(sample.active(), lines.persists() ? 0 : reach));
-        reach = Math.min(Math.min(reach, lines.reach()), ceiling);
+        ceiling = Math.min(ceiling, Math.max(sample.active(), lines.persists() ? 0 : growthLimit));
+        growthLimit = Math.min(Math.min(growthLimit, lines.growthLimit()), ceiling);
     }
 
-    /** A step adds at most one worker for each that is blocked, which bounds the line that it can make. */
-    private int step(LoadSample sample, double meanRunnable) {
-        int idleCores = cores - sample.runnable();
+    private void applyShortages(LoadSample sample) {
+        affordable = NO_LIMIT;
+        // Until a task has ended, those under way say how long one lasts at least.
+        long lifetime = Math.max(taskNanos, sample.waits().medianAge());
+        for (Usage usage : sample.usage()) {
+            ShortageGuard guard = shortages.computeIfAbsent(usage.resource(), resource -> new ShortageGuard());
+            guard.observe(usage, sample.base(), lifetime, sample.now());
+            // The JDK keeps a direct buffer for each thread, awake or not, so waking one that exists costs none.
+            boolean perThread = usage.resource() == Usage.Resource.DIRECT_MEMORY;
+            int workers = perThread ? Math.max(guard.affordable(), usage.holders()) : guard.affordable();
+            affordable = Math.min(affordable, workers);
+            ceiling = guard.isNearlyExhausted() ? Math.min(ceiling, workers) : ceiling;
+            mostThatHelp = guard.isMeasured() ? Math.min(mostThatHelp, workers) : mostThatHelp;
+        }
+    }
+
+    /** The size that would replace the blocked workers, or zero if they need no replacing. Must see every sample. */
+    private int sizeForBlocking(LoadSample sample, int burst) {
+        int runnable = Math.max(0, sample.runnable() - computations.extraWorkers());
+        double meanRunnable = (lastRunnable + runnable) / 2.0;
+        lastRunnable = Math.min(cores, runnable);
+        boolean wantsThreads = sample.queued() > 0 && sample.blocked() > 0 && runnable < cores;
+        samplesShortOfWorkers = wantsThreads ? samplesShortOfWorkers + 1 : 0;
+        int remembered = wantsThreads && runnable == 0 ? burst : 0;
+        // One sample can catch a worker in a page fault or at a safepoint, so it takes two in a row to begin.
+        if (samplesShortOfWorkers < (sample.blocked() > sample.base() ? 1 : 2)) {
+            return remembered;
+        }
         // Little's law: so many blocked workers keep so many running. Half a worker is added for the luck of the draw.
         double wanted = (cores - meanRunnable) * sample.blocked() / (meanRunnable + 0.5);
-        // Behind brief tasks, even a longer line is soon through.
+        // At most one is added for each that is blocked, which bounds the line that a step can make. Behind brief
+        // tasks, even a longer line is soon through.
         int most = sample.blocked() * (taskNanos > 0 && taskNanos < BRIEF_TASK_NANOS ? 3 : 1);
-        return Math.min(most, Math.max(idleCores, (int) wanted));
+        return Math.max(remembered, sample.active() + Math.min(most, Math.max(cores - runnable, (int) wanted)));
     }
 }

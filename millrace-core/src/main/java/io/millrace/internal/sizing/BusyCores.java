@@ -28,9 +28,10 @@ final class BusyCores {
     }
 
     /** Gives the workers needed if more than one a core have been able to run for a while; otherwise no limit. */
-    int observe(LoadSample sample) {
+    int observe(LoadSample sample, LongComputations computations) {
         followSaturation(sample);
-        if (sample.runnable() <= cores) {
+        int wanted = cores + computations.extraWorkers();
+        if (sample.runnable() <= wanted) {
             surplus = false;
             return SizingStrategy.NO_LIMIT;
         }
@@ -48,7 +49,7 @@ final class BusyCores {
         }
         surplus = false;
         // If long tasks hold every core, the one worker that serves the queue is no surplus.
-        int running = Math.max(cores, sample.longRunning() + 1);
+        int running = computations.servesShortTasks() ? Math.max(wanted, sample.longRunning() + 1) : wanted;
         // For the same reason, a pool that still blocks keeps some slack.
         return running + mostBlockedInSurplus + mostBlockedInSurplus / 4;
     }

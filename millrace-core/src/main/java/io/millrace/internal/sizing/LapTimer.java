@@ -13,7 +13,7 @@ final class LapTimer {
     private long lastAt;
     private long lastFinished;
     private Throughput lap = Throughput.NONE;
-    private long movedAt;
+    private long progressAt;
 
     void restart(LoadSample sample) {
         lastAt = sample.now();
@@ -28,12 +28,12 @@ final class LapTimer {
         double tasks = (double) (sample.finished() - lastFinished);
         lastAt = sample.now();
         lastFinished = sample.finished();
-        movedAt = sample.waits().moved() || sample.blocked() == 0 ? lastAt : movedAt;
+        progressAt = sample.waits().hasProgress() || sample.blocked() == 0 ? lastAt : progressAt;
         // A lap that only a heartbeat has filled says nothing of the blocked tasks.
-        boolean moved = lastAt - movedAt <= lap.nanos() / 2;
+        boolean progress = lastAt - progressAt <= lap.nanos() / 2;
         int workers = Math.max(1, sample.active());
         double goal = Math.floor((lap.tasks() + tasks) / workers) * workers;
-        if (goal <= lap.tasks() || goal < FEWEST_TASKS || lap.nanos() + nanos < SHORTEST_NANOS || !moved) {
+        if (goal <= lap.tasks() || goal < FEWEST_TASKS || lap.nanos() + nanos < SHORTEST_NANOS || !progress) {
             lap = lap.plus(new Throughput(tasks, nanos, nanos * workers));
             return null;
         }

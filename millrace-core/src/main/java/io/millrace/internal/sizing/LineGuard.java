@@ -11,7 +11,8 @@ import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
  * stops growth. If it lasts, the pool is capped at the workers elsewhere plus a short line. The cap rises only once in
  * a task's time, since a new worker may need that long to reach the line.
  *
- * <p>A line that stands still may be waiting for a task that is still queued, so more and more of it is excused.
+ * <p>A line that stands still may be waiting for a task that is still queued, so more and more of it is exempt.
+ * A line that never empties, and in which waiters can time out, is left to {@link ExactFit}.
  */
 final class LineGuard {
     private static final int SHORTEST_LINE = 2;
@@ -24,17 +25,18 @@ final class LineGuard {
     private static final double QUICK_DOUBLING_NANOS = 250e6;
     private static final double SLOW_DOUBLING_NANOS = 1e9;
 
+    private final ExactFit fit = new ExactFit();
     private int cap = NO_LIMIT;
     private long longAt;
     private long lastAt;
-    private int excused;
-    private int reach;
-    private int brake;
+    private int exempt;
+    private int growthLimit;
+    private int slowLineCap = NO_LIMIT;
     private boolean isLong;
     private boolean wasLong;
 
     /** Whether two or more wait where they can time out, and whether that is taking long. */
-    private boolean risky;
+    private boolean atRiskOfTimeout;
 
     private boolean slow;
     private boolean hasHolders;
@@ -49,16 +51,18 @@ final class LineGuard {
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
         int waiting = countWaiting(sample, taskNanos);
-        // Each worker that takes another task may join it, so a slow line cannot wait for the verdict.
-        brake = slow && waiting > 2 * SHORTEST_LINE ? elsewhere + SHORTEST_LINE : NO_LIMIT;
+        // Each worker that takes another task may join it, so a slow line is capped at once, not after a window.
+        slowLineCap = slow && waiting > 2 * SHORTEST_LINE ? elsewhere + SHORTEST_LINE : NO_LIMIT;
         wasLong = isLong;
         isLong = waiting >= shortLine(elsewhere);
-        reach = elsewhere == sample.active() ? NO_LIMIT : sample.active() + Math.max(0, shortLine(elsewhere) - waiting);
+        growthLimit =
+                elsewhere == sample.active() ? NO_LIMIT : sample.active() + Math.max(0, shortLine(elsewhere) - waiting);
         if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
             cap = NO_LIMIT;
         }
-        longAt = isLong || risky ? now : longAt;
-        if (risky && cap == NO_LIMIT) {
+        longAt = isLong || atRiskOfTimeout ? now : longAt;
+        fit.observe(sample, taskNanos);
+        if (atRiskOfTimeout && cap == NO_LIMIT) {
             cap = Math.max(sample.active(), elsewhere + shortLine(elsewhere));
         }
         boolean matters = cap == NO_LIMIT ? isLong : isLong || sample.queued() > 0;
@@ -72,18 +76,29 @@ final class LineGuard {
         // Tasks may reach the line in waves, so it is judged over the time of a whole task.
         long window = Math.max(taskNanos, 2 * sample.waits().medianAge());
         if (now - windowStart >= Math.max(WINDOW_NANOS, Math.min(LONGEST_WINDOW_NANOS, window))) {
-            judge(sample);
+            adjustCap(sample);
         }
     }
 
     /** The most workers that should run. */
     int ceiling() {
-        return cap == NO_LIMIT ? NO_LIMIT : Math.min(cap, brake) + excused;
+        int limit = Math.min(fit.limit(), cap == NO_LIMIT ? NO_LIMIT : Math.min(cap, slowLineCap));
+        return limit == NO_LIMIT ? NO_LIMIT : limit + exempt;
+    }
+
+    /** For how long a standstill is no reason to add a worker, because it would only join a line and time out. */
+    long patienceNanos() {
+        return fit.limit() == NO_LIMIT ? 0 : ExactFit.PATIENCE_NANOS;
+    }
+
+    /** Whether a line has lasted long enough to limit the pool. */
+    boolean isEstablished() {
+        return cap != NO_LIMIT || fit.limit() != NO_LIMIT;
     }
 
     /** The size up to which workers may be added now: if all of them join a line, it is still short. */
-    int reach() {
-        return reach;
+    int growthLimit() {
+        return growthLimit;
     }
 
     /** Whether two samples in a row have shown a long line. */
@@ -98,37 +113,37 @@ final class LineGuard {
 
     /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
     private int countWaiting(LoadSample sample, long taskNanos) {
-        excused = 0;
-        risky = false;
+        exempt = 0;
+        atRiskOfTimeout = false;
         slow = false;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
-            int counted = (int) Math.max(0, line.length() - Math.floor(excusable(line, taskNanos)));
+            int counted = (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
             boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
-            risky |= atRisk;
+            atRiskOfTimeout |= atRisk;
             slow |= atRisk && line.longestWait() > SLOW_NANOS;
             if (waiting > 0 && counted > 0) {
                 counted--;
             }
             waiting += counted;
-            excused += line.length() - counted;
+            exempt += line.length() - counted;
         }
         return waiting;
     }
 
-    private double excusable(Line line, long taskNanos) {
+    private double exemptWaiters(Line line, long taskNanos) {
         long usual = Math.max(PATIENCE_NANOS, 2 * taskNanos);
         // A holder will give back what it holds, and a lender that has nothing to lend is not helped by a crowd.
-        double few = 3 * Math.sqrt(Math.max(0, line.stillNanos() - usual) / 1e9);
-        double many = doubling(line.stillNanos() - PATIENCE_NANOS, QUICK_DOUBLING_NANOS);
+        double slowly = 3 * Math.sqrt(Math.max(0, line.stillNanos() - usual) / 1e9);
+        double quickly = doubling(line.stillNanos() - PATIENCE_NANOS, QUICK_DOUBLING_NANOS);
         return switch (line.kind()) {
             case LOAN -> 0;
-            case TIMED, LOCK -> hasHolders ? few : many;
+            case TIMED, LOCK -> hasHolders ? slowly : quickly;
             case SEMAPHORE ->
                 hasHolders
-                        ? few + doubling(line.stillNanos() - usual - LONG_PATIENCE_NANOS, SLOW_DOUBLING_NANOS)
-                        : many;
-            case SIGNAL -> many;
+                        ? slowly + doubling(line.stillNanos() - usual - LONG_PATIENCE_NANOS, SLOW_DOUBLING_NANOS)
+                        : quickly;
+            case SIGNAL -> quickly;
         };
     }
 
@@ -136,7 +151,7 @@ final class LineGuard {
         return overdue <= 0 ? 0 : Math.pow(2, 1 + overdue / period);
     }
 
-    private void judge(LoadSample sample) {
+    private void adjustCap(LoadSample sample) {
         double waiting = (double) waitingSum / samples;
         int elsewhere = (int) Math.round((double) elsewhereSum / samples);
         int allowed = shortLine(elsewhere);

@@ -1,6 +1,7 @@
 package io.millrace.internal.sizing;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a pool looked like at one moment.
@@ -11,7 +12,8 @@ import java.util.List;
  * @param target the workers that may run at present
  * @param active the workers that are awake, less those that have declared a wait and been replaced
  * @param blocked the active workers that cannot use a CPU
- * @param longRunning the active workers that are not blocked, and have been in one task for half a second
+ * @param longRunning the active workers that are not blocked, and have computed in one task for
+ *     {@link AdaptiveSizing#LONG_TASK_NANOS}
  * @param queued the tasks that could start now if there were a thread for them
  * @param finished the tasks that have ever run to their end
  * @param waits what the blocked workers wait for
@@ -32,5 +34,20 @@ public record LoadSample(
 
     int runnable() {
         return active - blocked;
+    }
+
+    /** Whether most blocked workers wait at a latch or a barrier, which none leaves until enough have come. */
+    boolean isMeeting() {
+        return waits.meeting() > 0 && 2 * waits.meeting() >= blocked;
+    }
+
+    @Nullable
+    Usage usageOf(Usage.Resource resource) {
+        for (Usage each : usage) {
+            if (each.resource() == resource) {
+                return each;
+            }
+        }
+        return null;
     }
 }

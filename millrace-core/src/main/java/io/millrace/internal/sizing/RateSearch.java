@@ -14,10 +14,15 @@ final class RateSearch {
     private static final double LONG_STEP = 2;
     private static final double LONGEST_STEP_UP = 4;
     private static final double CHANGE_OF_LOAD = 1.5;
+    private static final double SLOWDOWN = 2;
+
+    /** Below this, a thread saved is not worth the throughput that a trial costs. */
+    private static final int SMALLEST_SIZE_TO_TRY = 8;
 
     /** If a step up only lengthens a queue elsewhere, tasks slow by as much. Time limits begin at about this. */
     private static final double HARMLESS_TASK_NANOS = 750e6;
 
+    private static final long STALE_NANOS = 20_000_000;
     private static final int MOST_BASELINE_TASKS = 2_000;
     private static final int MOST_SETTLING_LAPS = 4;
     private static final long FIRST_HOLD_NANOS = 250_000_000;
@@ -26,13 +31,13 @@ final class RateSearch {
 
     private final LapTimer laps = new LapTimer();
     private int limit;
-    private boolean found;
+    private boolean foundBest;
 
     private @Nullable Throughput baseline;
     private @Nullable Trial trial;
     private Throughput round = Throughput.NONE;
     private double taskNanos;
-    private double crowding = 1;
+    private double expectedSlowdown = 1;
 
     /** The first laps after a change still show the size before it. */
     private boolean settling;
@@ -41,14 +46,17 @@ final class RateSearch {
     private int mostActive;
     private long changedAt;
     private long longestInLap;
+    private long measuredAt;
+    private long backlogSince;
 
     private boolean upwards;
     private double step;
     private boolean shorterDown;
     private int misses;
+    private int slowLaps;
 
     /** Whether tasks were ending before the size grew with no rate to show for it, as it does in a freeze. */
-    private boolean suspect;
+    private boolean afterFreeze;
 
     /** The most workers that should run. */
     int limit() {
@@ -57,7 +65,7 @@ final class RateSearch {
 
     /** Whether a larger size has been tried in vain, or a smaller one is on trial. */
     boolean isBinding() {
-        return found || isSteppingDown();
+        return foundBest || isSteppingDown();
     }
 
     private boolean isSteppingDown() {
@@ -66,29 +74,30 @@ final class RateSearch {
 
     /** How long a task may take, going by the last lap and by what a step up since may have done to it; or zero. */
     long expectedTaskNanos() {
-        return (long) (taskNanos * crowding);
+        return (long) (taskNanos * expectedSlowdown);
     }
 
     /** Forgets all, for a load of which nothing is known but whether its tasks have been ending. */
-    void begin(LoadSample sample, boolean wasMoving) {
+    void begin(LoadSample sample, boolean hadProgress) {
         limit = sample.active();
-        found = false;
+        foundBest = false;
         taskNanos = 0;
-        startOver(sample, true, wasMoving);
+        startOver(sample, true, hadProgress);
     }
 
     /** Forgets the rates, after a time in which nothing moved and workers were added without proof. */
-    void resume(LoadSample sample, boolean wasMoving) {
-        startOver(sample, !wasMoving, wasMoving);
+    void resume(LoadSample sample, boolean hadProgress) {
+        startOver(sample, !hadProgress, hadProgress);
     }
 
-    private void startOver(LoadSample sample, boolean up, boolean wasMoving) {
+    private void startOver(LoadSample sample, boolean up, boolean hadProgress) {
         baseline = null;
         trial = null;
-        suspect = wasMoving;
+        afterFreeze = hadProgress;
         upwards = up;
         step = up ? LONGEST_STEP_UP : LONG_STEP;
         misses = 0;
+        slowLaps = 0;
         newRound(sample);
         settling = !up;
     }
@@ -100,7 +109,7 @@ final class RateSearch {
     /** Takes a standstill as the answer to a step down. */
     void abandonStepDown(LoadSample sample) {
         if (trial != null && !trial.upwards) {
-            miss(sample, trial);
+            revert(sample, trial);
         }
     }
 
@@ -108,15 +117,24 @@ final class RateSearch {
     void observe(LoadSample sample, boolean careful) {
         if (!showsCapacity(sample)) {
             laps.restart(sample);
+            backlogSince = sample.now();
+            if (!foundBest
+                    && !isSteppingDown()
+                    && (upwards || !afterFreeze)
+                    && sample.now() - measuredAt > STALE_NANOS + 2 * taskNanos) {
+                // The backlog is gone. If it comes back, the load has changed, and the old rate is no measure for it.
+                startOver(sample, true, afterFreeze);
+            }
             return;
         }
+        measuredAt = sample.now();
         longestInLap = Math.max(longestInLap, sample.waits().longestEnded());
         Throughput lap = laps.observe(sample);
         if (lap == null) {
             return;
         }
         taskNanos = Math.max(lap.taskNanos(), taskNanos / 2);
-        crowding = 1;
+        expectedSlowdown = 1;
         // Starting threads takes CPU time from the tasks, so a step up is not judged until it has been made.
         settling |= trial != null && trial.upwards && sample.active() > mostActive;
         mostActive = Math.max(mostActive, sample.active());
@@ -124,11 +142,24 @@ final class RateSearch {
         // A change shifts the mix of short and long tasks that are under way, until the long ones end.
         settling &= ++settlingLaps < MOST_SETTLING_LAPS && sample.now() - changedAt < longestInLap / 2;
         longestInLap = 0;
-        if (trial != null) {
-            carryOut(trial, trial.judge(lap, early), sample, careful);
+        if (!early && hasSlowedDown(lap)) {
+            startOver(sample, true, false);
+            tryStep(sample, lap, careful ? LONG_STEP : LONGEST_STEP_UP, LONG_STEP);
+        } else if (trial != null) {
+            applyVerdict(trial, trial.judge(lap, early), sample, careful);
         } else if (!early) {
             hold(sample, lap, careful);
         }
+    }
+
+    /** Whether tasks take far longer than they did, in a second lap running, although the pool is no larger. */
+    private boolean hasSlowedDown(Throughput lap) {
+        Throughput before = baseline;
+        boolean slow = before != null
+                && (trial == null || !trial.upwards)
+                && Math.log(lap.taskNanos() / before.taskNanos()) > Math.log(SLOWDOWN) + lap.errorAgainst(before);
+        slowLaps = slow ? slowLaps + 1 : 0;
+        return slowLaps >= 2;
     }
 
     /**
@@ -160,7 +191,9 @@ final class RateSearch {
             misses = 0;
             upwards = true;
         }
-        if (sample.now() - changedAt >= holdNanos()) {
+        // Under steady traffic a brief backlog comes and goes, and a smaller size would make a long one of it.
+        boolean mayStep = upwards || afterFreeze || foundBest || sample.now() - backlogSince >= FIRST_HOLD_NANOS;
+        if (mayStep && sample.now() - changedAt >= holdNanos()) {
             tryStep(sample, measured, careful ? LONG_STEP : LONGEST_STEP_UP, SHORTEST_STEP);
         }
     }
@@ -179,11 +212,12 @@ final class RateSearch {
         baseline = from;
         int size = (int) Math.round(from.size());
         int present = Math.max(size, sample.active());
+        int smallest = Math.max(sample.base(), SMALLEST_SIZE_TO_TRY);
         if (upwards && Trial.LEAST_CHANGE * present > sample.max()) {
             limit = sample.max();
             upwards = false;
-            if (!suspect) {
-                turn(sample, false, Math.max(1, misses) + 1);
+            if (!afterFreeze) {
+                changeDirection(sample, false, Math.max(1, misses) + 1);
                 return;
             }
         }
@@ -191,51 +225,64 @@ final class RateSearch {
             step = Math.min(step, Math.min(longest, Math.max(safe, HARMLESS_TASK_NANOS / from.taskNanos())));
             trial = new Trial(from, true, Math.min(Math.max(limit, size), present));
             limit = Math.min(sample.max(), Math.max(limit, (int) Math.ceil(size * step)));
-            crowding = step * step;
-        } else if (size > sample.base()) {
+            expectedSlowdown = step * step;
+        } else if (size > smallest) {
             step = Math.min(step, LONG_STEP);
             trial = new Trial(from, false, Math.max(limit, size));
-            limit = Math.max(sample.base(), Math.min(size - 1, (int) Math.round(size / step)));
+            limit = Math.max(smallest, Math.min(size - 1, (int) Math.round(size / step)));
         } else {
-            turn(sample, true, Math.max(1, misses) + 1);
+            changeDirection(sample, true, Math.max(1, misses) + 1);
             return;
         }
         newRound(sample);
     }
 
-    private void carryOut(Trial ended, Trial.Verdict verdict, LoadSample sample, boolean careful) {
+    private void applyVerdict(Trial ended, Trial.Verdict verdict, LoadSample sample, boolean careful) {
         switch (verdict) {
             case OPEN -> {}
             case BETTER -> {
-                found |= !upwards;
-                suspect &= !upwards;
+                foundBest |= !upwards;
+                afterFreeze &= !upwards;
                 trial = null;
                 misses = 0;
                 step *= step;
                 tryStep(sample, ended.seen(), careful ? LONG_STEP : LONGEST_STEP_UP, LONG_STEP);
             }
             case WORSE -> {
-                found |= upwards;
-                miss(sample, ended);
+                if (upwards && onlyKeepsUp(ended, sample)) {
+                    changeDirection(sample, true, misses);
+                } else {
+                    foundBest |= upwards;
+                    revert(sample, ended);
+                }
             }
             case UNTRIED -> {
-                limit = upwards && !found ? limit : ended.formerLimit;
+                limit = upwards && !foundBest ? limit : ended.formerLimit;
                 // If the cores hold the size, there is no sign of crowding, and a step down can wait.
-                turn(sample, !upwards, Math.max(upwards && !found ? 3 : 1, misses) + 1);
+                changeDirection(sample, !upwards, Math.max(upwards && !foundBest ? 3 : 1, misses) + 1);
             }
         }
     }
 
-    private void miss(LoadSample sample, Trial ended) {
-        limit = ended.formerLimit;
-        // The rates after a freeze mislead, so the first step down from there gets a second chance.
-        boolean again = suspect && !upwards && !found;
-        turn(sample, !upwards && !again, misses + 1);
-        step = again ? LONG_STEP : step;
-        suspect = false;
+    /**
+     * Whether a step up has cleared the backlog, so that its rate is that of arrivals and says nothing against it. That
+     * is not so if the backlog has only moved into the back end, with far more workers in far slower tasks.
+     */
+    private boolean onlyKeepsUp(Trial ended, LoadSample sample) {
+        boolean moved = ended.seen().size() >= LONG_STEP * ended.formerLimit && ended.slowdown() >= SLOWDOWN;
+        return sample.queued() <= sample.active() / 2 && !moved;
     }
 
-    private void turn(LoadSample sample, boolean up, int missesInARow) {
+    private void revert(LoadSample sample, Trial ended) {
+        limit = ended.formerLimit;
+        // The rates after a freeze mislead, so the first step down from there gets a second chance.
+        boolean again = afterFreeze && !upwards && !foundBest;
+        changeDirection(sample, !upwards && !again, misses + 1);
+        step = again ? LONG_STEP : step;
+        afterFreeze = false;
+    }
+
+    private void changeDirection(LoadSample sample, boolean up, int missesInARow) {
         trial = null;
         upwards = up;
         // Noise can hide the effect of a short step, so every other step down is longer.

@@ -8,10 +8,16 @@ import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
  *
  * <p>For the heap that includes garbage, so the guard errs towards caution until the next collection. It takes workers
  * away only on a figure that has just fallen, as after a collection, and is still too high.
+ *
+ * <p>A task may hold the resource for only part of its time, and a new worker has not taken its share yet. So for a
+ * task's time or two after a low estimate, the pool passes that estimate only in small steps. An estimate made
+ * just after a collection shows what is really held, and binds for many task times.
  */
 final class ShortageGuard {
     private static final double SHARE = 0.6;
     private static final double DANGEROUS_SHARE = 0.8;
+    private static final double NOTABLE_SHARE = 0.125;
+    private static final int REMEMBERED_TASKS = 8;
     private static final long SETTLED_NANOS = 10_000_000_000L;
     private static final long FIRST_USE_NANOS = 100_000_000;
 
@@ -19,7 +25,7 @@ final class ShortageGuard {
     private long usedBefore;
     private int holdersBefore;
     private int mostHolders;
-    private long eventAt;
+    private long changedAt;
     private long lastUsed;
 
     private boolean stopped;
@@ -27,18 +33,24 @@ final class ShortageGuard {
     private int holdersAtStop;
     private long grewAt;
 
-    private int affordable = NO_LIMIT;
-    private boolean overdrawn;
+    /** The lowest recent estimates: of all, and of those made just after a collection. */
+    private final RecentMinimum lowest = new RecentMinimum();
 
-    void observe(Usage usage, int base, long now) {
+    private final RecentMinimum lowestCollected = new RecentMinimum();
+    private int holdersAtPeriod;
+
+    private int affordable = NO_LIMIT;
+    private boolean nearlyExhausted;
+
+    void observe(Usage usage, int base, long taskNanos, long now) {
         long used = usage.used();
         int holders = usage.holders();
         if (holders > mostHolders) {
             mostHolders = holders;
             grewAt = now;
-            eventAt = now;
+            changedAt = now;
         }
-        if (!started || holders <= base || now - eventAt > SETTLED_NANOS || blamesWorkersWrongly(usage, now)) {
+        if (!started || holders <= base || now - changedAt > SETTLED_NANOS || overestimatesWorkers(usage, now)) {
             started = true;
             usedBefore = used;
             holdersBefore = holders;
@@ -52,21 +64,29 @@ final class ShortageGuard {
         int added = holders - holdersBefore;
         // Until a worker has been added, all that is in use may be the workers'. One more is risked to find out.
         double each = added > 0 ? (double) taken / added : (double) used / Math.max(1, holders);
-        affordable = (int) (holdersBefore + Math.max(1, SHARE * free / Math.max(each, Double.MIN_NORMAL)));
-        overdrawn = added > 0 && used < lastUsed && taken > DANGEROUS_SHARE * free;
+        int estimate = (int) (holdersBefore + Math.max(1, SHARE * free / Math.max(each, Double.MIN_NORMAL)));
+        holdersAtPeriod = lowest.advance(now, taskNanos) ? holders : holdersAtPeriod;
+        lowestCollected.advance(now, REMEMBERED_TASKS * taskNanos);
+        if (added > 0 && taken > NOTABLE_SHARE * free) {
+            lowest.add(estimate);
+            lowestCollected.add(used < lastUsed ? estimate : NO_LIMIT);
+        }
+        int smallStep = holdersAtPeriod + holdersAtPeriod / 5 + 1;
+        affordable = Math.min(Math.min(estimate, lowestCollected.get()), Math.max(lowest.get(), smallStep));
+        nearlyExhausted = added > 0 && used < lastUsed && taken > DANGEROUS_SHARE * free;
 
-        boolean stops = affordable <= holders;
+        boolean stops = estimate <= holders;
         if (stops && (!stopped || used < lastUsed)) {
             usedAtStop = used;
             holdersAtStop = holders;
         }
         stopped = stops;
-        eventAt = stops ? now : eventAt;
+        changedAt = stops ? now : changedAt;
         lastUsed = used;
     }
 
     /** Whether workers that were added in spite of the guard, for a stall, took far less than it expected. */
-    private boolean blamesWorkersWrongly(Usage usage, long now) {
+    private boolean overestimatesWorkers(Usage usage, long now) {
         int since = usage.holders() - holdersAtStop;
         if (!stopped || since <= 0 || usage.used() < lastUsed || now - grewAt < FIRST_USE_NANOS) {
             return false;
@@ -85,8 +105,8 @@ final class ShortageGuard {
         return mostHolders > holdersBefore;
     }
 
-    /** Whether workers beyond those should stand down. */
-    boolean isOverdrawn() {
-        return overdrawn;
+    /** Whether so little is left that workers beyond those should park. */
+    boolean isNearlyExhausted() {
+        return nearlyExhausted;
     }
 }

@@ -14,4 +14,14 @@ public interface SizingStrategy {
     default int mostThatHelp() {
         return NO_LIMIT;
     }
+
+    /** Whether a line at a lock or a connection pool keeps workers from being added, as of the last sample. */
+    default boolean isLimitedByLine() {
+        return false;
+    }
+
+    /** Whether a burst may be about to begin that is worth sampling often for, although no worker is blocked yet. */
+    default boolean expectsBurst() {
+        return false;
+    }
 }

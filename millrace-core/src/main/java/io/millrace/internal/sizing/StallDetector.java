@@ -2,9 +2,11 @@ package io.millrace.internal.sizing;
 
 /** The last resort: it asks for one more worker when no task starts while work waits, at doubling intervals. */
 final class StallDetector {
+    private static final long FIRST_PATIENCE_NANOS = 500_000_000;
+
     private boolean stalled;
     private long stalledSince;
-    private long patience = AdaptiveSizing.FIRST_STALL_NANOS;
+    private long patience = FIRST_PATIENCE_NANOS;
     private long lastFinished;
     private int mostActive;
     private int granted;
@@ -17,12 +19,12 @@ final class StallDetector {
         lastFinished = sample.finished();
         if (progress) {
             stalled = false;
-            patience = AdaptiveSizing.FIRST_STALL_NANOS;
+            patience = FIRST_PATIENCE_NANOS;
             granted = 0;
             return false;
         }
         if (!stalled || (sample.active() > mostActive && !allInLongTasks)) {
-            stalledSince = sample.now() - (!stalled && allInLongTasks ? patience : 0);
+            stalledSince = sample.now();
             stalled = true;
             mostActive = sample.active();
         }

@@ -47,6 +47,11 @@ final class Trial {
         return seen;
     }
 
+    /** How many times as long tasks take as they did before the step. */
+    double slowdown() {
+        return seen.taskNanos() / before.taskNanos();
+    }
+
     /** Takes a lap, which is early if it still shows something of the size before. */
     Verdict judge(Throughput lap, boolean early) {
         laps++;

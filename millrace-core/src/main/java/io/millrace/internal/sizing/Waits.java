@@ -17,8 +17,17 @@ public record Waits(List<Line> lines, int meeting, int alone, long medianAge, lo
     private static final int FAR_SHORTER = 8;
 
     /** Whether a task like those that block has ended. A heartbeat among stuck workers says nothing about them. */
-    boolean moved() {
+    boolean hasProgress() {
         return longestEnded > 0 && longestEnded >= medianAge / FAR_SHORTER;
+    }
+
+    /** The longest that a worker has waited in a line in which it can time out. */
+    long longestTimedWait() {
+        long longest = 0;
+        for (Line line : lines) {
+            longest = line.canTimeOut() ? Math.max(longest, line.longestWait()) : longest;
+        }
+        return longest;
     }
 
     int linedUp() {

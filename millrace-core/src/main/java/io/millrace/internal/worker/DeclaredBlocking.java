@@ -19,7 +19,7 @@ public final class DeclaredBlocking implements Blocking {
         if (worker == null) {
             return () -> {};
         }
-        worker.beginBlocking();
+        worker.beginOutsideWait();
         return new DeclaredBlocking(worker);
     }
 

@@ -348,18 +348,44 @@ public final class IdleWorkers {
 
     /** The current thread's worker is about to block, and another may take its place. Calls nest. */
     public void beginWait(Worker worker) {
-        if (worker.waitDepth++ == 0) {
+        worker.waitDepth++;
+        if (!worker.inDeclaredWait) {
             setInDeclaredWait(worker, true);
-            signalIfWorkWaits();
-            if (queues.hasRoomWaiters()) {
-                queues.offerRoom();
+            offerPlace();
+        }
+    }
+
+    /**
+     * Like {@link #beginWait}, for a wait that this pool's other workers are not known to end. If the worker is not
+     * replaced here, the sizing sees it as blocked and decides, with its guards against lines and shortages.
+     */
+    void beginOutsideWait(Worker worker) {
+        if (worker.waitDepth++ > 0) {
+            return;
+        }
+        worker.waitsOutside = true;
+        synchronized (lock) {
+            if (!quota.mayReplaceUnchecked()) {
+                return;
             }
+            setInDeclaredWait(worker, true);
+        }
+        offerPlace();
+    }
+
+    private void offerPlace() {
+        signalIfWorkWaits();
+        if (queues.hasRoomWaiters()) {
+            queues.offerRoom();
         }
     }
 
     void endWait(Worker worker) {
         if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
-            setInDeclaredWait(worker, false);
+            worker.waitsOutside = false;
+            if (worker.inDeclaredWait) {
+                setInDeclaredWait(worker, false);
+            }
         }
     }
 

@@ -59,7 +59,11 @@ public final class RunQueues implements TaskStore {
 
     /** Never misses a task whose submitter has already looked for an idle worker. */
     public boolean hasWork() {
-        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks() || groupsHaveWork();
+        return hasUngroupedWork() || groupsHaveWork();
+    }
+
+    public boolean hasUngroupedWork() {
+        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
     }
 
     GroupedWork groups() {

@@ -92,6 +92,9 @@ public final class Worker extends Runner implements Runnable {
     /** Whether it is in a declared wait (managed blocking), and so is not active. Written under the idle lock. */
     public volatile boolean inDeclaredWait;
 
+    /** Whether its task has said that it waits for something outside the pool. It may not have been replaced. */
+    public volatile boolean waitsOutside;
+
     /** The tasks of one key that it has taken to run in a row. */
     public volatile @Nullable KeyBatch keyBatch;
 
@@ -271,6 +274,10 @@ public final class Worker extends Runner implements Runnable {
         restingWaitDepth = 0;
     }
 
+    public boolean isOutsideSizing() {
+        return restingWaitDepth != 0;
+    }
+
     /**
      * Reports what a bare Runnable threw. A job catches its task's failure itself, so from one this is the pool's own.
      */
@@ -358,7 +365,7 @@ public final class Worker extends Runner implements Runnable {
 
     /** Whether its task has said that it blocks. Being outside the sizing is not that. */
     public boolean taskDeclaresAWait() {
-        return inDeclaredWait && !longLived && waitDepth > restingWaitDepth;
+        return waitsOutside || (inDeclaredWait && !longLived && waitDepth > restingWaitDepth);
     }
 
     /** Whether its task has submitted others to this pool, and now waits for something other than room. */
@@ -423,6 +430,11 @@ public final class Worker extends Runner implements Runnable {
     @Override
     public void beginBlocking() {
         scheduler.idle.beginWait(this);
+    }
+
+    /** Begins a wait for something outside this pool. {@link #endBlocking} ends it. */
+    public void beginOutsideWait() {
+        scheduler.idle.beginOutsideWait(this);
     }
 
     @Override

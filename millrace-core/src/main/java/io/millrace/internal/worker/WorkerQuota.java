@@ -27,7 +27,7 @@ final class WorkerQuota {
     WorkerQuota(PoolContext context, WorkerSet workers) {
         this.context = context;
         this.workers = workers;
-        growthAllowance = AdaptiveSizing.credit(context.cores);
+        growthAllowance = AdaptiveSizing.initialLimit(context.cores);
         target = baseTarget(context.settings());
     }
 
@@ -69,6 +69,13 @@ final class WorkerQuota {
             return room();
         }
         return reason == Resize.Reason.QUEUE_FULL && hasEnough() ? room() : roomBelowMaximum();
+    }
+
+    /** Under {@code adaptive()}, one waiter a core is replaced without a look at the load, until the pool has grown. */
+    boolean mayReplaceUnchecked() {
+        LiveSettings settings = context.settings();
+        return settings.config.sizing().kind() != Sizing.Kind.ADAPTIVE
+                || (target == settings.baseThreads && inDeclaredWait < settings.baseThreads);
     }
 
     /** Whether threads beyond the target have been found not to help. */

@@ -159,7 +159,7 @@ class AdaptiveRuleTest {
         var addedAt = new ArrayList<Integer>();
         int active = CORES;
         for (int millis = 0; millis < 8_000; millis++) {
-            Decision decision = sizing.decide(sample(millis, active, 0, millis < 500 ? 0 : active, 1, 0));
+            Decision decision = sizing.decide(sample(millis, active, 0, 0, 1, 0));
             if (decision.cause() == Decision.Cause.STALLED) {
                 assertThat(decision.target()).isEqualTo(++active);
                 addedAt.add(millis / 100);
@@ -169,31 +169,13 @@ class AdaptiveRuleTest {
     }
 
     @Test
-    void aWorkerForShortTasksBesideLongOnesIsAddedAtOnceAndStays() {
-        assertThat(sizing.decide(sample(1_000, CORES + 2, 0, CORES + 2, 1, 0)).target())
-                .isEqualTo(CORES + 3);
-        for (int millis = 1_001; millis < 2_000; millis++) {
-            var idle = new LoadSample(
-                    millis * 1_000_000L, CORES, MAX, CORES + 3, CORES + 2, 0, CORES + 2, 0, 1, Waits.NONE, List.of());
-            assertThat(sizing.decide(idle).target()).isEqualTo(CORES + 3);
-        }
-    }
-
-    @Test
     void whatASpareFinishesDoesNotHideAStall() {
+        int active = CORES + 8;
         var causes = new ArrayList<Decision.Cause>();
         for (int millis = 0; millis < 1_200; millis++) {
-            causes.add(sizing.decide(sample(millis, CORES, 0, millis < 500 ? 0 : CORES, 1, millis / 10))
+            causes.add(sizing.decide(sample(millis, active, 0, active, 1, millis / 10))
                     .cause());
         }
         assertThat(causes).containsOnlyOnce(Decision.Cause.STALLED);
-    }
-
-    @Test
-    void theWorkerThatServesTheQueueStaysWhileEndlessTasksHoldEveryCore() {
-        for (int tick = 1; tick < 1_000; tick++) {
-            var sample = sample(tick, CORES + 1, 0, CORES, 10, tick);
-            assertThat(sizing.decide(sample).target()).isEqualTo(CORES + 1);
-        }
     }
 }

@@ -12,6 +12,7 @@ import io.millrace.testing.BackEnd.Spread;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -189,8 +190,10 @@ class SimulatedBackEndTest {
         });
     }
 
+    /** Tasks of equal length can reach the line in waves, and leave connections idle in between. */
     @Test
     void norWhereEachWaiterHasALatchOfItsOwnOrReachesTheLineLate() {
+        LongAdder slow = new LongAdder();
         forEachSeed(draw -> {
             Settings latency = Settings.taking(draw.between(10, 200), draw.oneOf(Spread.NONE, Spread.UNIFORM));
             SimulatedPool pool = draw.pool(latency.pooled(draw.between(5, 50), 2_000), Look.LINE, Look.ALONE);
@@ -198,9 +201,12 @@ class SimulatedBackEndTest {
             pool.run(draw.millis(3, 20));
             double busy = draw.settings.millis() + pool.preparationNanos / 1e6;
             double best = Math.min(draw.settings.bestRate(MAX), MAX * 1_000 / busy);
-            assertThat(pool.run(draw.millis(5, 50))).isGreaterThan(0.75 * best);
+            double rate = pool.run(draw.millis(5, 50));
+            slow.add(rate > 0.75 * best ? 0 : 1);
+            assertThat(rate).isGreaterThan(0.6 * best);
             assertThat(pool.timedOut).isZero();
         });
+        assertThat(slow.sum()).isLessThanOrEqualTo(UNLUCKY);
     }
 
     @Test
@@ -235,6 +241,85 @@ class SimulatedBackEndTest {
             // At its best rate it needs as long again as the freeze lasted. Calls may be very slow at first.
             pool.run(3 * freezeMillis + 4_000 + 20 * draw.crowdedMillis(MAX));
             assertThat(pool.queued() + draw.backEnd.inside()).isLessThan(4L * parallelism);
+        });
+    }
+
+    /** The freeze outlasts the time limit, so whoever is in line fails. That is one worker at most, on trial. */
+    @Test
+    void aFreezeBehindAConnectionPoolMostlyFailsNoCall() {
+        LongAdder failed = new LongAdder();
+        forEachSeed(draw -> {
+            int connections = draw.between(4, 50);
+            Settings settings = draw.quickCalls().pooled(connections, draw.between(250, 2_000));
+            SimulatedPool pool = draw.pool(settings, Look.LINE);
+            pool.run(draw.between(6_000, 12_000));
+            pool.timedOut = 0;
+            draw.backEnd.freeze(3_000 * MILLI);
+            pool.run(4_000);
+            assertThat(pool.run(8_000)).isGreaterThan(0.75 * settings.bestRate(MAX));
+            assertThat(pool.timedOut).isLessThanOrEqualTo(1);
+            failed.add(pool.timedOut);
+        });
+        assertThat(failed.sum()).isLessThan(SEEDS / 10);
+    }
+
+    @Test
+    void connectionsThatAreAddedLaterAreUsed() {
+        forEachSeed(UNLUCKY, draw -> {
+            Settings latency = draw.quickCalls();
+            SimulatedPool pool = draw.pool(latency.pooled(draw.between(2, 10), 2_000), Look.LINE);
+            pool.run(draw.between(100, 10_000));
+            Settings changed = latency.pooled(draw.between(20, 100), 2_000);
+            draw.backEnd.change(changed);
+            pool.run(draw.millis(7, 100));
+            assertThat(pool.run(2_000)).isGreaterThan(0.75 * changed.bestRate(MAX));
+        });
+    }
+
+    /** What was learnt from an earlier backlog, as when the JVM was cold, must not hold the pool back. */
+    @Test
+    void steadyTrafficGetsItsThreadsWhenTheBackEndTurnsSlow() {
+        forEachSeed(draw -> {
+            Settings slow = Settings.taking(draw.between(30, 100), draw.oneOf(Spread.NONE, Spread.UNIFORM));
+            SimulatedPool pool = draw.pool(Settings.taking(draw.between(2, 5), slow.spread()), Look.HIDDEN);
+            pool.arrivalRate = draw.between(50, 150) * 1_000 / slow.millis();
+            pool.submit(draw.between(1, 2_000));
+            pool.run(draw.between(20, 1_000));
+            draw.backEnd.change(slow);
+            pool.run(draw.millis(2, 10));
+            assertThat(pool.queued()).isLessThan(32);
+        });
+    }
+
+    /** After a pause, as for a collection, tasks end in a bunch, at a rate that arrivals then never match. */
+    @Test
+    void steadyTrafficIsNotHeldBackByWhatAPauseShowed() {
+        forEachSeed(UNLUCKY, draw -> {
+            SimulatedPool pool = draw.pool(Settings.taking(draw.between(2, 5), Spread.UNIFORM), Look.HIDDEN);
+            pool.arrivalRate = draw.between(10, 40) * 1_000 / draw.settings.millis();
+            pool.run(600);
+            for (int i = 0; i < 8; i++) {
+                pool.submit((int) (pool.arrivalRate * draw.between(2, 30) / 1_000));
+                pool.run(100);
+                for (int j = draw.between(1, 20); j > 0; j--) {
+                    pool.run(25);
+                    assertThat(pool.queued() * 1_000 / pool.arrivalRate).isLessThan(20);
+                }
+            }
+        });
+    }
+
+    @Test
+    void aBatchThatHadFoundItsBestSizeGrowsWhenTheBackEndTurnsSlow() {
+        forEachSeed(UNLUCKY, draw -> {
+            Spread spread = draw.oneOf(Spread.NONE, Spread.UNIFORM);
+            Settings quick = Settings.taking(draw.between(2, 5), spread).crowded(draw.between(4, 16), 128);
+            SimulatedPool pool = draw.pool(quick, Look.HIDDEN);
+            pool.run(draw.between(2_000, 4_000));
+            Settings slow = Settings.taking(draw.between(30, 100), spread);
+            draw.backEnd.change(slow);
+            pool.run(draw.millis(2, 20));
+            assertThat(pool.run(1_000)).isGreaterThan(0.75 * slow.bestRate(MAX));
         });
     }
 
@@ -277,6 +362,22 @@ class SimulatedBackEndTest {
             pool.run(15_000);
             assertThat(pool.peakHeap).isLessThan(pool.heapLimit);
             assertThat(pool.peak).isGreaterThan((int) Math.min(MAX / 2, (pool.heapLimit - pool.heapKept) / bytes / 4));
+        });
+    }
+
+    @Test
+    void norByTasksThatTakeTheirMemoryAfterAWait() {
+        forEachSeed(UNLUCKY, draw -> {
+            SimulatedPool pool = draw.pool(draw.anyLatency(), Look.HIDDEN);
+            pool.heapLimit = draw.between(128, 2_048) * MEGABYTE;
+            pool.heapKept = pool.heapLimit / draw.between(4, 50);
+            pool.preparationNanos = draw.between(50, 900) * MILLI;
+            pool.bytesAfterPreparation = draw.between(1, 12) * MEGABYTE;
+            pool.garbageATask = pool.bytesAfterPreparation;
+            pool.run(15_000);
+            assertThat(pool.peakHeap).isLessThan(pool.heapLimit);
+            long fit = (pool.heapLimit - pool.heapKept) / pool.bytesAfterPreparation;
+            assertThat(pool.peak).isGreaterThan((int) Math.min(MAX / 2, fit / 4));
         });
     }
 

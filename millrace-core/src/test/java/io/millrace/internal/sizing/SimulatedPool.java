@@ -61,6 +61,9 @@ final class SimulatedPool {
     /** What each task leaves behind, until the heap is four fifths full and is collected. */
     long garbageATask;
 
+    /** What a task takes when its preparation is over, and holds until it ends. */
+    long bytesAfterPreparation;
+
     private long prepared;
     private long garbage;
     private double queued;
@@ -80,6 +83,11 @@ final class SimulatedPool {
 
     long queued() {
         return arrivalRate == 0 ? 10_000 : (long) queued;
+    }
+
+    /** Adds to the backlog of a pool whose tasks arrive at a rate. */
+    void submit(int tasks) {
+        queued += tasks;
     }
 
     /** Runs for a while, and gives the tasks a second that succeeded. */
@@ -155,7 +163,7 @@ final class SimulatedPool {
         long medianAge = active == 0 ? 0 : now - running.get((active - 1) / 2).startedAt;
         Waits waits = new Waits(lines, 0, alone, medianAge, longestEnded);
         longestEnded = 0;
-        long live = heapKept + backEnd.bytesHeld();
+        long live = heapKept + backEnd.bytesHeld() + bytesAfterPreparation * (active - preparing.size());
         peakHeap = Math.max(peakHeap, live);
         garbage = live + garbage > heapLimit / 5 * 4 ? 0 : garbage;
         var heap = new Usage(Usage.Resource.HEAP, live + garbage, heapLimit, active);

@@ -1,4 +1,4 @@
-package io.millrace.internal.sizing;
+package io.millrace.internal.limit;
 
 /**
  * Finds how many calls to a back end should run at once: the fewest that give the best rate of successes.

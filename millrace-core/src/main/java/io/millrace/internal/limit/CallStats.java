@@ -1,4 +1,4 @@
-package io.millrace.internal.sizing;
+package io.millrace.internal.limit;
 
 /** The calls that ended in one of {@link AdaptiveLimit}'s rounds. */
 final class CallStats {

@@ -1,13 +1,13 @@
-package io.millrace.internal.sizing;
+package io.millrace.internal.limit;
 
-import static io.millrace.internal.sizing.LimitScenario.MAX;
-import static io.millrace.internal.sizing.LimitScenario.MIN;
+import static io.millrace.internal.limit.LimitScenario.MAX;
+import static io.millrace.internal.limit.LimitScenario.MIN;
 
 import com.netflix.concurrency.limits.Limit;
 import com.netflix.concurrency.limits.limit.AIMDLimit;
 import com.netflix.concurrency.limits.limit.Gradient2Limit;
 import com.netflix.concurrency.limits.limit.VegasLimit;
-import io.millrace.internal.sizing.LimitScenario.Result;
+import io.millrace.internal.limit.LimitScenario.Result;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;

@@ -1,10 +1,10 @@
-package io.millrace.internal.sizing;
+package io.millrace.internal.limit;
 
 import static io.millrace.testing.BackEnd.UNLIMITED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.millrace.internal.sizing.LimitScenario.Result;
+import io.millrace.internal.limit.LimitScenario.Result;
 import io.millrace.testing.BackEnd;
 import io.millrace.testing.BackEnd.Settings;
 import io.millrace.testing.BackEnd.Spread;

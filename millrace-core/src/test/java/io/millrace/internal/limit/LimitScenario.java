@@ -1,4 +1,4 @@
-package io.millrace.internal.sizing;
+package io.millrace.internal.limit;
 
 import static io.millrace.testing.BackEnd.UNLIMITED;
 

@@ -1,0 +1,5 @@
+/** A concurrency limit that finds itself. Nothing here reads a clock or knows of threads. */
+@NullMarked
+package io.millrace.internal.limit;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,161 @@
+package io.millrace.internal.sizing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What a burst of blocking tasks gets before any of them has ended, on a simulated clock. */
+class BurstsTest {
+    private static final int CORES = 2;
+    private static final long MILLI = 1_000_000;
+    private static final long MEGABYTE = 1 << 20;
+
+    private final AdaptiveSizing sizing = new AdaptiveSizing(CORES);
+    private long now = 100_000 * MILLI;
+    private long freeHeap = 8_192 * MEGABYTE;
+    private int target = CORES;
+    private int tasks;
+    private long finished;
+    private long longestEnded;
+    private boolean meeting;
+    private boolean lined;
+
+    /** Takes a sample a millisecond, in which every worker is blocked. Gives how many may run then. */
+    private int block(int millis) {
+        for (int i = 0; i < millis; i++) {
+            now += MILLI;
+            int active = Math.min(tasks, target);
+            List<Line> lines = lined ? List.of(new Line(Line.Kind.LOCK, active - 1, MILLI, 0)) : List.of();
+            var waits = new Waits(lines, meeting ? active : 0, 0, 0, longestEnded);
+            var heap = new Usage(Usage.Resource.HEAP, MEGABYTE, MEGABYTE + freeHeap, active);
+            var sample = new LoadSample(
+                    now, CORES, 256, target, active, active, 0, tasks - active, finished, waits, List.of(heap));
+            target = Math.max(CORES, Math.min(256, sizing.decide(sample).target()));
+            longestEnded = 0;
+        }
+        return Math.min(tasks, target);
+    }
+
+    private void end(int count) {
+        tasks -= count;
+        finished += count;
+        longestEnded = 100 * MILLI;
+    }
+
+    private BurstsTest burstAfter(int seconds, int size) {
+        finished += tasks;
+        now += seconds * 1_000L * MILLI;
+        target = CORES;
+        tasks = size;
+        return this;
+    }
+
+    @Test
+    void aBatchGetsAWorkerForEach16MegabytesThatAreFree() {
+        freeHeap = 240 * MEGABYTE;
+        assertThat(burstAfter(0, 64).block(450)).isEqualTo(15);
+    }
+
+    @Test
+    void andEightAtLeast() {
+        freeHeap = 32 * MEGABYTE;
+        assertThat(burstAfter(0, 64).block(450)).isEqualTo(8);
+    }
+
+    @Test
+    void whileNoneEndsThatDoublesEachSecond() {
+        freeHeap = 240 * MEGABYTE;
+        assertThat(burstAfter(0, 200).block(990)).isLessThanOrEqualTo(16);
+        assertThat(block(1_000)).isBetween(30, 32);
+        assertThat(block(2_500)).isEqualTo(200);
+    }
+
+    @Test
+    void tasksThatMustMeetAreNotHeldBack() {
+        freeHeap = 240 * MEGABYTE;
+        meeting = true;
+        assertThat(burstAfter(0, 200).block(20)).isEqualTo(200);
+    }
+
+    @Test
+    void norAreTasksThatKeepArriving() {
+        freeHeap = 240 * MEGABYTE;
+        for (int i = 0; i < 30; i++) {
+            tasks += 3;
+            block(5);
+        }
+        assertThat(block(1)).isEqualTo(90);
+    }
+
+    @Test
+    void aTrickleBehindABatchIsNoSuchTraffic() {
+        freeHeap = 240 * MEGABYTE;
+        burstAfter(0, 64);
+        for (int i = 0; i < 9; i++) {
+            assertThat(block(50)).isEqualTo(15);
+            tasks++;
+        }
+    }
+
+    @Test
+    void tasksThatEndRaiseTheLimitForAMinute() {
+        freeHeap = 160 * MEGABYTE;
+        burstAfter(0, 40).block(200);
+        end(1);
+        assertThat(block(30)).isEqualTo(10);
+        end(9);
+        assertThat(block(30)).isEqualTo(20);
+        assertThat(burstAfter(50, 40).block(200)).isEqualTo(20);
+        assertThat(burstAfter(20, 40).block(200)).isEqualTo(10);
+    }
+
+    @Test
+    void aBurstLikeTheLastGetsItsWorkersInOneStep() {
+        assertThat(burstAfter(0, 40).block(1)).isEqualTo(CORES);
+        assertThat(block(20)).isEqualTo(40);
+        assertThat(burstAfter(50, 40).block(1)).isEqualTo(40);
+        block(1);
+        assertThat(burstAfter(50, 48).block(1)).isEqualTo(40);
+    }
+
+    @Test
+    void thePoolLooksOutForItOnlyWhileItHasTooFewWorkers() {
+        burstAfter(0, 40).block(20);
+        assertThat(sizing.expectsBurst()).isFalse();
+        burstAfter(1, 0).block(1);
+        assertThat(sizing.expectsBurst()).isTrue();
+        burstAfter(61, 0).block(2);
+        assertThat(sizing.expectsBurst()).isFalse();
+    }
+
+    @Test
+    void aLargerOneDoesNot() {
+        burstAfter(0, 40).block(20);
+        assertThat(burstAfter(1, 60).block(1)).isEqualTo(CORES);
+    }
+
+    @Test
+    void norOneAMinuteLater() {
+        burstAfter(0, 40).block(20);
+        assertThat(burstAfter(61, 40).block(1)).isEqualTo(CORES);
+    }
+
+    @Test
+    void norOneThatWouldBeLarge() {
+        assertThat(burstAfter(0, 200).block(1_000)).isEqualTo(200);
+        assertThat(burstAfter(1, 200).block(1)).isEqualTo(CORES);
+    }
+
+    @Test
+    void norAnyWithinAMinuteOfALine() {
+        burstAfter(0, 40).block(20);
+        lined = true;
+        burstAfter(1, 40).block(200);
+        lined = false;
+        burstAfter(10, 40).block(20);
+        assertThat(burstAfter(1, 40).block(1)).isEqualTo(CORES);
+        burstAfter(61, 40).block(20);
+        assertThat(burstAfter(1, 40).block(1)).isEqualTo(40);
+    }
+}
