@@ -93,6 +93,27 @@ class GroupLinesTest {
     }
 
     @Test
+    void stagesThatHaveEndedLeaveNoExtraRoomInTheLine() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> {});
+        CompletableFuture<String> answer = new CompletableFuture<>();
+        for (int i = 0; i < 200; i++) {
+            db.submitAsync(() -> {
+                calling.incrementAndGet();
+                return answer;
+            });
+        }
+        until("every call is under way", () -> calling.compareAndSet(200, 0));
+        answer.complete("done");
+        Gate gate = pools.gate();
+        queryMany(db, gate);
+
+        callMany(pool, gate);
+
+        stays(() -> assertThat(mostQuerying).hasValueLessThanOrEqualTo(FEW));
+    }
+
+    @Test
     void theGroupGrowsAgainOnceItsLineHasGone() {
         TaskPool pool = pools.create();
         TaskGroup db = pool.group("db", g -> {});

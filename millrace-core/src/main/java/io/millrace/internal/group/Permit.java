@@ -205,7 +205,7 @@ public final class Permit {
             group.loans.lendIfNeeded(this);
         }
         return () -> {
-            if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
+            if (released.compareAndSet(false, true) && dropClaim(open)) {
                 group.openStages.decrementAndGet();
                 group.release(this);
             }
