@@ -9,6 +9,9 @@ import java.util.function.Consumer;
 
 /** A pool's settings at one moment. Immutable; {@link PoolBuilder} says what each means. */
 public final class PoolConfig {
+    /** How many virtual threads run at once in a pool or a group that has been given no limit. */
+    public static final int MOST_VIRTUAL_THREADS = 100_000;
+
     private final PoolBuilder settings;
 
     PoolConfig(PoolBuilder settings) {
@@ -28,6 +31,11 @@ public final class PoolConfig {
     /** {@return the most workers} */
     public int maxThreads() {
         return settings.maxThreads;
+    }
+
+    /** {@return the most threads that run tasks at once: {@link #maxThreads()}, or 100,000 virtual ones if that was not set} */
+    public int maxConcurrency() {
+        return virtualThreads() && !maxThreadsChosen() ? MOST_VIRTUAL_THREADS : maxThreads();
     }
 
     /**
@@ -135,7 +143,7 @@ public final class PoolConfig {
         String shedding = sheddingTarget()
                 .map(target -> ", shedding above " + Settings.describe(target))
                 .orElse("");
-        return "PoolConfig[" + name() + ": threads " + minThreads() + ".." + maxThreads() + ", sizing " + sizing()
+        return "PoolConfig[" + name() + ": threads " + minThreads() + ".." + maxConcurrency() + ", sizing " + sizing()
                 + ", keepAlive " + Settings.describe(keepAlive()) + ", queueCapacity " + queue + ", whenFull "
                 + whenFull() + ", aging " + Settings.describe(aging()) + shedding
                 + (virtualThreads() ? ", virtual threads]" : "]");

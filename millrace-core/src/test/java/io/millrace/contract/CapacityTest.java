@@ -19,9 +19,12 @@ import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -174,5 +177,20 @@ class CapacityTest extends ContractTest {
         queued.cancel(false);
         submitter.result();
         assertThat(pool.stats().queued()).isEqualTo(1);
+    }
+
+    @RepeatedTest(30)
+    void aTaskThatAStartingWorkerIsAboutToTakeDoesNotMakeThePoolGrow() {
+        TaskPool pool = pools.create(b -> b.threads(0, 9).queueCapacity(10).sizing(Sizing.whenQueueFull(1)));
+        CountDownLatch end = new CountDownLatch(1);
+        try {
+            for (int i = 0; i < 11; i++) {
+                pool.execute(() -> Waits.await(end));
+            }
+
+            assertThat(pool.stats().threads()).isOne();
+        } finally {
+            end.countDown();
+        }
     }
 }

@@ -55,6 +55,14 @@ class VirtualModeTest {
         }
 
         @Test
+        void itsSettingsSayHowManyRunAtOnce() {
+            assertThat(pools.create(PoolBuilder::virtualThreads).config().maxConcurrency())
+                    .isEqualTo(100_000);
+            assertThat(pools.create(b -> b.virtualThreads().threads(7)).config().maxConcurrency())
+                    .isEqualTo(7);
+        }
+
+        @Test
         void eachTaskGetsANewVirtualThreadAndNoWorkerIsStarted() {
             TaskPool pool = pools.create(b -> b.threads(2).virtualThreads());
 

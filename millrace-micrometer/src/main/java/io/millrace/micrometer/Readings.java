@@ -1,7 +1,6 @@
 package io.millrace.micrometer;
 
 import io.millrace.Finding;
-import io.millrace.PoolConfig;
 import io.millrace.PoolStats;
 import io.millrace.Priority;
 import io.millrace.TaskPool;
@@ -22,8 +21,6 @@ final class Readings {
             "shed", PoolStats::shed,
             "dropped", PoolStats::dropped,
             "handed_back", PoolStats::handedBack);
-
-    private static final int MOST_VIRTUAL_THREADS = 100_000;
 
     /** Long enough for one diagnosis to serve all the gauges of one scrape. */
     private static final long DIAGNOSIS_FRESH_NANOS = 500_000_000;
@@ -66,7 +63,11 @@ final class Readings {
                 THREADS,
                 "The fewest workers",
                 () -> pool.config().minThreads());
-        meters.gauge("executor.pool.max", THREADS, "The most workers", this::mostThreads);
+        meters.gauge(
+                "executor.pool.max",
+                THREADS,
+                "The most workers",
+                () -> pool.config().maxConcurrency());
         meters.gauge("executor.queued", TASKS, "Tasks that wait to start", stat(PoolStats::queued));
         meters.gauge("executor.queue.remaining", TASKS, "Room left in the fullest queue", stat(this::roomLeft));
         // As the JDK's pools do, it counts a task that threw.
@@ -76,11 +77,6 @@ final class Readings {
                 "Tasks that ran to their end",
                 stat(stats -> stats.completed() + stats.failed()));
         meters.total("executor.steals", null, "Tasks that one worker took from another", stat(PoolStats::steals));
-    }
-
-    private int mostThreads() {
-        PoolConfig config = pool.config();
-        return config.virtualThreads() && !config.maxThreadsChosen() ? MOST_VIRTUAL_THREADS : config.maxThreads();
     }
 
     private long roomLeft(PoolStats stats) {

@@ -140,7 +140,7 @@ final class PoolBean implements TaskPoolMXBean {
 
     @Override
     public int getMaxThreads() {
-        return pool().config().maxThreads();
+        return pool().config().maxConcurrency();
     }
 
     @Override

@@ -33,7 +33,7 @@ final class SettingsText {
     static Map<String, String> of(PoolConfig config) {
         OptionalInt capacity = config.queueCapacity();
         return new TreeMap<>(Map.of(
-                "threads", config.minThreads() + ".." + config.maxThreads(),
+                "threads", config.minThreads() + ".." + config.maxConcurrency(),
                 "queueCapacity", capacity.isPresent() ? String.valueOf(capacity.getAsInt()) : "unbounded",
                 "whenFull", config.whenFull().toString(),
                 "sizing", config.sizing().toString(),

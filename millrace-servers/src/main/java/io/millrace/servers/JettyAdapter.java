@@ -155,7 +155,7 @@ public final class JettyAdapter extends QueuedThreadPool {
 
     @Override
     public int getMaxThreads() {
-        return pool.config().maxThreads();
+        return pool.config().maxConcurrency();
     }
 
     @Override

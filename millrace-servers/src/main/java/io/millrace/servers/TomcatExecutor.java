@@ -56,7 +56,7 @@ final class TomcatExecutor implements ResizableExecutor, LifecycleListener {
 
     @Override
     public int getMaxThreads() {
-        return pool.config().maxThreads();
+        return pool.config().maxConcurrency();
     }
 
     @Override

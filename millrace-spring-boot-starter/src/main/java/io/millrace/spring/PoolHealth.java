@@ -17,7 +17,7 @@ record PoolHealth(boolean up, Map<String, Object> details) {
         Map<String, Object> details = new TreeMap<>();
         for (Map.Entry<String, TaskPool> named : pools.entrySet()) {
             Diagnosis diagnosis = named.getValue().diagnose();
-            boolean goesOn = !cannotGoOn(diagnosis, named.getValue().config().maxThreads());
+            boolean goesOn = !cannotGoOn(diagnosis, named.getValue().config().maxConcurrency());
             Map<String, Object> pool = new LinkedHashMap<>();
             pool.put("status", goesOn ? "UP" : "DOWN");
             pool.put(

@@ -62,7 +62,7 @@ final class QueueFacade extends AbstractQueue<Runnable> implements BlockingQueue
     /** Each attempt that fails counts as a refusal. */
     private boolean mayHaveRoom() {
         return remainingCapacity() > 0
-                || pool.stats().busyThreads() < pool.config().maxThreads();
+                || pool.stats().busyThreads() < pool.config().maxConcurrency();
     }
 
     @Override

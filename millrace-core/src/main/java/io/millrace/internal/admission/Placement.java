@@ -102,7 +102,14 @@ public final class Placement {
                 }
                 return room == Groups.Room.TAKEN || place(route, entry, route.level.capacity());
             }
-            Worker worker = idle.reserve(grow ? Resize.Reason.QUEUE_FULL : null);
+            Worker worker = idle.reserve(null);
+            if (worker == null && grow) {
+                // That call has waited for workers that were starting, and they may have made room.
+                if (place(route, entry, route.level.capacity())) {
+                    return true;
+                }
+                worker = idle.reserve(Resize.Reason.QUEUE_FULL);
+            }
             if (worker == null) {
                 return place(route, entry, route.level.capacity());
             }

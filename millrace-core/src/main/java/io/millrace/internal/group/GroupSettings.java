@@ -2,11 +2,11 @@ package io.millrace.internal.group;
 
 import io.millrace.GroupConfig;
 import io.millrace.Overflow;
+import io.millrace.PoolConfig;
 import io.millrace.internal.support.LiveSettings;
 
 /** A group's settings together with what it takes from its pool's. Replaced whole, so a change applies in one step. */
 public final class GroupSettings {
-    public static final int MOST_VIRTUAL_THREADS = 100_000;
 
     public final GroupConfig config;
     public final long capacity;
@@ -31,7 +31,7 @@ public final class GroupSettings {
                 .orElse(
                         !virtual
                                 ? Integer.MAX_VALUE
-                                : hasVirtualLimit(pool) && !declared ? pool.config.maxThreads() : MOST_VIRTUAL_THREADS);
+: hasVirtualLimit(pool) && !declared ? pool.config.maxThreads() : PoolConfig.MOST_VIRTUAL_THREADS);
     }
 
     /** Whether the pool as a whole has a limit on its virtual threads. */

@@ -23,7 +23,6 @@ import io.millrace.internal.evidence.Thresholds;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.Keys;
 import io.millrace.internal.group.Group;
-import io.millrace.internal.group.GroupSettings;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.time.Timers;
@@ -290,9 +289,7 @@ public final class DiagnosisSampler {
         PoolStats stats = statsReader.read(activities);
         boolean virtual = context.settings().config.virtualThreads();
         Sample.PoolThreads threads = new Sample.PoolThreads(
-                virtual && !context.settings().config.maxThreadsChosen()
-                        ? GroupSettings.MOST_VIRTUAL_THREADS
-                        : context.settings().maxThreads,
+                context.settings().config.maxConcurrency(),
                 virtual ? stats.threads() : statsReader.countWorkers(),
                 virtual ? stats.busyThreads() : activities.size(),
                 stats.busyThreads() - stats.blockedThreads());

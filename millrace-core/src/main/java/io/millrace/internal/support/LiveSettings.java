@@ -9,6 +9,7 @@ import java.util.concurrent.TimeUnit;
 
 /** The settings that can change, in the form that the engine uses. It is immutable, so a change applies atomically. */
 public final class LiveSettings {
+
     /** How far continuations, and the tasks of workers that cannot wait, may go beyond the capacity. */
     public static final long BEYOND_CAPACITY = 1 << 22;
 
