@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.internal.group.HandOvers;
 import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.TaskRejectedException.Reason;
@@ -62,8 +63,8 @@ public final class Placement {
             long ofTenant = level.group.queue.sorter.capacityFor(level, route.tenant);
             answer = ofTenant > 0 ? offer(route, entry, ofTenant) : answer;
         }
-        return isAccepted(route, entry, answer);
-    }
+        if (answer == Answer.CLOSED && HandOvers.allow(context, route.group(), entry)) { answer = forceWhileDraining(route, entry); }
+return isAccepted(route, entry, answer); }
 
     /**
      * For continuations, timers, and the tasks of a worker that cannot wait. Throws at the hard limit beyond the

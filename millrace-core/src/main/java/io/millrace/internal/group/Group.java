@@ -32,7 +32,8 @@ public final class Group {
     public final Counters counters = new Counters();
     public final RetryBudget retryBudget = new RetryBudget();
     public final RecentFailures recentFailures = new RecentFailures();
-    public final GroupQueue queue;
+    public final OutageBrake brake = new OutageBrake(this);
+public final GroupQueue queue;
     public final boolean virtual;
 
     /** False for the group that has the tenants of the pool itself, or the tasks of a pool of virtual threads. */
@@ -193,7 +194,7 @@ public final class Group {
 
     /** Whether no task may start, be there a permit or not. */
     boolean isHeldBack() {
-        return paused || rate.isUsedUp();
+        return paused || rate.isUsedUp() || brake.isOn();
     }
 
     boolean mayStart() {
@@ -292,7 +293,7 @@ public final class Group {
     /** Takes a permit for a task that would be the next anyway, and so need not be queued. It takes no lock. */
     @Nullable
     Permit startUnqueued(Object entry, Priority priority) {
-        if (!plain || paused || queue.holdsTasks()) {
+        if (!plain || isHeldBack() || queue.holdsTasks()) {
             return null;
         }
         Permit permit = new Permit(this);
@@ -385,7 +386,7 @@ public final class Group {
 
     /** To be asked once the task is seen, so that one which was submitted after a change of the settings obeys it. */
     boolean mayReusePermits() {
-        return plain && !paused && permits.running() <= limit;
+        return plain && !isHeldBack() && permits.running() <= limit;
     }
 
     private boolean takeNextInTurn(Permit permit) {

@@ -1,5 +1,9 @@
 package io.millrace.internal.pool;
 
+import io.millrace.Submitter;
+import io.millrace.TaskGroup;
+import io.millrace.internal.evidence.Text;
+import static java.util.Objects.requireNonNull;
 import io.millrace.TaskScope;
 import io.millrace.internal.events.Failures;
 import io.millrace.internal.join.FutureWait;
@@ -97,7 +101,12 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
     }
 
     @Override
-    public void cancel() {
+    public Submitter in(TaskGroup group) {
+if (!(requireNonNull(group, "group") instanceof GroupView own) || own.engine != engine) {
+throw new IllegalArgumentException("Group " + Text.quote(group.name()) + " is not of pool " + Text.quote(context.name)); }
+return new View(engine, options, key, tenant, own.group()); }
+
+@Override public void cancel() {
         synchronized (lock) {
             if (cancelling) {
                 return;

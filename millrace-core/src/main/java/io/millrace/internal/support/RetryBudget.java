@@ -37,8 +37,8 @@ public final class RetryBudget {
         return granted;
     }
 
-    public synchronized void leave() {
-        retrying--;
+    /** A retry that has succeeded was no waste, and is paid back. */
+public synchronized void leave(boolean succeeded) { retrying--; balance += succeeded ? 1 : 0;
     }
 
     /** Takes one retry from the budget, if there is one. */

@@ -1,5 +1,6 @@
 package io.millrace.internal.time;
 
+import io.millrace.internal.group.Group;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Retry;
@@ -57,6 +58,10 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     private Outcome lastOutcome = Outcome.FAILED;
     private int failures;
     private boolean inBudget;
+
+// Also read just after the next attempt's timer is set.
+private volatile long backOff;
+private volatile long waitedWhileClosing;
 
     // Guarded by this object.
     private Verdict verdict = Verdict.NONE;
@@ -162,8 +167,12 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     }
 
     private boolean deservesRetry(Throwable thrown) {
-        return ++failures < retry.attempts() && !mustStop() && isRetried(retry, thrown) && isWithinBudget();
-    }
+        waitedWhileClosing += timers().shutdown.isClosing() ? backOff : 0;
+backOff = LiveSettings.nanos(retry.delayAfter(++failures));
+if (failures >= retry.attempts() || mustStop() || !isRetried(retry, thrown)) { return false; }
+Group group = ((Route) origin).group();
+if (group != null) { group.brake.attemptFailed(backOff); }
+return isWithinBudget(); }
 
     /** Asks the user's condition. What that throws is kept with the failure, which is then not retried. */
     public static boolean isRetried(Retry retry, Throwable thrown) {
@@ -200,8 +209,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
                 || isDone()
                 || (scope != null && scope.state().compareTo(Scope.State.DRAINING) > 0)
                 || !origin.context.runState.accepts(true)
-                || timers().shutdown.isClosing();
-    }
+                || (timers().shutdown.isClosing() && backOff > TimerShutdown.RETRY_GRACE_NANOS - waitedWhileClosing); }
 
     private void remember(@Nullable Throwable failure) {
         if (lastFailure != null && earlierFailures.size() < MOST_SUPPRESSED) {
@@ -237,9 +245,9 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
             RichJob<T> attempt = route.newRichJob(requireNonNull(work), callable, !first.hasVisibleFuture(), captured);
             attempt.laterAttemptOf(first);
             RetryTimer timer = new RetryTimer(route, attempt);
-            long delay = LiveSettings.nanos(retry.delayAfter(failures));
+            
             synchronized (timers.lock) {
-                if (timers.addTask(timer, timers.now() + delay, true) != null) {
+                if (timers.addTask(timer, timers.now() + backOff, true) != null) {
                     return false;
                 }
                 current = attempt;
@@ -263,7 +271,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         captured = null;
         try {
             if (inBudget) {
-                origin.retryBudget().leave();
+                origin.retryBudget().leave(outcome == Outcome.COMPLETED);
             }
             if (over) {
                 first.taskCleanedUp(); // Before the callbacks, one of which may close its scope.

@@ -1,0 +1,37 @@
+package io.millrace.internal.group;
+
+import org.jspecify.annotations.Nullable;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.worker.Worker;
+/**
+ * Lets a draining pool's tasks submit to its other groups. Separate pools can be shut down one after another, so that each
+ * still serves those before it; groups have no such order. Chains are cut short, or work that circles would never drain.
+ */
+public final class HandOvers {
+    private static final int LONGEST_CHAIN = 8;
+
+    private HandOvers() {}
+
+    /** Whether the current thread's task may submit to a group, or with null, to the pool itself. If so, notes that in the entry. */
+    public static boolean allow(PoolContext pool, @Nullable Group to, Object entry) {
+        Permit held = Permit.current();
+        boolean inGroup = held != null && held.group.groups.context == pool;
+        if (!inGroup && Worker.current(pool) == null) {
+            return false;
+        }
+        Group from = held != null && inGroup ? held.group : null;
+        int before = held != null && inGroup && held.entry() instanceof GroupJob<?> job ? job.handOvers : 0;
+        // A task in no group may have no job to carry the count, so it can only be the first of a chain.
+        if (declared(from) == declared(to) || before >= (declared(to) == null ? 1 : LONGEST_CHAIN)) {
+            return false;
+        }
+        if (entry instanceof GroupJob<?> job) {
+            job.handOvers = before + 1;
+        }
+        return true;
+    }
+
+    private static @Nullable Group declared(@Nullable Group group) {
+        return group != null && group.declared ? group : null;
+    }
+}
