@@ -6,6 +6,7 @@ import static io.millrace.spring.MillraceProperties.SCHEDULING_POOL;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -111,11 +112,9 @@ final class PoolBeans {
         if (namesakes > 1 || isConfigured(name) || MillraceProperties.isDefaultPool(name)) {
             return;
         }
-        if (beans.isBeanNameInUse(name)) {
-            group.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
-        } else {
-            beans.registerAlias(pool + "." + name, name);
-        }
+        if (!beans.isBeanNameInUse(name)) { beans.registerAlias(pool + "." + name, name); } else if (!beans.isTypeMatch(name, Executor.class)) {
+// The application's own executor of that name keeps it, or @Async would find two.
+group.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name)); }
     }
 
     /** Returns whether the scheduler now runs on the pool {@code scheduling}. */

@@ -1,6 +1,9 @@
 package io.millrace.spring;
 
 import static io.millrace.spring.Apps.app;
+import static io.millrace.spring.Apps.until;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import static io.millrace.spring.Apps.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -149,8 +152,18 @@ class GroupPropertiesTest {
     }
 
     @Test
-    void aLimitThatBootsEightThreadsCannotGiveIsWarnedOf(CapturedOutput output) {
-        db("limit=50")
+    void aGroupsLimitComesOnTopOfBootsEightThreads() { db("limit=20").run(context -> {
+var pool = pool(context, "application");
+var end = new CompletableFuture<Void>();
+try { for (int i = 0; i < 30; i++) { pool.execute(end::join); pool.group("db").execute(end::join); }
+until(() -> pool.group("db").running() == 20 && pool.stats().busyThreads() == 28);
+assertThat(pool.stats().queued()).isEqualTo(32);
+} finally { end.complete(null); } }); }
+
+@Test void anExecutorOfTheApplicationsKeepsItsNameFromAGroup() { Executor own = Runnable::run;
+db("limit=2").withBean("db", Executor.class, () -> own).run(context -> assertThat(BeanFactoryAnnotationUtils.qualifiedBeanOfType(context.getBeanFactory(), Executor.class, "db")).isSameAs(own)); }
+
+@Test void aLimitThatTheChosenMaximumCannotGiveIsWarnedOf(CapturedOutput output) { db("limit=50").withPropertyValues("millrace.pools.application.max-threads=8")
                 .run(context -> assertThat(output)
                         .contains("groups.db has a limit of 50", "Raise millrace.pools.application.max-threads"));
     }

@@ -23,7 +23,7 @@ public final class PoolContext {
 
     public PoolContext(PoolConfig config, RunState.Progress progress) {
         name = config.name();
-        settings = new LiveSettings(config, cores);
+        settings = new LiveSettings(config, cores, 0);
         threads = new Threads(config);
         runState = new RunState(threads, progress);
         failures = new Failures(config, threads);

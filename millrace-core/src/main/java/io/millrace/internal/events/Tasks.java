@@ -103,7 +103,7 @@ public final class Tasks {
         return lambda < 0 ? name : name.substring(0, lambda) + "$$Lambda";
     }
 
-    private static @Nullable Object unwrap(@Nullable Object work) {
+    public static @Nullable Object unwrap(@Nullable Object work) {
         return work instanceof Wrapper wrapper ? wrapper.userTask() : work;
     }
 

@@ -16,12 +16,14 @@ import org.jspecify.annotations.Nullable;
  * <p>A task that waits without a time limit for one of the pool's futures lends its permit at once to a task that the future
  * needs. It cannot go on meanwhile, so the limit holds. Of any other wait the pool knows nothing. There the task lends its
  * permit to its own children, once it has stood still for a while with none of them starting. That while is short if the
- * child has a future that something depends on, or if such a loan has lately been followed by its lender's end.
+ * child has a future that something depends on, or if such a loan has lately been followed by its lender's end. It is long, or
+ * has no end, if its {@link WaitingCode} speaks against it.
  */
 public final class PermitLoans {
     static final long SHORT_PATIENCE_NANOS = 10_000_000;
     static final long LONG_PATIENCE_NANOS = 1_000_000_000;
-    static final long MEMORY_NANOS = 10_000_000_000L;
+    private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
+static final long MEMORY_NANOS = 10_000_000_000L;
 
     /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */
     private static final int CREDIT = 1024;
@@ -170,7 +172,7 @@ public final class PermitLoans {
             } else if (now - submitter.waitingSince >= patience(parent, child, now)
                     && child.nextToRun() instanceof GroupJob<?> next
                     && next.group == group) {
-                rescue(parent, next, now - submitter.waitingSince >= LONG_PATIENCE_NANOS, anyFinished);
+                rescue(parent, next, now - submitter.waitingSince, now, anyFinished);
             }
         });
     }
@@ -182,19 +184,16 @@ public final class PermitLoans {
                     ? 0
                     : awaited instanceof Job ? LiveSettings.FOREVER : LONG_PATIENCE_NANOS;
         }
-        boolean needed = parent.waitsForAFuture() && (Tasks.hidesItsFuture(child.work) || child.isWatched());
-        return needed || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : LONG_PATIENCE_NANOS;
+        return hasNeededFuture(parent, child) || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : LONG_PATIENCE_NANOS;
     }
 
-    private void rescue(Parent parent, GroupJob<?> child, boolean longStill, boolean anyFinished) {
+    private void rescue(Parent parent, GroupJob<?> child, long stillNanos, long now, boolean anyFinished) {
         if (group.couldStartOutOfTurn(child, null)) {
             if (!anyFinished) {
                 group.groups.startOutOfTurn(child, null); // It is a thread that is lacking.
             }
-        } else if (parent.permit != null && parent.permit.group == group) {
-            parent.permit.lentOnAGuess = true;
-            group.groups.startOutOfTurn(child, parent.permit);
-        } else if (parent.permit != null && longStill && waitsOnlyFor(parent.permit.group)) {
+        } else if (parent.permit != null && parent.permit.group == group) { if (mayWaitFor(parent, child, stillNanos, now)) { parent.permit.lentOnAGuess = true; group.groups.startOutOfTurn(child, parent.permit); }
+} else if (parent.permit != null && stillNanos >= LONG_PATIENCE_NANOS && waitsOnlyFor(parent.permit.group) && mayWaitFor(parent, child, stillNanos, now)) {
             group.permits(MOST_HOLDERS).stream()
                     .filter(holder -> holder.borrower == null)
                     .findFirst()
@@ -202,7 +201,21 @@ public final class PermitLoans {
         }
     }
 
-    /** Whether the two groups wait for each other: every holder here is waiting, with children queued in the other. */
+    /** A wrong guess passes the limit, so a task that only makes a slow call must not be taken to wait for its child. */
+private boolean mayWaitFor(Parent parent, GroupJob<?> child, long stillNanos, long now) {
+Job<?> parkedOn = parent.parkedOnJob();
+if (parkedOn != null) { return (parkedOn instanceof GroupJob<?> job && job.group == group) || Needs.find(parkedOn, needed -> needed.group == group) != null || stillNanos >= LONGEST_PATIENCE_NANOS; }
+WaitingCode site = parent.site;
+if (site == null || now - parent.siteSeenAt >= Math.min(stillNanos, LONG_PATIENCE_NANOS)) { site = parent.waitingCode(child); parent.site = site; parent.siteSeenAt = now; }
+return switch (site) {
+case OWN -> true;
+case UNRELATED -> false;
+case LIBRARY -> now - loansHelpUntil < 0 || stillNanos >= (hasNeededFuture(parent, child) ? LONG_PATIENCE_NANOS : LONGEST_PATIENCE_NANOS);
+}; }
+
+private static boolean hasNeededFuture(Parent parent, GroupJob<?> child) { return parent.waitsForAFuture() && (Tasks.hidesItsFuture(child.work) || child.isWatched()); }
+
+/** Whether the two groups wait for each other: every holder here is waiting, with children queued in the other. */
     private boolean waitsOnlyFor(Group other) {
         Set<Permit> parents = new HashSet<>();
         synchronized (other.lock) {

@@ -289,7 +289,7 @@ public final class DiagnosisSampler {
         PoolStats stats = statsReader.read(activities);
         boolean virtual = context.settings().config.virtualThreads();
         Sample.PoolThreads threads = new Sample.PoolThreads(
-                context.settings().config.maxConcurrency(),
+                virtual ? context.settings().config.maxConcurrency() : context.settings().maxThreads,
                 virtual ? stats.threads() : statsReader.countWorkers(),
                 virtual ? stats.busyThreads() : activities.size(),
                 stats.busyThreads() - stats.blockedThreads());

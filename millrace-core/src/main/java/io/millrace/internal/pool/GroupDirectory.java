@@ -48,7 +48,8 @@ final class GroupDirectory {
             byName.put(name, view);
             inOrder.add(view);
         }
-        engine.context.observers.groupDeclared(view);
+        engine.pool.reconfiguration.fitThreadsToGroups();
+engine.context.observers.groupDeclared(view);
         return view;
     }
 

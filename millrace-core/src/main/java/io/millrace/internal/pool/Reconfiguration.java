@@ -1,5 +1,6 @@
 package io.millrace.internal.pool;
 
+import java.util.stream.Stream;
 import io.millrace.GroupBuilder;
 import io.millrace.GroupConfig;
 import io.millrace.PoolBuilder;
@@ -30,7 +31,7 @@ final class Reconfiguration {
             requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);
-            engine.idle.reconfigure(new LiveSettings(after, engine.context.cores));
+            engine.idle.reconfigure(liveSettings(after));
             for (Group group : engine.groups.all()) {
                 group.reconfigure(group.settings().config);
             }
@@ -52,9 +53,22 @@ final class Reconfiguration {
             if (after.virtualThreads() && !group.virtual) {
                 throw new IllegalArgumentException("virtualThreads is fixed once a group is declared");
             }
-            group.reconfigure(after);
-        }
-    }
+            group.reconfigure(after); }
+fitThreadsToGroups(); }
+
+/** Call when a group's limit has been set. */
+void fitThreadsToGroups() {
+synchronized (this) {
+LiveSettings before = engine.context.settings();
+LiveSettings after = liveSettings(before.config);
+if (after.maxThreads == before.maxThreads) { return; }
+engine.idle.reconfigure(after); }
+engine.idle.reviewParked();
+engine.idle.signalIfWorkWaits(); }
+
+private LiveSettings liveSettings(PoolConfig config) {
+long limits = Stream.of(engine.groups.all()).filter(group -> !group.virtual).mapToLong(group -> group.settings().config.limit().orElse(0)).sum();
+return new LiveSettings(config, engine.context.cores, limits); }
 
     private static void requireUnchanged(
             String setting, PoolConfig before, PoolConfig after, Function<PoolConfig, Object> value) {

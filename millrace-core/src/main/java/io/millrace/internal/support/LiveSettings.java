@@ -15,12 +15,19 @@ public final class LiveSettings {
 
     public static final int MAX_TIMERS = 1 << 24;
 
+private static final int MOST_WORKERS = 32_767;
+
     /** Longer than any wait, and small enough to add to a time. */
     public static final long FOREVER = Long.MAX_VALUE / 2;
 
     public final PoolConfig config;
     public final int minThreads;
-    public final int maxThreads;
+    
+/** The most workers. Unless the user chose the maximum, the limits of the groups come on top of it. */
+public final int maxThreads;
+
+/** The most of them that the sizing may have, so that work with no limit cannot take the threads of groups with one. */
+public final int sizedThreads;
 
     /** The most workers there may be counting those added to run the subtasks that all the others wait for. */
     public final int rescueThreads;
@@ -44,13 +51,15 @@ public final class LiveSettings {
     /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
     public final boolean retiresEarly;
 
-    public LiveSettings(PoolConfig config, int cores) {
+    /** @param groupLimits the sum of the limits of the groups that run on workers */
+public LiveSettings(PoolConfig config, int cores, long groupLimits) {
         this.config = config;
         minThreads = config.virtualThreads() ? 0 : config.minThreads();
-        maxThreads = config.maxThreads();
-        rescueThreads = config.maxThreadsChosen() ? maxThreads : 2 * maxThreads;
+        sizedThreads = config.maxThreads();
+maxThreads = config.maxThreadsChosen() ? sizedThreads : (int) Math.min(sizedThreads + groupLimits, MOST_WORKERS);
+rescueThreads = config.maxThreadsChosen() ? maxThreads : maxThreads + sizedThreads;
         int coreThreads = config.sizing().coreThreads();
-        baseThreads = Math.max(minThreads, Math.min(coreThreads > 0 ? coreThreads : cores, maxThreads));
+        baseThreads = Math.max(minThreads, Math.min(coreThreads > 0 ? coreThreads : cores, sizedThreads));
         keepAliveNanos = nanos(config.keepAlive());
         agingNanos = nanos(config.aging());
         capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : Lane.UNBOUNDED;

@@ -513,7 +513,7 @@ public final class IdleWorkers {
     public boolean hasThreadToOffer() {
         synchronized (lock) {
             boolean growsWhenFull = context.settings().config.sizing().kind() == Sizing.Kind.WHEN_QUEUE_FULL;
-            return (growsWhenFull ? quota.roomBelowMaximum() : quota.room()) > 0
+            return (growsWhenFull ? quota.roomForFullQueue() : quota.room()) > 0
                     && !context.runState.isHalted()
                     && (!parked.isEmpty() || workers.mayStart(context.settings().maxThreads));
         }

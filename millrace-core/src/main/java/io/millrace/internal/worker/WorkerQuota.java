@@ -32,7 +32,7 @@ final class WorkerQuota {
     }
 
     private static int baseTarget(LiveSettings settings) {
-        return settings.config.sizing().kind() == Sizing.Kind.EAGER ? settings.maxThreads : settings.baseThreads;
+        return settings.config.sizing().kind() == Sizing.Kind.EAGER ? settings.sizedThreads : settings.baseThreads;
     }
 
     int target() {
@@ -41,7 +41,7 @@ final class WorkerQuota {
 
     void setTarget(int wanted, Resize.Reason reason) {
         LiveSettings settings = context.settings();
-        target = Math.min(settings.maxThreads, Math.max(baseTarget(settings), wanted));
+        target = Math.min(settings.sizedThreads, Math.max(baseTarget(settings), wanted));
         targetReason = reason;
     }
 
@@ -68,7 +68,10 @@ final class WorkerQuota {
         if (reason == null) {
             return room();
         }
-        return reason == Resize.Reason.QUEUE_FULL && hasEnough() ? room() : roomBelowMaximum();
+        if (reason == Resize.Reason.QUEUE_FULL) { return hasEnough() ? room() : roomForFullQueue(); }
+return roomBelowMaximum(); }
+
+int roomForFullQueue() { return Math.min(context.settings().sizedThreads - active, roomBelowMaximum());
     }
 
     /** Under {@code adaptive()}, one waiter a core is replaced without a look at the load, until the pool has grown. */
