@@ -57,7 +57,7 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
             };
         }
 
-        /** @param period null for a job that runs once */
+        /** The period is null for a job that runs once. */
         static Schedule of(Duration first, @Nullable Duration period, boolean fixedRate) {
             if (period != null && (period.isNegative() || period.isZero())) {
                 throw new IllegalArgumentException("The period is " + period + ", but must be more than zero");

@@ -74,7 +74,7 @@ class MillraceEndpoint {
     /**
      * Reports on one group.
      *
-     * @param part must be {@code groups}
+     * @param part must be the word "groups"
      * @return its report, or null if there is no such pool or group
      */
     @ReadOperation

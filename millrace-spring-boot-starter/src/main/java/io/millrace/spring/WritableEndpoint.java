@@ -90,7 +90,7 @@ final class WritableEndpoint extends MillraceEndpoint {
     /**
      * Steers a group. The settings that are given change all or none, and are written as in {@link GroupProperties}.
      *
-     * @param part must be {@code groups}
+     * @param part must be the word "groups"
      * @param paused true to hold back the start of its tasks, false to let them start again
      * @param cancelWaiting true to cancel the tasks that wait to start
      * @return the group's report after the change, or a reply of 400 that says why there was none

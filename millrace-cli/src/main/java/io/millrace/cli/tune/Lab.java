@@ -47,7 +47,7 @@ final class Lab {
         PoolSettings settings =
                 stage == Stage.CAPACITY ? limits.toSettings().with(Setting.WHEN_FULL, "reject") : limits.toSettings();
         Result result = bench.measure(workload, settings, stage);
-        boolean met = stage == Stage.CROWD || stage == Stage.GROUP_CROWD
+        boolean met = (stage == Stage.CROWD || stage == Stage.GROUP_CROWD)
                 ? result.all().failed() == 0
                 : goal.isMetBy(result);
         Attempt attempt = new Attempt(stage, limits, workload.meanRate(), goal.millis(result), met, result);

@@ -53,7 +53,7 @@ class RetryBudgetTest {
         assertThat(budget.tryRetry(true, 0)).isTrue();
         assertThat(budget.tryRetry(true, 0)).isFalse();
         assertThat(budget.tryRetry(false, 0)).isTrue();
-        budget.leave();
+        budget.leave(false);
         assertThat(budget.tryRetry(true, 0)).isTrue();
     }
 }
