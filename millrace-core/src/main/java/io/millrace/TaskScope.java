@@ -50,12 +50,12 @@ public interface TaskScope extends Submitter, AutoCloseable {
     @Override
     void close();
 
-/**
- * Gives a view whose tasks are in this scope, and run in the given group, with this scope's other options.
- *
- * @param group a group of this scope's pool
- * @return the view
- * @throws IllegalArgumentException if the group is another pool's
- */
-Submitter in(TaskGroup group);
+    /**
+     * Gives a view whose tasks are in this scope, and run in the given group, with this scope's other options.
+     *
+     * @param group a group of this scope's pool
+     * @return the view
+     * @throws IllegalArgumentException if the group is another pool's
+     */
+    Submitter in(TaskGroup group);
 }

@@ -1,13 +1,11 @@
 package io.millrace.features;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.millrace.testing.Pools.awaitIdle;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Retry;
 import io.millrace.Submitter;
@@ -28,6 +26,8 @@ import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -169,58 +169,94 @@ class RetriesAndScopesInGroupsTest {
         }
     }
 
-@Test void oneScopeFansOutOverSeveralGroupsAndLeavesNothingRunning() {
-TaskPool pool = pools.create();
-TaskGroup db = pool.group("db", g -> g.limit(1));
-TaskGroup partner = pool.group("partner", g -> g.limit(1));
-CountDownLatch querying = new CountDownLatch(1);
-AtomicInteger inside = new AtomicInteger();
-try (TaskScope scope = pool.openScope()) {
-scope.in(db).submit(() -> { inside.incrementAndGet(); try { querying.countDown(); new CountDownLatch(1).await(); return 1; } finally { inside.decrementAndGet(); } });
-Waits.await(querying);
-assertThat(db.running()).isOne();
-scope.in(partner).submit(() -> { throw new IOException("refused"); });
+    @Test
+    void oneScopeFansOutOverSeveralGroupsAndLeavesNothingRunning() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        TaskGroup partner = pool.group("partner", g -> g.limit(1));
+        CountDownLatch querying = new CountDownLatch(1);
+        AtomicInteger inside = new AtomicInteger();
+        try (TaskScope scope = pool.openScope()) {
+            scope.in(db).submit(() -> {
+                inside.incrementAndGet();
+                try {
+                    querying.countDown();
+                    new CountDownLatch(1).await();
+                    return 1;
+                } finally {
+                    inside.decrementAndGet();
+                }
+            });
+            Waits.await(querying);
+            assertThat(db.running()).isOne();
+            scope.in(partner).submit(() -> {
+                throw new IOException("refused");
+            });
 
-assertThatThrownBy(scope::join).hasRootCauseMessage("refused");
-TaskGroup foreign = pools.create().group("db", g -> {});
-assertThatThrownBy(() -> scope.in(foreign)).isInstanceOf(IllegalArgumentException.class);
-}
-assertThat(inside).hasValue(0); }
+            assertThatThrownBy(scope::join).hasRootCauseMessage("refused");
+            TaskGroup foreign = pools.create().group("db", g -> {});
+            assertThatThrownBy(() -> scope.in(foreign)).isInstanceOf(IllegalArgumentException.class);
+        }
+        assertThat(inside).hasValue(0);
+    }
 
-@Test void whileEveryAttemptFailsTheBacklogIsHeldBack() {
-TaskPool pool = pools.create();
-TaskGroup group = pool.group("partner", g -> g.limit(1));
-group.pause();
-List<Long> starts = new CopyOnWriteArrayList<>();
-Retry retry = Retry.upTo(2).backoff(Duration.ofHours(1), Duration.ofHours(1));
-for (int i = 0; i < 21; i++) { group.withRetry(retry).submit(() -> { starts.add(System.nanoTime()); throw new IOException("down"); }).handle((value, failure) -> true); }
+    @Test
+    void whileEveryAttemptFailsTheBacklogIsHeldBack() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("partner", g -> g.limit(1));
+        group.pause();
+        List<Long> starts = new CopyOnWriteArrayList<>();
+        Retry retry = Retry.upTo(2).backoff(Duration.ofHours(1), Duration.ofHours(1));
+        for (int i = 0; i < 21; i++) {
+            group.withRetry(retry)
+                    .submit(() -> {
+                        starts.add(System.nanoTime());
+                        throw new IOException("down");
+                    })
+                    .handle((value, failure) -> true);
+        }
 
-group.resume();
+        group.resume();
 
-until("every task has been tried", () -> starts.size() == 21);
-// A lower bound, which no slow machine can break.
-assertThat(Duration.ofNanos(starts.get(20) - starts.get(19))).isGreaterThanOrEqualTo(Duration.ofMillis(250));
-}
+        until("every task has been tried", () -> starts.size() == 21);
+        // A lower bound, which no slow machine can break.
+        assertThat(Duration.ofNanos(starts.get(20) - starts.get(19))).isGreaterThanOrEqualTo(Duration.ofMillis(250));
+    }
 
-@Test void retriesThatSucceedDoNotUseUpTheBudget() {
-TaskGroup group = pools.create().group("partner", g -> g.limit(4));
-Submitter retrying = group.withRetry(Retry.upTo(2).backoff(Duration.ofNanos(1_000), Duration.ofNanos(1_000)));
-for (int i = 0; i < 400; i++) { assertThat(Waits.result(retrying.submit(failsOnce()))).isTrue(); }
-List<TaskFuture<Boolean>> together = Stream.generate(() -> retrying.submit(failsOnce())).limit(50).toList();
+    @Test
+    void retriesThatSucceedDoNotUseUpTheBudget() {
+        TaskGroup group = pools.create().group("partner", g -> g.limit(4));
+        Submitter retrying = group.withRetry(Retry.upTo(2).backoff(Duration.ofNanos(1_000), Duration.ofNanos(1_000)));
+        for (int i = 0; i < 400; i++) {
+            assertThat(Waits.result(retrying.submit(failsOnce()))).isTrue();
+        }
+        List<TaskFuture<Boolean>> together =
+                Stream.generate(() -> retrying.submit(failsOnce())).limit(50).toList();
 
-assertThat(together).allSatisfy(future -> assertThat(Waits.result(future)).isTrue()); }
+        assertThat(together)
+                .allSatisfy(future -> assertThat(Waits.result(future)).isTrue());
+    }
 
-@Test void closingWaitsForRetriesThatAreDueSoon() {
-TaskPool pool = pools.create();
-Submitter retrying = pool.group("partner", g -> g.limit(4)).withRetry(Retry.upTo(3));
-List<TaskFuture<Boolean>> futures = Stream.generate(() -> retrying.submit(failsOnce())).limit(10).toList();
+    @Test
+    void closingWaitsForRetriesThatAreDueSoon() {
+        TaskPool pool = pools.create();
+        Submitter retrying = pool.group("partner", g -> g.limit(4)).withRetry(Retry.upTo(3));
+        List<TaskFuture<Boolean>> futures =
+                Stream.generate(() -> retrying.submit(failsOnce())).limit(10).toList();
 
-pool.close();
+        pool.close();
 
-assertThat(futures).allSatisfy(future -> assertThat(future.getNow(false)).isTrue()); }
+        assertThat(futures)
+                .allSatisfy(future -> assertThat(future.getNow(false)).isTrue());
+    }
 
-private static Callable<Boolean> failsOnce() {
-AtomicInteger attempts = new AtomicInteger();
-return () -> { if (attempts.incrementAndGet() == 1) { throw new IOException("once"); } return true; }; }
-
+    private static Callable<Boolean> failsOnce() {
+        AtomicInteger attempts = new AtomicInteger();
+        return () -> {
+            if (attempts.incrementAndGet() == 1) {
+                throw new IOException("once");
+            }
+            return true;
+        };
+    }
 }

@@ -1,7 +1,5 @@
 package io.millrace.groups;
 
-import java.util.concurrent.CountDownLatch;
-import io.millrace.testing.Waits;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
@@ -18,10 +16,12 @@ import io.millrace.TaskPool;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -313,16 +313,25 @@ class GroupLimitTest {
         assertThat(pool.group("db").config().limit()).hasValue(3);
     }
 
-@Test void hungTasksElsewhereCannotTakeTheThreadsOfAGroupWithALimit() {
-TaskPool pool = pools.create(b -> b.sizing(Sizing.eager()));
-int most = pool.config().maxThreads();
-TaskGroup partner = pool.group("partner", g -> g.limit(20));
-TaskGroup db = pool.group("db", g -> g.limit(2));
-CountDownLatch end = new CountDownLatch(1);
-try {
-for (int i = 0; i < most + 50; i++) { pool.execute(() -> Waits.await(end)); partner.execute(() -> Waits.await(end)); }
-Waits.until("all that may, hang", () -> partner.running() == 20 && pool.stats().busyThreads() == most + 20);
+    @Test
+    void hungTasksElsewhereCannotTakeTheThreadsOfAGroupWithALimit() {
+        TaskPool pool = pools.create(b -> b.sizing(Sizing.eager()));
+        int most = pool.config().maxThreads();
+        TaskGroup partner = pool.group("partner", g -> g.limit(20));
+        TaskGroup db = pool.group("db", g -> g.limit(2));
+        CountDownLatch end = new CountDownLatch(1);
+        try {
+            for (int i = 0; i < most + 50; i++) {
+                pool.execute(() -> Waits.await(end));
+                partner.execute(() -> Waits.await(end));
+            }
+            Waits.until(
+                    "all that may, hang",
+                    () -> partner.running() == 20 && pool.stats().busyThreads() == most + 20);
 
-assertThat(Waits.result(db.submit(() -> 1))).isOne();
-} finally { end.countDown(); } }
+            assertThat(Waits.result(db.submit(() -> 1))).isOne();
+        } finally {
+            end.countDown();
+        }
+    }
 }

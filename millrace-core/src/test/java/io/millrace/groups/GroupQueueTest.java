@@ -1,10 +1,5 @@
 package io.millrace.groups;
 
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.stream.Stream;
-import io.millrace.TaskScope;
-import io.millrace.testing.Waits;
 import static io.millrace.Priority.HIGH;
 import static io.millrace.Priority.LOW;
 import static io.millrace.testing.Waits.failure;
@@ -22,20 +17,25 @@ import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
+import io.millrace.TaskScope;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -314,33 +314,51 @@ class GroupQueueTest {
         }
     }
 
-@ParameterizedTest @MethodSource(Config.LOSSLESS)
-void aDrainingPoolsTasksCanStillUseItsOtherGroups(Config config) {
-TaskPool pool = pools.create(config);
-TaskGroup requests = pool.group("requests", g -> g.limit(2).queueCapacity(100));
-TaskGroup db = pool.group("db", g -> g.limit(1));
-requests.pause();
-List<TaskFuture<Integer>> answers = Stream.generate(() -> requests.submit(() -> { Waits.until("it drains", pool::isShutdown);
-try (TaskScope scope = db.openScope()) { TaskFuture<Integer> scoped = scope.submit(() -> 1); scope.join();
-return scoped.get() + db.submit(() -> 1).get() + pool.submit(() -> 1).get(); } })).limit(10).toList();
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void aDrainingPoolsTasksCanStillUseItsOtherGroups(Config config) {
+        TaskPool pool = pools.create(config);
+        TaskGroup requests = pool.group("requests", g -> g.limit(2).queueCapacity(100));
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        requests.pause();
+        List<TaskFuture<Integer>> answers = Stream.generate(() -> requests.submit(() -> {
+                    Waits.until("it drains", pool::isShutdown);
+                    try (TaskScope scope = db.openScope()) {
+                        TaskFuture<Integer> scoped = scope.submit(() -> 1);
+                        scope.join();
+                        return scoped.get()
+                                + db.submit(() -> 1).get()
+                                + pool.submit(() -> 1).get();
+                    }
+                }))
+                .limit(10)
+                .toList();
 
-pool.close();
+        pool.close();
 
-assertThat(answers).allSatisfy(answer -> assertThat(answer.getNow(0)).isEqualTo(3));
-assertThatThrownBy(() -> db.execute(() -> {})).isInstanceOf(RejectedExecutionException.class); }
+        assertThat(answers).allSatisfy(answer -> assertThat(answer.getNow(0)).isEqualTo(3));
+        assertThatThrownBy(() -> db.execute(() -> {})).isInstanceOf(RejectedExecutionException.class);
+    }
 
-@ParameterizedTest @ValueSource(booleans = {false, true})
-void workThatCirclesAmongGroupsDoesNotKeepThePoolFromDraining(boolean throughThePool) {
-TaskPool pool = pools.create();
-List<Submitter> ring = List.of(pool.group("a", g -> g.limit(1)), throughThePool ? pool : pool.group("b", g -> g.limit(1)));
-CountDownLatch refused = new CountDownLatch(1);
-pass(ring, 0, refused);
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void workThatCirclesAmongGroupsDoesNotKeepThePoolFromDraining(boolean throughThePool) {
+        TaskPool pool = pools.create();
+        List<Submitter> ring =
+                List.of(pool.group("a", g -> g.limit(1)), throughThePool ? pool : pool.group("b", g -> g.limit(1)));
+        CountDownLatch refused = new CountDownLatch(1);
+        pass(ring, 0, refused);
 
-pool.close();
+        pool.close();
 
-assertThat(refused.getCount()).isZero(); }
+        assertThat(refused.getCount()).isZero();
+    }
 
-private static void pass(List<Submitter> ring, int to, CountDownLatch refused) {
-try { ring.get(to).execute(() -> pass(ring, 1 - to, refused)); } catch (RejectedExecutionException ended) { refused.countDown(); } }
-
+    private static void pass(List<Submitter> ring, int to, CountDownLatch refused) {
+        try {
+            ring.get(to).execute(() -> pass(ring, 1 - to, refused));
+        } catch (RejectedExecutionException ended) {
+            refused.countDown();
+        }
+    }
 }

@@ -1,11 +1,5 @@
 package io.millrace.groups;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.Semaphore;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import static io.millrace.testing.Waits.await;
 import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.stays;
@@ -26,14 +20,20 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Phaser;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -284,35 +284,55 @@ class GroupWaitsTest {
         }
     }
 
-enum SlowCall { LOCK, TIMED_SEMAPHORE, JDK_CLIENT, ANOTHER_GROUP }
+    enum SlowCall {
+        LOCK,
+        TIMED_SEMAPHORE,
+        JDK_CLIENT,
+        ANOTHER_GROUP
+    }
 
-@Test void aHolderThatOnlyMakesASlowCallKeepsItsPlaceFromItsFollowUp() throws Exception {
-TaskPool pool = pools.create();
-ReentrantLock lock = new ReentrantLock();
-Semaphore semaphore = new Semaphore(0);
-CountDownLatch end = new CountDownLatch(1);
-CountDownLatch calling = new CountDownLatch(SlowCall.values().length);
-Set<SlowCall> followedUp = ConcurrentHashMap.newKeySet();
-TaskGroup other = pool.group("other", g -> g.limit(1));
-lock.lock();
-try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + silent.getLocalPort())).build();
-HttpClient client = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
-for (SlowCall call : SlowCall.values()) {
-TaskGroup group = pool.group(call.name(), g -> g.limit(1));
-group.submit(() -> {
-CompletableFuture.runAsync(() -> followedUp.add(call), group);
-calling.countDown();
-return switch (call) {
-case LOCK -> { lock.lock(); lock.unlock(); yield true; }
-case TIMED_SEMAPHORE -> semaphore.tryAcquire(1, TimeUnit.HOURS);
-case JDK_CLIENT -> client.send(request, HttpResponse.BodyHandlers.discarding());
-case ANOTHER_GROUP -> other.submit(() -> Waits.await(end)).get(1, TimeUnit.HOURS);
-}; }).handle((value, failure) -> true); }
-Waits.await(calling);
+    @Test
+    void aHolderThatOnlyMakesASlowCallKeepsItsPlaceFromItsFollowUp() throws Exception {
+        TaskPool pool = pools.create();
+        ReentrantLock lock = new ReentrantLock();
+        Semaphore semaphore = new Semaphore(0);
+        CountDownLatch end = new CountDownLatch(1);
+        CountDownLatch calling = new CountDownLatch(SlowCall.values().length);
+        Set<SlowCall> followedUp = ConcurrentHashMap.newKeySet();
+        TaskGroup other = pool.group("other", g -> g.limit(1));
+        lock.lock();
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + silent.getLocalPort()))
+                    .build();
+            HttpClient client =
+                    HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+            for (SlowCall call : SlowCall.values()) {
+                TaskGroup group = pool.group(call.name(), g -> g.limit(1));
+                group.submit(() -> {
+                            CompletableFuture.runAsync(() -> followedUp.add(call), group);
+                            calling.countDown();
+                            return switch (call) {
+                                case LOCK -> {
+                                    lock.lock();
+                                    lock.unlock();
+                                    yield true;
+                                }
+                                case TIMED_SEMAPHORE -> semaphore.tryAcquire(1, TimeUnit.HOURS);
+                                case JDK_CLIENT -> client.send(request, HttpResponse.BodyHandlers.discarding());
+                                case ANOTHER_GROUP ->
+                                    other.submit(() -> Waits.await(end)).get(1, TimeUnit.HOURS);
+                            };
+                        })
+                        .handle((value, failure) -> true);
+            }
+            Waits.await(calling);
 
-Waits.stays(Duration.ofMillis(1_500), () -> assertThat(followedUp).isEmpty());
-} finally { lock.unlock(); semaphore.release(); end.countDown(); }
-Waits.until("all follow-ups have run", () -> followedUp.size() == SlowCall.values().length); }
-
+            Waits.stays(Duration.ofMillis(1_500), () -> assertThat(followedUp).isEmpty());
+        } finally {
+            lock.unlock();
+            semaphore.release();
+            end.countDown();
+        }
+        Waits.until("all follow-ups have run", () -> followedUp.size() == SlowCall.values().length);
+    }
 }

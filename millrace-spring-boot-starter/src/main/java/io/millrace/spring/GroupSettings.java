@@ -47,13 +47,18 @@ final class GroupSettings {
     }
 
     /** How many workers the group's limit stands for. */
-static int workers(PoolConfig pool, GroupProperties given) {
-GroupBuilder builder = GroupConfig.defaults("any").toBuilder();
-try { apply(pool, given, builder); } catch (RuntimeException reportedWhenItIsDeclared) { return 0; }
-GroupConfig config = builder.toConfig();
-return config.virtualThreads() ? 0 : config.limit().orElse(0); }
+    static int workers(PoolConfig pool, GroupProperties given) {
+        GroupBuilder builder = GroupConfig.defaults("any").toBuilder();
+        try {
+            apply(pool, given, builder);
+        } catch (RuntimeException reportedWhenItIsDeclared) {
+            return 0;
+        }
+        GroupConfig config = builder.toConfig();
+        return config.virtualThreads() ? 0 : config.limit().orElse(0);
+    }
 
-static String path(String group) {
+    static String path(String group) {
         return "groups." + group;
     }
 

@@ -112,9 +112,12 @@ final class PoolBeans {
         if (namesakes > 1 || isConfigured(name) || MillraceProperties.isDefaultPool(name)) {
             return;
         }
-        if (!beans.isBeanNameInUse(name)) { beans.registerAlias(pool + "." + name, name); } else if (!beans.isTypeMatch(name, Executor.class)) {
-// The application's own executor of that name keeps it, or @Async would find two.
-group.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name)); }
+        if (!beans.isBeanNameInUse(name)) {
+            beans.registerAlias(pool + "." + name, name);
+        } else if (!beans.isTypeMatch(name, Executor.class)) {
+            // The application's own executor of that name keeps it, or @Async would find two.
+            group.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
+        }
     }
 
     /** Returns whether the scheduler now runs on the pool {@code scheduling}. */

@@ -146,25 +146,38 @@ final class Pools {
     }
 
     /** Boot's core size is a limit only for as long as the properties do not ask for a size or a way to find one. */
-    private static PoolBuilder layOver(String name, PoolConfig base, @Nullable BootLimits inherited, PoolProperties given) {
+    private static PoolBuilder layOver(
+            String name, PoolConfig base, @Nullable BootLimits inherited, PoolProperties given) {
         PoolBuilder builder = base.toBuilder();
         if (inherited != null && base.maxThreads() == inherited.threads() && given.maxThreads() == null) {
             int max = given.sizing() == null ? base.maxThreads() : inherited.threadsWhenSelfSized(USUAL_MAX_THREADS);
             int min = Math.min(Objects.requireNonNullElse(given.minThreads(), 0), BootLimits.MOST_THREADS);
             builder.threads(Math.min(base.minThreads(), max), Math.max(max, min));
-if (name.equals(MillraceProperties.DEFAULT_POOL)) { addThreadsForGroups(builder, given); }
+            if (name.equals(MillraceProperties.DEFAULT_POOL)) {
+                addThreadsForGroups(builder, given);
+            }
         }
         return PoolSettings.apply(given, builder);
     }
 
     /** Groups with a limit get threads beside Boot's, as pools of their own would. Other calls stay at Boot's size while the queue has no bound. */
-private static void addThreadsForGroups(PoolBuilder builder, PoolProperties given) {
-PoolConfig boots = builder.toConfig();
-long limits = given.groups().values().stream().mapToLong(group -> GroupSettings.workers(boots, group)).sum();
-if (limits > 0 && !boots.virtualThreads() && boots.queueCapacity().isEmpty() && boots.sizing().equals(Sizing.eager()) && given.queueCapacity() == null && given.sizing() == null) {
-builder.threads(boots.minThreads(), (int) Math.min(boots.maxThreads() + limits, BootLimits.MOST_THREADS)).sizing(Sizing.whenQueueFull(boots.maxThreads())); } }
+    private static void addThreadsForGroups(PoolBuilder builder, PoolProperties given) {
+        PoolConfig boots = builder.toConfig();
+        long limits = given.groups().values().stream()
+                .mapToLong(group -> GroupSettings.workers(boots, group))
+                .sum();
+        if (limits > 0
+                && !boots.virtualThreads()
+                && boots.queueCapacity().isEmpty()
+                && boots.sizing().equals(Sizing.eager())
+                && given.queueCapacity() == null
+                && given.sizing() == null) {
+            builder.threads(boots.minThreads(), (int) Math.min(boots.maxThreads() + limits, BootLimits.MOST_THREADS))
+                    .sizing(Sizing.whenQueueFull(boots.maxThreads()));
+        }
+    }
 
-/** Follows a change that the application makes to Boot's executor or scheduler. Properties still win. */
+    /** Follows a change that the application makes to Boot's executor or scheduler. Properties still win. */
     synchronized void rebase(String name, BootLimits limits, Consumer<PoolBuilder> change) {
         Built old = Objects.requireNonNull(built.get(name));
         PoolBuilder changed = old.base().toBuilder();
@@ -212,7 +225,8 @@ builder.threads(boots.minThreads(), (int) Math.min(boots.maxThreads() + limits, 
                 requireSame(name, "daemon", old.applied().daemon(), next.daemon());
                 requireSame(name, "virtual-threads", old.applied().virtualThreads(), next.virtualThreads());
                 DeclaredGroups.check(old.pool(), old.applied().groups(), next.groups());
-                changes.put(name, layOver(name, old.base(), old.inherited(), next).toConfig());
+                changes.put(
+                        name, layOver(name, old.base(), old.inherited(), next).toConfig());
             }
         });
         return changes;

@@ -1,10 +1,8 @@
 package io.millrace.spring;
 
 import static io.millrace.spring.Apps.app;
-import static io.millrace.spring.Apps.until;
-import java.util.concurrent.CompletableFuture;
-import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import static io.millrace.spring.Apps.pool;
+import static io.millrace.spring.Apps.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.GroupConfig;
@@ -14,6 +12,7 @@ import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -21,6 +20,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -152,18 +152,37 @@ class GroupPropertiesTest {
     }
 
     @Test
-    void aGroupsLimitComesOnTopOfBootsEightThreads() { db("limit=20").run(context -> {
-var pool = pool(context, "application");
-var end = new CompletableFuture<Void>();
-try { for (int i = 0; i < 30; i++) { pool.execute(end::join); pool.group("db").execute(end::join); }
-until(() -> pool.group("db").running() == 20 && pool.stats().busyThreads() == 28);
-assertThat(pool.stats().queued()).isEqualTo(32);
-} finally { end.complete(null); } }); }
+    void aGroupsLimitComesOnTopOfBootsEightThreads() {
+        db("limit=20").run(context -> {
+            var pool = pool(context, "application");
+            var end = new CompletableFuture<Void>();
+            try {
+                for (int i = 0; i < 30; i++) {
+                    pool.execute(end::join);
+                    pool.group("db").execute(end::join);
+                }
+                until(() -> pool.group("db").running() == 20 && pool.stats().busyThreads() == 28);
+                assertThat(pool.stats().queued()).isEqualTo(32);
+            } finally {
+                end.complete(null);
+            }
+        });
+    }
 
-@Test void anExecutorOfTheApplicationsKeepsItsNameFromAGroup() { Executor own = Runnable::run;
-db("limit=2").withBean("db", Executor.class, () -> own).run(context -> assertThat(BeanFactoryAnnotationUtils.qualifiedBeanOfType(context.getBeanFactory(), Executor.class, "db")).isSameAs(own)); }
+    @Test
+    void anExecutorOfTheApplicationsKeepsItsNameFromAGroup() {
+        Executor own = Runnable::run;
+        db("limit=2")
+                .withBean("db", Executor.class, () -> own)
+                .run(context -> assertThat(BeanFactoryAnnotationUtils.qualifiedBeanOfType(
+                                context.getBeanFactory(), Executor.class, "db"))
+                        .isSameAs(own));
+    }
 
-@Test void aLimitThatTheChosenMaximumCannotGiveIsWarnedOf(CapturedOutput output) { db("limit=50").withPropertyValues("millrace.pools.application.max-threads=8")
+    @Test
+    void aLimitThatTheChosenMaximumCannotGiveIsWarnedOf(CapturedOutput output) {
+        db("limit=50")
+                .withPropertyValues("millrace.pools.application.max-threads=8")
                 .run(context -> assertThat(output)
                         .contains("groups.db has a limit of 50", "Raise millrace.pools.application.max-threads"));
     }

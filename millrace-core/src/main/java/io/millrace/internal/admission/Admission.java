@@ -1,11 +1,11 @@
 package io.millrace.internal.admission;
 
-import io.millrace.internal.group.HandOvers;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
@@ -248,7 +248,8 @@ public final class Admission {
     /** With no worker at all, a task is refused with the cause, and not left to wait for one that may never come. */
     private void requireWorker(Route route, Object entry, boolean continuation) {
         if (!isOpenFor(route)) {
-            if (!context.runState.accepts(continuation) && !(context.runState.accepts(true) && HandOvers.allow(context, route.group(), entry))) {
+            if (!context.runState.accepts(continuation)
+                    && !(context.runState.accepts(true) && HandOvers.allow(context, route.group(), entry))) {
                 throw refusals.refuse(route, entry, Reason.SHUT_DOWN, null);
             }
             Throwable failure = isVirtual(route) ? null : idle.starter.ensureOne();

@@ -1,6 +1,5 @@
 package io.millrace.internal.admission;
 
-import io.millrace.internal.group.HandOvers;
 import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.TaskRejectedException.Reason;
@@ -12,6 +11,7 @@ import io.millrace.internal.gate.Keys;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Groups;
+import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alerts;
@@ -63,8 +63,11 @@ public final class Placement {
             long ofTenant = level.group.queue.sorter.capacityFor(level, route.tenant);
             answer = ofTenant > 0 ? offer(route, entry, ofTenant) : answer;
         }
-        if (answer == Answer.CLOSED && HandOvers.allow(context, route.group(), entry)) { answer = forceWhileDraining(route, entry); }
-return isAccepted(route, entry, answer); }
+        if (answer == Answer.CLOSED && HandOvers.allow(context, route.group(), entry)) {
+            answer = forceWhileDraining(route, entry);
+        }
+        return isAccepted(route, entry, answer);
+    }
 
     /**
      * For continuations, timers, and the tasks of a worker that cannot wait. Throws at the hard limit beyond the

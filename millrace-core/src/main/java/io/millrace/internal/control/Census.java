@@ -81,7 +81,7 @@ final class Census {
         return new LoadSample(
                 now,
                 settings.baseThreads,
-                settings.maxThreads,
+                settings.sizedThreads,
                 target,
                 active,
                 blocked,

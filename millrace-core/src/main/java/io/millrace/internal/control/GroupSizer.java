@@ -35,12 +35,12 @@ final class GroupSizer {
         census.take(members.toArray(new Worker[0]), true, queued, now);
         target = target == 0 ? census.active : target;
         // As in a pool, what an earlier load needed is not handed to the next before it has been measured.
-        int most = queued > 0 ? settings.maxThreads : Math.min(settings.maxThreads, 2 * census.active);
+        int most = queued > 0 ? settings.sizedThreads : Math.min(settings.sizedThreads, 2 * census.active);
         target = Math.max(settings.baseThreads, Math.min(most, target));
         LoadSample sample = census.toSample(settings, target, queued, gauges.read(census, threads, now), now);
         target = Math.max(
                 settings.baseThreads,
-                Math.min(settings.maxThreads, strategy.decide(sample).target()));
+                Math.min(settings.sizedThreads, strategy.decide(sample).target()));
         group.limitWorkers(target + all - members.size());
         members.clear();
     }

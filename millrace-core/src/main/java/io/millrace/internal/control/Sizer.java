@@ -108,7 +108,7 @@ public final class Sizer {
         }
         boolean adaptive = current.kind() == Sizing.Kind.ADAPTIVE;
         int target = idle.target();
-        boolean cannotGrow = target >= settings.maxThreads || owedWorkers > 0;
+        boolean cannotGrow = target >= settings.sizedThreads || owedWorkers > 0;
         if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS_A_WORKER * census.active) {
             return LiveSettings.FOREVER;
         }
@@ -133,7 +133,7 @@ public final class Sizer {
         if (current.kind() == Sizing.Kind.WATERMARKS) {
             return LiveSettings.nanos(current.interval()) / 4;
         }
-        if (!adaptive || census.blocked >= settings.maxThreads) {
+        if (!adaptive || census.blocked >= settings.sizedThreads) {
             return LiveSettings.FOREVER;
         }
         if (census.blocked == 0 || queued == 0) {

@@ -1,5 +1,6 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.limit.FairShares;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -7,6 +7,7 @@ import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.limit.AdaptiveLimit;
+import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Counters;
@@ -33,7 +34,7 @@ public final class Group {
     public final RetryBudget retryBudget = new RetryBudget();
     public final RecentFailures recentFailures = new RecentFailures();
     public final OutageBrake brake = new OutageBrake(this);
-public final GroupQueue queue;
+    public final GroupQueue queue;
     public final boolean virtual;
 
     /** False for the group that has the tenants of the pool itself, or the tasks of a pool of virtual threads. */

@@ -30,9 +30,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     TenantQueues.@Nullable Tenant countedBehindKey;
 
     /** How many times its work has been handed from group to group since the pool began to drain. */
-volatile int handOvers;
+    volatile int handOvers;
 
-private volatile @Nullable Permit permit;
+    private volatile @Nullable Permit permit;
 
     public GroupJob(
             Origin origin,

@@ -31,7 +31,9 @@ public final class GroupSettings {
                 .orElse(
                         !virtual
                                 ? Integer.MAX_VALUE
-: hasVirtualLimit(pool) && !declared ? pool.config.maxThreads() : PoolConfig.MOST_VIRTUAL_THREADS);
+                                : hasVirtualLimit(pool) && !declared
+                                        ? pool.config.maxThreads()
+                                        : PoolConfig.MOST_VIRTUAL_THREADS);
     }
 
     /** Whether the pool as a whole has a limit on its virtual threads. */

@@ -4,6 +4,7 @@ import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.Resize;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;

@@ -1,8 +1,9 @@
 package io.millrace.internal.group;
 
-import org.jspecify.annotations.Nullable;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.worker.Worker;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Lets a draining pool's tasks submit to its other groups. Separate pools can be shut down one after another, so that each
  * still serves those before it; groups have no such order. Chains are cut short, or work that circles would never drain.

@@ -3,6 +3,7 @@ package io.millrace.internal.group;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Outcome;
+
 /**
  * Slows a group's starts while all its tasks fail. A thread that sleeps between attempts slows its pool's queue by itself. A
  * retry here holds no permit, so without this a short outage would use up the attempts of a whole backlog.
@@ -34,12 +35,14 @@ public final class OutageBrake {
         }
         Alarms alarms = group.groups.alarms();
         try {
-            alarms.add(new Alarm() {
-                @Override
-                public void fire() {
-                    release();
-                }
-            }, alarms.now() + Math.min(backOffNanos, LONGEST_NANOS));
+            alarms.add(
+                    new Alarm() {
+                        @Override
+                        public void fire() {
+                            release();
+                        }
+                    },
+                    alarms.now() + Math.min(backOffNanos, LONGEST_NANOS));
         } catch (OutOfMemoryError noThread) {
             release();
         }

@@ -1,14 +1,15 @@
 package io.millrace.internal.group;
 
-import io.millrace.internal.task.Job;
-import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.evidence.WaitingCode;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Worker;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +31,11 @@ final class Parent {
     /** When the supervisor first saw it waiting with none of its children starting, or zero. */
     volatile long waitingSince;
 
-// The supervisor's own: where it waits, and when that was looked up.
-@Nullable WaitingCode site;
-long siteSeenAt;
+    // The supervisor's own: where it waits, and when that was looked up.
+    @Nullable
+    WaitingCode site;
+
+    long siteSeenAt;
 
     Parent(@Nullable Permit permit, @Nullable Worker worker, @Nullable Parent grandparent) {
         this.permit = permit;
@@ -87,16 +90,26 @@ long siteSeenAt;
     }
 
     /** Where it waits. It takes the thread's stack, which can stop the JVM for a moment. */
-WaitingCode waitingCode(GroupJob<?> child) {
-if (permit != null && permit.isKept()) { return WaitingCode.OWN; }
-Object own = permit == null ? null : permit.entry();
-List<String> tasks = Stream.of(own instanceof Job<?> job ? job.work : own, child.work).map(Tasks::unwrap).filter(Objects::nonNull).map(task -> task.getClass().getName()).toList();
-return WaitingCode.of(thread.getStackTrace(), tasks); }
+    WaitingCode waitingCode(GroupJob<?> child) {
+        if (permit != null && permit.isKept()) {
+            return WaitingCode.OWN;
+        }
+        Object own = permit == null ? null : permit.entry();
+        List<String> tasks = Stream.of(own instanceof Job<?> job ? job.work : own, child.work)
+                .map(Tasks::unwrap)
+                .filter(Objects::nonNull)
+                .map(task -> task.getClass().getName())
+                .toList();
+        return WaitingCode.of(thread.getStackTrace(), tasks);
+    }
 
-/** The task of a pool that it is parked on, if any. */
-@Nullable Job<?> parkedOnJob() { return LockSupport.getBlocker(thread) instanceof Job<?> job ? job : null; }
+    /** The task of a pool that it is parked on, if any. */
+    @Nullable
+    Job<?> parkedOnJob() {
+        return LockSupport.getBlocker(thread) instanceof Job<?> job ? job : null;
+    }
 
-/** Whether it waits on a future, as far as the object that it is parked on shows. */
+    /** Whether it waits on a future, as far as the object that it is parked on shows. */
     boolean waitsForAFuture() {
         return (permit != null && permit.isKept()) || LockSupport.getBlocker(thread) instanceof Future;
     }

@@ -1,6 +1,7 @@
 package io.millrace.internal.group;
 
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.evidence.WaitingCode;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
@@ -23,7 +24,7 @@ public final class PermitLoans {
     static final long SHORT_PATIENCE_NANOS = 10_000_000;
     static final long LONG_PATIENCE_NANOS = 1_000_000_000;
     private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
-static final long MEMORY_NANOS = 10_000_000_000L;
+    static final long MEMORY_NANOS = 10_000_000_000L;
 
     /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */
     private static final int CREDIT = 1024;
@@ -192,8 +193,15 @@ static final long MEMORY_NANOS = 10_000_000_000L;
             if (!anyFinished) {
                 group.groups.startOutOfTurn(child, null); // It is a thread that is lacking.
             }
-        } else if (parent.permit != null && parent.permit.group == group) { if (mayWaitFor(parent, child, stillNanos, now)) { parent.permit.lentOnAGuess = true; group.groups.startOutOfTurn(child, parent.permit); }
-} else if (parent.permit != null && stillNanos >= LONG_PATIENCE_NANOS && waitsOnlyFor(parent.permit.group) && mayWaitFor(parent, child, stillNanos, now)) {
+        } else if (parent.permit != null && parent.permit.group == group) {
+            if (mayWaitFor(parent, child, stillNanos, now)) {
+                parent.permit.lentOnAGuess = true;
+                group.groups.startOutOfTurn(child, parent.permit);
+            }
+        } else if (parent.permit != null
+                && stillNanos >= LONG_PATIENCE_NANOS
+                && waitsOnlyFor(parent.permit.group)
+                && mayWaitFor(parent, child, stillNanos, now)) {
             group.permits(MOST_HOLDERS).stream()
                     .filter(holder -> holder.borrower == null)
                     .findFirst()
@@ -202,20 +210,34 @@ static final long MEMORY_NANOS = 10_000_000_000L;
     }
 
     /** A wrong guess passes the limit, so a task that only makes a slow call must not be taken to wait for its child. */
-private boolean mayWaitFor(Parent parent, GroupJob<?> child, long stillNanos, long now) {
-Job<?> parkedOn = parent.parkedOnJob();
-if (parkedOn != null) { return (parkedOn instanceof GroupJob<?> job && job.group == group) || Needs.find(parkedOn, needed -> needed.group == group) != null || stillNanos >= LONGEST_PATIENCE_NANOS; }
-WaitingCode site = parent.site;
-if (site == null || now - parent.siteSeenAt >= Math.min(stillNanos, LONG_PATIENCE_NANOS)) { site = parent.waitingCode(child); parent.site = site; parent.siteSeenAt = now; }
-return switch (site) {
-case OWN -> true;
-case UNRELATED -> false;
-case LIBRARY -> now - loansHelpUntil < 0 || stillNanos >= (hasNeededFuture(parent, child) ? LONG_PATIENCE_NANOS : LONGEST_PATIENCE_NANOS);
-}; }
+    private boolean mayWaitFor(Parent parent, GroupJob<?> child, long stillNanos, long now) {
+        Job<?> parkedOn = parent.parkedOnJob();
+        if (parkedOn != null) {
+            return (parkedOn instanceof GroupJob<?> job && job.group == group)
+                    || Needs.find(parkedOn, needed -> needed.group == group) != null
+                    || stillNanos >= LONGEST_PATIENCE_NANOS;
+        }
+        WaitingCode site = parent.site;
+        if (site == null || now - parent.siteSeenAt >= Math.min(stillNanos, LONG_PATIENCE_NANOS)) {
+            site = parent.waitingCode(child);
+            parent.site = site;
+            parent.siteSeenAt = now;
+        }
+        return switch (site) {
+            case OWN -> true;
+            case UNRELATED -> false;
+            case LIBRARY ->
+                now - loansHelpUntil < 0
+                        || stillNanos
+                                >= (hasNeededFuture(parent, child) ? LONG_PATIENCE_NANOS : LONGEST_PATIENCE_NANOS);
+        };
+    }
 
-private static boolean hasNeededFuture(Parent parent, GroupJob<?> child) { return parent.waitsForAFuture() && (Tasks.hidesItsFuture(child.work) || child.isWatched()); }
+    private static boolean hasNeededFuture(Parent parent, GroupJob<?> child) {
+        return parent.waitsForAFuture() && (Tasks.hidesItsFuture(child.work) || child.isWatched());
+    }
 
-/** Whether the two groups wait for each other: every holder here is waiting, with children queued in the other. */
+    /** Whether the two groups wait for each other: every holder here is waiting, with children queued in the other. */
     private boolean waitsOnlyFor(Group other) {
         Set<Permit> parents = new HashSet<>();
         synchronized (other.lock) {

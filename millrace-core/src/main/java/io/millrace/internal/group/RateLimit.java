@@ -1,5 +1,6 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.limit.StartLog;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import org.jspecify.annotations.Nullable;

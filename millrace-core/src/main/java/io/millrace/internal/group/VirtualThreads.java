@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Log;

@@ -49,7 +49,7 @@ final class GroupDirectory {
             inOrder.add(view);
         }
         engine.pool.reconfiguration.fitThreadsToGroups();
-engine.context.observers.groupDeclared(view);
+        engine.context.observers.groupDeclared(view);
         return view;
     }
 

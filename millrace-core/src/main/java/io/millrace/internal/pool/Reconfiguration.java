@@ -1,6 +1,5 @@
 package io.millrace.internal.pool;
 
-import java.util.stream.Stream;
 import io.millrace.GroupBuilder;
 import io.millrace.GroupConfig;
 import io.millrace.PoolBuilder;
@@ -10,6 +9,7 @@ import io.millrace.internal.group.Group;
 import io.millrace.internal.support.LiveSettings;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Changes a live pool's settings. Changes are serialized, so each starts from the one before. */
 final class Reconfiguration {
@@ -53,22 +53,32 @@ final class Reconfiguration {
             if (after.virtualThreads() && !group.virtual) {
                 throw new IllegalArgumentException("virtualThreads is fixed once a group is declared");
             }
-            group.reconfigure(after); }
-fitThreadsToGroups(); }
+            group.reconfigure(after);
+        }
+        fitThreadsToGroups();
+    }
 
-/** Call when a group's limit has been set. */
-void fitThreadsToGroups() {
-synchronized (this) {
-LiveSettings before = engine.context.settings();
-LiveSettings after = liveSettings(before.config);
-if (after.maxThreads == before.maxThreads) { return; }
-engine.idle.reconfigure(after); }
-engine.idle.reviewParked();
-engine.idle.signalIfWorkWaits(); }
+    /** Call when a group's limit has been set. */
+    void fitThreadsToGroups() {
+        synchronized (this) {
+            LiveSettings before = engine.context.settings();
+            LiveSettings after = liveSettings(before.config);
+            if (after.maxThreads == before.maxThreads) {
+                return;
+            }
+            engine.idle.reconfigure(after);
+        }
+        engine.idle.reviewParked();
+        engine.idle.signalIfWorkWaits();
+    }
 
-private LiveSettings liveSettings(PoolConfig config) {
-long limits = Stream.of(engine.groups.all()).filter(group -> !group.virtual).mapToLong(group -> group.settings().config.limit().orElse(0)).sum();
-return new LiveSettings(config, engine.context.cores, limits); }
+    private LiveSettings liveSettings(PoolConfig config) {
+        long limits = Stream.of(engine.groups.all())
+                .filter(group -> !group.virtual)
+                .mapToLong(group -> group.settings().config.limit().orElse(0))
+                .sum();
+        return new LiveSettings(config, engine.context.cores, limits);
+    }
 
     private static void requireUnchanged(
             String setting, PoolConfig before, PoolConfig after, Function<PoolConfig, Object> value) {

@@ -1,11 +1,12 @@
 package io.millrace.internal.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.Submitter;
 import io.millrace.TaskGroup;
-import io.millrace.internal.evidence.Text;
-import static java.util.Objects.requireNonNull;
 import io.millrace.TaskScope;
 import io.millrace.internal.events.Failures;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
@@ -102,11 +103,15 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
 
     @Override
     public Submitter in(TaskGroup group) {
-if (!(requireNonNull(group, "group") instanceof GroupView own) || own.engine != engine) {
-throw new IllegalArgumentException("Group " + Text.quote(group.name()) + " is not of pool " + Text.quote(context.name)); }
-return new View(engine, options, key, tenant, own.group()); }
+        if (!(requireNonNull(group, "group") instanceof GroupView own) || own.engine != engine) {
+            throw new IllegalArgumentException(
+                    "Group " + Text.quote(group.name()) + " is not of pool " + Text.quote(context.name));
+        }
+        return new View(engine, options, key, tenant, own.group());
+    }
 
-@Override public void cancel() {
+    @Override
+    public void cancel() {
         synchronized (lock) {
             if (cancelling) {
                 return;

@@ -15,19 +15,19 @@ public final class LiveSettings {
 
     public static final int MAX_TIMERS = 1 << 24;
 
-private static final int MOST_WORKERS = 32_767;
+    private static final int MOST_WORKERS = 32_767;
 
     /** Longer than any wait, and small enough to add to a time. */
     public static final long FOREVER = Long.MAX_VALUE / 2;
 
     public final PoolConfig config;
     public final int minThreads;
-    
-/** The most workers. Unless the user chose the maximum, the limits of the groups come on top of it. */
-public final int maxThreads;
 
-/** The most of them that the sizing may have, so that work with no limit cannot take the threads of groups with one. */
-public final int sizedThreads;
+    /** The most workers. Unless the user chose the maximum, the limits of the groups come on top of it. */
+    public final int maxThreads;
+
+    /** The most of them that the sizing may have, so that work with no limit cannot take the threads of groups with one. */
+    public final int sizedThreads;
 
     /** The most workers there may be counting those added to run the subtasks that all the others wait for. */
     public final int rescueThreads;
@@ -52,12 +52,13 @@ public final int sizedThreads;
     public final boolean retiresEarly;
 
     /** @param groupLimits the sum of the limits of the groups that run on workers */
-public LiveSettings(PoolConfig config, int cores, long groupLimits) {
+    public LiveSettings(PoolConfig config, int cores, long groupLimits) {
         this.config = config;
         minThreads = config.virtualThreads() ? 0 : config.minThreads();
         sizedThreads = config.maxThreads();
-maxThreads = config.maxThreadsChosen() ? sizedThreads : (int) Math.min(sizedThreads + groupLimits, MOST_WORKERS);
-rescueThreads = config.maxThreadsChosen() ? maxThreads : maxThreads + sizedThreads;
+        maxThreads =
+                config.maxThreadsChosen() ? sizedThreads : (int) Math.min(sizedThreads + groupLimits, MOST_WORKERS);
+        rescueThreads = config.maxThreadsChosen() ? maxThreads : maxThreads + sizedThreads;
         int coreThreads = config.sizing().coreThreads();
         baseThreads = Math.max(minThreads, Math.min(coreThreads > 0 ? coreThreads : cores, sizedThreads));
         keepAliveNanos = nanos(config.keepAlive());

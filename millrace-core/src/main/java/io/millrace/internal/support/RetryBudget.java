@@ -38,7 +38,9 @@ public final class RetryBudget {
     }
 
     /** A retry that has succeeded was no waste, and is paid back. */
-public synchronized void leave(boolean succeeded) { retrying--; balance += succeeded ? 1 : 0;
+    public synchronized void leave(boolean succeeded) {
+        retrying--;
+        balance += succeeded ? 1 : 0;
     }
 
     /** Takes one retry from the budget, if there is one. */

@@ -1,12 +1,12 @@
 package io.millrace.internal.time;
 
-import io.millrace.internal.group.Group;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Retry;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Failures;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
@@ -59,9 +59,9 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     private int failures;
     private boolean inBudget;
 
-// Also read just after the next attempt's timer is set.
-private volatile long backOff;
-private volatile long waitedWhileClosing;
+    // Also read just after the next attempt's timer is set.
+    private volatile long backOff;
+    private volatile long waitedWhileClosing;
 
     // Guarded by this object.
     private Verdict verdict = Verdict.NONE;
@@ -168,11 +168,16 @@ private volatile long waitedWhileClosing;
 
     private boolean deservesRetry(Throwable thrown) {
         waitedWhileClosing += timers().shutdown.isClosing() ? backOff : 0;
-backOff = LiveSettings.nanos(retry.delayAfter(++failures));
-if (failures >= retry.attempts() || mustStop() || !isRetried(retry, thrown)) { return false; }
-Group group = ((Route) origin).group();
-if (group != null) { group.brake.attemptFailed(backOff); }
-return isWithinBudget(); }
+        backOff = LiveSettings.nanos(retry.delayAfter(++failures));
+        if (failures >= retry.attempts() || mustStop() || !isRetried(retry, thrown)) {
+            return false;
+        }
+        Group group = ((Route) origin).group();
+        if (group != null) {
+            group.brake.attemptFailed(backOff);
+        }
+        return isWithinBudget();
+    }
 
     /** Asks the user's condition. What that throws is kept with the failure, which is then not retried. */
     public static boolean isRetried(Retry retry, Throwable thrown) {
@@ -209,7 +214,8 @@ return isWithinBudget(); }
                 || isDone()
                 || (scope != null && scope.state().compareTo(Scope.State.DRAINING) > 0)
                 || !origin.context.runState.accepts(true)
-                || (timers().shutdown.isClosing() && backOff > TimerShutdown.RETRY_GRACE_NANOS - waitedWhileClosing); }
+                || (timers().shutdown.isClosing() && backOff > TimerShutdown.RETRY_GRACE_NANOS - waitedWhileClosing);
+    }
 
     private void remember(@Nullable Throwable failure) {
         if (lastFailure != null && earlierFailures.size() < MOST_SUPPRESSED) {
@@ -245,7 +251,7 @@ return isWithinBudget(); }
             RichJob<T> attempt = route.newRichJob(requireNonNull(work), callable, !first.hasVisibleFuture(), captured);
             attempt.laterAttemptOf(first);
             RetryTimer timer = new RetryTimer(route, attempt);
-            
+
             synchronized (timers.lock) {
                 if (timers.addTask(timer, timers.now() + backOff, true) != null) {
                     return false;

@@ -13,9 +13,9 @@ import java.util.concurrent.atomic.AtomicLong;
 /** What shutting down does to timers: periodic ones end, and closing also cancels those that are not yet due. */
 public final class TimerShutdown {
     /** A retry is part of an accepted task, so closing waits for it, while the task's back-offs add up to no more than this. */
-static final long RETRY_GRACE_NANOS = 2_000_000_000;
+    static final long RETRY_GRACE_NANOS = 2_000_000_000;
 
-private final PoolContext context;
+    private final PoolContext context;
     private final Timers timers;
 
     /** The periodic timers that are live, whether pending or running. */
@@ -74,7 +74,8 @@ private final PoolContext context;
     }
 
     private static boolean cancelIfNotDue(Timer timer) {
-        return timer.getDelay(TimeUnit.NANOSECONDS) > (timer instanceof RetryTimer ? RETRY_GRACE_NANOS : 0) && timer.cancelIfPending();
+        return timer.getDelay(TimeUnit.NANOSECONDS) > (timer instanceof RetryTimer ? RETRY_GRACE_NANOS : 0)
+                && timer.cancelIfPending();
     }
 
     public void logLateTimers() {

@@ -68,10 +68,14 @@ final class WorkerQuota {
         if (reason == null) {
             return room();
         }
-        if (reason == Resize.Reason.QUEUE_FULL) { return hasEnough() ? room() : roomForFullQueue(); }
-return roomBelowMaximum(); }
+        if (reason == Resize.Reason.QUEUE_FULL) {
+            return hasEnough() ? room() : roomForFullQueue();
+        }
+        return roomBelowMaximum();
+    }
 
-int roomForFullQueue() { return Math.min(context.settings().sizedThreads - active, roomBelowMaximum());
+    int roomForFullQueue() {
+        return Math.min(context.settings().sizedThreads - active, roomBelowMaximum());
     }
 
     /** Under {@code adaptive()}, one waiter a core is replaced without a look at the load, until the pool has grown. */

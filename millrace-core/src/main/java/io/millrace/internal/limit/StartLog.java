@@ -1,11 +1,11 @@
-package io.millrace.internal.group;
+package io.millrace.internal.limit;
 
 /**
  * Keeps a rate exactly: it remembers when each task of the last period started. A start is reserved first and noted when it
  * happens, so that a task which is slow to reach its thread cannot bring two periods' starts together. It has no clock and
  * no lock.
  */
-final class StartLog {
+public final class StartLog {
     private static final long[] NONE = {};
 
     private int most;
@@ -19,7 +19,7 @@ final class StartLog {
     private int reserved;
 
     /** With zero starts there is no rate. Starts that are still remembered count against a new one. */
-    void setRate(int starts, long periodNanos) {
+    public void setRate(int starts, long periodNanos) {
         most = starts;
         period = periodNanos;
         if (starts == 0) {
@@ -27,12 +27,12 @@ final class StartLog {
         }
     }
 
-    boolean isOn() {
+    public boolean isOn() {
         return most > 0;
     }
 
     /** How many more tasks may start now. */
-    int available(long now) {
+    public int available(long now) {
         while (size > 0 && now - times[first] > period) {
             first = (first + 1) % times.length;
             size--;
@@ -41,12 +41,12 @@ final class StartLog {
     }
 
     /** For a rate with nothing available: how long until it is worth asking again. */
-    long nanosUntilNext(long now) {
+    public long nanosUntilNext(long now) {
         return size == 0 ? period : period - (now - times[first]) + 1;
     }
 
     /** Makes sure that {@link #reserve} and {@link #started} need no memory. */
-    void makeRoom() {
+    public void makeRoom() {
         if (size + reserved == times.length) {
             long[] larger = new long[Math.max(4, 2 * times.length)];
             for (int i = 0; i < size; i++) {
@@ -57,15 +57,15 @@ final class StartLog {
         }
     }
 
-    void reserve() {
+    public void reserve() {
         reserved++;
     }
 
-    void cancelReservation() {
+    public void cancelReservation() {
         reserved--;
     }
 
-    void started(long now) {
+    public void started(long now) {
         reserved--;
         times[(first + size++) % times.length] = now;
     }

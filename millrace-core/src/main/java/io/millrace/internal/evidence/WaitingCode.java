@@ -1,4 +1,4 @@
-package io.millrace.internal.group;
+package io.millrace.internal.evidence;
 
 import java.util.Arrays;
 import java.util.List;
@@ -7,7 +7,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.StampedLock;
 
 /** Whose code a parked task waits in, which is the best sign of whether it waits for the tasks that it submitted. */
-enum WaitingCode {
+public enum WaitingCode {
     /** The task's own code. */
     OWN,
 
@@ -17,13 +17,22 @@ enum WaitingCode {
     /** A lock, a semaphore with a time limit, or a client of the JDK's own. No queued task is needed to end it. */
     UNRELATED;
 
-    private static final Set<String> WAITING_PACKAGES = Set.of("java.lang", "java.util", "jdk.internal.misc", "jdk.internal.vm", "jdk.internal.reflect", "io.millrace.internal");
+    private static final Set<String> WAITING_PACKAGES = Set.of(
+            "java.lang",
+            "java.util",
+            "jdk.internal.misc",
+            "jdk.internal.vm",
+            "jdk.internal.reflect",
+            "io.millrace.internal");
 
     /** @param tasks the classes of the waiting task and of its child */
-    static WaitingCode of(StackTraceElement[] stack, List<String> tasks) {
+    public static WaitingCode of(StackTraceElement[] stack, List<String> tasks) {
         for (StackTraceElement frame : stack) {
             String type = frame.getClassName();
-            if (type.startsWith("java.util.concurrent.locks.Reentrant") || type.equals(StampedLock.class.getName()) || (type.equals(Semaphore.class.getName()) && frame.getMethodName().startsWith("try"))) {
+            if (type.startsWith("java.util.concurrent.locks.Reentrant")
+                    || type.equals(StampedLock.class.getName())
+                    || (type.equals(Semaphore.class.getName())
+                            && frame.getMethodName().startsWith("try"))) {
                 return UNRELATED;
             }
             if (WAITING_PACKAGES.stream().noneMatch(type::startsWith)) {
@@ -31,7 +40,10 @@ enum WaitingCode {
                     return UNRELATED;
                 }
                 // A task that is the JDK's or Millrace's wrapper does not show whose code it runs.
-                List<String> owners = tasks.stream().filter(task -> WAITING_PACKAGES.stream().noneMatch(task::startsWith)).map(WaitingCode::owner).toList();
+                List<String> owners = tasks.stream()
+                        .filter(task -> WAITING_PACKAGES.stream().noneMatch(task::startsWith))
+                        .map(WaitingCode::owner)
+                        .toList();
                 return owners.isEmpty() || owners.contains(owner(type)) ? OWN : LIBRARY;
             }
         }

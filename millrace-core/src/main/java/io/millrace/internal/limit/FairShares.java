@@ -1,4 +1,4 @@
-package io.millrace.internal.group;
+package io.millrace.internal.limit;
 
 /**
  * Chooses whose task gets a thread that several want, so that they share thread <em>time</em> by weight. It has no clock and
@@ -9,7 +9,7 @@ package io.millrace.internal.group;
  * are expected to take, or a share with long tasks would get every thread before the first had cost it anything. A share
  * that has not been asking is brought up to the others, so it saves up no credit.
  */
-final class FairShares {
+public final class FairShares {
     /** The weight of the latest task in a share's mean is one in this many. */
     private static final int SMOOTHING = 4;
 
@@ -22,8 +22,8 @@ final class FairShares {
     private double floor;
 
     /** One contender's account. */
-    static final class Share {
-        volatile int weight = 1;
+    public static final class Share {
+        public volatile int weight = 1;
 
         private double virtualTime;
         private long updatedAt;
@@ -42,7 +42,7 @@ final class FairShares {
     }
 
     /** Gives the index of the one that goes next, among the first {@code count}. */
-    int choose(Share[] contenders, int count, long now) {
+    public int choose(Share[] contenders, int count, long now) {
         double least = Double.MAX_VALUE;
         double mostDebt = MOST_DEBT_NANOS;
         for (int i = 0; i < count; i++) {
@@ -70,20 +70,20 @@ final class FairShares {
         return best;
     }
 
-    void started(Share share, long now) {
+    public void started(Share share, long now) {
         share.advance(now);
         share.running++;
         share.lastStartAt = now;
     }
 
-    void ended(Share share, long startedAt, long now) {
+    public void ended(Share share, long startedAt, long now) {
         share.advance(now);
         share.running--;
         share.meanNanos += (now - startedAt - share.meanNanos) / (share.meanNanos == 0 ? 1 : SMOOTHING);
     }
 
     /** Stops charging for a task whose time says nothing about the share's others. */
-    void writeOff(Share share, long now) {
+    public void writeOff(Share share, long now) {
         share.advance(now);
         share.running--;
     }
