@@ -2,6 +2,7 @@ package io.millrace.internal.worker;
 
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Spin;
+import io.millrace.internal.queue.SpinCredit;
 import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.KeyBatch;
@@ -12,13 +13,9 @@ import org.jspecify.annotations.Nullable;
  * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that worker
  * calls it.
  *
- * <p>The spin is adaptive. A park that ended almost at once restores the full spin budget; each long one quarters it,
- * so under a trickle of work the worker does not spin at all.
+ * <p>It polls for as long as its {@link SpinCredit} allows, which under a trickle of work is seldom at all.
  */
 public final class WorkSearch {
-    private static final long MAX_SPIN_NANOS = 30_000;
-    private static final long MIN_SPIN_NANOS = 1_000;
-    private static final long WORTH_SPINNING_NANOS = 60_000;
     private static final long POLL_NANOS = 400;
     private static final long GATHER_NANOS = 16_000;
     private static final long GATHER_POLL_NANOS = 2_000;
@@ -30,9 +27,10 @@ public final class WorkSearch {
 
     private final Worker worker;
     private final Scheduler scheduler;
-    private long spinNanos;
+    private final SpinCredit credit = new SpinCredit();
     private int gathersToSkip;
-    private long noSpinBefore = System.nanoTime();
+    private boolean backingOff;
+    private long noSpinBefore;
 
     WorkSearch(Worker worker) {
         this.worker = worker;
@@ -128,24 +126,25 @@ public final class WorkSearch {
     /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */
     private @Nullable Object poll(boolean atOnce) {
         RunQueues queues = scheduler.queues;
-        long budget = spinNanos > 0 && scheduler.idle.maySpin() ? spinNanos : 0;
+        long budget = spinBudget();
+        long spun = 0;
         boolean pause = !atOnce;
         int unpublished = 0;
         int polls = 0;
         while (worker.state == Worker.SEARCHING && !queues.alerts.has(Alerts.HALTED)) {
-            if (pause && budget > 0) {
+            if (pause && spun < budget) {
                 // Polling without a pause would steal the producer's cache line after each of its tasks.
                 Spin.pause(POLL_NANOS);
-                budget -= POLL_NANOS;
-                if (++polls % POLLS_PER_YIELD == 0 && !yieldCpu()) {
-                    budget = 0;
-                }
+                spun += POLL_NANOS + (++polls % POLLS_PER_YIELD == 0 ? yieldCpu() : 0);
             }
             pause = true;
             if (queues.looksReady() && worker.changeState(Worker.SEARCHING, Worker.TAKING)) {
                 Object entry = worker.picker.next();
                 if (entry != null) {
                     scheduler.idle.endSearch(worker);
+                    if (spun > 0) {
+                        credit.foundWorkAfter(spun);
+                    }
                     return entry;
                 }
                 worker.state = Worker.SEARCHING;
@@ -153,7 +152,7 @@ public final class WorkSearch {
             if (queues.alerts.has(Alerts.SURPLUS)) {
                 break;
             }
-            if (budget <= 0) {
+            if (spun >= budget) {
                 if (!queues.hasWork()) {
                     break;
                 }
@@ -162,30 +161,34 @@ public final class WorkSearch {
                 Spin.await(unpublished++);
             }
         }
+        credit.parksAfter(spun);
         return null;
+    }
+
+    private long spinBudget() {
+        backingOff = backingOff && System.nanoTime() - noSpinBefore < 0;
+        return Spin.USEFUL && !backingOff && scheduler.idle.maySpin() ? credit.budget() : 0;
     }
 
     /**
      * Lets a thread that was woken onto this CPU run, such as the submitter of the next task. If the yield takes long,
      * the CPUs are oversubscribed. A descheduled searcher delays new tasks, since nobody else is woken for them, so the
-     * worker backs off from spinning for a while.
+     * worker backs off from spinning for a while. Returns how long it took.
      */
-    private boolean yieldCpu() {
+    private long yieldCpu() {
         long start = System.nanoTime();
         Thread.yield();
         long away = System.nanoTime() - start;
-        if (away < CROWDED_NANOS) {
-            return true;
+        if (away >= CROWDED_NANOS) {
+            backingOff = true;
+            noSpinBefore = start + Math.min(MAX_SPIN_BACKOFF_NANOS, SPIN_BACKOFF_FACTOR * away);
         }
-        spinNanos = 0;
-        noSpinBefore = start + Math.min(MAX_SPIN_BACKOFF_NANOS, SPIN_BACKOFF_FACTOR * away);
-        return false;
+        return away;
     }
 
     private void sleep() {
         worker.picker.tiny.forget();
         worker.batch.forget();
-        long start = System.nanoTime();
         while (worker.state == Worker.PARKED) {
             Thread.interrupted();
             long nanos = Retirement.retireOrSleepFor(worker);
@@ -194,12 +197,6 @@ public final class WorkSearch {
             } else if (nanos > 0) {
                 LockSupport.parkNanos(this, nanos);
             }
-        }
-        long now = System.nanoTime();
-        if (now - start < WORTH_SPINNING_NANOS && now - noSpinBefore >= 0 && Spin.USEFUL) {
-            spinNanos = MAX_SPIN_NANOS;
-        } else {
-            spinNanos = spinNanos < 4 * MIN_SPIN_NANOS ? 0 : spinNanos / 4;
         }
     }
 }
