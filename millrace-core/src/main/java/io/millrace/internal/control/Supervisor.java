@@ -25,6 +25,7 @@ public final class Supervisor {
 
     private static final long SLOWEST_TICK_NANOS = 16_000_000;
     private static final long SHORT_TASK_NANOS = TICK_NANOS / 4;
+    private static final long BRIEF_BACKLOG_NANOS = 50_000;
     private static final long LINGER_NANOS = 20_000_000;
     private static final long MIN_SLEEP_NANOS = 100_000_000;
 
@@ -41,7 +42,12 @@ public final class Supervisor {
     private volatile @Nullable Thread thread;
     private volatile boolean inLongPause;
     private volatile boolean tasksAreShort;
+
+    /** Whether it has been woken for something other than a backlog since its last tick began. */
+    private volatile boolean tickWanted;
+
     private volatile boolean closed;
+    private long lastLookedAt = System.nanoTime() - TICK_NANOS;
 
     public Supervisor(
             PoolContext context,
@@ -68,6 +74,14 @@ public final class Supervisor {
 
     /** Wakes or starts the supervisor, unless it is awake. Runs no user code. */
     public void ensureAwake() {
+        if (!tickWanted) {
+            tickWanted = true;
+        }
+        watchBacklog();
+    }
+
+    /** Like {@link #ensureAwake}, but it goes back to sleep with no tick if the workers soon take all that waits. */
+    public void watchBacklog() {
         if (idle.isSupervised()) {
             return;
         }
@@ -119,6 +133,9 @@ public final class Supervisor {
 
         do {
             try {
+                if (isFalseAlarm()) {
+                    continue;
+                }
                 tickWhileNeeded();
             } catch (Throwable failure) {
                 Log.write(Level.ERROR, context.name, "the supervisor failed, and carries on", failure);
@@ -130,11 +147,34 @@ public final class Supervisor {
         } while (sleep());
     }
 
+    /** A small burst can outnumber the workers for a moment. The ticks that would follow cost more than its tasks. */
+    private boolean isFalseAlarm() {
+        // Staying on watch for a tick keeps frequent bursts from each waking this thread.
+        if (System.nanoTime() - lastLookedAt < TICK_NANOS / 2) {
+            pauseUnlessTickWanted(TICK_NANOS);
+        }
+        if (isNeeded()) {
+            pauseUnlessTickWanted(BRIEF_BACKLOG_NANOS);
+        }
+        lastLookedAt = System.nanoTime();
+        return !isNeeded();
+    }
+
+    private void pauseUnlessTickWanted(long nanos) {
+        inLongPause = true;
+        if (!tickWanted) {
+            Thread.interrupted();
+            LockSupport.parkNanos(this, nanos);
+        }
+        inLongPause = false;
+    }
+
     private void tickWhileNeeded() {
         long neededAt = System.nanoTime();
         long pause = TICK_NANOS;
         long lastTickAt = neededAt;
         while (!closed) {
+            tickWanted = false;
             long now = System.nanoTime();
             long finished = fairness.tick(now);
             groups.tick(now, finished > 0);
@@ -166,7 +206,8 @@ public final class Supervisor {
     }
 
     private boolean isNeeded() {
-        return queues.hasWork()
+        return tickWanted
+                || queues.hasWork()
                 || queues.hasRoomWaiters()
                 || sizer.needsTicks()
                 || groups.needTicks()

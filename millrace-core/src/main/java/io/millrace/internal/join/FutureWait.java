@@ -65,6 +65,19 @@ public final class FutureWait {
         return future.isDone();
     }
 
+    /**
+     * For a thread that is not a worker and has just woken some, one of which may be waiting for its CPU. It reads
+     * nothing. Returns whether the future is done.
+     *
+     * @param nanos the time limit, or {@link LiveSettings#FOREVER}
+     */
+    public static boolean awaitWithoutSpinning(PoolFuture<?> future, long nanos) throws InterruptedException {
+        if (Thread.interrupted() || (nanos > 0 && !park(future, null, false, true, false, nanos))) {
+            throw new InterruptedException();
+        }
+        return future.isDone();
+    }
+
     private static boolean spin(PoolFuture<?> future, long nanos) {
         if (Spin.USEFUL) {
             long start = System.nanoTime();

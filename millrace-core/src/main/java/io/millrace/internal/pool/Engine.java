@@ -146,6 +146,11 @@ final class Engine implements RunState.Progress, Wakeups {
     }
 
     @Override
+    public void superviseBacklog() {
+        supervisor.watchBacklog();
+    }
+
+    @Override
     public void tickNow() {
         supervisor.tickNow();
     }

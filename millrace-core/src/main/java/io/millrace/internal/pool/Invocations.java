@@ -1,11 +1,13 @@
 package io.millrace.internal.pool;
 
 import io.millrace.TaskRejectedException;
+import io.millrace.internal.group.Permit;
 import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Stage;
+import io.millrace.internal.worker.Worker;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -17,7 +19,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
 
 /** {@code invokeAll} and {@code invokeAny}. A time limit covers the wait for room as well. */
 final class Invocations<T> implements AutoCloseable {
@@ -47,10 +48,10 @@ final class Invocations<T> implements AutoCloseable {
             while (inTime && call.submitted < call.jobs.size()) {
                 inTime = call.submitNext();
             }
-            for (int i = 0; inTime && i < call.jobs.size(); i++) {
-                inTime = call.await(call.jobs.get(i).future());
+            if (inTime) {
+                call.awaitAll();
             }
-            return call.jobs.stream().<Future<T>>map(Job::future).collect(Collectors.toCollection(ArrayList::new));
+            return call.futures();
         }
     }
 
@@ -100,6 +101,34 @@ final class Invocations<T> implements AutoCloseable {
             });
         }
         return winner;
+    }
+
+    private List<Future<T>> futures() {
+        List<Future<T>> futures = new ArrayList<>(jobs.size());
+        for (Job<T> job : jobs) {
+            futures.add(job.future());
+        }
+        return futures;
+    }
+
+    private void awaitAll() throws InterruptedException {
+        boolean independent = view.key == null && view.group() == null;
+        boolean inTime = true;
+        // A task keeps their order, since it may have to run what it waits for.
+        if (jobs.size() > 1 && independent && Worker.current() == null && Permit.current() == null) {
+            inTime = awaitLast();
+        }
+        for (int i = 0; inTime && i < jobs.size(); i++) {
+            inTime = await(jobs.get(i).future());
+        }
+    }
+
+    /** That job is likely to end last, so the caller is not woken for each. */
+    private boolean awaitLast() throws InterruptedException {
+        PoolFuture<T> last = jobs.get(jobs.size() - 1).future();
+        return view.engine.idle.signalBatch(jobs.size()) && !last.isDone()
+                ? FutureWait.awaitWithoutSpinning(last, nanos == LiveSettings.FOREVER ? nanos : timeLeft())
+                : await(last);
     }
 
     /** Returns false if the time ran out. */

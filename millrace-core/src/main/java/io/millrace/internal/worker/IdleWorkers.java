@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * as may be and the supervisor is awake. Whoever queues a task then calls {@link #signal}. A searcher that finds work,
  * or parks, first stops counting as a searcher and then looks at the queues. All those accesses are volatile, so one
  * side sees the other. Since a wake-up makes a searcher, and nobody is woken while there is one, workers wake one after
- * another and there is no thundering herd.
+ * another and there is no thundering herd. Only a submitter that knows the size of its batch wakes several.
  *
  * <p>A busy worker that pauses for keyed tasks to accumulate ({@link WorkSearch#letWorkGather}) also counts as a
  * searcher for those microseconds.
@@ -102,11 +102,34 @@ public final class IdleWorkers {
         return wake(true, true);
     }
 
+    /**
+     * Wakes a worker for each of a batch of tasks just queued, at once and not one after another. Returns whether it
+     * woke any.
+     */
+    public boolean signalBatch(int tasks) {
+        long missing = Math.min(tasks, context.cores) - searching.get();
+        int woken = 0;
+        while (woken < missing && signalNeeded && queues.hasWork() && hasRoom() && wakeAnother()) {
+            woken++;
+        }
+        return woken > 0;
+    }
+
+    private boolean hasRoom() {
+        synchronized (lock) {
+            return quota.room() > 0;
+        }
+    }
+
     /** Returns whether a worker was woken or started. */
     private boolean wake(boolean mayStart, boolean besideSearchers) {
         StackGuard.requireHeadroom();
+        return wakeUnguarded(mayStart, besideSearchers);
+    }
+
+    private boolean wakeUnguarded(boolean mayStart, boolean besideSearchers) {
         Worker worker = null;
-        boolean needsSupervisor;
+        boolean mayShrink;
         synchronized (lock) {
             if (searching.get() != 0 && !besideSearchers) {
                 return false;
@@ -115,18 +138,17 @@ public final class IdleWorkers {
                 worker = activate(
                         Worker.SEARCHING, mayStart ? quota.reasonToStart() : null, context.settings().maxThreads);
             }
-            needsSupervisor = !supervised
-                    && (worker == null
-                            || quota.active > context.settings().baseThreads
-                            || context.settings().retiresEarly);
+            mayShrink = quota.active > context.settings().baseThreads || context.settings().retiresEarly;
         }
         if (worker != null && worker.starter == Thread.currentThread()) {
             starter.start(worker);
         } else if (worker != null) {
             LockSupport.unpark(worker.thread);
         }
-        if (needsSupervisor) {
+        if (mayShrink) {
             wakeups.supervise();
+        } else if (worker == null) {
+            wakeups.superviseBacklog();
         }
         if (worker == null && !mayStart) {
             wakeups.tickNow();
@@ -291,7 +313,11 @@ public final class IdleWorkers {
 
     void endSearch(Worker worker) {
         worker.state = Worker.BUSY;
-        endGathering();
+        searching.addAndGet(-1);
+        // A searcher's stack is nearly empty, so it is spared the check for headroom.
+        if (searching.get() == 0 && signalNeeded && queues.hasWork()) {
+            wakeUnguarded(true, false);
+        }
     }
 
     /** Counts a busy worker as a searcher, for a few microseconds. */

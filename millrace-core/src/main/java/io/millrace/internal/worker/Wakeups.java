@@ -5,8 +5,11 @@ package io.millrace.internal.worker;
  * None of these calls runs user code.
  */
 public interface Wakeups {
-    /** Wakes the supervisor if it is asleep, because work waits or the pool has grown. */
+    /** Wakes the supervisor if it is asleep, and has it tick. */
     void supervise();
+
+    /** Wakes the supervisor for work that waits with no free worker. It need not tick if that is soon gone. */
+    void superviseBacklog();
 
     /** Cuts the supervisor's pause between two ticks short. */
     void tickNow();
