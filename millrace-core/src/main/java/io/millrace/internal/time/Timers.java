@@ -36,6 +36,9 @@ public final class Timers implements Alarms, TaskStore {
     private static final long LINGER_NANOS = 100_000_000;
     private static final int FIRE_BATCH = 256;
 
+    /** Linux lets a sleep run over by this much, its default timer slack, and nearly always does. */
+    private static final long OVERSLEEP_NANOS = 50_000;
+
     /** Held while due alarms are out of the wheel but not yet in a queue. */
     private final Object firing = new Object();
 
@@ -298,7 +301,7 @@ public final class Timers implements Alarms, TaskStore {
                 return;
             }
             Thread.interrupted();
-            LockSupport.parkNanos(this, nanos);
+            LockSupport.parkNanos(this, Math.max(nanos - OVERSLEEP_NANOS, nanos / 2));
         }
     }
 

@@ -4,21 +4,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hierarchical timer wheel: adding and removing take constant time, and an entry is moved at most seven times before
+ * A hierarchical timer wheel: adding and removing take constant time, and an entry is moved at most eight times before
  * it is due. Not thread-safe. Times are nanoseconds from any origin, zero or more.
  *
- * <p>Deadlines are rounded up to a tick, so nothing is due early. A tick number is read as eight digits of base 64. An
+ * <p>Deadlines are rounded up to a tick, so nothing is due early. A tick number is read as nine digits of base 64. An
  * entry lives on the level of the highest digit in which its tick differs from the current one, in the bucket of that
  * digit; when the current tick enters that bucket, its entries move down. Entries of one tick are therefore always in
  * one bucket, and come out in the order added.
  */
 public final class TimerWheel {
-    /** The resolution: about 66 microseconds. */
-    public static final long TICK_NANOS = 1L << 16;
+    /** The resolution: about 16 microseconds. */
+    public static final long TICK_NANOS = 1L << 14;
 
     private static final int DIGIT_BITS = 6;
     private static final int BUCKETS_A_LEVEL = 1 << DIGIT_BITS;
-    private static final int LEVELS = 8;
+    private static final int LEVELS = 9;
 
     private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS_A_LEVEL];
     private final long[] occupied = new long[LEVELS];

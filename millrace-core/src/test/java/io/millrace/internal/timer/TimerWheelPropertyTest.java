@@ -130,14 +130,14 @@ class TimerWheelPropertyTest {
     }
 
     @Property(seed = "19", tries = 1_000)
-    void aClockThatSleepsAsAskedWakesAtMostEightTimesAndLessThanATickLate(
+    void aClockThatSleepsAsAskedWakesAtMostNineTimesAndLessThanATickLate(
             @ForAll("spans") long start, @ForAll("spans") long delay) {
         Pair pair = new Pair();
         pair.advance(start / 4, 1);
         long deadline = pair.now + delay / 2;
         pair.add(new Entry(), deadline);
 
-        for (int wakeUps = 0; wakeUps < 8 && !pair.pending.isEmpty(); wakeUps++) {
+        for (int wakeUps = 0; wakeUps < 9 && !pair.pending.isEmpty(); wakeUps++) {
             pair.apply(new Step(Action.ADVANCE_WHEN_ASKED, 0, 0));
         }
         assertThat(pair.pending).isEmpty();
