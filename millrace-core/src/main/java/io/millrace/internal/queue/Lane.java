@@ -89,21 +89,41 @@ public final class Lane extends Fifo {
 
     /** Takes a place for an element that waits for its turn. */
     public Answer hold(long capacity) {
-        if (capacity > EXACT_CAPACITY) {
-            long count = held.get();
-            while (tail.get() - tail.knownHead + places(count) < capacity) {
-                if (held.compareAndSet(count, count + 1)) {
-                    return Answer.ACCEPTED;
-                }
-                count = held.get();
-            }
-        }
-        return holdExactly(capacity, 1);
+        return tryHold(capacity, 1) ? Answer.ACCEPTED : holdExactly(capacity, 1);
     }
 
     /** Takes a place for an element that waits in another lane. Once {@link #close} has returned, none is given. */
     public Answer holdBeside(long capacity) {
         return holdExactly(capacity, ONE_BESIDE);
+    }
+
+    /**
+     * Like {@link #holdBeside}, with no lock while there is plenty of room. If it races with {@link #close}, a place may
+     * be counted for a moment although it is refused.
+     */
+    public Answer holdBesideQuickly(long capacity) {
+        if (!tryHold(capacity, ONE_BESIDE)) {
+            return holdBeside(capacity);
+        }
+        if ((tail.get() & CLOSED) == 0) {
+            return Answer.ACCEPTED;
+        }
+        releaseBeside(1);
+        return Answer.CLOSED;
+    }
+
+    /** False only means that the exact count must decide. */
+    private boolean tryHold(long capacity, long unit) {
+        if (capacity > EXACT_CAPACITY) {
+            long count = held.get();
+            while (tail.get() - tail.knownHead + places(count) < capacity) {
+                if (held.compareAndSet(count, count + unit)) {
+                    return true;
+                }
+                count = held.get();
+            }
+        }
+        return false;
     }
 
     /** Like {@link #holdBeside}, whatever the capacity and even when closed. */

@@ -53,7 +53,8 @@ public class LevelQueue {
         if (outbox == null) {
             return lane.offer(entry, job, capacity) ? Answer.ACCEPTED : lane.offerExactly(entry, job, capacity);
         }
-        Answer answer = lane.holdBeside(capacity);
+        // A place that shows for a moment can hold up a shutdown, which the pool's own worker moves on when it parks.
+        Answer answer = outbox.hasDeque() ? lane.holdBesideQuickly(capacity) : lane.holdBeside(capacity);
         if (answer == Answer.ACCEPTED) {
             appendBeside(outbox, entry, job);
         }

@@ -78,6 +78,21 @@ public class LaneModelTest {
     }
 
     @Test
+    void aQuickHoldIsRefusedOrSeenByWhoeverCloses() {
+        explore(200, () -> {
+            Lane lane = new Lane(0, 1);
+            Answer[] answer = new Answer[1];
+            long[] seen = new long[1];
+            race(() -> answer[0] = lane.holdBesideQuickly(2 * Lane.EXACT_CAPACITY), () -> {
+                lane.close();
+                seen[0] = lane.heldBeside();
+            });
+            require(answer[0] == Answer.CLOSED || seen[0] == 1, "an accepted place is seen after the close");
+            expect("places in use", answer[0] == Answer.ACCEPTED ? 1 : 0, lane.size());
+        });
+    }
+
+    @Test
     void batchesInAndOutLoseNothingAndKeepTheOrder() {
         explore(200, () -> {
             Lane lane = new Lane(0, 2);
