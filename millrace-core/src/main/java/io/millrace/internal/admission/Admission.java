@@ -1,6 +1,7 @@
 package io.millrace.internal.admission;
 
 import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.GroupJob;
@@ -13,6 +14,7 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
 import io.millrace.internal.task.ScopedTask;
+import io.millrace.internal.worker.ContextTask;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.RunQueues;
@@ -88,6 +90,14 @@ public final class Admission {
     public void execute(Route route, Runnable task) {
         if (!placeQuickly(route, task, null)) {
             admit(route, asEntry(route, task), LiveSettings.FOREVER);
+        }
+    }
+
+    /** Gives the task a job only if the fast path will not take it, since the overflow policies know jobs. */
+    public void executeInContext(Route route, Runnable task) {
+        CapturedContext captured = context.hooks.capture();
+        if (!placeQuickly(route, new ContextTask(task, route.options.name, captured), null)) {
+            admit(route, route.newDetachedJob(task, captured), LiveSettings.FOREVER);
         }
     }
 

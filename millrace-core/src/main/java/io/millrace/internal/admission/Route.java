@@ -73,6 +73,20 @@ public abstract class Route extends Origin {
         return key == null && mayGoBare();
     }
 
+    /**
+     * Whether only a name or a context keeps the user's Runnable from being queued as it is. What a worker submits
+     * keeps its job, since a bare task can be cancelled only in a main lane.
+     */
+    public final boolean takesContextTasks() {
+        return key == null
+                && !(level instanceof GroupLevel)
+                && options.fitPlainJobButForName()
+                && !options.continuation
+                && !context.hooks.listening
+                && !context.settings().evicting
+                && Worker.current() == null;
+    }
+
     final boolean mayGoBare() {
         return plain
                 && !options.continuation

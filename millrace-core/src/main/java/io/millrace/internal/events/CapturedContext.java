@@ -8,14 +8,16 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A submitter's context, in which work can be run any number of times, though never twice at once. */
-public final class CapturedContext {
-    private final Runnable wrapped;
+public final class CapturedContext implements Runnable {
+    /** Never changes. It is not final because that costs a fence for each task, which the queue provides anyway. */
+    private Runnable wrapped;
+
     private @Nullable Callable<?> pending;
     private @Nullable Object result;
     private @Nullable Throwable failure;
 
     CapturedContext(List<ContextPropagator> propagators, BiFunction<ContextPropagator, Runnable, Runnable> wrap) {
-        Runnable chain = this::runPending;
+        Runnable chain = this;
         for (int i = propagators.size() - 1; i >= 0; i--) {
             chain = Objects.requireNonNull(wrap.apply(propagators.get(i), chain), "a context propagator returned null");
         }
@@ -46,7 +48,9 @@ public final class CapturedContext {
         return value;
     }
 
-    private void runPending() {
+    /** For the innermost propagator to call. */
+    @Override
+    public void run() {
         Callable<?> work = pending;
         pending = null;
         if (work != null) {

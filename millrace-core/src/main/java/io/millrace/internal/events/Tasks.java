@@ -21,6 +21,16 @@ public final class Tasks {
         /** The user's object, which names the task. */
         Object userTask();
 
+        /** The name that the user gave the task, if only the wrapper knows it. */
+        default @Nullable String name() {
+            return null;
+        }
+
+        /** Whether {@link Tasks#hidesItsFuture} holds of the work inside. */
+        default boolean hidesItsFuture() {
+            return false;
+        }
+
         /** Something that still does the work after the pool has given up on it. Asked before any future is cancelled. */
         Runnable handBack();
 
@@ -55,7 +65,8 @@ public final class Tasks {
 
     /** The task of a plain CompletableFuture: to end it without running it would leave that future open. */
     public static boolean hidesItsFuture(@Nullable Object task) {
-        return task instanceof CompletableFuture.AsynchronousCompletionTask;
+        return task instanceof CompletableFuture.AsynchronousCompletionTask
+                || (task instanceof Wrapper wrapper && wrapper.hidesItsFuture());
     }
 
     /** Whether it is a stage of a plain CompletableFuture other than the first. Only its name tells the JDK's two apart. */
@@ -94,6 +105,10 @@ public final class Tasks {
 
     /** A lambda's class name ends in an address, which would make every name unique to one run of the JVM. */
     public static String nameOf(@Nullable Object work) {
+        String given = work instanceof Wrapper wrapper ? wrapper.name() : null;
+        if (given != null) {
+            return given;
+        }
         Object task = unwrap(work);
         if (task == null) {
             return "future";

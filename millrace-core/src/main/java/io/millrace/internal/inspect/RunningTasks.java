@@ -100,7 +100,7 @@ record RunningTasks(Groups groups, TaskStore stores, DiagnosisSampler sampler) {
         Job<?> job = task.job();
         Permit permit = task.permit();
         List<StackTraceElement> stack = stacks.getOrDefault(thread, List.of());
-        String name = givenName(job);
+        String name = job == null && task instanceof OnWorker on ? on.worker().taskName : givenName(job);
         if (name == null && ThreadSnapshot.innermostUserFrame(stack).isPresent()) {
             name = ThreadSnapshot.nameOf(stack);
         } else if (name == null) {

@@ -74,6 +74,8 @@ class View extends Route {
         Timing timing = sampler.draw();
         if (timing == null && takesBareTasks()) {
             engine.admission.execute(this, task);
+        } else if (timing == null && takesContextTasks()) {
+            engine.admission.executeInContext(this, task);
         } else if (timing != null || !engine.admission.follow(this, task)) {
             engine.admission.submit(this, detached(task, timing));
         }

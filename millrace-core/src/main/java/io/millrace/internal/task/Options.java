@@ -117,6 +117,10 @@ public final class Options {
 
     /** Whether a plain {@link Job} can carry them all. */
     public boolean fitPlainJob() {
-        return name == null && !longLived && !hasTimeout() && aggregate == null && scope == null && retry == null;
+        return name == null && fitPlainJobButForName();
+    }
+
+    public boolean fitPlainJobButForName() {
+        return !longLived && !hasTimeout() && aggregate == null && scope == null && retry == null;
     }
 }

@@ -26,8 +26,10 @@ import org.jspecify.annotations.Nullable;
  * {@code onFailure}.
  */
 public class RichJob<T extends @Nullable Object> extends Job<T> {
-    private final boolean callable;
-    private final boolean detached;
+    // These never change. They are not final because that costs a fence, which the queue provides anyway.
+    private boolean callable;
+    private boolean detached;
+
     private @Nullable CapturedContext context;
 
     @Nullable

@@ -1,10 +1,14 @@
 package io.millrace.internal.task;
 
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.queue.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /** One of a pool's own threads, as the task that it runs sees it. */
 public abstract class Runner {
+    private static final VarHandle TASK_NAME = Handles.field(MethodHandles.lookup(), "taskName", String.class);
     private static final ThreadLocal<Runner> ON_USER_THREAD = new ThreadLocal<>();
 
     /**
@@ -42,6 +46,11 @@ public abstract class Runner {
     /** Makes a thread for it, unless the user has given a factory. */
     public final Thread newThread(ThreadGroup group, Runnable body, String name) {
         return new WorkerThread(group, body, name, this);
+    }
+
+    /** For its own thread. Others read the name long after, so the write need not wait to be seen. */
+    public final void setTaskName(@Nullable String name) {
+        TASK_NAME.setOpaque(this, name);
     }
 
     /** Its thread calls this first. */
