@@ -24,7 +24,8 @@ final class TaskContext implements ContextPropagator {
     /** All registries keep the current observation in the same thread-local. */
     private static final ObservationRegistry OBSERVATIONS = ObservationRegistry.create();
 
-    private static final ThreadLocal<Boolean> DECORATED = new ThreadLocal<>();
+    /** An array of one flag, since to set a thread-local costs several times as much as to read it. */
+    private static final ThreadLocal<boolean[]> DECORATED = ThreadLocal.withInitial(() -> new boolean[1]);
 
     private final boolean propagate;
     private final @Nullable TaskDecorator decorator;
@@ -36,7 +37,7 @@ final class TaskContext implements ContextPropagator {
 
     /** Makes one submission, of a task that already has its context. */
     static <T extends @Nullable Object> T submitDecorated(Supplier<T> submission) {
-        DECORATED.set(true);
+        DECORATED.get()[0] = true;
         try {
             return submission.get();
         } finally {
@@ -46,7 +47,7 @@ final class TaskContext implements ContextPropagator {
 
     /** For a task that may be running inside its own submission, as under caller-runs. */
     static void endSubmission() {
-        DECORATED.set(false);
+        DECORATED.get()[0] = false;
     }
 
     Runnable forOneRun(Runnable task) {
@@ -79,7 +80,7 @@ final class TaskContext implements ContextPropagator {
     }
 
     private static boolean isDecorated() {
-        boolean decorated = Boolean.TRUE.equals(DECORATED.get());
+        boolean decorated = DECORATED.get()[0];
         endSubmission();
         return decorated;
     }

@@ -11,6 +11,13 @@ final class TaskNames {
     private static final Pattern SCHEDULED_METHOD =
             Pattern.compile("(?:[\\p{javaJavaIdentifierPart}.]*[.$])?(\\p{javaJavaIdentifierPart}+\\.[^.@/\\s]+)");
 
+    private static final ClassValue<String> OF_CLASS = new ClassValue<>() {
+        @Override
+        protected String computeValue(Class<?> type) {
+            return withoutAddress(type.getName());
+        }
+    };
+
     /** A task that the starter has named. */
     interface Named {
         String name();
@@ -23,9 +30,7 @@ final class TaskNames {
     }
 
     static String of(Object task) {
-        return task instanceof Named named
-                ? named.name()
-                : withoutAddress(task.getClass().getName());
+        return task instanceof Named named ? named.name() : OF_CLASS.get(task.getClass());
     }
 
     /** Spring wraps each job that it registers, and only the wrapper's text says what is inside. */
