@@ -6,6 +6,7 @@ import io.millrace.cli.report.TextReport;
 import io.millrace.cli.scenario.Baseline;
 import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.Scenario;
+import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.scenario.Values;
 import io.millrace.cli.scenario.WorkloadOptions;
 import io.millrace.cli.terminal.CommandException;
@@ -53,7 +54,7 @@ public final class LoadCommand implements Callable<Integer> {
             paramLabel = "NAME",
             split = ",",
             description =
-                    "Of millrace, fixed, cached, forkjoin and virtual. Default: all that the JDK has, or with a baseline, millrace.")
+                    "Of millrace, fixed, cached, forkjoin, virtual and priority. Default: all that the JDK has (priority if classes differ in it), or with a baseline, millrace.")
     private List<String> poolNames = new ArrayList<>();
 
     @Option(
@@ -90,7 +91,7 @@ public final class LoadCommand implements Callable<Integer> {
         Scenario scenario = workloadOptions.scenario();
         Baseline baseline = WorkloadOptions.flag("--baseline", baselineText, Baseline::parse)
                 .orElse(scenario.baseline());
-        List<PoolKind> pools = pools(baseline != null);
+        List<PoolKind> pools = pools(scenario, baseline != null);
         PoolSettings settings = poolOptions.over(scenario.pool(), pools);
         List<Thresholds.Check> checks = thresholds.checks();
         if (html != null) {
@@ -139,12 +140,18 @@ public final class LoadCommand implements Callable<Integer> {
     }
 
     /** A baseline is always measured, and first. */
-    private List<PoolKind> pools(boolean hasBaseline) {
+    private List<PoolKind> pools(Scenario scenario, boolean hasBaseline) {
         if (poolNames.isEmpty()) {
+            boolean ranked = scenario.workload().classes().stream()
+                            .map(TaskClass::priority)
+                            .distinct()
+                            .count()
+                    > 1;
             return hasBaseline
                     ? List.of(PoolKind.BASELINE, PoolKind.MILLRACE)
                     : Arrays.stream(PoolKind.values())
                             .filter(pool -> pool != PoolKind.BASELINE && pool.isAvailable())
+                            .filter(pool -> pool != PoolKind.PRIORITY || ranked)
                             .toList();
         }
         List<PoolKind> pools = poolNames.stream()

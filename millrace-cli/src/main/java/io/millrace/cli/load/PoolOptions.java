@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 
 /** The flags that set up the pools. */
 final class PoolOptions {
-    @Option(names = "--threads", paramLabel = "N", description = "The size of millrace, fixed and forkjoin.")
+    @Option(names = "--threads", paramLabel = "N", description = "The size of millrace, fixed, forkjoin and priority.")
     private @Nullable String threads;
 
     @Option(names = "--min-threads", paramLabel = "N", description = "Millrace's minimum.")
@@ -77,7 +77,7 @@ final class PoolOptions {
 
     private static List<PoolKind> usersOf(Setting setting) {
         return switch (setting) {
-            case THREADS -> List.of(PoolKind.MILLRACE, PoolKind.FIXED, PoolKind.FORKJOIN);
+            case THREADS -> List.of(PoolKind.MILLRACE, PoolKind.FIXED, PoolKind.FORKJOIN, PoolKind.PRIORITY);
             case QUEUE_CAPACITY, WHEN_FULL -> List.of(PoolKind.MILLRACE, PoolKind.FIXED);
             case FIXED_THREADS -> List.of(PoolKind.FIXED);
             case MIN_THREADS, MAX_THREADS, SIZING, KEEP_ALIVE, AGING -> List.of(PoolKind.MILLRACE);

@@ -7,7 +7,8 @@ public enum PoolKind {
     FIXED,
     CACHED,
     FORKJOIN,
-    VIRTUAL;
+    VIRTUAL,
+    PRIORITY;
 
     /** Returns false if the running JDK lacks it. */
     public boolean isAvailable() {

@@ -13,6 +13,7 @@ import io.millrace.cli.scenario.PoolSettings;
 import io.millrace.cli.scenario.PoolSettings.Setting;
 import io.millrace.cli.scenario.TaskClass;
 import io.millrace.cli.terminal.Text;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,14 +24,17 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -58,17 +62,15 @@ record Subject(
         PoolSettings settings = trial.settings();
         int cores = Runtime.getRuntime().availableProcessors();
         Optional<Integer> threads = settings.number(Setting.THREADS);
+        Supplier<Integer> textbook = () -> plan.workload.hasCode()
+                ? FIXED_THREADS_FOR_CODE
+                : Demand.of(plan).textbookThreads(cores);
         return switch (trial.pool()) {
             case BASELINE -> baseline(Objects.requireNonNull(trial.baseline()), code);
             case MILLRACE -> millrace(settings);
             case FIXED ->
-                fixed(
-                        settings.number(Setting.FIXED_THREADS)
-                                .or(() -> threads)
-                                .orElseGet(() -> plan.workload.hasCode()
-                                        ? FIXED_THREADS_FOR_CODE
-                                        : Demand.of(plan).textbookThreads(cores)),
-                        settings);
+                fixed(settings.number(Setting.FIXED_THREADS).or(() -> threads).orElseGet(textbook), settings);
+            case PRIORITY -> byPriority(threads.orElseGet(textbook));
             case CACHED -> cached();
             case FORKJOIN -> forkJoin(threads.orElse(cores));
             case VIRTUAL -> virtual();
@@ -167,6 +169,31 @@ record Subject(
                     }
                 };
         };
+    }
+
+    private static Subject byPriority(int threads) {
+        Comparator<Ranked> order = Comparator.comparing(Ranked::priority).thenComparingLong(Ranked::sequence);
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                0,
+                TimeUnit.SECONDS,
+                new PriorityBlockingQueue<>(1_024, Comparator.comparing(Ranked.class::cast, order)));
+        pool.prestartAllCoreThreads();
+        AtomicLong sequence = new AtomicLong();
+        return new Subject(
+                "ThreadPoolExecutor, " + threads + " threads, unbounded priority queue",
+                type -> task -> pool.execute(new Ranked(type.priority(), sequence.getAndIncrement(), task)),
+                pool::getPoolSize,
+                threads);
+    }
+
+    /** A heap keeps no order among equals, so each task has a number. */
+    private record Ranked(Priority priority, long sequence, Runnable task) implements Runnable {
+        @Override
+        public void run() {
+            task.run();
+        }
     }
 
     private static Subject cached() {

@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 
 // Colours that colour-blind readers can tell apart.
-const COLOURS = { fixed: "#e69f00", cached: "#009e73", forkjoin: "#d55e00", virtual: "#cc79a7" };
+const COLOURS = { fixed: "#e69f00", cached: "#009e73", forkjoin: "#d55e00", virtual: "#cc79a7", priority: "#999933" };
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const HEIGHT = 270;
 const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

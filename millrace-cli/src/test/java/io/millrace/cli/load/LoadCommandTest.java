@@ -49,6 +49,17 @@ class LoadCommandTest {
     }
 
     @Test
+    void aPriorityQueueIsMeasuredWhereClassesDifferInPriority() {
+        assertThat(load("urgent --dry-run").out()).containsPattern("pools: millrace, .*, priority");
+        List<JsonObject> results = results(load(
+                "--pools priority --threads 1 --wait 1ms --rate 200 --duration 100ms --warmup 0 --drain 60s --json"));
+        assertThat(results).singleElement().satisfies(result -> {
+            assertThat(result.get("completed").getAsLong()).isEqualTo(20);
+            assertThat(result.get("peakThreads").getAsInt()).isOne();
+        });
+    }
+
+    @Test
     void flagsOverrideAScenariosPoolAndTheTableHasARowForEachClass() throws Exception {
         Path scenario = Files.writeString(folder.resolve("s.yaml"), """
                 version: 1
