@@ -35,7 +35,6 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init")
 public final class Main implements Callable<Integer> {
-    private static final int ATTEMPTS = 4;
     private static final double MOST_STOLEN = 0.03;
 
     @Spec
@@ -49,6 +48,12 @@ public final class Main implements Callable<Integer> {
 
     @Option(names = "--forks", paramLabel = "N", description = "JVMs for each pool: 3, or 1 with --quick.")
     private @Nullable Integer forks;
+
+    @Option(
+            names = "--attempts",
+            paramLabel = "N",
+            description = "The most times to run a JVM that loses CPU to the hypervisor: 4.")
+    private int attempts = 4;
 
     @Option(names = "--jvm", paramLabel = "FLAG", description = "A flag for the measured JVMs; may be repeated.")
     private List<String> jvmFlags = new ArrayList<>();
@@ -137,6 +142,9 @@ public final class Main implements Callable<Integer> {
         if (jvms < 1) {
             throw new ParameterException(spec.commandLine(), "--forks is " + jvms + ", but must be at least 1");
         }
+        if (attempts < 1) {
+            throw new ParameterException(spec.commandLine(), "--attempts is " + attempts + ", but must be at least 1");
+        }
         try {
             return selection.rows();
         } catch (IllegalArgumentException e) {
@@ -149,7 +157,7 @@ public final class Main implements Callable<Integer> {
             throws IOException, RunnerException {
         List<Double> calmest = List.of();
         double leastStolen = Double.MAX_VALUE;
-        for (int attempt = 0; attempt < ATTEMPTS && leastStolen > MOST_STOLEN; attempt++) {
+        for (int attempt = 0; attempt < attempts && leastStolen > MOST_STOLEN; attempt++) {
             StolenTime before = StolenTime.now();
             List<Double> iterations = launcher.measure(row, entrant, flags);
             double stolen = StolenTime.now().shareSince(before);
