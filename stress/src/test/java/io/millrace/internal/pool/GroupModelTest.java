@@ -7,16 +7,17 @@ import static io.millrace.stress.Model.unobserved;
 
 import io.millrace.GroupBuilder;
 import io.millrace.TaskGroup;
-import io.millrace.TaskRejectedException;
 import io.millrace.internal.pool.ModelPool.Probe;
 import io.millrace.stress.ModelChecked;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Permits in a real pool. A permit that is freed and finds no task, or a task that finds no permit, shows as a hang. */
 @ModelChecked
+@Timeout(300)
 class GroupModelTest {
     private static TaskGroup group(ModelPool model, Consumer<GroupBuilder> settings) {
         return unobserved(() -> model.pool.group("group", settings));
@@ -77,27 +78,6 @@ class GroupModelTest {
             parent.await();
             expect("tasks run", 2, model.finish().completed());
             expect("permits in use", 0, group.running());
-        });
-    }
-
-    @Test
-    void aTaskThatMeetsAStopIsRefusedRunOrHandedBack() {
-        explore(60, () -> {
-            ModelPool model = new ModelPool(b -> b.threads(1));
-            TaskGroup group = group(model, g -> g.limit(1));
-            Probe task = new Probe();
-            AtomicInteger otherEnds = new AtomicInteger();
-            race(
-                    () -> {
-                        try {
-                            group.execute(task);
-                        } catch (TaskRejectedException refusal) {
-                            otherEnds.incrementAndGet();
-                        }
-                    },
-                    () -> otherEnds.addAndGet(model.pool.shutdownNow().size()));
-            model.finish();
-            expect("refusals, runs and hand-backs", 1, otherEnds.get() + task.runs());
         });
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.Overflow;
 import io.millrace.Submitter;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.LockSupport;
 
 /** Programs in groups (guarantees 24 to 30). */
 final class Bulkheads {
@@ -74,6 +76,35 @@ final class Bulkheads {
         awaitAll(futures);
         List<Integer> firstRound = List.copyOf(starts).subList(0, others);
         scene.ledger.require(Collections.frequency(firstRound, 0) <= 1, "tenants did not take turns: " + firstRound);
+    }
+
+    /** A backlog presses on a limit that is lowered midway, and on a slow rate or a limit for each tenant. */
+    static void burst(Scene scene, Dice dice) throws Exception {
+        int kind = dice.below(3);
+        WatchedGroup group = scene.group(dice.of(scene.pools()), dice, g -> {
+            g.limit(6);
+            if (kind == 0) {
+                g.rate(5, Duration.ofMillis(20));
+            } else if (kind == 1) {
+                g.limitPerTenant(2);
+            }
+        });
+        List<Future<?>> futures = new ArrayList<>();
+        for (int i = 0; i < 60; i++) {
+            if (i == 20) {
+                futures.get(5).get();
+                group.reconfigure(g -> g.limit(dice.of(1, 3)));
+            }
+            Place place = kind == 1 ? Place.in(group).withTenant(dice.below(2)) : Place.in(group);
+            long submitted = System.nanoTime();
+            futures.add(place.view().submit(() -> {
+                place.noteStart(submitted);
+                Runnable leave = place.enter("a task of a burst");
+                LockSupport.parkNanos(1_000_000);
+                leave.run();
+            }));
+        }
+        awaitAll(futures);
     }
 
     /** Calls that fail at first, some of them asynchronous, all succeed in the end, in the order of their keys. */

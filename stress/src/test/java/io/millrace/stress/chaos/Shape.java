@@ -9,6 +9,7 @@ enum Shape {
     FAMILIES_ACROSS_GROUPS(Families::acrossGroups, true, false),
     NEIGHBOURS(Bulkheads::neighbours, false, true),
     FLOOD(Bulkheads::flood, false, false),
+    BURST(Bulkheads::burst, true, false),
     FLAKY_CALLS(Bulkheads::flakyCalls, true, false),
     SCOPE_TREE(ScopeTree::fell, false, true),
     RING(Feeding::ring, true, false),
