@@ -314,8 +314,11 @@ class GroupWaitsTest {
                             return switch (call) {
                                 case LOCK -> {
                                     lock.lock();
-                                    lock.unlock();
-                                    yield true;
+                                    try {
+                                        yield true;
+                                    } finally {
+                                        lock.unlock();
+                                    }
                                 }
                                 case TIMED_SEMAPHORE -> semaphore.tryAcquire(1, TimeUnit.HOURS);
                                 case JDK_CLIENT -> client.send(request, HttpResponse.BodyHandlers.discarding());

@@ -25,7 +25,7 @@ public enum WaitingCode {
             "jdk.internal.reflect",
             "io.millrace.internal");
 
-    /** @param tasks the classes of the waiting task and of its child */
+    /** Judges a stack, given the classes of the waiting task and of its child. */
     public static WaitingCode of(StackTraceElement[] stack, List<String> tasks) {
         for (StackTraceElement frame : stack) {
             String type = frame.getClassName();

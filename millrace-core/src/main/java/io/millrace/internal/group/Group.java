@@ -109,7 +109,7 @@ public final class Group {
                 adaptive = new AdaptiveLimit(config.adaptiveMinimum().getAsInt(), settings.limit);
             }
             updateLimit();
-            share.weight = config.weight();
+            share.setWeight(config.weight());
             rate.log.setRate(
                     config.rateStarts().orElse(0),
                     config.ratePeriod().map(LiveSettings::nanos).orElse(0L));

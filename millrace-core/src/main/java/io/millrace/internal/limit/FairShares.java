@@ -23,13 +23,17 @@ public final class FairShares {
 
     /** One contender's account. */
     public static final class Share {
-        public volatile int weight = 1;
+        volatile int weight = 1;
 
         private double virtualTime;
         private long updatedAt;
         private long lastStartAt;
         private double meanNanos;
         private int running;
+
+        public void setWeight(int next) {
+            weight = next;
+        }
 
         private void advance(long now) {
             virtualTime += (double) running * (now - updatedAt) / weight;

@@ -166,6 +166,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // One attempt at a time.
     private boolean deservesRetry(Throwable thrown) {
         waitedWhileClosing += timers().shutdown.isClosing() ? backOff : 0;
         backOff = LiveSettings.nanos(retry.delayAfter(++failures));

@@ -1,12 +1,9 @@
 package io.millrace.internal.worker;
 
 import io.millrace.internal.events.PoolContext;
-import io.millrace.internal.queue.Handles;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.WorkDeque;
 import io.millrace.internal.task.Job;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * The size doubles while tasks are that small, and is back at one as soon as they are not.
  */
 public final class Prefetch {
-    private static final VarHandle TRANSFERRING = Handles.field(MethodHandles.lookup(), "transferring", boolean.class);
     private static final int MAX_SIZE = 64;
     private static final long TINY_NANOS = 1_500;
     private static final long PRODUCER_LEAD_NANOS = 2_000;
@@ -29,8 +25,8 @@ public final class Prefetch {
     private final IdleWorkers idle;
     private final LevelQueue level;
 
-    @SuppressWarnings("UnusedVariable") // Read through TRANSFERRING.
-    private boolean transferring;
+    /** Not set through a VarHandle: its first use needs memory, and comes when tasks are already in hand. */
+    private volatile boolean transferring;
 
     private int size = 1;
     private int shortBatches;
@@ -108,7 +104,7 @@ public final class Prefetch {
             try {
                 source.moveIf(tasks, size - 1, isTiny);
             } finally {
-                TRANSFERRING.setRelease(this, false);
+                transferring = false;
             }
         }
         fromSideLane = true;
@@ -118,11 +114,11 @@ public final class Prefetch {
 
     private @Nullable Object takeSeveral(int extra) {
         Object first;
-        transferring = true; // Published by the CAS that claims the batch.
+        transferring = true;
         try {
             first = level.lane.pollBatch(tasks, extra);
         } finally {
-            TRANSFERRING.setRelease(this, false); // Pairs with the read in awaitTransfer.
+            transferring = false;
         }
         level.waiters.roomMayHaveOpened();
         int moved = tasks.size();
@@ -142,7 +138,7 @@ public final class Prefetch {
 
     /** Waits until tasks that have left the lane have arrived here. */
     public void awaitTransfer() {
-        for (int round = 0; (boolean) TRANSFERRING.getVolatile(this); round++) {
+        for (int round = 0; transferring; round++) {
             Spin.await(round);
         }
     }

@@ -15,6 +15,16 @@ public class WorkerCounters extends Padded {
     private static final VarHandle PUSHED = Handles.field(MethodHandles.lookup(), "pushed", long.class);
     private static final VarHandle STEALS = Handles.field(MethodHandles.lookup(), "steals", long.class);
 
+    static {
+        // The first use of a VarHandle needs memory, and must not come when a task is in hand and the heap is full.
+        WorkerCounters linked = new WorkerCounters();
+        linked.countCompleted();
+        linked.countOtherRun();
+        linked.countPushed(1);
+        linked.countSteal();
+        long unused = linked.finished();
+    }
+
     private long completed;
     private long otherRuns;
     private long pushed;
