@@ -202,6 +202,20 @@ class ChainsOfWaitsTest {
 
     @Test
     @EnabledForJreRange(minVersion = 21)
+    void theOnlyWorkerPassesAVirtualGroupsCapacityBehindAKeyThatNeedsIt() {
+        TaskPool pool = pools.create(b -> b.threads(1).whenFull(Overflow.block()));
+        TaskGroup io = pool.group("io", g -> g.virtualThreads().queueCapacity(0));
+
+        TaskFuture<TaskFuture<Integer>> submitter = pool.submit(() -> {
+            pool.withKey("key").execute(() -> {});
+            return io.withKey("key").submit(() -> 1);
+        });
+
+        assertThat(result(result(submitter))).isEqualTo(1);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
     void aVirtualTaskPassesACapacityThatOnlyTasksWaitingForItCouldFree() {
         TaskPool mixed = pools.create(b -> b.threads(1).queueCapacity(1).whenFull(Overflow.block()));
         TaskGroup io = mixed.group("io", g -> g.virtualThreads());

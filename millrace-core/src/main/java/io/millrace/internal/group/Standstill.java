@@ -11,9 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Breaks the waits for room that the graph of workers' waits does not show: those that lead through a permit held by a
- * virtual thread, a caller or an open stage. When every task of the pool has for a while been waiting for room in it or for
- * one of its futures, one task at a time passes the capacity. Only the supervisor calls it.
+ * Breaks the waits for room that the graph of workers' waits does not show: those in a group of virtual threads, and those
+ * that lead through a permit which no worker holds. When every task of the pool has for a while been waiting for room in it
+ * or for one of its futures, one task at a time passes the capacity. Only the supervisor calls it.
  */
 final class Standstill {
     private final Groups groups;
@@ -55,6 +55,7 @@ final class Standstill {
                             holder -> holder.worker() == null && !waitsHere(holder.roomWait, holder.awaited))) {
                 return false;
             }
+            anyOffWorkers |= group.virtual && group.hasRoomWaiters();
             anyOffWorkers |= group.anyPermit(holder -> holder.worker() == null);
         }
         return anyOffWorkers;
