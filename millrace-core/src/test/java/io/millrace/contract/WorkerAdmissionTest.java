@@ -342,4 +342,26 @@ class WorkerAdmissionTest extends ContractTest {
             assertThat(oldest).isCancelled();
         }));
     }
+
+    @Test
+    void aProducerWhoseTasksAllWaitForItToOpenALatchGetsThemAllIn() {
+        TaskPool pool = pools.create(b -> b.threads(3).queueCapacity(100));
+        CountDownLatch start = new CountDownLatch(1);
+        CountDownLatch done = new CountDownLatch(5_000);
+        try {
+            Waits.result(pool.submit(() -> {
+                for (int i = 0; i < 5_000; i++) {
+                    pool.submit(() -> {
+                        start.await();
+                        done.countDown();
+                        return null;
+                    });
+                }
+            }));
+        } finally {
+            start.countDown();
+        }
+
+        Waits.await(done);
+    }
 }

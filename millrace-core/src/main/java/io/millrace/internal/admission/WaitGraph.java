@@ -163,8 +163,16 @@ final class WaitGraph {
         return worker.stall.hasLasted();
     }
 
-    /** False if the verdict depends on a worker that has long been blocked on something else, and may yet come back. */
+    /**
+     * False if the verdict depends on a worker that has long been blocked on something else, and may yet come back. Workers that
+     * have all stood at one latch for seconds are taken to wait for the submitter, which opens it once it has queued them all.
+     */
     boolean isCertain() {
-        return blockedElsewhere.isEmpty();
+        if (blockedElsewhere.isEmpty()) {
+            return true;
+        }
+        Object latch = blockedElsewhere.get(0).stall.latchAwaitedForLong();
+        return latch != null
+                && blockedElsewhere.stream().allMatch(worker -> latch.equals(worker.stall.latchAwaitedForLong()));
     }
 }

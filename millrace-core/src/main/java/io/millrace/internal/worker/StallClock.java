@@ -2,6 +2,9 @@ package io.millrace.internal.worker;
 
 import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.PoolFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How long one worker has been in its task without waiting on its own pool, as the supervisor has seen. No thread can tell a
@@ -10,6 +13,7 @@ import io.millrace.internal.task.PoolFuture;
 public final class StallClock {
     private static final long PARKED_NANOS = 100_000_000;
     private static final long BLOCKED_NANOS = 1_000_000_000;
+    private static final long GATED_NANOS = 5_000_000_000L;
 
     private final Worker worker;
 
@@ -44,6 +48,15 @@ public final class StallClock {
     public boolean isParkedForLong() {
         Thread thread = worker.thread;
         return hasLasted(PARKED_NANOS) && thread != null && thread.getState() == Thread.State.WAITING;
+    }
+
+    /** The latch at which it waits with no time limit, if it has been in its task for {@link #GATED_NANOS}. */
+    public @Nullable Object latchAwaitedForLong() {
+        Thread thread = worker.thread;
+        Object blocker = thread != null && hasLasted(GATED_NANOS) && thread.getState() == Thread.State.WAITING
+                ? LockSupport.getBlocker(thread)
+                : null;
+        return blocker != null && blocker.getClass().getEnclosingClass() == CountDownLatch.class ? blocker : null;
     }
 
     /** The cheap half of {@link #isBlockedForLong}. */
