@@ -77,10 +77,10 @@ class LifeFindingsTest extends DiagnosisTestBase {
         TaskPool pool = pool(b -> b.onFailure(expected -> {}));
         Submitter heartbeat = pool.withName("heartbeat");
         Runnable failing = () -> {
-            throw new IllegalStateException("no\npulse");
+            throw new IllegalStateException("no\r\n  pulse\u001b");
         };
         Future<?> first = heartbeat.scheduleAtFixedRate(failing, Duration.ZERO, Duration.ofHours(1));
-        assertThat(awaitFinding(pool, PERIODIC_TASK_DIED).summary()).contains("'heartbeat'", "no\\u000apulse");
+        assertThat(awaitFinding(pool, PERIODIC_TASK_DIED).summary()).contains("'heartbeat'", "no pulse\\u001b");
         Waits.stays(
                 WINDOW.multipliedBy(2),
                 () -> assertThat(pool.diagnose().isHealthy()).isFalse());

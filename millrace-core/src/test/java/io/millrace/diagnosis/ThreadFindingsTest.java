@@ -4,6 +4,7 @@ import static io.millrace.Finding.Kind.ALL_THREADS_BLOCKED;
 import static io.millrace.Finding.Kind.DEADLOCK;
 import static io.millrace.Finding.Kind.LOCK_CONTENTION;
 import static io.millrace.Finding.Kind.NO_PROGRESS;
+import static io.millrace.Finding.Kind.RESOURCE_CONTENTION;
 import static io.millrace.Finding.Kind.SLOW_TASK;
 import static io.millrace.Finding.Kind.STUCK_TASK;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.Finding;
 import io.millrace.PoolStats;
 import io.millrace.Sizing;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.ThreadEvidence;
 import io.millrace.testing.Gate;
@@ -19,8 +21,10 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -63,6 +67,27 @@ class ThreadFindingsTest extends DiagnosisTestBase {
                 .isEqualTo(Thread.currentThread().getName());
         assertThat(finding.threads().get(1).taskName()).isEmpty();
         awaitHealthy(pool);
+    }
+
+    @Test
+    void groupsThatShareALineAreNotToldToTakeTheirShareForTheWhole() {
+        TaskPool pool = pool(b -> b.threads(10));
+        Semaphore connections = new Semaphore(0);
+        try {
+            for (String name : List.of("reads", "writes")) {
+                TaskGroup group = pool.group(name, g -> g.limit(5));
+                pools.occupy(group, 1);
+                for (int i = 0; i < 4; i++) {
+                    group.execute(connections::acquireUninterruptibly);
+                }
+            }
+            Waits.until("both groups in line", () -> connections.getQueueLength() == 8);
+            assertThat(awaitFinding(pool, RESOURCE_CONTENTION).remedy())
+                    .contains("they share it with group '", "limits add up")
+                    .doesNotContain("(about");
+        } finally {
+            connections.release(8);
+        }
     }
 
     private static void post(Object ledger) {

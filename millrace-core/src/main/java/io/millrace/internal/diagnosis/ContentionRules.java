@@ -119,12 +119,20 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
         int past = line.busy() - line.length();
         boolean standsStill = line.standingFor() >= pool.times().trend() || pool.history().stalled;
         String lent = "the number that it lends" + holders(past);
-        Function<Remedies, String> remedy = remedies -> past == 0 && standsStill
-                ? "No worker here holds what they wait for. Look for code that borrows and does not give back, or that"
-                        + " borrows a second while it holds the first. More threads will not help."
-                : "More threads will not help. Have these tasks wait without a thread: "
-                        + remedies.limitTo(pool.group(), lent)
-                        + ". For more throughput, hold each for less, or lend more.";
+        Function<Remedies, String> remedy = remedies -> {
+            List<String> others = remedies.othersInLineAt(line.resource());
+            if (past == 0 && standsStill) {
+                return "No worker here holds what they wait for. Look for code that borrows and does not give back, or"
+                        + " that borrows a second while it holds the first. More threads will not help.";
+            }
+            // The workers of one workload hold only its share, so they do not show how many are lent.
+            String limit = others.isEmpty()
+                    ? remedies.limitTo(pool.group(), lent)
+                    : "they share it with " + String.join(" and ", others) + ", so put all that use it in one group,"
+                            + " or in groups whose limits add up to the number that it lends";
+            return "More threads will not help. Have these tasks wait without a thread: " + limit
+                    + ". For more throughput, hold each for less, or lend more.";
+        };
         return line(Kind.RESOURCE_CONTENTION, line.length(), line.busy(), what)
                 .about(line.resource().name())
                 .threads(line.shown())

@@ -3,6 +3,7 @@ package io.millrace.internal.diagnosis;
 import io.millrace.Finding;
 import io.millrace.ThreadEvidence;
 import io.millrace.internal.evidence.Text;
+import io.millrace.internal.evidence.ThreadSnapshot;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ record Found(
         implements Finding {
 
     private static final int FRAMES_SHOWN = 16;
+    private static final int OWN_FRAMES_SHOWN = 3;
 
     @Override
     public String toString() {
@@ -45,11 +47,25 @@ record Found(
             text.append(" (and ").append(alike.size() - 1).append(" more like it)");
         }
         List<StackTraceElement> stack = alike.get(0).stack();
-        stack.stream()
-                .limit(FRAMES_SHOWN)
-                .forEach(frame -> text.append("\n      at ").append(Text.frame(frame)));
-        if (stack.size() > FRAMES_SHOWN) {
-            text.append("\n      ... ").append(stack.size() - FRAMES_SHOWN).append(" more");
+        int shown = Math.min(FRAMES_SHOWN, stack.size());
+        show(stack.subList(0, shown), text);
+        // A driver's frames alone can fill the space, and the reader needs the line that called it.
+        int own = ThreadSnapshot.innermostUserFrame(stack).map(stack::indexOf).orElse(0);
+        if (own >= FRAMES_SHOWN) {
+            skip(own - shown, text);
+            shown = Math.min(own + OWN_FRAMES_SHOWN, stack.size());
+            show(stack.subList(own, shown), text);
+        }
+        skip(stack.size() - shown, text);
+    }
+
+    private static void show(List<StackTraceElement> frames, StringBuilder text) {
+        frames.forEach(frame -> text.append("\n      at ").append(Text.frame(frame)));
+    }
+
+    private static void skip(int frames, StringBuilder text) {
+        if (frames > 0) {
+            text.append("\n      ... ").append(frames).append(" more");
         }
     }
 }

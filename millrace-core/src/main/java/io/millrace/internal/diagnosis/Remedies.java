@@ -6,6 +6,7 @@ import io.millrace.GroupConfig;
 import io.millrace.Sizing;
 import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.ResourcePool;
 import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.evidence.Stacks;
 import io.millrace.internal.evidence.Text;
@@ -71,6 +72,15 @@ final class Remedies {
                 ? "set " + setting(group, "limit") + " to " + number
                 : "put them in a group, with " + setting("group(name, g -> g.limit(n))", "groups.<name>.limit=n")
                         + ", where n is " + number;
+    }
+
+    /** The other workloads that have a task in line at this resource now, each as it is called in a sentence. */
+    List<String> othersInLineAt(ResourcePool resource) {
+        return workloads.stream()
+                .filter(other -> !other.groupName().equals(pool.groupName()))
+                .filter(other -> ResourceLine.hasAnyOf(other.busyWorkers(), resource, stacks))
+                .map(other -> other.group() == null ? "tasks in no group" : "group " + Text.quote(other.groupName()))
+                .toList();
     }
 
     private String setting(String inCode, String property) {

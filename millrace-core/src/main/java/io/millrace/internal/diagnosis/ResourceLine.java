@@ -27,6 +27,16 @@ record ResourceLine(
     private static final int MAX_STACKS = 48;
     private static final int OTHERS_SHOWN = 4;
 
+    /** Whether even one of these workers is seen to wait at that resource. */
+    static boolean hasAnyOf(List<ThreadFacts> busy, ResourcePool resource, Stacks stacks) {
+        List<ThreadFacts> parked = busy.stream()
+                .filter(worker -> worker.activity() == Activity.AT_SIGNAL)
+                .toList();
+        return stacks.sampleOf(parked, FIRST_STACKS).stream()
+                .flatMap(thread -> ResourcePool.of(thread).stream())
+                .anyMatch(at -> at.name().equals(resource.name()));
+    }
+
     /** The lines that hold two or more workers, and an eighth or more of the busy ones. */
     static List<ResourceLine> among(List<ThreadFacts> busy, Stacks stacks) {
         Map<Boolean, List<ThreadFacts>> byParked = busy.stream()

@@ -149,6 +149,6 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         }
         return worker.state() == Thread.State.RUNNABLE
                 ? "Give the call a time limit of its own, such as the socket's: an interrupt does not end most I/O."
-                : "Give the call a time limit, or the task one with withRunTimeout. cancelTask ends it now.";
+                : "Give the call a time limit, or the task one with withRunTimeout. To end it now, use cancelTask, or millrace tasks and millrace cancel.";
     }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A failure as text, which keeps none of the user's objects alive.
  *
- * @param site the innermost frame that is not the JDK's
+ * @param site the innermost frame of the program
  */
 public record FailedTask(
         String task,
@@ -38,8 +38,10 @@ public record FailedTask(
         return text.contains("timeout") || text.contains("timed out");
     }
 
+    /** One line, though the messages of databases often have several. */
     public String describe() {
-        return Text.printable(message == null ? type : type + ": " + message)
+        return Text.printable(
+                        message == null ? type : type + ": " + message.strip().replaceAll("\\s+", " "))
                 + (site == null ? "" : ", at " + Text.shortFrame(site));
     }
 }

@@ -33,7 +33,7 @@ public record ResourcePool(String name, @Nullable StackTraceElement caller) {
     public static int lendingFrame(List<StackTraceElement> stack) {
         int outsideJdk = 0;
         for (int i = 0; i < stack.size() && outsideJdk < NEAREST_FRAMES; i++) {
-            if (!isJdk(stack.get(i))) {
+            if (!Libraries.isJdk(stack.get(i))) {
                 outsideJdk++;
                 if (LENDING.stream().anyMatch(stack.get(i).getMethodName()::startsWith)) {
                     return i;
@@ -41,10 +41,6 @@ public record ResourcePool(String name, @Nullable StackTraceElement caller) {
             }
         }
         return -1;
-    }
-
-    private static boolean isJdk(StackTraceElement frame) {
-        return frame.getClassName().startsWith("java.") || frame.getClassName().startsWith("jdk.");
     }
 
     public static Optional<ResourcePool> of(ThreadSnapshot thread) {
@@ -76,11 +72,10 @@ public record ResourcePool(String name, @Nullable StackTraceElement caller) {
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(type);
-        StackTraceElement caller = frames.stream()
-                .skip(ofLibrary.size())
-                .filter(frame ->
-                        ThreadSnapshot.isUsers(frame) && !frame.getClassName().equals(type))
-                .findFirst()
+        StackTraceElement caller = ThreadSnapshot.innermostUserFrame(frames.stream()
+                        .skip(ofLibrary.size())
+                        .filter(frame -> !frame.getClassName().equals(type))
+                        .toList())
                 .orElse(null);
         return new ResourcePool(name, caller);
     }

@@ -42,11 +42,15 @@ public record ThreadSnapshot(
     }
 
     public static boolean isUsers(StackTraceElement frame) {
-        return !isPlumbing(frame) && !"java.base".equals(frame.getModuleName());
+        return !isPlumbing(frame) && !Libraries.isJdk(frame);
     }
 
+    /** The line to look at: the program's own innermost frame, or a library's if the program has none. */
     public static Optional<StackTraceElement> innermostUserFrame(List<StackTraceElement> stack) {
-        return stack.stream().filter(ThreadSnapshot::isUsers).findFirst();
+        return stack.stream()
+                .filter(frame -> isUsers(frame) && !Libraries.isCommon(frame))
+                .findFirst()
+                .or(() -> stack.stream().filter(ThreadSnapshot::isUsers).findFirst());
     }
 
     /** A plain task is not recorded when it starts, so it is named after the outermost method of its stack. */
@@ -81,7 +85,7 @@ public record ThreadSnapshot(
         return stack.stream().anyMatch(frame -> frame.getClassName().equals("sun.nio.ch.Poller"));
     }
 
-    /** The innermost frame that is neither the JDK's nor the pool's, as " at ...". */
+    /** Its {@link #innermostUserFrame}, as " at ...". */
     public String where() {
         return innermostUserFrame(stack)
                 .map(frame -> " at " + Text.shortFrame(frame))
