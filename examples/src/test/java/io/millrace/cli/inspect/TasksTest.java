@@ -37,6 +37,41 @@ class TasksTest {
         }
     }
 
+    /** A task that has long waited for a monitor, which the main thread holds. */
+    static final class Deaf {
+        public static void main(String[] args) throws IOException, InterruptedException {
+            try (TaskPool pool = TaskPool.builder("jobs")
+                    .slowTaskThreshold(Duration.ofSeconds(2))
+                    .build()) {
+                synchronized (Deaf.class) {
+                    var unused = pool.submit(Deaf::enter);
+                    while (pool.diagnose().isHealthy()) {
+                        Thread.sleep(100);
+                    }
+                    System.out.println("hung");
+                    System.in.transferTo(OutputStream.nullOutputStream());
+                }
+            }
+        }
+
+        private static synchronized void enter() {}
+    }
+
+    @Test
+    void cancelSaysSoIfTheTaskKeepsItsThread() throws IOException {
+        Process process = new ProcessBuilder(ChildJvm.java(List.of(), Deaf.class)).start();
+        try (ChildJvm service = new ChildJvm(process, 0)) {
+            assertThat(process.inputReader(UTF_8).readLine()).isEqualTo("hung");
+            Listing listing =
+                    new Gson().fromJson(run("tasks", service.pid(), "--json").out(), Listing.class);
+            String id = String.valueOf(listing.pools().get(0).tasks().get(0).id());
+
+            Result result = run("cancel", service.pid(), id);
+            assertThat(result.out()).contains("Cancelled task", "still runs on 'jobs-worker-1'");
+            assertThat(result.status()).isZero();
+        }
+    }
+
     @Test
     void aHungTaskIsFoundAndEnded() throws IOException {
         Process process = new ProcessBuilder(ChildJvm.java(List.of(), Hung.class)).start();

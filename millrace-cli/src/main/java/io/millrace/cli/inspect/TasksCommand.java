@@ -75,9 +75,7 @@ public final class TasksCommand implements Callable<Integer> {
         List<PoolTasks> pools;
         try (Connection connection = Connection.require(jvm)) {
             pools = connection.pools(poolName).stream()
-                    .map(pool -> new PoolTasks(
-                            pool.label(),
-                            List.of(GSON.fromJson(connection.call(pool, "listTasks", most), Task[].class))))
+                    .map(pool -> new PoolTasks(pool.label(), list(connection, pool, most)))
                     .toList();
         }
         if (json) {
@@ -94,6 +92,10 @@ public final class TasksCommand implements Callable<Integer> {
             gap = System.lineSeparator();
         }
         return ExitCode.OK;
+    }
+
+    static List<Task> list(Connection connection, Connection.Pool pool, int most) {
+        return List.of(GSON.fromJson(connection.call(pool, "listTasks", most), Task[].class));
     }
 
     private static Table table(List<Task> tasks) {

@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A service's groups as a scenario's {@code groups} section: those that had tasks. */
 final class RecordedGroups {
+    private static final double FULL = 0.95;
+
     final List<String> lines = new ArrayList<>();
     final List<String> warnings = new ArrayList<>();
 
     private final Map<String, String> nameInFile = new HashMap<>();
 
-    RecordedGroups(List<Recording.Group> groups, List<SeenClass> classes) {
+    RecordedGroups(List<Recording.Group> groups, List<SeenClass> classes, long duration) {
         Names names = new Names();
         for (Recording.Group group : groups) {
             if (classes.stream().anyMatch(type -> type.kind().group().equals(group.name()))) {
@@ -27,6 +29,7 @@ final class RecordedGroups {
                 nameInFile.put(group.name(), name);
                 lines.add("  - name: " + name);
                 addSettings(group);
+                warnIfFull(group, classes, duration);
             }
         }
         if (!lines.isEmpty()) {
@@ -37,6 +40,23 @@ final class RecordedGroups {
     /** The name to write for a class's group, if it has one. */
     Optional<String> of(SeenClass type) {
         return Optional.ofNullable(nameInFile.get(type.kind().group()));
+    }
+
+    /** At full load a queue's length is set by its senders, and a replay's senders keep to a rate instead. */
+    private void warnIfFull(Recording.Group group, List<SeenClass> classes, long duration) {
+        String limit = group.settings().getOrDefault("limit", "");
+        double running = classes.stream()
+                        .filter(type -> type.kind().group().equals(group.name()))
+                        .flatMap(type -> type.tasks().stream())
+                        .filter(SeenTask::ran)
+                        .mapToDouble(task -> (double) task.weight() * task.running())
+                        .sum()
+                / duration;
+        if (limit.matches("\\d+") && running >= FULL * Double.parseDouble(limit)) {
+            warnings.add(Text.printable("The group " + Names.label(group.name()) + " was at its limit of " + limit
+                    + " nearly all the time. If its senders wait for it, a replay, which keeps to their rate, will"
+                    + " queue far longer than the service did."));
+        }
     }
 
     private void addSettings(Recording.Group group) {

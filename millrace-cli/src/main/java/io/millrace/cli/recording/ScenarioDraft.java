@@ -54,7 +54,7 @@ public final class ScenarioDraft {
         classes = SeenClass.sort(tasks);
         rhythm = arrivalsWereSeen ? Rhythm.of(tasks, recording.duration()) : new Rhythm(Arrivals.POISSON, Range.ONE, 1);
         settings = new RecordedSettings(recording.settings());
-        groups = new RecordedGroups(recording.groups(), classes);
+        groups = new RecordedGroups(recording.groups(), classes, recording.duration());
     }
 
     /** Returns the file. */

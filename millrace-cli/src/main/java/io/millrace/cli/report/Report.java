@@ -1,5 +1,6 @@
 package io.millrace.cli.report;
 
+import io.millrace.cli.scenario.GroupSettings;
 import io.millrace.cli.scenario.Recorded;
 import io.millrace.cli.scenario.Scenario;
 import io.millrace.cli.scenario.Values;
@@ -9,10 +10,15 @@ import io.millrace.cli.trial.Figures;
 import io.millrace.cli.trial.PoolKind;
 import io.millrace.cli.trial.Result;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** A finished load test, and what a reader must know to judge its figures. */
 public record Report(Scenario scenario, List<Result> results) {
+    private static final Set<GroupSettings.Key> LIMITS =
+            Set.of(GroupSettings.Key.LIMIT, GroupSettings.Key.LIMIT_PER_TENANT, GroupSettings.Key.RATE);
 
     /** Returns one line on the load and the machine. */
     public String summary() {
@@ -64,6 +70,11 @@ public record Report(Scenario scenario, List<Result> results) {
         results.stream()
                 .filter(baseline -> baseline.isOf(PoolKind.BASELINE) && !result.isOf(PoolKind.BASELINE))
                 .forEach(baseline -> notes.add(besideBaseline(result, baseline)));
+        if (result.isOf(PoolKind.MILLRACE) && results.size() > 1) {
+            groupsThatHoldBack()
+                    .ifPresent(groups -> notes.add("only this pool keeps to the limits of " + groups
+                            + ". The others run those tasks as soon as they have a thread."));
+        }
         if (scenario.recorded() != null && result.isOf(PoolKind.MILLRACE)) {
             notes.add(besideService(result.all(), scenario.recorded()));
         }
@@ -74,6 +85,16 @@ public record Report(Scenario scenario, List<Result> results) {
                         Values.threeFigures(result.all().meanQueueWaitMillis()),
                         100 * (result.all().meanQueueWaitMillis() / theory - 1))));
         return notes;
+    }
+
+    private Optional<String> groupsThatHoldBack() {
+        List<String> names = scenario.pool().groups().stream()
+                .filter(group -> !Collections.disjoint(group.values().keySet(), LIMITS))
+                .map(GroupSettings::name)
+                .toList();
+        return names.isEmpty()
+                ? Optional.empty()
+                : Optional.of((names.size() == 1 ? "the group " : "the groups ") + String.join(", ", names));
     }
 
     private static String besideBaseline(Result result, Result baseline) {

@@ -45,6 +45,8 @@ enum Activity {
         } else if (thread.frames().stream()
                 .anyMatch(frame -> BORROW.matcher(frame).find())) {
             return CONNECTION;
+        } else if (call.contains("net.http.HttpClientImpl.send(")) {
+            return IO; // It waits on a future, but for the other side and not for a task.
         } else if (call.contains("Thread.sleep")) {
             return SLEEPING;
         } else if (AWAITS_INPUT.matcher(call).find()) {

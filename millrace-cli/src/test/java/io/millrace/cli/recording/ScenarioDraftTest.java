@@ -174,6 +174,19 @@ class ScenarioDraftTest {
         assertThat(String.join("\n", draft.warnings())).contains("rate of the group a: b", "is discardOldest");
     }
 
+    @ParameterizedTest
+    @CsvSource({"4, true", "5, false", "2..4, false"})
+    void aGroupThatWasAlwaysFullIsWarnedOf(String limit, boolean warned) {
+        groups = List.of(new Recording.Group("db", Map.of("limit", limit), false));
+        Kind query = new Kind("query", Priority.NORMAL, "db");
+        List<SeenTask> tasks = IntStream.range(0, 1_000)
+                .mapToObj(i -> new SeenTask(query, 0, 1, i * MILLISECOND, 0, 4 * MILLISECOND, 0, 4 * MILLISECOND))
+                .toList();
+
+        assertThat(draft(tasks, SECOND).yaml().contains("# The group db was at its limit"))
+                .isEqualTo(warned);
+    }
+
     @Test
     void kindsThatAreMergedStayInTheirGroups() {
         groups = List.of(new Recording.Group("db", Map.of("limit", "8"), false));

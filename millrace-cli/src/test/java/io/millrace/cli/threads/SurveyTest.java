@@ -76,6 +76,16 @@ class SurveyTest {
     }
 
     @Test
+    void aCallOfTheJdksHttpClientWaitsForTheOtherSideAndNotForATask() {
+        String sending = "WAITING\n\tat java.util.concurrent.CompletableFuture.get(CompletableFuture.java:1)"
+                + "\n\tat jdk.internal.net.http.HttpClientImpl.send(java.net.http@17/HttpClientImpl.java:1)";
+        Survey survey = survey(6, i -> pool(4, 1, sending));
+        assertThat(String.join("\n", SurveyText.lines(survey.pools(), survey.blindSpots())))
+                .contains("STUCK", "in I/O at shop.Job.run", "the other side does not answer")
+                .doesNotContain("another task");
+    }
+
+    @Test
     void theHolderOfAMonitorIsShown() {
         Survey survey =
                 survey(6, i -> pool(3, 1, BLOCKED) + thread("owner", 9, 1, SLEEPING + "\n\t- locked <0x01> (a S)"));
