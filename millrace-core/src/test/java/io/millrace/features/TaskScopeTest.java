@@ -307,6 +307,20 @@ class TaskScopeTest {
     }
 
     @Test
+    void aCallWhoseStageIsOpenWhenThePoolStopsFailsItsScope() {
+        TaskPool pool = pools.create();
+        CompletableFuture<Integer> reply = new CompletableFuture<>();
+        try (TaskScope scope = pool.openScope()) {
+            scope.submitAsync(() -> reply);
+            until("the pool waits for the stage", () -> reply.getNumberOfDependents() > 0);
+
+            pool.shutdownNow();
+
+            assertThat(failureOf(scope)).isInstanceOf(CancellationException.class);
+        }
+    }
+
+    @Test
     void aTaskThatThePoolEndsFailsItsScope() {
         TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(1).whenFull(Overflow.discard()));
         pools.occupy(pool, 1);

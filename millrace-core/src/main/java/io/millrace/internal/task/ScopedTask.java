@@ -3,6 +3,7 @@ package io.millrace.internal.task;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
+import io.millrace.internal.support.RunState;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Delayed;
@@ -153,7 +154,9 @@ public final class ScopedTask {
         if (cause == null || handler == null) {
             return;
         }
-        boolean byShutdown = cause instanceof PoolCancellation && !future.origin.context.runState.accepts(false);
+        RunState pool = future.origin.context.runState;
+        // A stop ends an open stage with a plain cancel, which cannot be told from a user's.
+        boolean byShutdown = pool.isStopped() || (cause instanceof PoolCancellation && !pool.accepts(false));
         boolean byUser = outcome == Outcome.HANDED_BACK
                 || (outcome == Outcome.CANCELLED && cause instanceof CancellationException);
         if (byShutdown || !byUser) {

@@ -32,7 +32,7 @@ final class Fanout {
             for (int i = dice.below(6); i >= 0; i--) {
                 Task task = submissions.newTask(dice.of(WAYS));
                 join(task);
-                submissions.send(task, place, mayHaveKeys);
+                submissions.send(task, dice.oneIn(4) ? inAnyGroup(scope, place) : place, mayHaveKeys);
             }
             if (submissions.views.sometimes(Move.GRAPH, 6)) {
                 new Graphs(round, submissions, dice).run(place, this::join);
@@ -42,6 +42,14 @@ final class Fanout {
         for (Task task : tasks) {
             task.requireOver("its scope");
         }
+    }
+
+    private Place inAnyGroup(TaskScope scope, Place own) {
+        if (round.ledger.groups.isEmpty()) {
+            return own;
+        }
+        WatchedGroup other = dice.of(round.ledger.groups);
+        return new Place(scope.in(other.group), other, own.tenant(), other.rules());
     }
 
     private void join(Task task) {

@@ -81,7 +81,9 @@ final class Submissions {
     }
 
     void offer(Task task, BooleanSupplier submission) {
-        boolean tooLate = ledger.shutDown && !task.scoped && !(task.move == Move.FORK && ledger.isOnPoolThread());
+        // A draining pool lets its tasks hand work to another group, and a cancelled scope accepts a task to cancel it.
+        boolean exempt = task.scoped || (depth > 0 && !ledger.groups.isEmpty());
+        boolean tooLate = ledger.shutDown && !exempt && !(task.move == Move.FORK && ledger.isOnPoolThread());
         Task outer = Task.CONTEXT.get();
         Task.CONTEXT.set(task);
         try {
