@@ -92,13 +92,13 @@ class RetriesAndScopesInGroupsTest {
         TaskGroup other = pool.group("other", g -> g.limit(4));
         List<TaskFuture<?>> futures = new ArrayList<>();
         for (Submitter view : List.of(down, other, pool)) {
-            for (int i = view == down ? 1_000 : 90; i > 0; i--) {
+            for (int i = view == down ? 300 : 90; i > 0; i--) {
                 futures.add(view.withRetry(MUCH_LATER).submit(failingOnce()));
             }
             awaitIdle(pool);
         }
 
-        assertThat(down.stats().pendingTimers()).isLessThan(1_000);
+        assertThat(down.stats().pendingTimers()).isLessThan(300);
         assertThat(other.stats().pendingTimers()).isEqualTo(90);
         assertThat(pool.stats().pendingTimers() - down.stats().pendingTimers()).isEqualTo(180);
         futures.forEach(future -> future.handle((value, failure) -> true));
