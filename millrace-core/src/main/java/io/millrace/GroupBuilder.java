@@ -70,8 +70,8 @@ public final class GroupBuilder {
     }
 
     /**
-     * Like {@link #limit}, with a limit that follows what the back end can bear. It rises while more tasks at once get
-     * more done, and falls when they only take longer, or fail.
+     * Like {@link #limit}, with a limit that follows what the back end can bear. It begins at {@code max}, falls when
+     * more tasks at once only take longer, or fail, and rises while they get more done.
      *
      * @param min the lowest limit; one or more
      * @param max the highest limit; at least {@code min}

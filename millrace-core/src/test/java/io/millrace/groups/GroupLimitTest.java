@@ -211,16 +211,21 @@ class GroupLimitTest {
     }
 
     @Test
-    void anAdaptiveLimitRisesWhileMoreTasksGetMoreDone() {
+    void anAdaptiveLimitFallsWhileMoreTasksGetLessDone() {
         TaskPool pool = pools.create();
         TaskGroup group = pool.group("partner", g -> g.adaptiveLimit(2, 16));
-        assertThat(group.currentLimit()).hasValue(2);
+        assertThat(group.currentLimit()).hasValue(16);
+        AtomicInteger inside = new AtomicInteger();
 
         for (int i = 0; i < 20_000; i++) {
-            group.execute(() -> LockSupport.parkNanos(2_000_000));
+            group.execute(() -> {
+                long crowd = inside.incrementAndGet();
+                LockSupport.parkNanos(crowd * crowd * 200_000);
+                inside.decrementAndGet();
+            });
         }
 
-        until("the limit has risen", () -> group.currentLimit().orElseThrow() >= 8);
+        until("the limit has fallen", () -> group.currentLimit().orElseThrow() <= 5);
         assertThat(group.cancelWaiting()).isPositive();
     }
 

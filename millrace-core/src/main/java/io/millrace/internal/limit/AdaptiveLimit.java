@@ -21,6 +21,12 @@ public final class AdaptiveLimit {
     /** A larger limit is better if it gains this share of the step. Where every call helps in full, it gains all. */
     private static final double WORTHWHILE = 0.2;
 
+    /** On the way down from the maximum, calls of the crowd before spoil each round, so a step down may seem to cost more. */
+    private static final double WORTHWHILE_IN_DESCENT = 0.6;
+
+    /** The spread of latency that is assumed until it has been measured, and the most that is waited out. */
+    private static final double WIDE_SPREAD = 3;
+
     /** A round is exact enough when its standard error is this share of the step. That loosens as the round drags on. */
     private static final double PRECISION = 0.2;
 
@@ -48,14 +54,24 @@ public final class AdaptiveLimit {
 
     private static final long LONGEST_HOLD_NANOS = 2_000_000_000;
 
+    /** A limit that has held nothing back for this long is out of date. */
+    private static final long QUIET_NANOS = 30_000_000_000L;
+
     private final int min;
     private final int max;
     private volatile int limit;
 
     private boolean probing;
-    private boolean upwards = true;
-    private double stepUp = LONGEST_STEP;
-    private double stepDown = SHORTEST_STEP;
+    private boolean upwards;
+
+    /** Whether every step since the start has been down, and a success. */
+    private boolean descending;
+
+    private double stepUp;
+    private double stepDown;
+
+    /** When a call last ended while tasks waited for a permit. */
+    private long heldBackAt;
 
     /** The calls that must end before a round begins, since they ran partly under the limit before. */
     private int settling;
@@ -63,19 +79,30 @@ public final class AdaptiveLimit {
     private double callsToHold;
 
     /** The variance of latency over the square of its mean, in past rounds. A short round can miss the slow calls. */
-    private double usualSpread = 1;
+    private double usualSpread = WIDE_SPREAD;
 
     private CallStats round = new CallStats();
     private CallStats baseline = new CallStats();
 
-    /** Begins at {@code min}. */
+    /** Begins at {@code max}, so that a healthy back end is served from the start as a fixed limit would serve it. */
     public AdaptiveLimit(int min, int max) {
         if (min < 1 || max < min) {
             throw new IllegalArgumentException("need 1 <= min <= max, not " + min + " and " + max);
         }
         this.min = min;
         this.max = max;
-        limit = min;
+        startOver();
+    }
+
+    private void startOver() {
+        probing = false;
+        upwards = false;
+        descending = true;
+        stepUp = USUAL_STEP_UP;
+        stepDown = LONGEST_STEP;
+        callsToHold = 0;
+        baseline = new CallStats();
+        moveTo(max);
     }
 
     /** How many calls may run at once. */
@@ -90,6 +117,10 @@ public final class AdaptiveLimit {
      * @param tasksWait whether any wait for a permit
      */
     public void taskEnded(long startedAt, long now, boolean failed, int running, boolean tasksWait) {
+        if (limit < max && startedAt - heldBackAt > QUIET_NANOS) {
+            startOver();
+        }
+        heldBackAt = tasksWait ? now : heldBackAt;
         if (running > limit || min == max) {
             return;
         }
@@ -141,7 +172,7 @@ public final class AdaptiveLimit {
 
     private void judgeProbe(long now) {
         double change = Math.log((double) limit / baseline.limit);
-        double merit = change + round.score() - baseline.score() - WORTHWHILE * change;
+        double merit = change + round.score() - baseline.score() - (descending && !upwards ? WORTHWHILE_IN_DESCENT : WORTHWHILE) * change;
         double error = error();
         if (upwards && round.failsMoreThan(baseline)) {
             callsToHold = HOLD_A_FAILURE * round.failuresBeyond(baseline);
@@ -174,6 +205,7 @@ public final class AdaptiveLimit {
     private void goBack(double nextStep) {
         setStep(nextStep);
         upwards = !upwards;
+        descending = false;
         probing = false;
         moveTo(baseline.limit);
     }
@@ -196,7 +228,7 @@ public final class AdaptiveLimit {
     private void moveTo(long wanted) {
         limit = (int) Math.max(min, Math.min(max, wanted));
         // The more calls differ in length, the longer it takes for the mix of those under way to settle.
-        settling = (int) (limit * (1 + 1.5 * Math.min(3, usualSpread)));
+        settling = (int) (limit * (1 + 1.5 * Math.min(WIDE_SPREAD, usualSpread)));
         round.clear();
     }
 }

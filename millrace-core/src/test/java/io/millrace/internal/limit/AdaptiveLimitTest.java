@@ -39,9 +39,9 @@ class AdaptiveLimitTest {
     }
 
     @Test
-    void aBackEndThatTakesAnyLoadSoonGetsTheMaximum() {
+    void aBackEndThatTakesAnyLoadKeepsTheMaximum() {
         LimitedClient client = clientOf(STEADY);
-        assertThat(limit.limit()).isEqualTo(4);
+        assertThat(limit.limit()).isEqualTo(100);
         client.run(600);
         client.run(5_000);
         assertThat(client.meanRunning).isBetween(95.0, 100.0);
@@ -50,18 +50,31 @@ class AdaptiveLimitTest {
     @Test
     void oneThatTakesLessThanTheMinimumGetsTheMinimum() {
         LimitedClient client = clientOf(STEADY.crowded(1, 4));
-        client.run(5_000);
+        client.run(400_000);
         client.run(20_000);
         assertThat(client.meanRunning).isBetween(4.0, 4.6);
     }
 
     @Test
-    void aLimitThatHoldsNothingBackDoesNotRise() {
+    void aHealthyBackEndWithSlowCallsIsServedInFullFromTheStart() {
+        LimitedClient client = clientOf(Settings.taking(1_000, Spread.UNIFORM));
+        client.demand = 60;
+        client.run(20_000);
+        assertThat(client.meanRunning).isGreaterThan(59.9);
+        assertThat(limit.limit()).isEqualTo(100);
+    }
+
+    @Test
+    void aLowLimitLapsesWhenItHasHeldNothingBackForHalfAMinute() {
         LimitedClient client = clientOf(STEADY);
-        client.demand = 10;
-        client.run(10_000);
-        assertThat(limit.limit()).isBetween(10, 20);
-        assertThat(client.run(10_000)).isGreaterThan(980);
+        client.businessFailures = 1;
+        client.run(2_000);
+        client.businessFailures = 0;
+        client.demand = 2;
+        client.run(29_000);
+        assertThat(limit.limit()).isEqualTo(4);
+        client.run(2_000);
+        assertThat(limit.limit()).isEqualTo(100);
     }
 
     @Test

@@ -23,6 +23,7 @@ enum LimitScenario {
 
     static final int MIN = 2;
     static final int MAX = 200;
+    private static final int DESCENT_CALLS = 40;
 
     /**
      * Over all seeds.
@@ -55,7 +56,8 @@ enum LimitScenario {
             LimitedClient client = clients.apply(backEnd, random);
             client.businessFailures = this == BUSINESS_FAILURES ? 0.3 : 0;
             setCapacity(backEnd, client, calls, capacity, crowd);
-            client.run(this == SLOW_CALLS ? 30_000 : 5_000);
+            int descent = client.limit() == MAX ? (int) (DESCENT_CALLS * millisAtMax(millis, capacity, crowd)) : 0;
+            client.run(descent + (this == SLOW_CALLS ? 30_000 : 5_000));
             if (loses || this == GAINS_CAPACITY) {
                 capacity = loses ? capacity / 4 : capacity * 4;
                 setCapacity(backEnd, client, calls, capacity, crowd);
@@ -67,6 +69,12 @@ enum LimitScenario {
         }
         Arrays.sort(rates);
         return new Result(Arrays.stream(rates).sum() / seeds, rates[seeds / 10], size / seeds, refused / seeds);
+    }
+
+    /** A limit that begins at the maximum learns nothing until calls of this length have ended. */
+    private double millisAtMax(int millis, int capacity, int crowd) {
+        double crowding = this == QUEUES ? 1 : 1 + (double) (MAX - capacity) / (crowd * capacity);
+        return refuses() ? millis : crowding * millis * MAX / capacity;
     }
 
     boolean refuses() {

@@ -43,6 +43,10 @@ final class LimitedClient {
         this.listener = listener;
     }
 
+    int limit() {
+        return limit.getAsInt();
+    }
+
     /** Runs for a while, counting afresh, and gives the calls a second that succeeded. */
     double run(int millis) {
         succeeded = 0;

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A pool that would run 100 workers, in front of a connection pool, with a sample each millisecond. */
 class ExactFitTest {
@@ -18,6 +20,8 @@ class ExactFitTest {
     private int connections = 10;
     private int queued = 1_000;
     private boolean frozen;
+    private Line.Kind kind = Line.Kind.LOAN;
+    private int stillMillis;
 
     /** Gives the limit at the end, and notes each change on the way. */
     private int run(int duration) {
@@ -26,7 +30,7 @@ class ExactFitTest {
             int before = fit.limit();
             int active = Math.min(100, before);
             List<Line> lines = active > connections
-                    ? List.of(new Line(Line.Kind.LOAN, active - connections, 10 * MILLI, 0))
+                    ? List.of(new Line(kind, active - connections, 10 * MILLI, stillMillis * MILLI))
                     : List.of();
             var waits = new Waits(lines, 0, 0, 0, frozen ? 0 : 10 * MILLI);
             var sample =
@@ -69,6 +73,26 @@ class ExactFitTest {
         assertThat(limits).isEmpty();
         run(300);
         assertThat(limits).startsWith(11);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"LOAN, 10, true", "TIMED, 0, true", "TIMED, 10, false", "LOCK, 0, false"})
+    void itFitsToALenderOrToALineThatMovesAndCanTimeOut(Line.Kind kind, int stillMillis, boolean fits) {
+        this.kind = kind;
+        this.stillMillis = stillMillis;
+        assertThat(run(100)).isEqualTo(fits ? 10 : NO_LIMIT);
+    }
+
+    /** With 100 connections there is no line. */
+    @ParameterizedTest
+    @CsvSource({"10, 100", "10, 12"})
+    void noSizeFitsALineThatComesAndGoesOrWhoseHoldersVary(int one, int other) {
+        connections = 100;
+        run(10);
+        for (int i = 0; i < 200; i++) {
+            connections = i % 2 == 0 ? one : other;
+            assertThat(run(1)).isEqualTo(NO_LIMIT);
+        }
     }
 
     @Test
