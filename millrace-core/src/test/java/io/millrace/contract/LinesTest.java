@@ -183,6 +183,25 @@ class LinesTest extends ContractTest {
     }
 
     @Test
+    void aMethodThatOnlySoundsLikeALenderMakesNoLine() {
+        TaskPool pool = pools.create();
+        List<CompletableFuture<String>> answers =
+                Stream.generate(CompletableFuture<String>::new).limit(CROWD).toList();
+        AtomicInteger waiting = new AtomicInteger();
+        answers.forEach(answer -> pool.execute(() -> checkout(answer, waiting)));
+        try {
+            until("every task waits for its answer", () -> waiting.get() == CROWD);
+        } finally {
+            answers.forEach(answer -> answer.complete("paid"));
+        }
+    }
+
+    private static void checkout(CompletableFuture<String> answer, AtomicInteger waiting) {
+        waiting.incrementAndGet();
+        unchecked(() -> answer.get(1, MINUTES));
+    }
+
+    @Test
     void aFullQueueStartsNoThreadForALineThatHasBeenSeen() {
         TaskPool pool = pools.create(b -> b.queueCapacity(1_000));
         Runnable holding = sleepingUntil(pools.gate());

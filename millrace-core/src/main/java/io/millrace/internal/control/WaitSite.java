@@ -1,6 +1,7 @@
 package io.millrace.internal.control;
 
 import java.util.List;
+import java.util.Locale;
 
 /** What a thread's stack says of its wait, where the object that it parks on says too little. */
 enum WaitSite {
@@ -26,6 +27,8 @@ enum WaitSite {
         if (!inWait && !stack[0].getMethodName().startsWith("park")) {
             return OTHER;
         }
+        boolean lends = false;
+        boolean inPool = false;
         int outsideJdk = 0;
         for (int i = 0; i < stack.length && outsideJdk < NEAREST_FRAMES; i++) {
             String type = stack[i].getClassName();
@@ -34,11 +37,19 @@ enum WaitSite {
             }
             if (!type.startsWith("java.") && !type.startsWith("jdk.")) {
                 outsideJdk++;
-                if (LENDING.stream().anyMatch(stack[i].getMethodName()::startsWith)) {
-                    return LOAN;
-                }
+                lends |= LENDING.stream().anyMatch(stack[i].getMethodName()::startsWith);
+                inPool |= isOfAPool(type);
             }
         }
+        // The words are everyday ones too, and a shop's checkout that waits for an answer of its own is in no line.
+        if (lends && (inWait || inPool)) {
+            return LOAN;
+        }
         return inWait ? MONITOR_WAIT : OTHER;
+    }
+
+    private static boolean isOfAPool(String type) {
+        return !type.startsWith("io.millrace.internal.")
+                && type.toLowerCase(Locale.ROOT).contains("pool");
     }
 }
