@@ -25,10 +25,19 @@ final class LineGuard {
     private static final double QUICK_DOUBLING_NANOS = 250e6;
     private static final double SLOW_DOUBLING_NANOS = 1e9;
 
+    /** So many tasks may stand in a line that cannot time out, for the sake of those that arrive behind them. */
+    private static final int SMALL_BACKLOG = 128;
+
     private final ExactFit fit = new ExactFit();
     private int cap = NO_LIMIT;
     private long longAt;
     private long lastAt;
+    private long lastTasks;
+
+    /** When a task last arrived while workers had long stood in a line. */
+    private long arrivedAt;
+
+    private boolean arriving;
     private int exempt;
     private int growthLimit;
     private int slowLineCap = NO_LIMIT;
@@ -50,6 +59,7 @@ final class LineGuard {
         long now = sample.now();
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
+        followArrivals(sample);
         int waiting = countWaiting(sample, taskNanos);
         // Each worker that takes another task may join it, so a slow line is capped at once, not after a window.
         slowLineCap = slow && waiting > 2 * SHORTEST_LINE ? elsewhere + SHORTEST_LINE : NO_LIMIT;
@@ -111,6 +121,20 @@ final class LineGuard {
         return persists() && hasHolders;
     }
 
+    private void followArrivals(LoadSample sample) {
+        long tasks = sample.active() + sample.queued();
+        boolean arrived = tasks > lastTasks
+                && sample.waits().lines().stream().anyMatch(line -> line.longestWait() > SLOW_NANOS);
+        lastTasks = tasks;
+        arrivedAt = arrived ? sample.now() : arrivedAt;
+        arriving = arrived || (arriving && sample.now() - arrivedAt < PATIENCE_NANOS);
+    }
+
+    /** Tasks that arrive may not need what the line waits for, and only find out once those ahead have joined it. */
+    private boolean mayTakeInBacklog(Line line, LoadSample sample) {
+        return arriving && !line.canTimeOut() && line.length() + sample.queued() <= SMALL_BACKLOG;
+    }
+
     /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
     private int countWaiting(LoadSample sample, long taskNanos) {
         exempt = 0;
@@ -118,7 +142,7 @@ final class LineGuard {
         slow = false;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
-            int counted = (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
+            int counted = mayTakeInBacklog(line, sample) ? 0 : (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
             boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
             atRiskOfTimeout |= atRisk;
             slow |= atRisk && line.longestWait() > SLOW_NANOS;

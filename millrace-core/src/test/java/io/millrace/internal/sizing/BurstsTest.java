@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a burst of blocking tasks gets before any of them has ended, on a simulated clock. */
 class BurstsTest {
@@ -20,13 +22,15 @@ class BurstsTest {
     private long longestEnded;
     private boolean meeting;
     private boolean lined;
+    private Line.Kind lineKind = Line.Kind.LOCK;
+    private long longestWait = MILLI;
 
     /** Takes a sample a millisecond, in which every worker is blocked. Gives how many may run then. */
     private int block(int millis) {
         for (int i = 0; i < millis; i++) {
             now += MILLI;
             int active = Math.min(tasks, target);
-            List<Line> lines = lined ? List.of(new Line(Line.Kind.LOCK, active - 1, MILLI, 0)) : List.of();
+            List<Line> lines = lined ? List.of(new Line(lineKind, active - 1, longestWait, 0)) : List.of();
             var waits = new Waits(lines, meeting ? active : 0, 0, 0, longestEnded);
             var heap = new Usage(Usage.Resource.HEAP, MEGABYTE, MEGABYTE + freeHeap, active);
             var sample = new LoadSample(
@@ -145,6 +149,23 @@ class BurstsTest {
     void norOneThatWouldBeLarge() {
         assertThat(burstAfter(0, 200).block(1_000)).isEqualTo(200);
         assertThat(burstAfter(1, 200).block(1)).isEqualTo(CORES);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"LOCK, 60, true, true", "LOCK, 60, false, false", "LOCK, 500, true, false", "TIMED, 60, true, false"})
+    void aSmallBacklogJoinsALineWithNoTimeLimitIfTasksArriveBehindIt(Line.Kind kind, int backlog, boolean arrivals, boolean joins) {
+        lineKind = kind;
+        longestWait = 200 * MILLI;
+        burstAfter(0, 0);
+        block(1);
+        tasks = backlog;
+        block(1);
+        lined = true;
+        for (int i = 0; i < 20; i++) {
+            tasks += arrivals ? 1 : 0;
+            block(20);
+        }
+        assertThat(block(1)).isBetween(joins ? tasks : CORES, joins ? tasks : 8);
     }
 
     @Test
