@@ -172,7 +172,10 @@ public final class AdaptiveLimit {
 
     private void judgeProbe(long now) {
         double change = Math.log((double) limit / baseline.limit);
-        double merit = change + round.score() - baseline.score() - (descending && !upwards ? WORTHWHILE_IN_DESCENT : WORTHWHILE) * change;
+        double merit = change
+                + round.score()
+                - baseline.score()
+                - (descending && !upwards ? WORTHWHILE_IN_DESCENT : WORTHWHILE) * change;
         double error = error();
         if (upwards && round.failsMoreThan(baseline)) {
             callsToHold = HOLD_A_FAILURE * round.failuresBeyond(baseline);

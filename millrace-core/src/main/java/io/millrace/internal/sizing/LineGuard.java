@@ -123,8 +123,8 @@ final class LineGuard {
 
     private void followArrivals(LoadSample sample) {
         long tasks = sample.active() + sample.queued();
-        boolean arrived = tasks > lastTasks
-                && sample.waits().lines().stream().anyMatch(line -> line.longestWait() > SLOW_NANOS);
+        boolean arrived =
+                tasks > lastTasks && sample.waits().lines().stream().anyMatch(line -> line.longestWait() > SLOW_NANOS);
         lastTasks = tasks;
         arrivedAt = arrived ? sample.now() : arrivedAt;
         arriving = arrived || (arriving && sample.now() - arrivedAt < PATIENCE_NANOS);
@@ -142,7 +142,9 @@ final class LineGuard {
         slow = false;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
-            int counted = mayTakeInBacklog(line, sample) ? 0 : (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
+            int counted = mayTakeInBacklog(line, sample)
+                    ? 0
+                    : (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
             boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
             atRiskOfTimeout |= atRisk;
             slow |= atRisk && line.longestWait() > SLOW_NANOS;

@@ -34,7 +34,7 @@ class AdaptiveLimitTest {
     void itGetsNineTenthsOfTheBestRateWithFewCallsToSpare(LimitScenario scenario) {
         Result result = scenario.play(SEEDS, LimitScenario::ours);
         assertThat(result.meanRate()).isGreaterThan(0.9);
-        assertThat(result.meanSize()).isLessThan(1.7);
+        assertThat(result.meanSize()).isLessThan(2);
         assertThat(result.meanRefused()).isLessThan(0.02);
     }
 

@@ -153,7 +153,8 @@ class BurstsTest {
 
     @ParameterizedTest
     @CsvSource({"LOCK, 60, true, true", "LOCK, 60, false, false", "LOCK, 500, true, false", "TIMED, 60, true, false"})
-    void aSmallBacklogJoinsALineWithNoTimeLimitIfTasksArriveBehindIt(Line.Kind kind, int backlog, boolean arrivals, boolean joins) {
+    void aSmallBacklogJoinsALineWithNoTimeLimitIfTasksArriveBehindIt(
+            Line.Kind kind, int backlog, boolean arrivals, boolean joins) {
         lineKind = kind;
         longestWait = 200 * MILLI;
         burstAfter(0, 0);
