@@ -7,8 +7,11 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** Has a worker queue tasks, fills the heap, and exits with 0 if the tasks then run. */
+/** Queues tasks, fills the heap, and exits with 0 if the tasks then run. */
 final class FullHeapProgram {
+    /** In place of a priority: the tasks come from outside, and are the first with a name. */
+    static final String NAMED = "named";
+
     private static final int TASKS = 2000;
 
     private static Object[] ballast;
@@ -17,24 +20,34 @@ final class FullHeapProgram {
 
     public static void main(String[] args) {
         TaskPool pool = TaskPool.builder("full-heap").threads(2).build();
-        Submitter submitter = pool.withPriority(Priority.valueOf(args[0]));
+        boolean named = args[0].equals(NAMED);
+        Submitter submitter = named ? pool : pool.withPriority(Priority.valueOf(args[0]));
         // The first round loads and links the code, which takes memory.
-        boolean drained = drains(pool, submitter, false) && drains(pool, submitter, true);
+        boolean drained = drains(pool, submitter, named, false)
+                && drains(pool, named ? pool.withName("late") : submitter, named, true);
         Runtime.getRuntime().halt(drained ? 0 : 1);
     }
 
-    private static boolean drains(TaskPool pool, Submitter submitter, boolean withFullHeap) {
+    private static boolean drains(TaskPool pool, Submitter submitter, boolean fromOutside, boolean withFullHeap) {
         AtomicInteger left = new AtomicInteger(TASKS);
         Semaphore go = new Semaphore(0);
         pool.execute(go::acquireUninterruptibly);
         awaitWaiters(go, 1);
-        pool.execute(() -> {
+        Runnable queueAll = () -> {
             for (int i = 0; i < TASKS; i++) {
                 submitter.execute(left::decrementAndGet);
+            }
+        };
+        pool.execute(() -> {
+            if (!fromOutside) {
+                queueAll.run();
             }
             go.acquireUninterruptibly();
         });
         awaitWaiters(go, 2);
+        if (fromOutside) {
+            queueAll.run();
+        }
         if (withFullHeap) {
             fillHeap();
         }

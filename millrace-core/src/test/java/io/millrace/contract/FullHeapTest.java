@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Priority;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -14,6 +15,15 @@ class FullHeapTest {
     @ParameterizedTest
     @EnumSource(Priority.class)
     void whatAWorkerHasQueuedStillRuns(Priority priority) throws Exception {
+        assertDrains(priority.name());
+    }
+
+    @Test
+    void theFirstNamedTasksStillRun() throws Exception {
+        assertDrains(FullHeapProgram.NAMED);
+    }
+
+    private static void assertDrains(String tasks) throws Exception {
         Process child = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:+UseG1GC",
@@ -22,7 +32,7 @@ class FullHeapTest {
                         "-cp",
                         System.getProperty("java.class.path"),
                         FullHeapProgram.class.getName(),
-                        priority.name())
+                        tasks)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();

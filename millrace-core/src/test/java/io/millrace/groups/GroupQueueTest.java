@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Overflow;
 import io.millrace.PoolStats;
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
@@ -18,10 +19,12 @@ import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
 import io.millrace.TaskScope;
+import io.millrace.internal.events.Tasks;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -352,6 +355,108 @@ class GroupQueueTest {
         pool.close();
 
         assertThat(refused.getCount()).isZero();
+    }
+
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void aLoopThroughAStageDoesNotKeepThePoolFromDraining(Config config) {
+        TaskPool pool = pools.create(config);
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        AtomicInteger polls = new AtomicInteger();
+        pool.execute(() -> {
+            until("it drains", pool::isShutdown);
+            poll(db, polls);
+        });
+
+        pool.close();
+
+        assertThat(polls).hasValue(8);
+    }
+
+    private static void poll(TaskGroup db, AtomicInteger polls) {
+        try {
+            if (polls.get() < 20) {
+                Future<?> unused = db.submit(polls::incrementAndGet).thenRunAsync(() -> poll(db, polls));
+            }
+        } catch (RejectedExecutionException ended) {
+            assertThat(polls).hasPositiveValue();
+        }
+    }
+
+    @Test
+    void aRetryDoesNotBeginAChainAmongGroupsAfresh() {
+        TaskPool pool = pools.create();
+        Retry retry = Retry.upTo(2).backoff(Duration.ofMillis(1), Duration.ofMillis(1));
+        List<Submitter> ring = Stream.of("a", "b")
+                .map(name -> pool.group(name, g -> g.limit(1)).withRetry(retry.withoutBudget()))
+                .toList();
+        AtomicInteger handOvers = new AtomicInteger();
+        ring.get(0).execute(() -> {
+            until("it drains", pool::isShutdown);
+            passAtSecondAttempt(ring, handOvers, 1);
+        });
+
+        pool.close();
+
+        assertThat(handOvers).hasValue(8);
+    }
+
+    private static void passAtSecondAttempt(List<Submitter> ring, AtomicInteger handOvers, int step) {
+        AtomicBoolean tried = new AtomicBoolean();
+        try {
+            TaskFuture<?> unused = ring.get(step % 2).submit(() -> {
+                if (!tried.getAndSet(true)) {
+                    throw new IOException("not yet");
+                }
+                if (handOvers.incrementAndGet() < 20) {
+                    passAtSecondAttempt(ring, handOvers, step + 1);
+                }
+                return step;
+            });
+        } catch (RejectedExecutionException ended) {
+            assertThat(step).isGreaterThan(1);
+        }
+    }
+
+    @Test
+    void noMemoryToReportAFailureLosesNoOtherTask() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        result(db.submit(() -> {})); // With no worker yet, a task is given a job.
+        Pools.awaitIdle(pool);
+        db.pause();
+        db.execute(() -> ran.add("before"));
+        db.execute(new Unreportable());
+        db.execute(() -> ran.add("after"));
+
+        db.resume();
+
+        until("the next task has run", () -> ran.contains("after"));
+        assertThat(ran).containsExactly("before", "after");
+    }
+
+    /** Fails, and then has the report of that run out of memory. */
+    private static final class Unreportable implements Runnable, Tasks.Wrapper {
+        private volatile Thread failedOn;
+
+        @Override
+        public void run() {
+            failedOn = Thread.currentThread();
+            throw new IllegalStateException("failed");
+        }
+
+        @Override
+        public Object userTask() {
+            if (failedOn == Thread.currentThread()) {
+                throw new OutOfMemoryError("simulated");
+            }
+            return this;
+        }
+
+        @Override
+        public Runnable handBack() {
+            return this;
+        }
     }
 
     private static void pass(List<Submitter> ring, int to, CountDownLatch refused) {

@@ -11,6 +11,7 @@ import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Job;
@@ -117,6 +118,11 @@ public abstract class Route extends Origin {
     @Override
     public final void unqueue(Job<?> job, @Nullable Segment segment) {
         level.unqueue(job, segment);
+    }
+
+    @Override
+    protected final byte handOversOfNewStage() {
+        return context.runState.accepts(false) ? 0 : HandOvers.next(context);
     }
 
     @Override

@@ -29,9 +29,6 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     TenantQueues.@Nullable Node node;
     TenantQueues.@Nullable Tenant countedBehindKey;
 
-    /** How many times its work has been handed from group to group since the pool began to drain. */
-    volatile int handOvers;
-
     private volatile @Nullable Permit permit;
 
     public GroupJob(

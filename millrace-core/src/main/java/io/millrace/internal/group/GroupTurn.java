@@ -82,6 +82,7 @@ final class GroupTurn implements GroupedWork.Turn {
                 if (!stays || !(group.takeNext(permit) || (streak == STREAK && linger(permit, worker)))) {
                     break;
                 }
+                stays = false; // If the next run throws, no task may be taken that nobody would run.
                 if (streak < STREAK && ++streak == STREAK) {
                     openTally();
                 }

@@ -89,6 +89,17 @@ public final class Groups implements GroupedWork, TaskStore {
         return all;
     }
 
+    /** Call once the pool's settings have changed. A group that is being added either sees them or is seen here. */
+    public void followPoolSettings() {
+        Group[] known;
+        synchronized (this) {
+            known = all;
+        }
+        for (Group group : known) {
+            group.reconfigure(group.settings().config);
+        }
+    }
+
     /** The group of the task that a worker is running, if it has one. */
     public static @Nullable Group of(Worker worker) {
         Permit permit = Permit.heldBy(worker);
@@ -147,8 +158,16 @@ public final class Groups implements GroupedWork, TaskStore {
 
     /** Starts the group's next task on a worker that is free or can be added, whatever the sizing says. */
     private boolean giveThread(Group group) {
-        return group.hasStartable()
-                && startOnWorker(idle.reserve(Resize.Reason.GROUP_LIMIT), () -> group.startNext(-1));
+        try {
+            return group.hasStartable() && startOnWorker(group, -1, Resize.Reason.GROUP_LIMIT);
+        } catch (OutOfMemoryError exhausted) {
+            return false; // The caller may have a task in hand, and the supervisor tries again.
+        }
+    }
+
+    private boolean startOnWorker(Group group, int priority, Resize.Reason reason) {
+        Supplier<@Nullable Permit> take = () -> group.startNext(priority); // Needs memory, so before the reservation.
+        return startOnWorker(idle.reserve(reason), take);
     }
 
     private boolean startOnWorker(@Nullable Worker reserved, Supplier<@Nullable Permit> take) {
@@ -158,7 +177,7 @@ public final class Groups implements GroupedWork, TaskStore {
         GroupTurn turn = null;
         try {
             Permit permit = take.get();
-            turn = permit == null ? null : new GroupTurn(permit);
+            turn = permit == null ? null : permit.turn;
             return turn != null;
         } finally {
             reserved.deliver(turn, null);
@@ -276,7 +295,7 @@ public final class Groups implements GroupedWork, TaskStore {
         if (permit == null) {
             permit = onWorkers.next(worker, priority.ordinal(), ungroupedWaits);
         }
-        return permit == null ? null : new GroupTurn(permit);
+        return permit == null ? null : permit.turn;
     }
 
     /** The last worker that is not waiting serves the children of those that are, whoever's turn it is. */
@@ -315,7 +334,7 @@ public final class Groups implements GroupedWork, TaskStore {
         for (Group group : onWorkers.listed()) {
             Permit permit = group.isOutsideSizing() && group.hasStartable() ? group.startNext(-1) : null;
             if (permit != null) {
-                return new GroupTurn(permit);
+                return permit.turn;
             }
         }
         return null;
@@ -424,8 +443,7 @@ public final class Groups implements GroupedWork, TaskStore {
                         && group.hasStartable(Priority.HIGH.ordinal())
                         && !idle.hasSearcher()
                         && idle.maySpare()) {
-                    startOnWorker(
-                            idle.reserve(Resize.Reason.URGENT_WORK), () -> group.startNext(Priority.HIGH.ordinal()));
+                    startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
                 }
                 group.loans.tick(now, anyFinished);
             }

@@ -1,6 +1,7 @@
 package io.millrace.internal.group;
 
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.task.RichJob;
 import io.millrace.internal.worker.Worker;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +22,25 @@ public final class HandOvers {
             return false;
         }
         Group from = held != null && inGroup ? held.group : null;
-        int before = held != null && inGroup && held.entry() instanceof GroupJob<?> job ? job.handOvers : 0;
+        byte next = next(pool);
         // A task in no group may have no job to carry the count, so it can only be the first of a chain.
-        if (declared(from) == declared(to) || before >= (declared(to) == null ? 1 : LONGEST_CHAIN)) {
+        if (declared(from) == declared(to) || next > (declared(to) == null ? 1 : LONGEST_CHAIN)) {
             return false;
         }
-        if (entry instanceof GroupJob<?> job) {
-            job.handOvers = before + 1;
+        if (entry instanceof RichJob<?> job) {
+            job.raiseHandOvers(next);
         }
         return true;
+    }
+
+    /** The count for what the current thread's task hands on. A stage that it adds counts too, since a loop can go through one. */
+    public static byte next(PoolContext pool) {
+        Permit held = Permit.current();
+        Worker worker = Worker.current(pool);
+        Object running = held != null && held.group.groups.context == pool
+                ? held.entry()
+                : worker == null ? null : worker.outermostJob;
+        return (byte) (running instanceof RichJob<?> job ? Math.min(job.handOvers, LONGEST_CHAIN) + 1 : 1);
     }
 
     private static @Nullable Group declared(@Nullable Group group) {

@@ -1,6 +1,7 @@
 package io.millrace.internal.group;
 
 import io.millrace.Priority;
+import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
@@ -25,6 +26,9 @@ public final class Permit {
     private static boolean anyHeld;
 
     public final Group group;
+
+    /** Made now, since the heap may be full once the task has left its queue. */
+    final GroupTurn turn;
 
     // Its slot, if it counts against the limit, and whether it is being given back. See Permits.
     Permits.@Nullable Block block;
@@ -84,6 +88,7 @@ public final class Permit {
 
     Permit(Group group) {
         this.group = group;
+        turn = new GroupTurn(this);
     }
 
     /** The permit of the innermost group task that the current thread is running. */
@@ -141,10 +146,9 @@ public final class Permit {
     /** Returns the permit that the thread held before. */
     @Nullable
     Permit enter() {
-        Permit outer = current();
-        below = outer;
         anyHeld = true;
-        CURRENT.set(this);
+        Permit outer = becomeCurrent();
+        below = outer;
         worker = Worker.current();
         thread = Thread.currentThread();
         if (worker != null) {
@@ -152,6 +156,19 @@ public final class Permit {
         }
         group.starting(this);
         return outer;
+    }
+
+    /** A thread's first use of the thread-local needs memory. It waits for that, since the task has left its queue. */
+    private @Nullable Permit becomeCurrent() {
+        while (true) {
+            try {
+                Permit outer = CURRENT.get();
+                CURRENT.set(this);
+                return outer;
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
+            }
+        }
     }
 
     /** Returns whether the caller must now give it back. */

@@ -32,9 +32,7 @@ final class Reconfiguration {
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);
             engine.idle.reconfigure(liveSettings(after));
-            for (Group group : engine.groups.all()) {
-                group.reconfigure(group.settings().config);
-            }
+            engine.groups.followPoolSettings();
         }
         engine.idle.reviewParked();
         engine.idle.starter.startMinimum(Resize.Reason.RECONFIGURED);

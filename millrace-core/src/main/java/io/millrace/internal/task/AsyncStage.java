@@ -17,6 +17,7 @@ final class AsyncStage implements Executor, Owner {
     private final Origin origin;
     private final Runnable redo;
     private final StageRun run;
+    private final byte handOvers;
     private volatile @Nullable CompletableFuture<?> stage;
     private @Nullable RichJob<?> job;
     private @Nullable Outcome outcome;
@@ -57,11 +58,13 @@ final class AsyncStage implements Executor, Owner {
         this.origin = origin.withoutRetry();
         this.redo = redo;
         this.run = run;
+        handOvers = origin.handOversOfNewStage();
     }
 
     @Override
     public void execute(Runnable completion) {
         RichJob<?> task = origin.newDetachedJob(new Work(completion), null).timedBy(origin.sampler.draw());
+        task.handOvers = handOvers;
         CompletableFuture<?> known = stage;
         task.owner = known == null ? this : new Aggregate(known);
         if (known != null && !origin.options.continuation && !origin.hasKey()) {

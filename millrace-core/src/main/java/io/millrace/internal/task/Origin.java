@@ -105,6 +105,9 @@ public abstract class Origin implements Submitter {
         return options.name != null ? options.name : Tasks.nameOf(work);
     }
 
+    /** The {@link RichJob#handOvers} of a stage that the current thread adds. */
+    protected abstract byte handOversOfNewStage();
+
     public final TaskInfo describe(String taskName) {
         return new Tasks.Info(context.name, taskName, options.priority, Optional.ofNullable(groupName()));
     }

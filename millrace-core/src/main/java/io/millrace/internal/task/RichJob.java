@@ -30,6 +30,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     private boolean callable;
     private boolean detached;
 
+    /** How many times its work has been handed on since the pool began to drain. Written before it is queued. */
+    public byte handOvers;
+
     private @Nullable CapturedContext context;
 
     @Nullable
@@ -135,6 +138,11 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
         attempts = first.attempts;
         owner = first.owner;
         scoped = first.scoped;
+        handOvers = first.handOvers;
+    }
+
+    public final void raiseHandOvers(byte count) {
+        handOvers = count > handOvers ? count : handOvers;
     }
 
     /** This job, unless its task is retried and has come to a later attempt. */

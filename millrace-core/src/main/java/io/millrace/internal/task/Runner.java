@@ -33,6 +33,7 @@ public abstract class Runner {
 
     protected Runner(PoolContext context) {
         this.context = context;
+        setTaskName(null); // The first use of a VarHandle needs memory, and must not come with a task in hand.
     }
 
     /** The runner, of any pool, that the current thread is. */
