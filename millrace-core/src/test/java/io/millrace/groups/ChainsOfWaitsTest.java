@@ -137,6 +137,14 @@ class ChainsOfWaitsTest {
     }
 
     @Test
+    void aTenantsPlaceIsLentOnThroughAnotherTenantsTask() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(1).limitPerTenant(1));
+        Submitter a = group.withTenant("a");
+
+        assertThat(result(a.submit(chain(group.withTenant("b"), group, a)))).isEqualTo(3);
+    }
+
+    @Test
     void tenantsThatWaitForEachOtherGoOn() {
         TaskGroup group = pools.create().group("db", g -> g.limitPerTenant(1));
         Submitter a = group.withTenant("a");

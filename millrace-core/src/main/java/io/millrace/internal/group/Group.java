@@ -481,7 +481,8 @@ public final class Group {
                 return true;
             }
             TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
-            boolean allowed = queue.tenants.mayStart(tenant) || (lends && requireNonNull(lender).tenant == tenant);
+            boolean allowed = queue.tenants.mayStart(tenant)
+                    || (lends && requireNonNull(lender).standsOnPlaceOf(tenant));
             queue.tenants.update(tenant);
             return allowed;
         }
@@ -564,7 +565,7 @@ public final class Group {
             queue.tenants.update(tenant);
             return mayStart && running() < limit
                     ? List.of()
-                    : permits.find(PermitLoans.MOST_HOLDERS, holder -> mayStart || holder.tenant == tenant);
+                    : permits.find(PermitLoans.MOST_HOLDERS, holder -> mayStart || holder.standsOnPlaceOf(tenant));
         }
     }
 
@@ -575,8 +576,8 @@ public final class Group {
             TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
             boolean any = queue.tenants.mayStart(tenant);
             queue.tenants.update(tenant);
-            List<Permit> found =
-                    permits.find(1, holder -> canLend(holder) && (any || holder.tenant == tenant) && test.test(holder));
+            List<Permit> found = permits.find(
+                    1, holder -> canLend(holder) && (any || holder.standsOnPlaceOf(tenant)) && test.test(holder));
             return found.isEmpty() ? null : found.get(0);
         }
     }

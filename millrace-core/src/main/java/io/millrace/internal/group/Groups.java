@@ -445,6 +445,10 @@ public final class Groups implements GroupedWork, TaskStore {
                         && idle.maySpare()) {
                     startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
                 }
+                if (!group.virtual && group.hasRoomWaiters() && group.mayStart() && idle.hasThreadToOffer()) {
+                    group.offerRoom(); // A worker that was retiring has gone, or the pause after a failed start is
+                    // over.
+                }
                 group.loans.tick(now, anyFinished);
             }
             active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);

@@ -229,6 +229,15 @@ public final class Permit {
         };
     }
 
+    /** Whether it, or a lender below it, counts against that tenant's limit. Needs the group's lock. */
+    boolean standsOnPlaceOf(TenantQueues.Tenant whose) {
+        Permit each = this;
+        while (each != null && each.tenant != whose) {
+            each = each.lender;
+        }
+        return each != null;
+    }
+
     boolean hasLoan() {
         return lender != null || borrower != null;
     }

@@ -49,7 +49,8 @@ final class Fanout {
             return own;
         }
         WatchedGroup other = dice.of(round.ledger.groups);
-        return new Place(scope.in(other.group), other, own.tenant(), other.rules());
+        WatchedGroup.Rules rules = submissions.views.in(other).rules();
+        return new Place(scope.in(other.group), other, own.tenant(), rules);
     }
 
     private void join(Task task) {

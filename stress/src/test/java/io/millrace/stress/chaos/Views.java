@@ -24,8 +24,13 @@ final class Views {
 
     Place place() {
         List<WatchedGroup> groups = round.ledger.groups;
-        Place place = groups.isEmpty() || dice.oneIn(4) ? Place.of(round.pool) : Place.in(dice.of(groups));
+        Place place = groups.isEmpty() || dice.oneIn(4) ? Place.of(round.pool) : in(dice.of(groups));
         return sometimes(Move.TENANTS, 2) ? place.withTenant(dice.below(dice.of(1, 3, 50))) : place;
+    }
+
+    /** A task's child may borrow a permit that was taken before the limit was lowered, however long ago. */
+    Place in(WatchedGroup group) {
+        return actor >= 0 ? Place.in(group) : new Place(group.group, group, null, group.firstRules());
     }
 
     Priority priority() {

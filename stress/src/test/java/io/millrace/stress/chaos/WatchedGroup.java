@@ -69,6 +69,10 @@ final class WatchedGroup {
         return inForce;
     }
 
+    Rules firstRules() {
+        return first;
+    }
+
     void enter(Object who, Object tenant, Rules atSubmission) {
         int all = running.incrementAndGet();
         int own = tenant == null ? 0 : counterOf(tenant).incrementAndGet();
