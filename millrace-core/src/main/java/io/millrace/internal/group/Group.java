@@ -324,8 +324,10 @@ public final class Group {
         Permit next = null;
         long rateWait = 0;
         boolean missed = false;
+        boolean startGivenUp = false;
         synchronized (lock) {
             if (ended != null) {
+                startGivenUp = ended.hasReservedStart;
                 end(ended);
             }
             if (takeNext && mayStart() && !context.runState.isHalted()) {
@@ -333,6 +335,9 @@ public final class Group {
                 next = rateWait == 0 ? take(priority) : null;
                 missed = rateWait == 0 && next == null;
             }
+        }
+        if (startGivenUp && rate.isUsedUp()) {
+            rate.endWait();
         }
         if (rateWait > 0 && queue.isReady()) {
             rate.waitForStart();
