@@ -12,7 +12,7 @@ public final class SpinCredit {
     /** About the least CPU time that a thread spends on parking and being woken. */
     static final long PARK_NANOS = 2_500;
 
-    static final long LONGEST_SPIN_NANOS = 30_000;
+    public static final long LONGEST_SPIN_NANOS = 30_000;
 
     private static final long ALLOWANCE_NANOS = PARK_NANOS / 25;
     private static final long MOST_SAVED_NANOS = 8 * LONGEST_SPIN_NANOS;

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * What one worker does between running out of work and finding more: it polls for a while, then parks. Only that worker
  * calls it.
  *
- * <p>It polls for as long as its {@link SpinCredit} allows, which under a trickle of work is seldom at all.
+ * <p>It polls for as long as its {@link SpinCredit} allows, which under a trickle of work is seldom at all. One that
+ * was woken and finds nothing polls for a full spin, while another worker runs.
  */
 public final class WorkSearch {
     private static final long POLL_NANOS = 400;
@@ -126,7 +127,8 @@ public final class WorkSearch {
     /** Polls until it has a task, the budget is spent, or someone has reserved the worker. */
     private @Nullable Object poll(boolean atOnce) {
         RunQueues queues = scheduler.queues;
-        long budget = spinBudget();
+        boolean maySpin = maySpin();
+        long budget = maySpin ? credit.budget() : 0;
         long spun = 0;
         boolean pause = !atOnce;
         int unpublished = 0;
@@ -152,6 +154,10 @@ public final class WorkSearch {
             if (queues.alerts.has(Alerts.SURPLUS)) {
                 break;
             }
+            if (atOnce && maySpin && polls % POLLS_PER_YIELD == 0) {
+                // It was woken for nothing. If it parked, a worker that feeds itself would wake it for each task.
+                budget = isAnotherBusy() ? SpinCredit.LONGEST_SPIN_NANOS : credit.budget();
+            }
             if (spun >= budget) {
                 if (!queues.hasWork()) {
                     break;
@@ -165,9 +171,18 @@ public final class WorkSearch {
         return null;
     }
 
-    private long spinBudget() {
+    private boolean isAnotherBusy() {
+        for (Worker other : scheduler.workers.all()) {
+            if (other.holdsTask() && !other.isWaiting()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean maySpin() {
         backingOff = backingOff && System.nanoTime() - noSpinBefore < 0;
-        return Spin.USEFUL && !backingOff && scheduler.idle.maySpin() ? credit.budget() : 0;
+        return Spin.USEFUL && !backingOff && scheduler.idle.maySpin();
     }
 
     /**
