@@ -27,7 +27,7 @@ import org.jetbrains.lincheck.jvm.agent.LincheckInstrumentation;
  * spend its interleavings there.
  */
 public final class Model {
-    private static final int SCALE = Integer.getInteger("lincheck.scale", 1);
+    private static final double SCALE = Double.parseDouble(System.getProperty("lincheck.scale", "1"));
     private static final int FEWEST = 50;
 
     /** Classes that take part in no protocol. */
@@ -68,6 +68,11 @@ public final class Model {
 
     /** Runs a scenario in many interleavings, and fails if it throws or hangs in one. */
     public static void explore(int interleavings, Runnable scenario) {
+        exploreExactly((int) (interleavings * SCALE), scenario);
+    }
+
+    /** Like {@link #explore}, whatever the scale. */
+    public static void exploreExactly(int interleavings, Runnable scenario) {
         // Lincheck.runConcurrentTest cannot be told what to leave out, and takes several times as long.
         Scenario.current = scenario;
         Scenario.PLAYED.set(0);
@@ -83,11 +88,13 @@ public final class Model {
                 .actorsPerThread(1)
                 .actorsAfter(0)
                 .iterations(1)
-                .invocationsPerIteration(interleavings * SCALE)
+                .invocationsPerIteration(interleavings)
                 .minimizeFailedScenario(false)
                 .check(Scenario.class);
         // With an unlucky option, Lincheck has been seen to stop after three and pass.
-        require(Scenario.PLAYED.get() >= FEWEST, "enough interleavings were tried, but it was " + Scenario.PLAYED);
+        require(
+                Scenario.PLAYED.get() >= Math.min(FEWEST, interleavings),
+                "enough interleavings were tried, but it was " + Scenario.PLAYED);
     }
 
     /** Makes an object at full speed, with no switch of threads. What is done with it later is checked as usual. */
@@ -106,7 +113,7 @@ public final class Model {
                 .actorsBefore(2)
                 .actorsPerThread(3)
                 .actorsAfter(3)
-                .iterations(20 * SCALE)
+                .iterations((int) (20 * Math.max(1, SCALE)))
                 .invocationsPerIteration(100)
                 .minimizeFailedScenario(false)
                 .check(operations);

@@ -1,6 +1,7 @@
 package io.millrace.internal.pool;
 
 import static io.millrace.stress.Model.explore;
+import static io.millrace.stress.Model.exploreExactly;
 import static io.millrace.stress.Model.race;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,7 +31,7 @@ class WakeUpModelTest {
 
     @Test
     void plantedBugIsFound() {
-        assertThatThrownBy(() -> explore(60, () -> {
+        assertThatThrownBy(() -> exploreExactly(60, () -> {
                     ModelPool model = new ModelPool(b -> b.threads(1));
                     Probe task = new Probe();
                     // The wrong way round: the worker can park between the two.
