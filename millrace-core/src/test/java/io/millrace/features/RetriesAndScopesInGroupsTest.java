@@ -250,6 +250,20 @@ class RetriesAndScopesInGroupsTest {
                 .allSatisfy(future -> assertThat(future.getNow(false)).isTrue());
     }
 
+    @Test
+    void closingEndsATaskThatWouldBeRetriedForEver() {
+        TaskPool pool = pools.create();
+        Retry endless = Retry.upTo(Integer.MAX_VALUE).backoff(Duration.ofNanos(1), Duration.ofNanos(1));
+        TaskFuture<?> future = pool.withRetry(endless).submit(() -> {
+            throw new IOException("down");
+        });
+        TaskFuture<Throwable> failure = future.handle((value, thrown) -> thrown);
+
+        pool.close();
+
+        assertThat(failure.getNow(null)).isInstanceOf(IOException.class);
+    }
+
     private static Callable<Boolean> failsOnce() {
         AtomicInteger attempts = new AtomicInteger();
         return () -> {

@@ -126,7 +126,7 @@ final class Invocations<T> implements AutoCloseable {
     /** That job is likely to end last, so the caller is not woken for each. */
     private boolean awaitLast() throws InterruptedException {
         PoolFuture<T> last = jobs.get(jobs.size() - 1).future();
-        return view.engine.idle.signalBatch(jobs.size()) && !last.isDone()
+        return (view.engine.idle.signalBatch(jobs.size()) && !last.isDone())
                 ? FutureWait.awaitWithoutSpinning(last, nanos == LiveSettings.FOREVER ? nanos : timeLeft())
                 : await(last);
     }

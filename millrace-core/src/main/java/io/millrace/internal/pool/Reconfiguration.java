@@ -68,6 +68,7 @@ final class Reconfiguration {
         }
         engine.idle.reviewParked();
         engine.idle.signalIfWorkWaits();
+        engine.queues.wakeRoomWaiters();
     }
 
     private LiveSettings liveSettings(PoolConfig config) {

@@ -40,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 public final class RetriedTask<T extends @Nullable Object> extends Stage<T> implements RichJob.Attempts {
     private static final int MOST_SUPPRESSED = 100;
 
+    /** So that attempts with next to no back-off cannot keep a closing pool open. */
+    private static final long SHORTEST_COUNTED_NANOS = 10_000_000;
+
     private final Retry retry;
     private final RichJob<T> first;
     private final boolean callable;
@@ -168,7 +171,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One attempt at a time.
     private boolean deservesRetry(Throwable thrown) {
-        waitedWhileClosing += timers().shutdown.isClosing() ? backOff : 0;
+        waitedWhileClosing += timers().shutdown.isClosing() ? Math.max(backOff, SHORTEST_COUNTED_NANOS) : 0;
         backOff = LiveSettings.nanos(retry.delayAfter(++failures));
         if (failures >= retry.attempts() || mustStop() || !isRetried(retry, thrown)) {
             return false;
