@@ -7,6 +7,7 @@ import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.Priority;
 import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
@@ -72,7 +73,8 @@ class RetriesAndScopesInGroupsTest {
         Callable<Object> flaky = failingOnce();
         TaskFuture<?> retried = tenant.withRetry(Retry.upTo(2).backoff(Duration.ofMillis(1), HOUR))
                 .submit(() -> {
-                    tenant.execute(gate);
+                    // Urgent, or the second attempt could be due in time to go first.
+                    tenant.withPriority(Priority.HIGH).execute(gate);
                     return flaky.call();
                 });
         gate.awaitArrivals(1);
