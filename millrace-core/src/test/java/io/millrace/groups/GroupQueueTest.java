@@ -19,6 +19,8 @@ import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
 import io.millrace.TaskScope;
+import io.millrace.graph.GraphBuilder;
+import io.millrace.graph.TaskGraph;
 import io.millrace.internal.events.Tasks;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
@@ -42,6 +44,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -380,6 +383,66 @@ class GroupQueueTest {
             }
         } catch (RejectedExecutionException ended) {
             assertThat(polls).hasPositiveValue();
+        }
+    }
+
+    enum Detour {
+        FORK_IN_THE_GROUP((pool, group, next) -> group.fork(next)),
+        FORK_ON_THE_POOL((pool, group, next) -> pool.fork(next)),
+        CONTINUATION((pool, group, next) -> pool.asContinuation().submit(next)),
+        LOOP((pool, group, next) -> pool.forEach(0, 1, index -> next.run())),
+        GRAPH((pool, group, next) -> {
+            GraphBuilder graph = TaskGraph.builder("detour");
+            graph.add("second", graph.add("first", () -> 1), one -> {
+                next.run();
+                return one;
+            });
+            return graph.build().run(pool.group("graphs"));
+        });
+
+        interface Way {
+            Object take(TaskPool pool, TaskGroup group, Runnable next);
+        }
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final Way way;
+
+        Detour(Way way) {
+            this.way = way;
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aForkOrAGraphDoesNotBeginAChainAfresh(Detour detour) {
+        TaskPool pool = pools.create();
+        List<TaskGroup> ring = Stream.of("a", "b", "graphs")
+                .map(name -> pool.group(name, g -> g.limit(1)))
+                .toList();
+        AtomicInteger laps = new AtomicInteger();
+        Runnable lap = new Runnable() {
+            @Override
+            public void run() {
+                until("it drains", pool::isShutdown);
+                int next = laps.incrementAndGet();
+                Runnable handOver = () -> unlessRefused(() -> ring.get(next % 2).execute(this));
+                if (next < 20) {
+                    unlessRefused(() -> detour.way.take(pool, ring.get((next - 1) % 2), handOver));
+                }
+            }
+        };
+        ring.get(0).execute(lap);
+
+        pool.close();
+
+        assertThat(laps).as("the first lap, and eight hand-overs").hasValue(detour == Detour.GRAPH ? 5 : 9);
+    }
+
+    private static void unlessRefused(Runnable submission) {
+        try {
+            submission.run();
+        } catch (RejectedExecutionException ended) {
+            // That ends the chain.
         }
     }
 

@@ -238,6 +238,7 @@ public final class Placement {
     }
 
     private Answer forceWhileDraining(Route route, Object entry) {
+        HandOvers.inherit(context, entry);
         Outbox outbox = outboxFor(route);
         Answer answer = context.runState.unlessStopped(() -> force(route, entry, outbox));
         if (answer == Answer.ACCEPTED) {

@@ -79,7 +79,7 @@ public final class Refusals {
         PoolState state = context.runState.state();
         String message = "Pool " + Log.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
                 + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
-                + context.settings().maxThreads + " threads) refused task " + Log.quote(nameOf(route, entry)) + ": "
+                + workers.currentMaximum() + " threads) refused task " + Log.quote(nameOf(route, entry)) + ": "
                 + explain(route, reason);
         return new TaskRejectedException(message, context.name, state, reason, cause);
     }

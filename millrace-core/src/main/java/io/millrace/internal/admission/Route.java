@@ -137,7 +137,11 @@ public abstract class Route extends Origin {
 
     /** Whether a task with a future needs no more than a plain {@link Job}. */
     protected final boolean takesPlainJobs() {
-        return plain && key == null && !(level instanceof GroupLevel);
+        // What a draining pool accepts needs a count of hand-overs.
+        return plain
+                && key == null
+                && !(level instanceof GroupLevel)
+                && (!(options.fork || options.continuation) || context.runState.accepts(false));
     }
 
     final Overflow whenFull() {

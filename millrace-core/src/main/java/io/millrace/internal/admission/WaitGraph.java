@@ -86,14 +86,14 @@ final class WaitGraph {
             if (worker.state == Worker.PARKED) {
                 continue;
             }
-            if (reached.add(worker) && !isStuck(worker)) {
+            if (!Groups.servesOnlyItsGroup(worker) && reached.add(worker) && !isStuck(worker)) {
                 return false;
             }
             busy++;
             RoomWait wait = RoomWait.of(worker);
             notReplaced = wait != null && !worker.inDeclaredWait ? wait : notReplaced;
         }
-        boolean threadLeft = busy < pool.context.settings().maxThreads
+        boolean threadLeft = busy < pool.workers.currentMaximum()
                 && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
         // A further thread would most likely block on the same lock.
         if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {

@@ -26,6 +26,9 @@ public final class Fairness {
     private int ticks;
     private boolean agedWithWorker;
 
+    /** Whether a worker that could take the pool's own tasks has ended one since the last tick. */
+    private boolean sizedWorkerMoved;
+
     public Fairness(
             PoolContext context,
             WorkerSet workers,
@@ -62,7 +65,7 @@ public final class Fairness {
         }
         queues.alerts.set(Alerts.AGED, aged);
         turns.tick(now, aging);
-        stranded.tick(now, finished > 0);
+        stranded.tick(now, sizedWorkerMoved);
         return finished;
     }
 
@@ -71,12 +74,14 @@ public final class Fairness {
         Worker stalled = null;
         boolean aged = false;
         long finished = 0;
+        sizedWorkerMoved = false;
         ticks = (ticks + 1) & Integer.MAX_VALUE;
         for (int i = 0; i < all.length; i++) {
             Worker worker = all[(ticks % all.length + i) % all.length];
             boolean progress = noteProgress(worker, now);
             WorkerSample sample = samples.of(worker);
             finished += sample.finishedLately;
+            sizedWorkerMoved |= sample.finishedLately > 0 && worker.state != Worker.PARKED && !worker.isOutsideSizing();
             worker.stall.tick(now);
             boolean empty = !worker.hasLocalTasks();
             long top = worker.deque.topIndex() + worker.batch.tasks.topIndex();

@@ -3,6 +3,7 @@ package io.millrace.internal.control;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.Worker;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,7 +12,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Keeps a line in one group from stopping growth for another. Only the supervisor calls it.
+ * Keeps a line in one group, or one that hangs, from stopping growth for other work. Only the supervisor calls it.
  *
  * <p>Groups with no limit share the pool's sizing. When a line limits that while other work waits, the groups in the line
  * each get a {@link GroupSizer}, and run outside the pool's sizing as those with a limit do. If the line is one of tasks
@@ -22,14 +23,15 @@ final class SeparateGroups {
     private static final long MEMORY_NANOS = 10_000_000_000L;
 
     private final Groups groups;
+    private final IdleWorkers idle;
     private final int cores;
     private final Supplier<Census> newCensus;
     private final Map<Group, GroupSizer> sizers = new HashMap<>();
     private final Map<Group, Long> seenInLineAt = new HashMap<>();
     private long limitedAt;
-    private int stragglers;
 
-    SeparateGroups(Groups groups, int cores, Supplier<Census> newCensus) {
+    SeparateGroups(Groups groups, IdleWorkers idle, int cores, Supplier<Census> newCensus) {
+        this.idle = idle;
         this.groups = groups;
         this.cores = cores;
         this.newCensus = newCensus;
@@ -37,7 +39,9 @@ final class SeparateGroups {
 
     /** Sizes the separate groups, and gives the workers that are not theirs. */
     Worker[] tick(Worker[] workers, LiveSettings settings, long now) {
-        stragglers = 0;
+        if (settings.maxThreads > settings.sizedThreads && idle.isAtCurrentMaximum()) {
+            makeWay(workers);
+        }
         if (sizers.isEmpty()) {
             return workers;
         }
@@ -48,7 +52,7 @@ final class SeparateGroups {
                 others.add(worker);
             } else {
                 sizer.add(worker);
-                stragglers += worker.inDeclaredWait ? 0 : 1;
+                takeOutOfSizing(worker);
             }
         }
         for (GroupSizer sizer : sizers.values()) {
@@ -61,9 +65,21 @@ final class SeparateGroups {
         return others.toArray(new Worker[0]);
     }
 
-    /** The workers that began a task before its group was separated, and so still count against the pool's target. */
-    int stragglers() {
-        return stragglers;
+    /** Where groups with no limit have filled the default maximum and other work waits, their workers come on top of it. */
+    private void makeWay(Worker[] workers) {
+        Map<Group, Boolean> inTheWay = new HashMap<>();
+        for (Worker worker : workers) {
+            Group group = Groups.of(worker);
+            if (group != null && sharesSizing(group) && inTheWay.computeIfAbsent(group, groups::hasWorkBesides)) {
+                takeOutOfSizing(worker);
+            }
+        }
+    }
+
+    private void takeOutOfSizing(Worker worker) {
+        if (!worker.isOutsideSizing()) {
+            idle.takeOutOfSizing(worker, Groups::isInTurn);
+        }
     }
 
     /**

@@ -77,7 +77,7 @@ public final class Sizer {
         this.queues = queues;
         this.idle = idle;
         census = new Census(probe, samples, false);
-        separateGroups = new SeparateGroups(groups, context.cores, () -> new Census(probe, samples, true));
+        separateGroups = new SeparateGroups(groups, idle, context.cores, () -> new Census(probe, samples, true));
     }
 
     /** Returns how long the next tick may wait. */
@@ -118,15 +118,13 @@ public final class Sizer {
         if (!adaptive && queued > 0 && queues.hasRoomWaiters()) {
             queued = Long.MAX_VALUE; // A full queue is above any watermark, even one beyond its capacity.
         }
-        int stragglersBefore = separateGroups.stragglers();
         Worker[] all = workers.all();
         Worker[] own = separateGroups.tick(all, settings, now);
-        int ownTarget =
-                Math.max(settings.baseThreads, target - Math.max(stragglersBefore, separateGroups.stragglers()));
-        Decision decision = strategy.decide(sample(own, settings, adaptive, ownTarget, queued, now));
+        target = idle.target(); // Workers that have just left the sizing took their part of it.
+        Decision decision = strategy.decide(sample(own, settings, adaptive, target, queued, now));
         probe.forgetRetired(all.length);
-        grewAt = decision.target() > ownTarget ? now : grewAt;
-        carryOut(withStragglers(decision, target, stragglersBefore), queued, current, settings);
+        grewAt = decision.target() > target ? now : grewAt;
+        carryOut(decision, queued, current, settings);
         if (strategy.isLimitedByLine() && separateGroups.separate(own, census, now)) {
             strategy = strategyFor(current); // What it has learnt is about tasks that are no longer its own.
         }
@@ -141,15 +139,6 @@ public final class Sizer {
         }
         // While the pool grows, cores stand idle and each tick counts.
         return now - grewAt < RAMP_NANOS ? TICK_NANOS_A_WORKER * census.active : affordableNanos;
-    }
-
-    /** Makes room in the target for the workers that count against it, although a separate group's sizing has them. */
-    private Decision withStragglers(Decision decision, int target, int stragglersBefore) {
-        int wanted = decision.target() + separateGroups.stragglers();
-        boolean shifts = decision.cause() == Decision.Cause.UNCHANGED
-                && wanted != target
-                && stragglersBefore + separateGroups.stragglers() > 0;
-        return new Decision(wanted, shifts ? Decision.Cause.BLOCKED_WORKERS : decision.cause());
     }
 
     private LoadSample sample(
@@ -187,7 +176,7 @@ public final class Sizer {
         };
         idle.resize(
                 sampledUnder,
-                (int) Math.min(SizingStrategy.NO_LIMIT, (long) strategy.mostThatHelp() + separateGroups.stragglers()),
+                strategy.mostThatHelp(),
                 decision.target(),
                 reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
         if (reason == Resize.Reason.LOW_WATERMARK) {

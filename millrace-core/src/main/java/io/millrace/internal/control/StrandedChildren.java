@@ -58,7 +58,7 @@ final class StrandedChildren {
         int rescuers = 0;
         for (Worker worker : workers.all()) {
             Thread thread = worker.thread;
-            if (worker.state == Worker.PARKED) {
+            if (worker.state == Worker.PARKED || (worker.isOutsideSizing() && !worker.isWaitingParent())) {
                 continue;
             }
             if (!worker.holdsTask() || thread == null) {

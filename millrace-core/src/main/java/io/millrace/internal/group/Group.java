@@ -62,9 +62,6 @@ public final class Group {
     /** The most workers that the sizing allows it, while it is sized apart from the pool. Written under the lock. */
     private volatile int workerLimit = ANY_WORKERS;
 
-    /** The permits that outlast their task, and so hold no worker. */
-    private final AtomicInteger keptPermits = new AtomicInteger();
-
     private volatile boolean paused;
 
     /** Whether it has neither a rate nor an adaptive limit, which need to hear of each task. */
@@ -123,9 +120,7 @@ public final class Group {
         if (adaptive != null) {
             limit = adaptive.limit();
         } else {
-            limit = workerLimit == ANY_WORKERS || settings.config.limit().isPresent()
-                    ? settings.limit
-                    : workerLimit + keptPermits.get();
+            limit = settings.limitsThreadsOnly ? Math.min(settings.limit, workerLimit) : settings.limit;
         }
     }
 
@@ -143,15 +138,6 @@ public final class Group {
         }
     }
 
-    void countKept(int change) {
-        keptPermits.addAndGet(change);
-        if (workerLimit != ANY_WORKERS) {
-            synchronized (lock) {
-                updateLimit();
-            }
-        }
-    }
-
     /** Whether its tasks get workers up to its limit, with no decision from the pool's sizing. */
     public boolean isOutsideSizing() {
         return settings.outsideSizing || workerLimit != ANY_WORKERS;
@@ -163,7 +149,8 @@ public final class Group {
     }
 
     public int limit() {
-        return limit;
+        int most = limit;
+        return settings.limitsThreadsOnly && most != ANY_WORKERS ? most + openStages.get() : most;
     }
 
     public int running() {
@@ -199,7 +186,7 @@ public final class Group {
     }
 
     boolean mayStart() {
-        return permits.running() < limit && !isHeldBack();
+        return permits.running() < limit() && !isHeldBack();
     }
 
     public boolean hasStartable() {
@@ -251,7 +238,7 @@ public final class Group {
         if (!mayStart()) {
             return 0;
         }
-        long count = Math.min(Math.max(0, limit - running()), queue.countStartable());
+        long count = Math.min(Math.max(0, limit() - running()), queue.countStartable());
         synchronized (lock) {
             return rate.log.isOn() ? Math.min(count, rate.log.available(System.nanoTime())) : count;
         }
@@ -300,7 +287,7 @@ public final class Group {
         Permit permit = new Permit(this);
         permit.priority = priority;
         permit.setEntry(entry);
-        return permits.tryTake(permit, limit) ? permit : null;
+        return permits.tryTake(permit, limit()) ? permit : null;
     }
 
     /** Gives a permit back, from a thread that will not look for the group's next task itself. */
@@ -360,7 +347,7 @@ public final class Group {
                 return null;
             }
             Permit made = new Permit(this);
-            permit = permits.tryTake(made, limit) ? made : null;
+            permit = permits.tryTake(made, limit()) ? made : null;
             if (permit != null && queue.take(chosen, permit)) {
                 reserveStart(permit);
                 return permit;
@@ -392,7 +379,7 @@ public final class Group {
 
     /** To be asked once the task is seen, so that one which was submitted after a change of the settings obeys it. */
     boolean mayReusePermits() {
-        return plain && !isHeldBack() && permits.running() <= limit;
+        return plain && !isHeldBack() && permits.running() <= limit();
     }
 
     private boolean takeNextInTurn(Permit permit) {
@@ -461,7 +448,7 @@ public final class Group {
         boolean claimed = false;
         try {
             claimed = (lender != null && canLend(lender) && permits.tryLend(lender, permit))
-                    || permits.tryTake(permit, limit);
+                    || permits.tryTake(permit, limit());
         } finally {
             if (!claimed) {
                 endTenantsTask(permit);
@@ -479,7 +466,7 @@ public final class Group {
     boolean couldStartOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
         synchronized (lock) {
             boolean lends = lender != null && canLend(lender);
-            if (isHeldBack() || context.runState.isHalted() || (running() >= limit && !lends)) {
+            if (isHeldBack() || context.runState.isHalted() || (running() >= limit() && !lends)) {
                 return false;
             }
             if (job.tenant == null) {
@@ -568,7 +555,7 @@ public final class Group {
             TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
             boolean mayStart = queue.tenants.mayStart(tenant);
             queue.tenants.update(tenant);
-            return mayStart && running() < limit
+            return mayStart && running() < limit()
                     ? List.of()
                     : permits.find(PermitLoans.MOST_HOLDERS, holder -> mayStart || holder.standsOnPlaceOf(tenant));
         }

@@ -21,19 +21,19 @@ public final class GroupSettings {
     /** The limit, or the highest that it may be. */
     final int limit;
 
+    /** Whether the limit is not the user's, and so leaves out open stages. */
+    final boolean limitsThreadsOnly;
+
     GroupSettings(GroupConfig config, LiveSettings pool, boolean virtual, boolean declared) {
         this.config = config;
         capacity = config.queueCapacity().isPresent() ? config.queueCapacity().getAsInt() : pool.capacity;
         whenFull = config.whenFull().orElse(pool.config.whenFull());
         evicting = whenFull.kind() == Overflow.Kind.DISCARD_OLDEST;
         outsideSizing = !virtual && config.limit().isPresent() && pool.maxThreads > pool.minThreads;
-        limit = config.limit()
-                .orElse(
-                        !virtual
-                                ? Integer.MAX_VALUE
-                                : hasVirtualLimit(pool) && !declared
-                                        ? pool.config.maxThreads()
-                                        : PoolConfig.MOST_VIRTUAL_THREADS);
+        int ofVirtual = hasVirtualLimit(pool) && !declared ? pool.sizedThreads : PoolConfig.MOST_VIRTUAL_THREADS;
+        int ofWorkers = declared && !pool.config.maxThreadsChosen() ? pool.sizedThreads : Group.ANY_WORKERS;
+        limit = config.limit().orElse(virtual ? ofVirtual : ofWorkers);
+        limitsThreadsOnly = !virtual && config.limit().isEmpty();
     }
 
     /** Whether the pool as a whole has a limit on its virtual threads. */

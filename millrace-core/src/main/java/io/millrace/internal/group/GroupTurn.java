@@ -43,7 +43,7 @@ final class GroupTurn implements GroupedWork.Turn {
         boolean outsideSizing = group.isOutsideSizing();
         Permit permit = first;
         if (outsideSizing) {
-            worker.leaveSizing();
+            group.groups.idle.setOutsideSizing(worker, true);
         }
         try {
             while (permit != null) {
@@ -56,8 +56,8 @@ final class GroupTurn implements GroupedWork.Turn {
             if (tally != null) {
                 group.counters.close(tally);
             }
-            if (outsideSizing) {
-                worker.rejoinSizing();
+            if (worker.isOutsideSizing()) {
+                group.groups.idle.setOutsideSizing(worker, false);
             }
         }
         // The worker may go to other work, and leave the permit to another.
@@ -66,6 +66,7 @@ final class GroupTurn implements GroupedWork.Turn {
 
     /** Returns the next permit, if the worker is to stay. */
     private @Nullable Permit runWith(Permit permit, Worker worker, boolean outsideSizing) {
+        permit.inTurn = true;
         Permit outer = permit.enter();
         boolean stays = false;
         Permit next = null;
@@ -153,6 +154,7 @@ final class GroupTurn implements GroupedWork.Turn {
     private boolean mayStay(Worker worker, boolean outsideSizing) {
         return !worker.context.runState.isHalted()
                 && outsideSizing == group.isOutsideSizing()
+                && outsideSizing == worker.isOutsideSizing()
                 && ((outsideSizing && worker.scheduler.idle.isBelowMaximum())
                         || (worker.picker.hasNothingElse() && !group.groups.onWorkers.hasStartableBesides(group)));
     }

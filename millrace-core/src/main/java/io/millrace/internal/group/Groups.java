@@ -106,9 +106,29 @@ public final class Groups implements GroupedWork, TaskStore {
         return permit == null ? null : permit.group;
     }
 
+    /** Whether the worker is in a group's task that it took from the queue, and does not run on top of another. */
+    public static boolean isInTurn(Worker worker) {
+        Permit permit = Permit.heldBy(worker);
+        return permit != null && permit.inTurn;
+    }
+
+    /** Whether its progress can end no other worker's wait: it is on top of the maximum, and none waits for its group. */
+    public static boolean servesOnlyItsGroup(Worker worker) {
+        Group group = worker.isOutsideSizing() ? of(worker) : null;
+        if (group == null || group.groups.context.settings().config.maxThreadsChosen()) {
+            return false;
+        }
+        for (Worker other : group.groups.workers.all()) {
+            if (other.waits.future() instanceof GroupJob<?> job && job.group == group) {
+                return false;
+            }
+        }
+        return !group.hasRoomWaiters();
+    }
+
     /** Whether any task but the group's could start on a worker. */
     public boolean hasWorkBesides(Group group) {
-        return queues.hasUngroupedWork() || onWorkers.hasStartableBesides(group);
+        return queues.hasUngroupedWork() || queues.hasRoomWaiters() || onWorkers.hasStartableBesides(group);
     }
 
     boolean hasDeclared() {
@@ -148,6 +168,13 @@ public final class Groups implements GroupedWork, TaskStore {
     /** For a task with no key and no tenant. False if it must be queued. */
     public boolean startUnqueued(GroupLevel level, Object entry) {
         return level.group.virtual && virtualThreads.startUnqueued(level.group, entry, level.priority);
+    }
+
+    boolean canAddThreadFor(Group group) {
+        return group.isOutsideSizing()
+                && group.running() < group.limit()
+                && idle.isBelowMaximum()
+                && !workers.startsAreFailing();
     }
 
     void giveThreadIfAtTarget(Group group) {
@@ -318,7 +345,7 @@ public final class Groups implements GroupedWork, TaskStore {
 
     private boolean isLastFree(Worker worker) {
         Worker[] everyone = workers.all();
-        if (everyone.length < context.settings().maxThreads) {
+        if (everyone.length < workers.currentMaximum()) {
             return false;
         }
         for (Worker other : everyone) {

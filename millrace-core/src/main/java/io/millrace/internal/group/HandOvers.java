@@ -33,14 +33,25 @@ public final class HandOvers {
         return true;
     }
 
+    /** For whatever a draining pool accepts. A fork or a graph's node adds nothing to a chain, but must not begin it afresh. */
+    public static void inherit(PoolContext pool, Object entry) {
+        if (entry instanceof RichJob<?> job) {
+            job.raiseHandOvers(current(pool));
+        }
+    }
+
     /** The count for what the current thread's task hands on. A stage that it adds counts too, since a loop can go through one. */
     public static byte next(PoolContext pool) {
+        return (byte) (Math.min(current(pool), LONGEST_CHAIN) + 1);
+    }
+
+    private static byte current(PoolContext pool) {
         Permit held = Permit.current();
         Worker worker = Worker.current(pool);
         Object running = held != null && held.group.groups.context == pool
                 ? held.entry()
                 : worker == null ? null : worker.outermostJob;
-        return (byte) (running instanceof RichJob<?> job ? Math.min(job.handOvers, LONGEST_CHAIN) + 1 : 1);
+        return running instanceof RichJob<?> job ? job.handOvers : 0;
     }
 
     private static @Nullable Group declared(@Nullable Group group) {

@@ -43,6 +43,9 @@ public final class Permit {
     TenantQueues.@Nullable Tenant tenant;
     boolean hasReservedStart;
 
+    /** Whether its task is the outermost on a worker. Written before the worker shows the permit. */
+    boolean inTurn;
+
     /** Whether it began on a loan. Its lender may have ended since. */
     boolean borrowed;
 
@@ -180,7 +183,7 @@ public final class Permit {
             worker.waits.setPermit(outer);
         }
         AtomicInteger open = claims;
-        if (open == null || dropClaim(open)) {
+        if (open == null || open.decrementAndGet() == 0) {
             return true;
         }
         group.openStages.incrementAndGet();
@@ -210,9 +213,6 @@ public final class Permit {
 
     /** Keeps it beyond its task's return, until the result is run. Meanwhile it counts as waiting for the stage. */
     Runnable keep(CompletionStage<?> stage) {
-        if (claims == null) {
-            group.countKept(1);
-        }
         AtomicInteger open = claims != null ? claims : new AtomicInteger(1);
         AtomicBoolean released = new AtomicBoolean();
         open.incrementAndGet();
@@ -222,7 +222,7 @@ public final class Permit {
             group.loans.lendIfNeeded(this);
         }
         return () -> {
-            if (released.compareAndSet(false, true) && dropClaim(open)) {
+            if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
                 group.openStages.decrementAndGet();
                 group.release(this);
             }
@@ -245,15 +245,6 @@ public final class Permit {
     /** Whether only the count of permits needs to hear of its end. */
     boolean isPlain() {
         return !borrowed && tenant == null && !hasReservedStart;
-    }
-
-    /** Returns whether it was the last. */
-    private boolean dropClaim(AtomicInteger open) {
-        boolean last = open.decrementAndGet() == 0;
-        if (last) {
-            group.countKept(-1);
-        }
-        return last;
     }
 
     boolean isKept() {

@@ -289,7 +289,7 @@ public final class DiagnosisSampler {
         PoolStats stats = statsReader.read(activities);
         boolean virtual = context.settings().config.virtualThreads();
         Sample.PoolThreads threads = new Sample.PoolThreads(
-                virtual ? context.settings().config.maxConcurrency() : context.settings().maxThreads,
+                virtual ? context.settings().config.maxConcurrency() : statsReader.currentMaximum(),
                 virtual ? stats.threads() : statsReader.countWorkers(),
                 virtual ? stats.busyThreads() : activities.size(),
                 stats.busyThreads() - stats.blockedThreads());

@@ -115,6 +115,10 @@ public final class StatsReader {
         return counts.toStats(workload.threads(), waiting);
     }
 
+    int currentMaximum() {
+        return workerSet.currentMaximum();
+    }
+
     int countWorkers() {
         return idle.totals().live();
     }

@@ -185,9 +185,9 @@ final class Workload {
 
     private Holdup holdup(long queued, List<Sample.Queue> levels) {
         if (declared != null) {
-            // With no limit of its own, a group in a pool of virtual threads has the pool's.
+            // With no limit of its own, a group has the pool's maximum.
             boolean limited = declared.settings().config.limit().isPresent()
-                    || !context.settings().config.virtualThreads();
+                    || (declared.virtual ? !context.settings().config.virtualThreads() : declared.isOutsideSizing());
             if (declared.isPaused()) {
                 return Holdup.PAUSE;
             } else if (limited && declared.running() >= declared.limit()) {

@@ -2,6 +2,7 @@ package io.millrace.internal.join;
 
 import io.millrace.internal.admission.RoomDeadlocks;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.group.Needs;
 import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.Job;
@@ -54,7 +55,7 @@ public final class DeadlockBreaker {
 
     /** Also looks for a deadlock of waits for room. */
     public void breakIfCertain() {
-        boolean noThreadLeft = workers.count() >= context.settings().maxThreads || workers.startsAreFailing();
+        boolean noThreadLeft = workers.count() >= workers.currentMaximum() || workers.startsAreFailing();
         if (!noThreadLeft || !rescueOne()) {
             roomDeadlocks.review(scheduler);
         }
@@ -100,7 +101,10 @@ public final class DeadlockBreaker {
                     : room != null && room.waitsIn(context.runState) && room.isStuck();
             if ((awaited != null && awaited.isDone()) || !worker.holdsTask() || worker.waits.rescue() != null) {
                 return false;
-            } else if (waitsHere || worker.longLived || worker.stall.isParkedForLong()) {
+            } else if (waitsHere
+                    || worker.longLived
+                    || worker.stall.isParkedForLong()
+                    || Groups.servesOnlyItsGroup(worker)) {
                 continue;
             } else if (awaited == null && !worker.stall.hasLasted()) {
                 return false;
@@ -108,7 +112,7 @@ public final class DeadlockBreaker {
             doubtful.add(worker);
         }
         boolean noThreadLeft =
-                occupied >= context.settings().maxThreads || (occupied == all.length && workers.startsAreFailing());
+                occupied >= workers.currentMaximum() || (occupied == all.length && workers.startsAreFailing());
         return anyAwaits
                 && noThreadLeft
                 && !context.runState.isHalted()

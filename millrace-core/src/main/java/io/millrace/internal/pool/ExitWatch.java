@@ -105,7 +105,7 @@ final class ExitWatch {
             }
             lostWorkers += lost.contains(thread) ? 1 : 0;
         }
-        boolean mayRunMore = lostWorkers < engine.context.settings().maxThreads;
+        boolean mayRunMore = lostWorkers < engine.workers.currentMaximum();
         boolean timers = engine.timers.holdsTasks();
         boolean queued = engine.queues.hasWork();
         // A lost helper may be the very one that is busy.

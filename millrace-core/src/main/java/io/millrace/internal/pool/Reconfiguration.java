@@ -73,8 +73,8 @@ final class Reconfiguration {
 
     private LiveSettings liveSettings(PoolConfig config) {
         long limits = Stream.of(engine.groups.all())
-                .filter(group -> !group.virtual)
-                .mapToLong(group -> group.settings().config.limit().orElse(0))
+                .filter(group -> group.declared && !group.virtual)
+                .mapToLong(group -> group.settings().config.limit().orElse(config.maxThreads()))
                 .sum();
         return new LiveSettings(config, engine.context.cores, limits);
     }

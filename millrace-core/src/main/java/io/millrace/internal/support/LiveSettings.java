@@ -51,7 +51,7 @@ public final class LiveSettings {
     /** Whether the sizing retires idle workers before their keep-alive, and so must be told of them. */
     public final boolean retiresEarly;
 
-    /** @param groupLimits the sum of the limits of the groups that run on workers */
+    /** @param groupLimits the sum of the limits of the groups that run on workers, with the pool's maximum for each that has none */
     public LiveSettings(PoolConfig config, int cores, long groupLimits) {
         this.config = config;
         minThreads = config.virtualThreads() ? 0 : config.minThreads();

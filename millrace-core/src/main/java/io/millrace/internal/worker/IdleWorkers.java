@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -417,10 +418,44 @@ public final class IdleWorkers {
 
     private void setInDeclaredWait(Worker worker, boolean waiting) {
         synchronized (lock) {
-            worker.inDeclaredWait = waiting;
-            quota.active += waiting ? -1 : 1;
-            quota.inDeclaredWait += waiting ? 1 : -1;
+            if (worker.inDeclaredWait != (waiting || worker.outsideSizing)) {
+                worker.inDeclaredWait = waiting;
+                quota.active += waiting ? -1 : 1;
+                quota.inDeclaredWait += waiting ? 1 : -1;
+            }
             refresh();
+        }
+    }
+
+    /** For a worker that begins or ends a turn in a group which has threads of its own. */
+    public void setOutsideSizing(Worker worker, boolean outside) {
+        synchronized (lock) {
+            if (worker.outsideSizing != outside) {
+                worker.outsideSizing = outside;
+                workers.countOutsideSizing(outside ? 1 : -1);
+                setInDeclaredWait(worker, outside);
+            }
+        }
+        if (outside) {
+            offerPlace();
+        }
+    }
+
+    /**
+     * Takes a busy worker, and its part of the target, out of the sizing. This sets the flag and then tests whether the
+     * worker is still in its turn; the worker ends that and then reads the flag. So one of them sees the other.
+     */
+    public void takeOutOfSizing(Worker worker, Predicate<Worker> isInTurn) {
+        synchronized (lock) {
+            if (!worker.outsideSizing) {
+                worker.outsideSizing = true;
+                worker.outsideSizing = isInTurn.test(worker);
+                if (worker.outsideSizing) {
+                    workers.countOutsideSizing(1);
+                    quota.lapseTo(quota.target() - (worker.inDeclaredWait ? 0 : 1));
+                    setInDeclaredWait(worker, true);
+                }
+            }
         }
     }
 
@@ -526,7 +561,7 @@ public final class IdleWorkers {
             if (signalNeeded != matters) {
                 signalNeeded = matters;
             }
-            int threads = quota.roomBelowMaximum() <= 0 ? AT_MAXIMUM : spare <= 0 ? AT_TARGET : BELOW_TARGET;
+            int threads = quota.roomForGroups() <= 0 ? AT_MAXIMUM : spare <= 0 ? AT_TARGET : BELOW_TARGET;
             if (size != threads) {
                 size = threads;
             }
@@ -572,6 +607,13 @@ public final class IdleWorkers {
     public boolean allParked() {
         synchronized (lock) {
             return quota.noneAwake();
+        }
+    }
+
+    /** Whether work with no threads of its own can have no further worker. */
+    public boolean isAtCurrentMaximum() {
+        synchronized (lock) {
+            return quota.roomBelowMaximum() <= 0;
         }
     }
 

@@ -129,7 +129,7 @@ public final class Outboxes {
 
     private boolean isDownToOneWorker() {
         Outbox[] all = listed;
-        int needed = context.settings().maxThreads - 1;
+        int needed = context.settings().sizedThreads - 1;
         for (int i = 0; needed > 0 && needed <= all.length - i; i++) {
             Worker owner = all[i].waitingOwner();
             needed -= owner != null && owner.context == context ? 1 : 0;

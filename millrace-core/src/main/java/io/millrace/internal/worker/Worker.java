@@ -92,6 +92,9 @@ public final class Worker extends Runner implements Runnable {
     /** Whether it is in a declared wait (managed blocking), and so is not active. Written under the idle lock. */
     public volatile boolean inDeclaredWait;
 
+    /** Whether it works for a group that has threads of its own. That counts as a declared wait. Written under the idle lock. */
+    volatile boolean outsideSizing;
+
     /** Whether its task has said that it waits for something outside the pool. It may not have been replaced. */
     public volatile boolean waitsOutside;
 
@@ -109,9 +112,6 @@ public final class Worker extends Runner implements Runnable {
 
     /** How many declared waits it is inside. Its own thread only. */
     int waitDepth;
-
-    /** What that is between tasks. Other threads read it long after it was written. */
-    private int restingWaitDepth;
 
     // Written before the store to state that ends RESERVED, and read after it.
     private @Nullable Object handOff;
@@ -257,25 +257,14 @@ public final class Worker extends Runner implements Runnable {
 
     /** A task may have ended without closing a declared wait. */
     private void closeLeftOverWait() {
-        if (waitDepth != restingWaitDepth) {
-            waitDepth = restingWaitDepth + 1;
+        if (waitDepth != 0) {
+            waitDepth = 1;
             endBlocking();
         }
     }
 
-    /** From now on it does not count against the pool's target, since its group has a limit of its own. */
-    public void leaveSizing() {
-        restingWaitDepth = 1;
-        beginBlocking();
-    }
-
-    public void rejoinSizing() {
-        endBlocking();
-        restingWaitDepth = 0;
-    }
-
     public boolean isOutsideSizing() {
-        return restingWaitDepth != 0;
+        return outsideSizing;
     }
 
     /**
@@ -365,7 +354,7 @@ public final class Worker extends Runner implements Runnable {
 
     /** Whether its task has said that it blocks. Being outside the sizing is not that. */
     public boolean taskDeclaresAWait() {
-        return waitsOutside || (inDeclaredWait && !longLived && waitDepth > restingWaitDepth);
+        return waitsOutside || (inDeclaredWait && !longLived && waitDepth > 0);
     }
 
     /** Whether its task has submitted others to this pool, and now waits for something other than room. */

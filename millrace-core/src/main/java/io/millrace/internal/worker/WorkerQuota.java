@@ -71,7 +71,7 @@ final class WorkerQuota {
         if (reason == Resize.Reason.QUEUE_FULL) {
             return hasEnough() ? room() : roomForFullQueue();
         }
-        return roomBelowMaximum();
+        return reason == Resize.Reason.GROUP_LIMIT ? roomForGroups() : roomBelowMaximum();
     }
 
     int roomForFullQueue() {
@@ -96,6 +96,11 @@ final class WorkerQuota {
     }
 
     int roomBelowMaximum() {
+        return workers.currentMaximum() - inDeclaredWait - active;
+    }
+
+    /** For groups that have threads of their own. */
+    int roomForGroups() {
         return context.settings().maxThreads - inDeclaredWait - active;
     }
 
@@ -106,7 +111,7 @@ final class WorkerQuota {
 
     /** Whether so many are awake that not even urgent work may start. */
     boolean isExceeded() {
-        return -room() > context.cores || roomBelowMaximum() < 0;
+        return -room() > context.cores || roomForGroups() < 0;
     }
 
     boolean noneAwake() {

@@ -4,6 +4,7 @@ import io.millrace.Resize;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.ResizeLog;
 import io.millrace.internal.support.HeapRetry;
+import io.millrace.internal.support.LiveSettings;
 import java.util.Arrays;
 
 /**
@@ -24,6 +25,9 @@ public final class WorkerSet {
 
     /** The workers whose thread has started. */
     private volatile int live;
+
+    /** How many are {@linkplain Worker#outsideSizing outside the sizing}. */
+    private volatile int outsideSizing;
 
     private volatile long retryDelay;
     private volatile long retryAt;
@@ -46,6 +50,17 @@ public final class WorkerSet {
 
     public int live() {
         return live;
+    }
+
+    /** The maximum that applies to work with no threads of its own. It leaves out the threads that groups have yet to use. */
+    public int currentMaximum() {
+        LiveSettings settings = context.settings();
+        return Math.min(settings.maxThreads, settings.sizedThreads + outsideSizing);
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void countOutsideSizing(int change) {
+        outsideSizing += change;
     }
 
     /** Whether the last attempt to start a worker failed. */
