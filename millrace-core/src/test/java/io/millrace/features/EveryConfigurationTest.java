@@ -9,18 +9,23 @@ import static io.millrace.testing.Waits.until;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.BatchRejectedException;
 import io.millrace.Overflow;
 import io.millrace.PoolStats;
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
+import io.millrace.TaskScope;
+import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,8 +67,6 @@ class EveryConfigurationTest {
     @Test
     void theTasksOfAKeyThatRunDoSoOneAtATimeAndInOrder() {
         TaskPool pool = pools.create(config);
-        // A handler that runs what it is given has taken the task out of the key's order.
-        boolean ordered = pool.config().whenFull().kind() != Overflow.Kind.HANDLER;
         List<Queue<Integer>> events = List.of(new ConcurrentLinkedQueue<>(), new ConcurrentLinkedQueue<>());
 
         List<Future<?>> futures = flood(i -> pool.withKey(i % 2).submit(() -> {
@@ -74,9 +77,7 @@ class EveryConfigurationTest {
 
         awaitIdle(pool);
         assertEachRanUnlessItWasTurnedAway(futures);
-        if (ordered) {
-            events.forEach(ofKey -> assertThat(List.copyOf(ofKey)).isSorted());
-        }
+        events.forEach(this::assertInOrder);
     }
 
     @Test
@@ -221,6 +222,97 @@ class EveryConfigurationTest {
             assertThat(IntStream.of(counts).max()).hasValue(1);
             assertThat(IntStream.of(counts).sum() + pool.stats().dropped() - droppedBefore)
                     .isEqualTo(TASKS);
+        }
+    }
+
+    @Test
+    void aRetriedTaskSucceedsOnceAndKeepsItsKeyMeanwhile() {
+        TaskPool pool = pools.create(config);
+        Submitter retrying = pool.withRetry(
+                Retry.upTo(3).backoff(Duration.ZERO, Duration.ZERO).withoutBudget());
+        AtomicIntegerArray attempts = new AtomicIntegerArray(TASKS);
+        Queue<Integer> ofKey = new ConcurrentLinkedQueue<>();
+
+        List<Future<?>> futures = flood(i -> (i % 10 == 0 ? retrying.withKey("key") : retrying).submit(() -> {
+            if (i % 10 == 0) {
+                ofKey.add(i);
+            }
+            if (attempts.incrementAndGet(i) <= i % 3) {
+                throw new IOException("not yet");
+            }
+            return runs.incrementAndGet(i);
+        }));
+
+        until("every task has ended", () -> futures.stream().allMatch(Future::isDone));
+        assertEachRanUnlessItWasTurnedAway(futures);
+        assertInOrder(ofKey);
+    }
+
+    @Test
+    void anAsyncCallHoldsItsKeyAndNoThreadUntilItsStageCompletes() {
+        TaskPool pool = pools.create(config);
+        Queue<Runnable> answers = new ConcurrentLinkedQueue<>();
+        Queue<Integer> ofKey = new ConcurrentLinkedQueue<>();
+
+        // From a thread of its own, since it may wait for room that only an answer makes.
+        Actor<List<Future<?>>> submitter =
+                pools.call(() -> flood(i -> (i % 30 == 0 ? pool.withKey("key") : pool).submitAsync(() -> {
+                    CompletableFuture<Integer> stage = new CompletableFuture<>();
+                    Queue<Integer> events = i % 30 == 0 ? ofKey : new ConcurrentLinkedQueue<>();
+                    events.add(i);
+                    answers.add(() -> {
+                        events.add(i);
+                        stage.complete(runs.incrementAndGet(i));
+                    });
+                    return stage;
+                })));
+
+        until("every call has ended", () -> {
+            for (Runnable answer = answers.poll(); answer != null; answer = answers.poll()) {
+                answer.run();
+            }
+            return submitter.isDone() && submitter.result().stream().allMatch(Future::isDone);
+        });
+        assertEachRanUnlessItWasTurnedAway(submitter.result());
+        assertInOrder(ofKey);
+    }
+
+    @Test
+    void aScopesFailureEndsItsOtherTasksBeforeItCloses() {
+        TaskPool pool = pools.create(config);
+        IOException broken = new IOException("broken");
+        CompletableFuture<Integer> answer = new CompletableFuture<>();
+        AtomicInteger running = new AtomicInteger();
+        List<Future<?>> futures;
+
+        try (TaskScope scope = pool.openScope()) {
+            TaskFuture<Integer> first = scope.submitAsync(() -> answer);
+            until("the first call is open", () -> answer.getNumberOfDependents() > 0);
+            futures = flood(i -> scope.submit(() -> {
+                running.incrementAndGet();
+                runs.incrementAndGet(i);
+                running.decrementAndGet();
+            }));
+            answer.completeExceptionally(broken);
+
+            // A task that the pool drops fails the scope too.
+            assertThatThrownBy(scope::join)
+                    .cause()
+                    .matches(cause -> cause == broken || pool.stats().dropped() > 0);
+            assertThat(first).isDone();
+        }
+
+        assertThat(running).hasValue(0);
+        assertThat(futures).allMatch(Future::isDone);
+        int ran = totalRuns();
+        awaitIdle(pool);
+        assertThat(totalRuns()).isEqualTo(ran);
+    }
+
+    /** A handler that runs what it is given has taken the task out of the key's order. */
+    private void assertInOrder(Queue<Integer> ofKey) {
+        if (config.toConfig().whenFull().kind() != Overflow.Kind.HANDLER) {
+            assertThat(List.copyOf(ofKey)).isSorted();
         }
     }
 

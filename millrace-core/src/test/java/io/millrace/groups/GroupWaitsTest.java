@@ -21,11 +21,13 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Phaser;
@@ -277,6 +279,44 @@ class GroupWaitsTest {
         assertThat(results).allSatisfy(future -> assertThat(result(future)).isOne());
     }
 
+    @Test
+    void holdersWhoseCallbacksSubmitToTheirGroupEnd() {
+        TaskPool pool = pools.create();
+        List<BiFunction<Submitter, CompletableFuture<Integer>, CompletableFuture<Integer>>> shapes = List.of(
+                (group, io) -> io.thenCompose(one -> group.submit(() -> one)),
+                (group, io) -> io.thenComposeAsync(one -> group.submit(() -> one), pool),
+                (group, io) -> io.thenCompose(one -> CompletableFuture.supplyAsync(() -> one, group)),
+                (group, io) -> io.thenCompose(one -> group.submitAsync(() -> CompletableFuture.completedFuture(one))),
+                (group, io) -> {
+                    CompletableFuture<Integer> parsed = new CompletableFuture<>();
+                    CompletableFuture<?> unused = io.thenAccept(one -> group.execute(() -> parsed.complete(one)));
+                    return parsed;
+                });
+        List<CompletableFuture<Integer>> calls = new CopyOnWriteArrayList<>();
+        List<TaskFuture<Integer>> results = new ArrayList<>();
+        for (int i = 0; i <= shapes.size(); i++) {
+            var shape = shapes.get(i % shapes.size());
+            Submitter group = i < shapes.size()
+                    ? pool.group("db" + i, g -> g.limit(2))
+                    : pool.group("db", g -> g.limitPerTenant(2)).withTenant("a");
+            for (int call = 0; call < 10; call++) {
+                results.add(group.submitAsync(() -> {
+                    CompletableFuture<Integer> io = new CompletableFuture<>();
+                    CompletableFuture<Integer> made = shape.apply(group, io);
+                    calls.add(io);
+                    return made;
+                }));
+            }
+        }
+
+        until("every call has ended", () -> {
+            calls.forEach(io -> io.complete(1));
+            return results.stream().allMatch(TaskFuture::isDone);
+        });
+
+        assertThat(results).allSatisfy(future -> assertThat(result(future)).isOne());
+    }
+
     private static void answer(BlockingQueue<CompletableFuture<Integer>> calls, int count) {
         for (int i = 0; i < count; i++) {
             Waits.until("a call is made", () -> !calls.isEmpty());
@@ -300,6 +340,8 @@ class GroupWaitsTest {
         CountDownLatch calling = new CountDownLatch(SlowCall.values().length);
         Set<SlowCall> followedUp = ConcurrentHashMap.newKeySet();
         TaskGroup other = pool.group("other", g -> g.limit(1));
+        AtomicInteger stalledCalls = new AtomicInteger();
+        CompletableFuture<Integer> answer = new CompletableFuture<>();
         lock.lock();
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + silent.getLocalPort()))
@@ -328,10 +370,26 @@ class GroupWaitsTest {
                         })
                         .handle((value, failure) -> true);
             }
+            TaskGroup stalled = pool.group("stalled", g -> g.limit(1));
+            Runnable callAgain = () -> stalled.submitAsync(() -> {
+                stalledCalls.incrementAndGet();
+                return answer;
+            });
+            callAgain.run();
+            until("a call is open", () -> stalledCalls.get() == 1);
+            // Neither more of the holder's work from a callback, nor other work from elsewhere, gets its place.
+            CompletableFuture<Void> trigger = new CompletableFuture<>();
+            CompletableFuture<?> unused = trigger.thenRun(callAgain);
+            trigger.complete(null);
+            stalled.execute(stalledCalls::incrementAndGet);
             Waits.await(calling);
 
-            Waits.stays(Duration.ofMillis(1_500), () -> assertThat(followedUp).isEmpty());
+            Waits.stays(Duration.ofMillis(1_500), () -> {
+                assertThat(followedUp).isEmpty();
+                assertThat(stalledCalls).hasValue(1);
+            });
         } finally {
+            answer.complete(1);
             lock.unlock();
             semaphore.release();
             end.countDown();

@@ -3,7 +3,6 @@ package io.millrace.internal.admission;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
-import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.HandOvers;
@@ -198,12 +197,12 @@ public final class Admission {
         if (route.tenant == null && placement.groups.startUnqueued(level, entry)) {
             return true;
         }
-        // Children and later stages need jobs, so that they can be found when a task waits for them.
+        // Children and follow-ups need jobs, so that they can be found when a task waits for them.
         boolean placed = Worker.current() == null
                 && Permit.current() == null
                 && (job != null
                         ? level.lane.offer(job, job, level.capacity())
-                        : !Tasks.isLaterStage(entry)
+                        : !level.group.followUps.needsJob(entry)
                                 && level.group.queue.offerBare(level, (Runnable) entry, route.tenant));
         if (placed) {
             placement.signalQueued(level, true);

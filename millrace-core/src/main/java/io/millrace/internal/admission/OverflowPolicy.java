@@ -112,7 +112,7 @@ public final class OverflowPolicy {
             return free;
         }
         // A submitter that holds a permit of the same group does nothing else meanwhile, and so can lend it.
-        Permit permit = grouped.group.claim(grouped, Permit.current());
+        Permit permit = grouped.group.outOfTurn.claim(grouped, Permit.current());
         boolean[] ran = {false};
         if (permit != null) {
             permit.run(() -> {

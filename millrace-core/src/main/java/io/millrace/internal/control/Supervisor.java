@@ -1,6 +1,7 @@
 package io.millrace.internal.control;
 
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.GroupUpkeep;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.join.DeadlockBreaker;
 import io.millrace.internal.support.Log;
@@ -35,7 +36,7 @@ public final class Supervisor {
     private final IdleWorkers idle;
     private final Wakeups wakeups;
     private final DeadlockBreaker deadlockBreaker;
-    private final Groups groups;
+    private final GroupUpkeep groups;
     private final Fairness fairness;
     private final Sizer sizer;
     private final Shedding shedding;
@@ -66,7 +67,7 @@ public final class Supervisor {
         this.idle = idle;
         this.wakeups = wakeups;
         this.deadlockBreaker = deadlockBreaker;
-        this.groups = groups;
+        this.groups = new GroupUpkeep(groups);
         this.fairness = fairness;
         this.sizer = sizer;
         this.shedding = shedding;
@@ -210,7 +211,7 @@ public final class Supervisor {
                 || queues.hasWork()
                 || queues.hasRoomWaiters()
                 || sizer.needsTicks()
-                || groups.needTicks()
+                || groups.needsTicks()
                 || (context.settings().shedding && queues.hasBacklog())
                 || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
     }

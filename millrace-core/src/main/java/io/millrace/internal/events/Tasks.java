@@ -16,6 +16,36 @@ public final class Tasks {
 
     private Tasks() {}
 
+    /** Looks for a CompletableFuture's callback on the stack. That takes microseconds, so most classes of task are only sampled. */
+    private static final class Callbacks {
+        private static final int SAMPLE = 256;
+        private static final int DEPTH = 64;
+        private static final String COMPLETION = CompletableFuture.class.getName() + "$";
+
+        /** How often each class has been asked about; negative once it has come from a callback. Races only shift the samples. */
+        private static final ClassValue<int[]> ASKED = new ClassValue<>() {
+            @Override
+            protected int[] computeValue(Class<?> type) {
+                return new int[1];
+            }
+        };
+
+        static boolean isInOne(Class<?> taskClass) {
+            int[] asked = ASKED.get(taskClass);
+            int count = asked[0];
+            boolean found = (count < SAMPLE || count == 2 * SAMPLE)
+                    && StackWalker.getInstance()
+                            .walk(frames -> frames.limit(DEPTH).anyMatch(Callbacks::fires));
+            asked[0] = found || count < 0 ? -1 : count == 2 * SAMPLE ? SAMPLE : count + 1;
+            return found;
+        }
+
+        private static boolean fires(StackWalker.StackFrame frame) {
+            return frame.getClassName().startsWith(COMPLETION)
+                    && !frame.getClassName().startsWith(FIRST_STAGE);
+        }
+    }
+
     /** Work that the pool has wrapped around a user's task. */
     public interface Wrapper {
         /** The user's object, which names the task. */
@@ -74,6 +104,12 @@ public final class Tasks {
         return task instanceof ForkJoinTask
                 && hidesItsFuture(task)
                 && !task.getClass().getName().startsWith(FIRST_STAGE);
+    }
+
+    /** For a task that the current thread is submitting. It may miss one of a class that mostly comes from elsewhere. */
+    public static boolean isSubmittedByACallback(@Nullable Object work) {
+        Object task = unwrap(work);
+        return task != null && (isLaterStage(task) || Callbacks.isInOne(task.getClass()));
     }
 
     /** A task that is a future of the user's must not stay open when the pool gives up on it. */

@@ -15,42 +15,31 @@ final class Children {
     /** The jobs that tasks have submitted, by that task. */
     final Map<Parent, Set<GroupJob<?>>> byParent = new LinkedHashMap<>();
 
-    /** Later stages of plain CompletableFutures that no task submitted: an I/O thread that completed their source, say. */
-    private final Set<GroupJob<?>> orphanStages = new LinkedHashSet<>();
-
     private volatile boolean any;
 
-    /** Whether any has a parent. It needs no lock. */
+    /** Whether there are any. It needs no lock. */
     boolean any() {
         return any;
     }
 
-    void add(GroupJob<?> job, @Nullable Parent parent) {
+    void add(GroupJob<?> job, Parent parent) {
         try {
-            (parent == null ? orphanStages : byParent.computeIfAbsent(parent, first -> new LinkedHashSet<>())).add(job);
-            job.isChild = true;
-        } catch (OutOfMemoryError exhausted) {
-            byParent.values().removeIf(Set::isEmpty); // The job is accepted, and only loses its lead.
+            byParent.computeIfAbsent(parent, first -> new LinkedHashSet<>()).add(job);
+        } finally {
+            if (byParent.getOrDefault(parent, Set.of()).isEmpty()) {
+                byParent.remove(parent); // The heap is full.
+            }
+            any = !byParent.isEmpty();
         }
-        any = !byParent.isEmpty();
     }
 
-    void remove(GroupJob<?> job, @Nullable Parent parent) {
-        job.isChild = false;
-        if (orphanStages.remove(job) || parent == null) {
-            return;
-        }
+    void remove(GroupJob<?> job, Parent parent) {
         parent.waitingSince = 0;
         Set<GroupJob<?>> siblings = byParent.get(parent);
         if (siblings != null && siblings.remove(job) && siblings.isEmpty()) {
             byParent.remove(parent);
             any = !byParent.isEmpty();
         }
-    }
-
-    @Nullable
-    GroupJob<?> oldestOrphanStage() {
-        return orphanStages.isEmpty() ? null : orphanStages.iterator().next();
     }
 
     /** The oldest child, of some task that is waiting, if it passes the test and its key does not hold it. */

@@ -1,13 +1,12 @@
 package io.millrace.internal.group;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
 import io.millrace.internal.limit.AdaptiveLimit;
 import io.millrace.internal.limit.FairShares;
+import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Counters;
@@ -17,7 +16,6 @@ import io.millrace.internal.task.Origin;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +32,9 @@ public final class Group {
     public final RetryBudget retryBudget = new RetryBudget();
     public final RecentFailures recentFailures = new RecentFailures();
     public final OutageBrake brake = new OutageBrake(this);
+    public final OutOfTurn outOfTurn = new OutOfTurn(this);
+    public final PermitLoans loans = new PermitLoans(this);
+    public final FollowUps followUps = new FollowUps(this);
     public final GroupQueue queue;
     public final boolean virtual;
 
@@ -41,7 +42,8 @@ public final class Group {
     public final boolean declared;
 
     final Groups groups;
-    public final PermitLoans loans = new PermitLoans(this);
+    final Permits permits = new Permits();
+    final RateLimit rate = new RateLimit(this);
     final Object lock = new Object();
     final FairShares.Share share;
     final BareTasks bareTasks;
@@ -53,8 +55,6 @@ public final class Group {
     volatile boolean listed;
 
     private final PoolContext context;
-    private final Permits permits = new Permits();
-    private final RateLimit rate = new RateLimit(this);
 
     private volatile GroupSettings settings;
     private volatile int limit;
@@ -202,27 +202,9 @@ public final class Group {
         return queue.holdsTasks() || hasPermits() || hasRoomWaiters();
     }
 
-    /** A task has its permit before it leaves the queue, so in this order none is missed. */
-    boolean holdsTasksOrPermits() {
-        return queue.holdsTasks() || hasPermits();
-    }
-
-    boolean hasThreadInTask() {
-        return anyPermit(permit -> !permit.isKept() || permit.thread() != null);
-    }
-
-    /** The test must take no lock. */
-    boolean anyPermit(Predicate<Permit> test) {
-        return !permits.find(1, test).isEmpty();
-    }
-
     /** How many of its tasks are on a thread. In this order it is too high, if anything. */
     int countThreads() {
         return permits.count() - openStages.get();
-    }
-
-    long countPermitsEnded() {
-        return permits.countEnded();
     }
 
     boolean hasPermits() {
@@ -349,7 +331,7 @@ public final class Group {
             Permit made = new Permit(this);
             permit = permits.tryTake(made, limit()) ? made : null;
             if (permit != null && queue.take(chosen, permit)) {
-                reserveStart(permit);
+                rate.reserveStart(permit);
                 return permit;
             }
         } catch (OutOfMemoryError exhausted) { // No task has left the queue, and the supervisor tries again.
@@ -418,82 +400,6 @@ public final class Group {
         }
     }
 
-    /**
-     * Takes a permit for a job that is to run out of turn, or without being queued. If none is free, that of the lender will
-     * do, who must not go on until the job has ended. The caller takes the job out of the queue.
-     */
-    public @Nullable Permit claim(GroupJob<?> job, @Nullable Permit lender) {
-        long rateWait;
-        synchronized (lock) {
-            if (!couldStartOutOfTurn(job, lender)) {
-                return null;
-            }
-            rateWait = rate.nanosUntilStart();
-            if (rateWait == 0) {
-                return claimLocked(job, lender);
-            }
-        }
-        rate.waitForStart();
-        return null;
-    }
-
-    private @Nullable Permit claimLocked(GroupJob<?> job, @Nullable Permit lender) {
-        Permit permit = new Permit(this);
-        permit.priority = job.level.priority;
-        permit.setEntry(job);
-        permit.tenant = job.tenant == null ? null : queue.sorter.tenantOf(job.tenant);
-        if (permit.tenant != null) {
-            queue.tenants.started(permit.tenant);
-        }
-        boolean claimed = false;
-        try {
-            claimed = (lender != null && canLend(lender) && permits.tryLend(lender, permit))
-                    || permits.tryTake(permit, limit());
-        } finally {
-            if (!claimed) {
-                endTenantsTask(permit);
-            }
-            queue.sorter.publish();
-        }
-        if (!claimed) {
-            return null;
-        }
-        queue.untrack(job);
-        reserveStart(permit);
-        return permit;
-    }
-
-    boolean couldStartOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
-        synchronized (lock) {
-            boolean lends = lender != null && canLend(lender);
-            if (isHeldBack() || context.runState.isHalted() || (running() >= limit() && !lends)) {
-                return false;
-            }
-            if (job.tenant == null) {
-                return true;
-            }
-            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
-            boolean allowed = queue.tenants.mayStart(tenant)
-                    || (lends && requireNonNull(lender).standsOnPlaceOf(tenant));
-            queue.tenants.update(tenant);
-            return allowed;
-        }
-    }
-
-    private boolean canLend(Permit lender) {
-        return lender.group == this
-                && lender.borrower == null
-                && !lender.ending
-                && (lender.thread() != null || lender.isKept());
-    }
-
-    private void reserveStart(Permit permit) {
-        if (rate.log.isOn()) {
-            rate.log.reserve();
-            permit.hasReservedStart = true;
-        }
-    }
-
     /** Called on the permit's thread, just before its task. */
     void starting(Permit permit) {
         if (permit.hasReservedStart) {
@@ -529,7 +435,7 @@ public final class Group {
         permits.giveBack(permit);
     }
 
-    private void endTenantsTask(Permit permit) {
+    void endTenantsTask(Permit permit) {
         if (permit.tenant != null) {
             queue.tenants.ended(permit.tenant);
             permit.tenant = null;
@@ -547,30 +453,5 @@ public final class Group {
 
     public int peakPermits() {
         return permits.peak();
-    }
-
-    /** Those of whom one must end before the job can start: its tenant's, the group's, or none. */
-    List<Permit> holdersInTheWay(GroupJob<?> job) {
-        synchronized (lock) {
-            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
-            boolean mayStart = queue.tenants.mayStart(tenant);
-            queue.tenants.update(tenant);
-            return mayStart && running() < limit()
-                    ? List.of()
-                    : permits.find(PermitLoans.MOST_HOLDERS, holder -> mayStart || holder.standsOnPlaceOf(tenant));
-        }
-    }
-
-    /** A holder that passes the test and could lend its permit to the job, which under a limit for tenants must be the same tenant's. */
-    @Nullable
-    Permit findLender(GroupJob<?> job, Predicate<Permit> test) {
-        synchronized (lock) {
-            TenantQueues.Tenant tenant = queue.sorter.tenantOf(job.tenant);
-            boolean any = queue.tenants.mayStart(tenant);
-            queue.tenants.update(tenant);
-            List<Permit> found = permits.find(
-                    1, holder -> canLend(holder) && (any || holder.standsOnPlaceOf(tenant)) && test.test(holder));
-            return found.isEmpty() ? null : found.get(0);
-        }
     }
 }

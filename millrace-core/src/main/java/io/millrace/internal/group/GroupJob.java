@@ -1,9 +1,12 @@
 package io.millrace.internal.group;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Origin;
 import io.millrace.internal.task.Runner;
@@ -19,11 +22,14 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     /** The task that submitted it, which may come to wait for it. Forgotten once it has run. */
     volatile @Nullable Parent parent = Parent.ofCurrentThread();
 
-    /** Whether it is listed among that task's children. Written under the group's lock. */
-    volatile boolean isChild;
+    /** The class of the user's task, which outlasts that. */
+    final Class<?> taskClass;
 
-    /** Whether it is a later stage of a plain CompletableFuture, and no task submitted it. */
-    volatile boolean isOrphanStage;
+    /** Whether the queue has {@linkplain GroupQueue#track notes} of it. Written under the group's lock. */
+    volatile boolean tracked;
+
+    /** Set if it is a follow-up. Written under the group's lock. */
+    FollowUps.@Nullable Kind followUp;
 
     // Guarded by the group's lock.
     TenantQueues.@Nullable Node node;
@@ -42,6 +48,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         super(origin, level, work, callable, detached, context);
         this.group = level.group;
         this.tenant = tenant;
+        taskClass = requireNonNull(Tasks.unwrap(work)).getClass();
         if (tenant != null) {
             group.queue.sorted.useTenants();
         }
@@ -51,16 +58,20 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     public void onQueued() {
         super.onQueued();
         Parent submitter = fromTimer ? null : parent;
-        if (submitter == null && Tasks.isLaterStage(work)) {
-            isOrphanStage = true;
+        boolean followsUp = !fromTimer && group.followUps.isOne(work);
+        if (isUnstarted() && (submitter != null || followsUp || (tenant != null && isHeld()))) {
+            group.queue.track(this, submitter, followsUp);
         }
-        boolean asChild = submitter != null || isOrphanStage;
-        if (isUnstarted() && (asChild || (tenant != null && isHeld()))) {
-            group.queue.track(this, submitter, asChild);
+        if (followsUp) {
+            group.followUps.lendIfCertain(this);
         }
-        if (isOrphanStage && !group.mayStart()) {
-            group.loans.toStages.lendIfCertain(this);
-        }
+    }
+
+    /** Whether a task that holds one of its group's permits has submitted it, or has inherited it. */
+    boolean isChildOfAHolder() {
+        Parent submitter = parent;
+        Parent heir = submitter == null ? null : submitter.heir();
+        return heir != null && heir.permit != null && heir.permit.group == group;
     }
 
     @Override
@@ -135,19 +146,18 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     public boolean couldRunOn(Runner runner) {
         return !group.virtual
                 && !group.groups.canAddThreadFor(group)
-                && (group.couldStartOutOfTurn(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
+                && (group.outOfTurn.couldStart(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
     }
 
     @Override
     public boolean runOutOfTurn(Runner runner) {
-        Permit claimed = group.virtual ? null : group.claim(this, Permit.current());
+        Permit claimed = group.virtual ? null : group.outOfTurn.takeFromQueue(this, Permit.current());
         if (claimed == null) {
-            claimed = group.loans.claimOffered(this);
+            claimed = group.loans.takeOffered(this);
         }
         if (claimed == null) {
             return false;
         }
-        origin.unqueue(this, segment());
         claimed.run(() -> runner.stack.runNested(this));
         return true;
     }

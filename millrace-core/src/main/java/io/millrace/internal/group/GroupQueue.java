@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.Priority;
 import io.millrace.internal.gate.Key;
+import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Counters;
@@ -175,20 +176,23 @@ public final class GroupQueue implements TaskStore {
         return child;
     }
 
-    /** Notes a job that has just been accepted: as a child, and for its tenant if it waits for a key. */
-    void track(GroupJob<?> job, @Nullable Parent parent, boolean asChild) {
+    /** Notes a job that has just been accepted: as a child or a follow-up, and for its tenant if it waits for a key. */
+    void track(GroupJob<?> job, @Nullable Parent parent, boolean followsUp) {
         synchronized (lock) {
-            if (asChild) {
-                children.add(job, parent);
-            }
-            if (job.tenant != null && job.isHeld() && job.countedBehindKey == null) {
-                try {
+            job.tracked = true;
+            try {
+                if (parent != null) {
+                    children.add(job, parent);
+                }
+                if (followsUp && job.followUp == null) {
+                    job.group.followUps.add(job);
+                }
+                if (job.tenant != null && job.isHeld() && job.countedBehindKey == null) {
                     job.countedBehindKey = sorter.tenantOf(job.tenant);
                     tenants.countBehindKeys(job.countedBehindKey, 1);
-                } catch (
-                        OutOfMemoryError
-                                exhausted) { // The job is accepted, and its tenant's share is a little too large.
                 }
+            } catch (OutOfMemoryError exhausted) {
+                // The job is accepted, and only loses its lead.
             }
             // A runner claims the job and then looks for these notes.
             if (!job.isUnstarted()) {
@@ -199,16 +203,19 @@ public final class GroupQueue implements TaskStore {
 
     /** For a job that has started, or never will. */
     void untrack(GroupJob<?> job) {
-        if (!job.isChild && (job.tenant == null || !job.origin.hasKey())) {
-            return;
+        if (job.tracked) {
+            untrack(job, job.parent);
         }
-        untrack(job, job.parent);
     }
 
     private void untrack(GroupJob<?> job, @Nullable Parent parent) {
         synchronized (lock) {
-            if (job.isChild) {
+            job.tracked = false;
+            if (parent != null) {
                 children.remove(job, parent);
+            }
+            if (job.followUp != null) {
+                job.followUp.waiting.remove(job);
             }
             if (job.countedBehindKey != null) {
                 tenants.countBehindKeys(job.countedBehindKey, -1);
@@ -277,7 +284,7 @@ public final class GroupQueue implements TaskStore {
                     .limit(SAMPLE)
                     .flatMap(tenant ->
                             TenantQueues.nodes(tenant, priority.ordinal()).limit(1))
-                    .mapToLong(node -> now - node.seenAt)
+                    .mapToLong(node -> now - node.seenAt())
                     .reduce(oldest, Math::max);
         }
     }
@@ -292,9 +299,9 @@ public final class GroupQueue implements TaskStore {
         level(priority).lanes().forEach(lane -> lane.forEachNewlyOlderThan(age, now, ifJob));
         synchronized (lock) {
             tenants.tenants()
-                    .flatMap(tenant ->
-                            TenantQueues.nodes(tenant, priority.ordinal()).takeWhile(node -> now - node.seenAt >= age))
-                    .forEach(node -> ifJob.accept(node.entry));
+                    .flatMap(tenant -> TenantQueues.nodes(tenant, priority.ordinal())
+                            .takeWhile(node -> now - node.seenAt() >= age))
+                    .forEach(node -> ifJob.accept(node.entry()));
         }
     }
 
@@ -311,7 +318,7 @@ public final class GroupQueue implements TaskStore {
             }
         }
         synchronized (lock) {
-            Stream.of(PRIORITIES).flatMap(sorter::sorted).forEach(node -> entries.add(node.entry));
+            Stream.of(PRIORITIES).flatMap(sorter::sorted).forEach(node -> entries.add(node.entry()));
         }
         return (Job<?>) entries.stream().filter(isWanted).findFirst().orElse(null);
     }
@@ -339,7 +346,7 @@ public final class GroupQueue implements TaskStore {
                 tenants.tenants().forEach(tenant -> {
                     boolean unused = TenantQueues.nodes(tenant, level.priority.ordinal())
                             .allMatch(node -> visitor.test(
-                                    new Waiting(requireNonNull(node.entry), level.priority, now - node.seenAt)));
+                                    new Waiting(requireNonNull(node.entry()), level.priority, now - node.seenAt())));
                 });
             }
             for (Lane lane : level.lanes()) {

@@ -7,12 +7,8 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Alerts;
-import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Threads;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Origin;
-import io.millrace.internal.task.TaskStore;
-import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.worker.GroupedWork;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.RunQueues;
@@ -23,32 +19,29 @@ import io.millrace.internal.worker.WorkerSet;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All the groups of one pool, as the rest of the pool sees them. It finds their tasks threads. Any thread may call it. */
-public final class Groups implements GroupedWork, TaskStore {
+public final class Groups implements GroupedWork {
     public static final int MOST = 4_096;
 
     final PoolContext context;
+    final WorkerSet workers;
     final RunQueues queues;
     final IdleWorkers idle;
     final Wakeups wakeups;
     final ActiveGroups onWorkers;
     final VirtualThreads virtualThreads;
 
-    private final WorkerSet workers;
     private final Supplier<Alarms> alarms;
-    private final Standstill standstill;
 
     // Written under this object's lock.
     private volatile Group[] all = {};
+    private volatile GroupQueue[] groupQueues = {};
     private volatile boolean hasDeclared;
     private boolean closed;
 
@@ -62,7 +55,6 @@ public final class Groups implements GroupedWork, TaskStore {
         FairShares.Share ungrouped = new FairShares.Share();
         onWorkers = new ActiveGroups(ungrouped, inUse -> queues.alerts.set(Alerts.GROUPS_IN_USE, inUse));
         virtualThreads = new VirtualThreads(this, ungrouped);
-        standstill = new Standstill(this);
     }
 
     /**
@@ -76,6 +68,8 @@ public final class Groups implements GroupedWork, TaskStore {
         Group group = new Group(this, config, declared, bareOrigins);
         Group[] more = Arrays.copyOf(all, all.length + 1);
         more[all.length] = group;
+        groupQueues =
+                Stream.concat(Stream.of(group.queue), Stream.of(groupQueues)).toArray(GroupQueue[]::new);
         all = more;
         hasDeclared |= declared;
         if (closed) {
@@ -87,6 +81,11 @@ public final class Groups implements GroupedWork, TaskStore {
     /** A snapshot, which the caller must not change. */
     public Group[] all() {
         return all;
+    }
+
+    /** A snapshot, which the caller must not change. */
+    public GroupQueue[] queuesNewestFirst() {
+        return groupQueues;
     }
 
     /** Call once the pool's settings have changed. A group that is being added either sees them or is seen here. */
@@ -184,7 +183,7 @@ public final class Groups implements GroupedWork, TaskStore {
     }
 
     /** Starts the group's next task on a worker that is free or can be added, whatever the sizing says. */
-    private boolean giveThread(Group group) {
+    boolean giveThread(Group group) {
         try {
             return group.hasStartable() && startOnWorker(group, -1, Resize.Reason.GROUP_LIMIT);
         } catch (OutOfMemoryError exhausted) {
@@ -192,12 +191,12 @@ public final class Groups implements GroupedWork, TaskStore {
         }
     }
 
-    private boolean startOnWorker(Group group, int priority, Resize.Reason reason) {
+    boolean startOnWorker(Group group, int priority, Resize.Reason reason) {
         Supplier<@Nullable Permit> take = () -> group.startNext(priority); // Needs memory, so before the reservation.
         return startOnWorker(idle.reserve(reason), take);
     }
 
-    private boolean startOnWorker(@Nullable Worker reserved, Supplier<@Nullable Permit> take) {
+    boolean startOnWorker(@Nullable Worker reserved, Supplier<@Nullable Permit> take) {
         if (reserved == null) {
             return false;
         }
@@ -212,24 +211,11 @@ public final class Groups implements GroupedWork, TaskStore {
         }
     }
 
-    private boolean startOnVirtualThread(@Nullable Permit permit) {
+    boolean startOnVirtualThread(@Nullable Permit permit) {
         if (permit != null) {
             virtualThreads.start(permit);
         }
         return permit != null;
-    }
-
-    /** Starts a queued job that a waiting task needs, on a thread that may be beyond a maximum which nobody chose. */
-    boolean startOutOfTurn(GroupJob<?> job, @Nullable Permit lender) {
-        Supplier<@Nullable Permit> take = () -> {
-            Permit permit = job.isUnstarted() ? job.group.claim(job, lender) : null;
-            if (permit != null) {
-                job.origin.unqueue(job, job.segment());
-            }
-            return permit;
-        };
-        return job.group.couldStartOutOfTurn(job, lender)
-                && (job.group.virtual ? startOnVirtualThread(take.get()) : startOnWorker(idle.reserveRescuer(), take));
     }
 
     /** What came of counting a permit and a thread as room. */
@@ -248,11 +234,11 @@ public final class Groups implements GroupedWork, TaskStore {
         Group group = job.group;
         boolean waiting = group.hasStartable();
         boolean[] taken = {false};
-        if (!waiting && !group.couldStartOutOfTurn(job, null)) {
+        if (!waiting && !group.outOfTurn.couldStart(job, null)) {
             return Room.NONE;
         }
         Supplier<@Nullable Permit> take = () -> {
-            Permit permit = waiting ? group.startNext(-1) : group.claim(job, null);
+            Permit permit = waiting ? group.startNext(-1) : group.outOfTurn.claim(job, null);
             if (!waiting && permit != null) {
                 try {
                     taken[0] = accept.getAsBoolean();
@@ -331,11 +317,10 @@ public final class Groups implements GroupedWork, TaskStore {
             if (group.queue.children.any() && group.mayStart() && isLastFree(worker)) {
                 GroupJob<?> child;
                 synchronized (group.lock) {
-                    child = group.queue.children.findAwaited(job -> group.couldStartOutOfTurn(job, null));
+                    child = group.queue.children.findAwaited(job -> group.outOfTurn.couldStart(job, null));
                 }
-                Permit permit = child == null ? null : group.claim(child, null);
-                if (child != null && permit != null) {
-                    child.origin.unqueue(child, child.segment());
+                Permit permit = child == null ? null : group.outOfTurn.takeFromQueue(child, null);
+                if (permit != null) {
                     return permit;
                 }
             }
@@ -450,55 +435,12 @@ public final class Groups implements GroupedWork, TaskStore {
         }
     }
 
-    /** For the supervisor. {@code anyFinished} is whether a worker has ended a task since the last tick. */
-    public void tick(long now, boolean anyFinished) {
-        long slow = LiveSettings.nanos(context.settings().config.slowTaskThreshold());
-        for (ActiveGroups active : List.of(onWorkers, virtualThreads.active)) {
-            for (Group group : active.listed()) {
-                group.queue.age(now, context.settings().agingNanos);
-                if (group.virtual) {
-                    virtualThreads.dispatch(group);
-                }
-                for (int given = 0;
-                        given < context.cores
-                                && group.isOutsideSizing()
-                                && !idle.hasSearcher()
-                                && giveThread(group); ) {
-                    given++;
-                }
-                if (!group.virtual
-                        && group.hasStartable(Priority.HIGH.ordinal())
-                        && !idle.hasSearcher()
-                        && idle.maySpare()) {
-                    startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
-                }
-                if (!group.virtual && group.hasRoomWaiters() && group.mayStart() && idle.hasThreadToOffer()) {
-                    group.offerRoom(); // A worker that was retiring has gone, or the pause after a failed start is
-                    // over.
-                }
-                group.loans.tick(now, anyFinished);
-            }
-            active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
-        }
-        virtualThreads.lendIfFull();
-        standstill.tick(now, workers.all());
-        workerParks();
-    }
-
-    /** Whether the supervisor has anything to do for a group. */
-    public boolean needTicks() {
-        for (Group group : all) {
-            if (!group.isPaused() && (group.queue.holdsTasks() || group.hasRoomWaiters())) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     /** Whether a virtual thread of this pool is still in its task. */
     public boolean hasVirtualThreads() {
         for (Group group : all) {
-            if (group.virtual && group.hasPermits() && group.hasThreadInTask()) {
+            if (group.virtual
+                    && group.hasPermits()
+                    && group.permits.any(permit -> !permit.isKept() || permit.thread() != null)) {
                 return true;
             }
         }
@@ -533,7 +475,7 @@ public final class Groups implements GroupedWork, TaskStore {
         for (long before = -1; !anyHoldsTasksOrPermits(); ) {
             long ended = 0;
             for (Group group : all) {
-                ended += group.countPermitsEnded();
+                ended += group.permits.countEnded();
             }
             if (ended == before) {
                 return false;
@@ -545,55 +487,11 @@ public final class Groups implements GroupedWork, TaskStore {
 
     private boolean anyHoldsTasksOrPermits() {
         for (Group group : all) {
-            if (group.holdsTasksOrPermits()) {
+            // A task has its permit before it leaves the queue, so in this order none is missed.
+            if (group.queue.holdsTasks() || group.hasPermits()) {
                 return true;
             }
         }
         return false;
-    }
-
-    @Override
-    public long countQueued(Priority priority) {
-        return Stream.of(all)
-                .mapToLong(group -> group.queue.countQueued(priority))
-                .sum();
-    }
-
-    @Override
-    public long oldestWaitNanos(Priority priority, long now) {
-        return Stream.of(all)
-                .mapToLong(group -> group.queue.oldestWaitNanos(priority, now))
-                .max()
-                .orElse(0);
-    }
-
-    @Override
-    public void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
-        for (Group group : all) {
-            group.queue.forEachOlderThan(priority, age, now, action);
-        }
-    }
-
-    @Override
-    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
-        return Stream.of(all)
-                .map(group -> group.queue.findJob(test))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
-    }
-
-    @Override
-    public void takeForStop(UnstartedTasks into) {
-        for (Group group : all) {
-            group.queue.takeForStop(into);
-        }
-    }
-
-    @Override
-    public void forEachWaiting(long now, Predicate<Waiting> visitor) {
-        for (Group group : all) {
-            group.queue.forEachWaiting(now, visitor);
-        }
     }
 }

@@ -73,7 +73,7 @@ public final class Needs {
         Permit own = job instanceof GroupJob<?> started ? started.permit() : null;
         List<Permit> holders = own != null
                 ? List.of(own)
-                : job.nextToRun() instanceof GroupJob<?> next ? next.group.holdersInTheWay(next) : List.of();
+                : job.nextToRun() instanceof GroupJob<?> next ? next.group.outOfTurn.holdersInTheWay(next) : List.of();
         if (holders.stream().allMatch(holder -> holder.awaited != null)) {
             for (Permit holder : holders) {
                 PoolFuture<?> awaited = holder.awaited;

@@ -1,6 +1,7 @@
 package io.millrace.internal.group;
 
 import io.millrace.Priority;
+import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.RoomWaiters;
 import io.millrace.internal.task.PoolFuture;
@@ -85,6 +86,7 @@ public final class Permit {
     private @Nullable Parent submitter;
     private @Nullable Parent asParent;
     private volatile boolean failed;
+    private long waitingSince;
 
     /** Set once its task has asked to keep it: how many of the task's return and the release are still to come. */
     private volatile @Nullable AtomicInteger claims;
@@ -113,6 +115,7 @@ public final class Permit {
             job.forget(this);
         }
         entry = task;
+        waitingSince = 0;
         submitter = task instanceof GroupJob<?> job ? job.parent : null;
     }
 
@@ -229,15 +232,6 @@ public final class Permit {
         };
     }
 
-    /** Whether it, or a lender below it, counts against that tenant's limit. Needs the group's lock. */
-    boolean standsOnPlaceOf(TenantQueues.Tenant whose) {
-        Permit each = this;
-        while (each != null && each.tenant != whose) {
-            each = each.lender;
-        }
-        return each != null;
-    }
-
     boolean hasLoan() {
         return lender != null || borrower != null;
     }
@@ -251,10 +245,14 @@ public final class Permit {
         return claims != null;
     }
 
-    /** Whether its task has returned a stage, or is parked on a future. */
-    boolean waitsForAFuture() {
+    /** For the supervisor: for how long it has seen the task parked on a future, or its stage open. Negative if it is neither. */
+    long nanosWaitingForAFuture(long now) {
         Thread holder = thread;
-        return isKept() || (holder != null && LockSupport.getBlocker(holder) instanceof Future) || awaited != null;
+        boolean waits =
+                isKept() || awaited != null || (holder != null && LockSupport.getBlocker(holder) instanceof Future);
+        long since = !waits || ending ? 0 : waitingSince == 0 ? now : waitingSince;
+        waitingSince = since;
+        return since == 0 ? -1 : now - since;
     }
 
     void noteFailure() {

@@ -32,7 +32,6 @@ public final class PermitLoans {
     /** The supervisor looks at so many holders a tick. */
     static final int MOST_HOLDERS = 1024;
 
-    final StageLoans toStages;
     private final Group group;
 
     private volatile long loansHelpUntil = System.nanoTime();
@@ -45,7 +44,6 @@ public final class PermitLoans {
 
     PermitLoans(Group group) {
         this.group = group;
-        toStages = new StageLoans(group);
     }
 
     /** For a holder that waits for a future. */
@@ -60,9 +58,9 @@ public final class PermitLoans {
             }
             return;
         }
-        GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.couldStartOutOfTurn(job, holder));
-        if (needed != null && !group.couldStartOutOfTurn(needed, null)) {
-            group.groups.startOutOfTurn(needed, holder);
+        GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.outOfTurn.couldStart(job, holder));
+        if (needed != null && !group.outOfTurn.couldStart(needed, null)) {
+            group.outOfTurn.start(needed, holder);
         }
     }
 
@@ -75,19 +73,19 @@ public final class PermitLoans {
             GroupJob<?> needed = Needs.find(
                     awaited,
                     job -> job.group.groups == group.groups
-                            && (job.group.couldStartOutOfTurn(job, holder) || job.group.loans.findOffer(job) != null));
+                            && (job.group.outOfTurn.couldStart(job, holder) || job.group.loans.findOffer(job) != null));
             if (needed != null) {
                 Offer made =
-                        needed.group.couldStartOutOfTurn(needed, holder) ? null : needed.group.loans.findOffer(needed);
+                        needed.group.outOfTurn.couldStart(needed, holder) ? null : needed.group.loans.findOffer(needed);
                 holder.standIn =
-                        group.groups.startOutOfTurn(needed, made == null ? holder : made.lender()) ? needed : null;
+                        needed.group.outOfTurn.start(needed, made == null ? holder : made.lender()) ? needed : null;
             }
         }
     }
 
     /**
      * For a pool with no thread left, where a waiting worker could run the job but has no permit. Returns whether a holder
-     * will lend one, through {@link #claimOffered}.
+     * will lend one, through {@link #takeOffered}.
      */
     boolean offerLoan(GroupJob<?> job) {
         Offer found = findOffer(job);
@@ -99,10 +97,10 @@ public final class PermitLoans {
 
     /** Looks for a holder that cannot go on until the job has run. */
     private @Nullable Offer findOffer(GroupJob<?> job) {
-        for (Permit holder : group.holdersInTheWay(job)) {
+        for (Permit holder : group.outOfTurn.holdersInTheWay(job)) {
             PoolFuture<?> awaited = holder.awaited;
             if (awaited != null
-                    && group.couldStartOutOfTurn(job, holder)
+                    && group.outOfTurn.couldStart(job, holder)
                     && Needs.find(awaited, needed -> needed == job) != null) {
                 return new Offer(job, holder, awaited);
             }
@@ -111,13 +109,13 @@ public final class PermitLoans {
     }
 
     @Nullable
-    Permit claimOffered(GroupJob<?> job) {
+    Permit takeOffered(GroupJob<?> job) {
         Offer made = offer;
         if (made == null || made.job() != job) {
             return null;
         }
         offer = null;
-        return made.lender().awaited == made.awaited() ? group.claim(job, made.lender()) : null;
+        return made.lender().awaited == made.awaited() ? group.outOfTurn.takeFromQueue(job, made.lender()) : null;
     }
 
     /** Needs the group's lock, unless the permit has never borrowed. */
@@ -127,7 +125,7 @@ public final class PermitLoans {
             offer = null;
         }
         if (permit.isKept()) {
-            toStages.keptPermitEnded(permit);
+            group.followUps.keptPermitEnded(permit);
         }
         if (permit.lender != null && permit.lender.lentOnAGuess) {
             permit.lender.loanEndedAt = System.nanoTime();
@@ -155,7 +153,7 @@ public final class PermitLoans {
         if (group.hasRoomWaiters() && isOutOfRoomForGood(new HashSet<>())) {
             giveCredit(now);
         }
-        toStages.tick(now);
+        group.followUps.tick(now);
         if (!group.queue.children.any()) {
             return;
         }
@@ -189,14 +187,14 @@ public final class PermitLoans {
     }
 
     private void rescue(Parent parent, GroupJob<?> child, long stillNanos, long now, boolean anyFinished) {
-        if (group.couldStartOutOfTurn(child, null)) {
+        if (group.outOfTurn.couldStart(child, null)) {
             if (!anyFinished) {
-                group.groups.startOutOfTurn(child, null); // It is a thread that is lacking.
+                group.outOfTurn.start(child, null); // It is a thread that is lacking.
             }
         } else if (parent.permit != null && parent.permit.group == group) {
             if (mayWaitFor(parent, child, stillNanos, now)) {
                 parent.permit.lentOnAGuess = true;
-                group.groups.startOutOfTurn(child, parent.permit);
+                group.outOfTurn.start(child, parent.permit);
             }
         } else if (parent.permit != null
                 && stillNanos >= LONG_PATIENCE_NANOS
@@ -205,7 +203,7 @@ public final class PermitLoans {
             group.permits(MOST_HOLDERS).stream()
                     .filter(holder -> holder.borrower == null)
                     .findFirst()
-                    .ifPresent(holder -> group.groups.startOutOfTurn(child, holder));
+                    .ifPresent(holder -> group.outOfTurn.start(child, holder));
         }
     }
 

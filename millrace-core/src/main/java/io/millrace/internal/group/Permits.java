@@ -202,6 +202,10 @@ final class Permits {
         return taken.peak;
     }
 
+    boolean any(Predicate<Permit> test) {
+        return !find(1, test).isEmpty();
+    }
+
     /** At most so many of those that pass the test, oldest first. The test must take no lock. */
     synchronized List<Permit> find(int most, Predicate<Permit> test) {
         List<Permit> found = new ArrayList<>();

@@ -36,6 +36,14 @@ final class RateLimit {
         return 0;
     }
 
+    /** Needs the group's lock. */
+    void reserveStart(Permit permit) {
+        if (log.isOn()) {
+            log.reserve();
+            permit.hasReservedStart = true;
+        }
+    }
+
     /** Holds the group's tasks back until the next may start. The caller must not hold the group's lock. */
     void waitForStart() {
         Alarm next = new Alarm() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.Priority;
 import io.millrace.internal.gate.Key;
+import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Padded;
 import io.millrace.internal.support.Counters;
@@ -100,7 +101,7 @@ public final class TenantSorter {
             return null;
         }
         TenantQueues.Node node = tenants.startNext(priority);
-        Object entry = node.entry;
+        Object entry = node.entry();
         if (inWindow && tenants.next(priority) != null && !level.waiters.any()) {
             forget(node);
             placesOwed++;
@@ -215,8 +216,7 @@ public final class TenantSorter {
         }
         nextTenant = null;
         nextNode = null;
-        node.entry = entry;
-        node.seenAt = now;
+        node.hold(entry, now);
         tenants.add(tenant, sortingPriority, node);
         if (entry instanceof GroupJob<?> job) {
             job.node = node;
@@ -240,10 +240,10 @@ public final class TenantSorter {
     }
 
     private void forget(TenantQueues.Node node) {
-        if (node.entry instanceof GroupJob<?> job) {
+        if (node.entry() instanceof GroupJob<?> job) {
             job.node = null;
         }
-        node.entry = null;
+        node.hold(null, 0);
         publish();
     }
 
@@ -298,7 +298,7 @@ public final class TenantSorter {
             sort();
             TenantQueues.Tenant tenant = tenantOf(id);
             Job<?> victim = (Job<?>) TenantQueues.nodes(tenant, level.priority.ordinal())
-                    .map(node -> node.entry)
+                    .map(node -> node.entry())
                     .filter(entry -> entry instanceof Job<?> job && job.mayBeDropped())
                     .findFirst()
                     .orElse(null);
@@ -339,11 +339,11 @@ public final class TenantSorter {
         synchronized (lock) {
             sort();
             List<TenantQueues.Node> nodes = sorted(level.priority)
-                    .filter(node -> test.test(requireNonNull(node.entry)))
+                    .filter(node -> test.test(requireNonNull(node.entry())))
                     .toList();
-            nodes.forEach(node -> taken.add(node.entry));
+            nodes.forEach(node -> taken.add(node.entry()));
             for (TenantQueues.Node node : nodes) {
-                if (!(node.entry instanceof Job)) {
+                if (!(node.entry() instanceof Job)) {
                     tenants.remove(node);
                     leftSorted(node, level);
                 }

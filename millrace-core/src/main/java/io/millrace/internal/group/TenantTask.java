@@ -2,6 +2,7 @@ package io.millrace.internal.group;
 
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.Key;
+import io.millrace.internal.limit.TenantQueues;
 
 /** A tenant's task that needs no job. It is its own node in the {@link TenantQueues}. */
 final class TenantTask extends TenantQueues.Node implements Runnable, Tasks.Wrapper {

@@ -85,7 +85,7 @@ final class Engine implements RunState.Progress, Wakeups {
 
         callbacks = new CallbackExecutor(context);
         timers = new Timers(context, keys, refusals, placement, admission, callbacks);
-        stores = new TaskStores(timers, keys, groups, queues, openCalls);
+        stores = new TaskStores(timers, keys, TaskStores.of(groups), queues, openCalls);
         deadlockBreaker = new DeadlockBreaker(context, scheduler, workers, stores, roomDeadlocks);
 
         WorkerSamples samples = new WorkerSamples();

@@ -108,6 +108,10 @@ class View extends Route {
     @Override
     public final <T extends @Nullable Object> TaskFuture<T> submitAsync(Callable<? extends CompletionStage<T>> task) {
         AsyncCall call = new AsyncCall(engine, requireNonNull(task, "task"));
+        Group group = group();
+        if (group != null) {
+            group.followUps.expectAsyncCalls();
+        }
         RichJob<T> job = newRichJob(call, true, false, engine.context.hooks.capture());
         engine.admission.submit(this, job.timedBy(sampler.draw()));
         return job.future();

@@ -1,4 +1,4 @@
-package io.millrace.internal.group;
+package io.millrace.internal.limit;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
  * Waiting tasks by tenant. At each priority the tenants that may start a task stand in a ring, and take one turn each. A
  * tenant exists only while it has a task that waits or runs. Every step takes constant time. It has no clock and no lock.
  */
-final class TenantQueues {
-    static final int NO_LIMIT = Integer.MAX_VALUE;
+public final class TenantQueues {
+    public static final int NO_LIMIT = Integer.MAX_VALUE;
 
     private static final int PRIORITIES = 3;
     private static final int SMALL_TABLE = 8_192;
 
     /** The tasks that have no tenant, and the timers that have none. They take turns like a tenant, but have no limit. */
-    final Tenant anonymous = new Tenant(null);
+    public final Tenant anonymous = new Tenant(null);
 
-    final Tenant timers = new Tenant(null);
+    public final Tenant timers = new Tenant(null);
 
     /** For each priority, the line whose turn is next. */
     private final @Nullable Line[] rings = new Line[PRIORITIES];
@@ -34,24 +34,30 @@ final class TenantQueues {
     private long startable;
 
     /** One waiting task. */
-    static class Node {
-        @Nullable
-        Object entry;
-
-        long seenAt;
-
+    public static class Node {
+        private @Nullable Object entry;
+        private long seenAt;
         private @Nullable Line line;
         private @Nullable Node previous;
         private @Nullable Node next;
 
-        boolean isQueued() {
-            return line != null;
+        public final @Nullable Object entry() {
+            return entry;
+        }
+
+        public final long seenAt() {
+            return seenAt;
+        }
+
+        public final void hold(@Nullable Object task, long now) {
+            entry = task;
+            seenAt = now;
         }
     }
 
     /** It is its own line for {@code NORMAL} tasks, which spares most tenants an object. */
-    static final class Tenant extends Line {
-        final @Nullable Object id;
+    public static final class Tenant extends Line {
+        public final @Nullable Object id;
 
         private @Nullable Line high;
 
@@ -70,11 +76,11 @@ final class TenantQueues {
             this.id = id;
         }
 
-        int waiting() {
+        public int waiting() {
             return waiting + behindKeys;
         }
 
-        int waitingAt(int priority) {
+        public int waitingAt(int priority) {
             Line line = line(priority);
             return (line == null ? 0 : line.size) + behindKeys;
         }
@@ -129,7 +135,7 @@ final class TenantQueues {
     }
 
     /** Finds a tenant or makes it. One that is made stays until it has had a task, or is given to {@link #update}. */
-    Tenant tenant(@Nullable Object id) {
+    public Tenant tenant(@Nullable Object id) {
         if (id == null) {
             return anonymous;
         }
@@ -143,7 +149,7 @@ final class TenantQueues {
     }
 
     /** Makes sure that {@link #add} needs no memory. */
-    void makeRoom(Tenant tenant, int priority) {
+    public void makeRoom(Tenant tenant, int priority) {
         if (tenant.line(priority) == null) {
             if (priority == 0) {
                 tenant.high = new OtherLine(tenant, priority);
@@ -153,7 +159,7 @@ final class TenantQueues {
         }
     }
 
-    void add(Tenant tenant, int priority, Node node) {
+    public void add(Tenant tenant, int priority, Node node) {
         makeRoom(tenant, priority);
         Line line = requireNonNull(tenant.line(priority));
         node.line = line;
@@ -171,14 +177,13 @@ final class TenantQueues {
     }
 
     /** The tenant whose turn it is, or null if none may start a task of that priority. */
-    @Nullable
-    Tenant next(int priority) {
+    public @Nullable Tenant next(int priority) {
         Line line = rings[priority];
         return line == null ? null : line.tenant();
     }
 
     /** Starts the oldest task of the tenant whose turn it is. There must be one. */
-    Node startNext(int priority) {
+    public Node startNext(int priority) {
         Line line = requireNonNull(rings[priority]);
         Node node = requireNonNull(line.first);
         rings[priority] = line.next;
@@ -188,26 +193,26 @@ final class TenantQueues {
     }
 
     /** Counts a task that starts out of turn. */
-    void started(Tenant tenant) {
+    public void started(Tenant tenant) {
         tenant.running++;
         update(tenant);
     }
 
-    void ended(Tenant tenant) {
+    public void ended(Tenant tenant) {
         tenant.running--;
         update(tenant);
     }
 
-    void countBehindKeys(Tenant tenant, int change) {
+    public void countBehindKeys(Tenant tenant, int change) {
         tenant.behindKeys += change;
         update(tenant);
     }
 
-    boolean mayStart(Tenant tenant) {
+    public boolean mayStart(Tenant tenant) {
         return room(tenant) > 0;
     }
 
-    void remove(Node node) {
+    public void remove(Node node) {
         Line line = requireNonNull(node.line);
         if (node.previous == null) {
             line.first = node.next;
@@ -228,7 +233,7 @@ final class TenantQueues {
         update(line.tenant());
     }
 
-    void setLimit(int tasks) {
+    public void setLimit(int tasks) {
         if (limit != tasks) {
             limit = tasks;
             List.copyOf(byId.values()).forEach(this::update);
@@ -240,7 +245,7 @@ final class TenantQueues {
     }
 
     /** Brings the rings and the counts up to date with a tenant, and forgets it if it is idle. */
-    void update(Tenant tenant) {
+    public void update(Tenant tenant) {
         int room = room(tenant);
         startable -= tenant.startable;
         tenant.startable = Math.min(room, tenant.waiting);
@@ -290,29 +295,29 @@ final class TenantQueues {
     }
 
     /** A bit for each priority at which a task may start. */
-    int readyPriorities() {
+    public int readyPriorities() {
         return (rings[0] == null ? 0 : 1) | (rings[1] == null ? 0 : 2) | (rings[2] == null ? 0 : 4);
     }
 
-    long size() {
+    public long size() {
         return size;
     }
 
     /** How many tasks the tenants' limits would let start now. */
-    long countStartable() {
+    public long countStartable() {
         return startable;
     }
 
-    int countTenants() {
+    public int countTenants() {
         return byId.size();
     }
 
-    Stream<Tenant> tenants() {
+    public Stream<Tenant> tenants() {
         return Stream.concat(Stream.of(timers, anonymous), byId.values().stream());
     }
 
     /** A tenant's waiting tasks of one priority, oldest first. */
-    static Stream<Node> nodes(Tenant tenant, int priority) {
+    public static Stream<Node> nodes(Tenant tenant, int priority) {
         Line line = tenant.line(priority);
         return Stream.iterate(line == null ? null : line.first, Objects::nonNull, node -> node.next);
     }

@@ -1,4 +1,4 @@
-package io.millrace.internal.group;
+package io.millrace.internal.limit;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,0 +1,130 @@
+package io.millrace.internal.group;
+
+import static io.millrace.internal.group.PermitLoans.SHORT_PATIENCE_NANOS;
+
+import io.millrace.Priority;
+import io.millrace.Resize;
+import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.RoomWaiters;
+import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.Worker;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the supervisor does for a pool's groups at each tick. Only it calls this. */
+public final class GroupUpkeep {
+    private final Groups groups;
+    private final PoolContext context;
+    private final List<RoomWaiters.Waiter> forRoom = new ArrayList<>();
+
+    /** When a standstill was first seen, or zero. */
+    private long since;
+
+    public GroupUpkeep(Groups groups) {
+        this.groups = groups;
+        context = groups.context;
+    }
+
+    /** Whether there is anything to do. */
+    public boolean needsTicks() {
+        for (Group group : groups.all()) {
+            if (!group.isPaused() && (group.queue.holdsTasks() || group.hasRoomWaiters())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** {@code anyFinished} is whether a worker has ended a task since the last tick. */
+    public void tick(long now, boolean anyFinished) {
+        long slow = LiveSettings.nanos(context.settings().config.slowTaskThreshold());
+        for (ActiveGroups active : List.of(groups.onWorkers, groups.virtualThreads.active)) {
+            for (Group group : active.listed()) {
+                group.queue.age(now, context.settings().agingNanos);
+                if (group.virtual) {
+                    groups.virtualThreads.dispatch(group);
+                } else {
+                    findWorkers(group);
+                }
+                group.loans.tick(now, anyFinished);
+            }
+            active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
+        }
+        groups.virtualThreads.lendIfFull();
+        breakStandstill(now);
+        groups.workerParks();
+    }
+
+    private void findWorkers(Group group) {
+        IdleWorkers idle = groups.idle;
+        int given = 0;
+        while (given < context.cores && group.isOutsideSizing() && !idle.hasSearcher() && groups.giveThread(group)) {
+            given++;
+        }
+        if (group.hasStartable(Priority.HIGH.ordinal()) && !idle.hasSearcher() && idle.maySpare()) {
+            groups.startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
+        }
+        // A worker that was retiring may have gone, or the pause after a failed start be over.
+        if (group.hasRoomWaiters() && group.mayStart() && idle.hasThreadToOffer()) {
+            group.offerRoom();
+        }
+    }
+
+    /**
+     * Breaks the waits for room that the graph of workers' waits does not show: those in a group of virtual threads, and those
+     * that lead through a permit which no worker holds. When every task of the pool has for a while been waiting for room in it
+     * or for one of its futures, one task at a time passes the capacity.
+     */
+    private void breakStandstill(long now) {
+        if (!allWait(groups.workers.all()) || forRoom.isEmpty()) {
+            since = 0;
+        } else if (since == 0) {
+            since = now;
+        } else if (now - since >= SHORT_PATIENCE_NANOS) {
+            forRoom.get(0).letPass();
+        }
+        forRoom.clear();
+    }
+
+    private boolean allWait(Worker[] workers) {
+        if (groups.all().length == 0 || context.runState.isHalted() || !anyWaitsForRoom()) {
+            return false;
+        }
+        for (Worker worker : workers) {
+            if (worker.state != Worker.PARKED && !waitsHere(worker.waits.room(), worker.waits.future())) {
+                return false;
+            }
+        }
+        boolean anyOffWorkers = false;
+        for (Group group : groups.all()) {
+            if ((group.isHeldBack() && group.isInUse())
+                    || group.permits.any(
+                            holder -> holder.worker() == null && !waitsHere(holder.roomWait, holder.awaited))) {
+                return false;
+            }
+            anyOffWorkers |= group.virtual && group.hasRoomWaiters();
+            anyOffWorkers |= group.permits.any(holder -> holder.worker() == null);
+        }
+        return anyOffWorkers;
+    }
+
+    private boolean anyWaitsForRoom() {
+        for (Group group : groups.all()) {
+            if (group.hasRoomWaiters()) {
+                return true;
+            }
+        }
+        return groups.queues.hasRoomWaiters();
+    }
+
+    private boolean waitsHere(RoomWaiters.@Nullable Waiter room, @Nullable PoolFuture<?> awaited) {
+        if (room != null) {
+            forRoom.add(room);
+            return room.waitsIn(context.runState);
+        }
+        return awaited != null && awaited.origin.context == context && !awaited.isDone();
+    }
+}
