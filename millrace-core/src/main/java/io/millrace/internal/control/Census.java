@@ -22,6 +22,9 @@ final class Census {
     int blocked;
     int longRunning;
 
+    /** For the caller to keep, if it knows. */
+    long arrived;
+
     private Waits waits = Waits.NONE;
     private final ThreadProbe probe;
     private final WorkerSamples samples;
@@ -73,7 +76,7 @@ final class Census {
         first = unprobed == 0 ? 0 : first;
         blocked += unprobed * probedAndBlocked / MOST_PROBES;
         longRunning = Math.min(longRunning, active - blocked);
-        waits = waiters.end(now);
+        waits = waiters.end(active, now);
         lastTakenAt = now;
     }
 
@@ -87,6 +90,7 @@ final class Census {
                 blocked,
                 longRunning,
                 queued,
+                arrived,
                 finished,
                 waits,
                 usage);

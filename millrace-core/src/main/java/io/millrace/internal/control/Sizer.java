@@ -3,6 +3,7 @@ package io.millrace.internal.control;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.sizing.AdaptiveSizing;
 import io.millrace.internal.sizing.Decision;
@@ -34,6 +35,10 @@ public final class Sizer {
     /** For a pool that can only shrink: it is at its maximum, or still starting the threads of its last step. */
     private static final long SLOW_SAMPLE_NANOS_A_WORKER = 100_000;
 
+    /** After so long a backlog of short computations, looking at the workers at every tick only slows them. */
+    private static final long LONG_SPELL_NANOS = 100_000_000;
+
+    private static final long SPELL_SAMPLE_NANOS = 15_000_000;
     private static final long RAMP_NANOS = 20_000_000;
     private static final long LATE_TIMER_NANOS = 20_000_000;
 
@@ -41,6 +46,7 @@ public final class Sizer {
     private final Scheduler scheduler;
     private final WorkerSet workers;
     private final RunQueues queues;
+    private final Groups groups;
     private final IdleWorkers idle;
     private final ThreadProbe probe = ThreadProbe.forThisSystem();
     private final Census census;
@@ -59,6 +65,7 @@ public final class Sizer {
 
     private long sampledAt = System.nanoTime();
     private long grewAt = sampledAt;
+    private long computingSince = sampledAt;
     private long lastCensusNanos;
     private long affordableNanos;
     private boolean turnedAway;
@@ -76,6 +83,7 @@ public final class Sizer {
         this.workers = workers;
         this.queues = queues;
         this.idle = idle;
+        this.groups = groups;
         census = new Census(probe, samples, false);
         separateGroups = new SeparateGroups(groups, idle, context.cores, () -> new Census(probe, samples, true));
     }
@@ -112,6 +120,10 @@ public final class Sizer {
         if (adaptive && cannotGrow && now - sampledAt < SLOW_SAMPLE_NANOS_A_WORKER * census.active) {
             return LiveSettings.FOREVER;
         }
+        if (adaptive && sampledAt - computingSince > LONG_SPELL_NANOS && now - sampledAt < SPELL_SAMPLE_NANOS) {
+            return WATCHFUL_TICK_NANOS;
+        }
+        boolean watched = now - sampledAt < LONG_SPELL_NANOS;
         sampledAt = now;
         turnedAway = idle.takeTurnedAway();
         long queued = countStartable() + (turnedAway ? 1 : 0);
@@ -123,6 +135,8 @@ public final class Sizer {
         target = idle.target(); // Workers that have just left the sizing took their part of it.
         Decision decision = strategy.decide(sample(own, settings, adaptive, target, queued, now));
         probe.forgetRetired(all.length);
+        boolean computes = queued > 0 && own == all && census.blocked == 0 && census.longRunning == 0;
+        computingSince = computes && watched ? computingSince : now;
         grewAt = decision.target() > target ? now : grewAt;
         carryOut(decision, queued, current, settings);
         if (strategy.isLimitedByLine() && separateGroups.separate(own, census, now)) {
@@ -145,6 +159,7 @@ public final class Sizer {
             Worker[] own, LiveSettings settings, boolean adaptive, int target, long queued, long now) {
         boolean grown = target > settings.baseThreads;
         census.take(own, adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
+        countArrivals();
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =
@@ -152,6 +167,25 @@ public final class Sizer {
         lastCensusNanos = censusNanos;
         List<Usage> usage = adaptive && (queued > 0 || grown) ? gauges.read(census, workers.count(), now) : List.of();
         return census.toSample(settings, target, queued, usage, now);
+    }
+
+    private void countArrivals() {
+        long count = 0;
+        for (LevelQueue level : queues.all) {
+            count += countArrivals(level);
+        }
+        for (Group group : groups.all()) {
+            // A declared group is given sizing of its own instead, if a line holds it up.
+            for (int i = 0; i < queues.all.length && !group.declared; i++) {
+                count += countArrivals(group.queue.level(queues.all[i].priority));
+            }
+        }
+        census.arrived = Math.max(census.arrived, count);
+    }
+
+    /** A heartbeat is no sign of traffic, so timers are left out. */
+    private static long countArrivals(LevelQueue level) {
+        return level.countPassing() + level.lane.heldBeside() - level.due.tailIndex();
     }
 
     private SizingStrategy strategyFor(Sizing chosen) {

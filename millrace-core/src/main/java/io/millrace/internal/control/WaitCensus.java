@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts the blocked workers of one census by what they wait for. Waiters are grouped by the object that they park on.
- * Java does not say which monitor a thread waits to enter, so all those make one line, and so do all borrowers.
+ * All borrowers make one line. So do all those that wait to enter a monitor, where the JVM does not say which.
  *
  * <p>Groups go by identity hash, so that none of the user's objects is kept alive.
  */
@@ -24,6 +24,9 @@ final class WaitCensus {
     private static final long BRIEF_NANOS = 20_000_000;
 
     private static final int FEW = 16;
+
+    /** A line at a queue that has stood for this long, with no worker elsewhere, is one of consumers. */
+    private static final long UNHELD_NANOS = 50_000_000;
 
     private enum Sort {
         LOAN,
@@ -41,6 +44,11 @@ final class WaitCensus {
         long oldest;
         long movedAt;
         boolean wasLine;
+
+        /** Whether a waiter has begun to wait again while all stood in line: its time ran out, and it did not give up. */
+        boolean polls;
+
+        boolean consumes;
     }
 
     private final WaitSites sites = new WaitSites();
@@ -52,6 +60,15 @@ final class WaitCensus {
     private int blocked;
     private int alone;
     private long longestEnded;
+    private int served;
+    private int seenInTurn;
+    private int passed;
+
+    /** Whether every worker stood in line at the last census, since when, and for how long. */
+    private boolean unheld;
+
+    private long unheldSince;
+    private long unheldNanos;
 
     /** Begins a census of a pool that had so many active workers at the last, and in which so many tasks wait. */
     void begin(int active, long backlog) {
@@ -69,7 +86,18 @@ final class WaitCensus {
         Group group = sample.line == 0 ? null : groups.get(sample.line);
         if (group != null) {
             group.movedAt = now;
+            group.polls = false;
+            group.consumes = false;
         }
+        if (sample.line != 0) {
+            served++;
+            seenInTurn += sample.inLineAt == sample.blockedAt ? 0 : 1;
+        } else if (!sample.hasBlocked || !sample.blockedInBacklog) {
+            passed++; // With a backlog, a worker that gives a lock back often takes it again ahead of the line.
+        }
+        sample.hasBlocked = false;
+        sample.waitsBegun = 0;
+        sample.monitor = 0;
         sample.line = 0;
         sample.site = null;
     }
@@ -77,13 +105,15 @@ final class WaitCensus {
     void inSystemCall(WorkerSample sample, long now) {
         noteAge(sample, now);
         sample.site = null;
+        sample.monitor = 0;
     }
 
     /** Counts a worker that Java shows as waiting. */
     void waiting(WorkerSample sample, Thread thread, Thread.State state, @Nullable Object blocker, long now) {
         noteAge(sample, now);
         if (state == Thread.State.BLOCKED) {
-            join(AT_MONITOR, Sort.LOCK, sample, state, now);
+            int monitor = monitorOf(sample, thread, state);
+            join(monitor == 0 ? AT_MONITOR : monitor, Sort.LOCK, sample, state, now);
             return;
         }
         Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
@@ -94,15 +124,36 @@ final class WaitCensus {
             // There was no time to look. It is taken for a borrower once it has waited, and is suspect until then.
             site = hasWaited ? WaitSite.LOAN : WaitSite.MONITOR_WAIT;
         }
+        int monitor = blocker == null && state == Thread.State.WAITING ? monitorOf(sample, thread, state) : 0;
+        sample.monitor = monitor;
         if (site == WaitSite.LOAN) {
             join(BORROWING, Sort.LOAN, sample, state, now);
         } else if (blocker != null) {
             // A phaser gives each waiter a blocker of its own.
             int key = System.identityHashCode(sort == Sort.BARRIER ? blocker.getClass() : blocker);
-            join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sample, state, now);
+            Group group = join(key, site == WaitSite.BARRIER ? Sort.BARRIER : sort, sample, state, now);
+            if (group.timed && group.sort == Sort.UNKNOWN && !group.polls) {
+                group.polls = waitsAgain(sample, thread);
+            }
+        } else if (monitor != 0) {
+            join(~monitor - 2, Sort.UNKNOWN, sample, state, now); // Apart from those that wait to enter it.
         } else if (site == WaitSite.MONITOR_WAIT || state == Thread.State.WAITING) {
             alone++;
         }
+    }
+
+    private int monitorOf(WorkerSample sample, Thread thread, Thread.State state) {
+        if (sample.monitor == 0 || sample.monitorState != state) {
+            sample.monitor = queued > 0 || workers > FEW ? JvmWaits.monitorOf(thread) : 0;
+            sample.monitorState = state;
+        }
+        return sample.monitor;
+    }
+
+    private boolean waitsAgain(WorkerSample sample, Thread thread) {
+        long before = sample.waitsBegun;
+        sample.waitsBegun = unheld && queued > 0 ? JvmWaits.countWaits(thread) : 0;
+        return before > 0 && sample.waitsBegun > before;
     }
 
     private static Sort sortOf(Object blocker) {
@@ -122,10 +173,13 @@ final class WaitCensus {
         if (blocked == ages.length) {
             ages = Arrays.copyOf(ages, 2 * blocked);
         }
+        sample.blockedInBacklog = sample.hasBlocked ? sample.blockedInBacklog : queued > 0;
+        sample.hasBlocked = true;
+        sample.blockedAt = now;
         ages[blocked++] = now - sample.taskSeenAt;
     }
 
-    private void join(int key, Sort sort, WorkerSample sample, Thread.State state, long now) {
+    private Group join(int key, Sort sort, WorkerSample sample, Thread.State state, long now) {
         Group group = groups.get(key);
         if (group == null) {
             group = new Group();
@@ -137,16 +191,20 @@ final class WaitCensus {
             sample.inLineSince = now;
         }
         group.sort = sort == Sort.UNKNOWN ? group.sort : sort;
+        sample.inLineAt = now;
+        blocked -= group.consumes ? 1 : 0; // A consumer's age says nothing of how long tasks take.
         group.length++;
         group.timed |= state == Thread.State.TIMED_WAITING;
         group.oldest = Math.max(group.oldest, now - sample.inLineSince);
+        return group;
     }
 
     /** Gives what has been counted, and begins afresh. */
-    Waits end(long now) {
+    Waits end(int active, long now) {
         sites.endCensus(now);
         List<Line> lines = new ArrayList<>();
         int meeting = 0;
+        int linedUp = 0;
         for (var each = groups.values().iterator(); each.hasNext(); ) {
             Group group = each.next();
             boolean shared = group.length > 1 || (group.sort != Sort.LATCH && group.sort != Sort.UNKNOWN);
@@ -157,8 +215,12 @@ final class WaitCensus {
                 alone += group.length;
             } else if (group.length > 0) {
                 group.wasLine = group.length > 1 || group.timed || group.sort == Sort.LOAN;
-                lines.add(new Line(
-                        kindOf(group), group.length, group.oldest, Math.min(group.oldest, now - group.movedAt)));
+                long still = Math.min(group.oldest, now - group.movedAt);
+                group.consumes |= group.sort == Sort.UNKNOWN
+                        && (group.polls || !group.timed)
+                        && Math.min(still, unheldNanos) > UNHELD_NANOS;
+                lines.add(new Line(kindOf(group), group.length, group.oldest, still));
+                linedUp += group.length;
             }
             if (group.length == 0) {
                 each.remove();
@@ -168,7 +230,15 @@ final class WaitCensus {
             group.oldest = 0;
         }
         Arrays.sort(ages, 0, blocked);
-        Waits waits = new Waits(lines, meeting, alone, blocked == 0 ? 0 : ages[blocked / 2], longestEnded);
+        Waits waits = new Waits(
+                lines, meeting, alone, blocked == 0 ? 0 : ages[blocked / 2], longestEnded, served, seenInTurn, passed);
+        boolean wasUnheld = unheld;
+        unheld = linedUp == active;
+        unheldSince = unheld && wasUnheld ? unheldSince : now;
+        unheldNanos = now - unheldSince;
+        served = 0;
+        seenInTurn = 0;
+        passed = 0;
         blocked = 0;
         alone = 0;
         longestEnded = 0;
@@ -184,6 +254,9 @@ final class WaitCensus {
     private static Line.Kind kindOf(Group group) {
         if (group.sort == Sort.LOAN) {
             return Line.Kind.LOAN;
+        }
+        if (group.consumes) {
+            return Line.Kind.CONSUMERS;
         }
         if (group.sort == Sort.LOCK || group.timed) {
             return group.timed ? Line.Kind.TIMED : Line.Kind.LOCK;

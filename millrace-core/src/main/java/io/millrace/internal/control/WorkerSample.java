@@ -23,6 +23,21 @@ final class WorkerSample {
     int line;
 
     long inLineSince;
+    long inLineAt;
+
+    /** Whether it has been seen blocked in its present task, when last, and whether a backlog stood when first. */
+    boolean hasBlocked;
+
+    long blockedAt;
+    boolean blockedInBacklog;
+
+    /** The identity hash of the monitor at which it was last seen, and in which state; zero if it has moved on. */
+    int monitor;
+
+    Thread.@Nullable State monitorState;
+
+    /** How many waits it had begun when every worker was first seen in line; otherwise zero. */
+    long waitsBegun;
 
     /** What its stack showed when it last waited in its present task, and the identity hash of its blocker then. */
     @Nullable

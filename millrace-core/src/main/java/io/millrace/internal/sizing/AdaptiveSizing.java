@@ -1,8 +1,6 @@
 package io.millrace.internal.sizing;
 
 import io.millrace.internal.sizing.Decision.Cause;
-import java.util.EnumMap;
-import java.util.Map;
 
 /**
  * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as four guards
@@ -14,6 +12,8 @@ import java.util.Map;
  *   <li>{@link ShortageGuard}: is there enough memory, going by what added workers took?
  *   <li>{@link UnknownTasksGuard}: might there be too little, for tasks of which none has ended yet?
  * </ul>
+ *
+ * <p>The first two overlook {@link HarmlessWaiters}.
  *
  * <p>{@link LongComputations} and, as a last resort, {@link StallDetector} add workers although none is blocked. When
  * too many can run, {@link BusyCores} has the surplus parked.
@@ -33,8 +33,9 @@ public final class AdaptiveSizing implements SizingStrategy {
 
     private final int cores;
     private final ThroughputGuard throughput;
-    private final LineGuard lines = new LineGuard();
-    private final Map<Usage.Resource, ShortageGuard> shortages = new EnumMap<>(Usage.Resource.class);
+    private final HarmlessWaiters harmless = new HarmlessWaiters();
+    private LineGuard lines = new LineGuard();
+    private final ShortageGuard[] shortages = new ShortageGuard[Usage.Resource.values().length];
     private final UnknownTasksGuard unknownTasks = new UnknownTasksGuard();
     private final Traffic traffic = new Traffic();
     private final BusyCores busyCores;
@@ -70,6 +71,9 @@ public final class AdaptiveSizing implements SizingStrategy {
         this.busyCores = new BusyCores(cores);
         this.computations = new LongComputations(cores);
         this.recentBurst = new RecentBurst(2 * initialLimit(cores));
+        for (int i = 0; i < shortages.length; i++) {
+            shortages[i] = new ShortageGuard();
+        }
     }
 
     /** How many workers a load of which nothing is known may have. */
@@ -87,10 +91,10 @@ public final class AdaptiveSizing implements SizingStrategy {
         computations.observe(sample, first, elapsed);
         int burst = recentBurst.sizeFor(sample);
         applyLimits(sample, first, burst);
-        recentBurst.observe(sample, lines.isEstablished());
+        recentBurst.observe(sample, lines.isEstablished() || harmless.letsTasksPast());
         limitedByLine = lines.isEstablished()
                 && sample.runnable() < cores
-                && sample.active() >= Math.min(lines.ceiling(), lines.growthLimit());
+                && sample.active() - harmless.count() >= Math.min(lines.ceiling(), lines.growthLimit());
         expectsBurst = burst > sample.target();
         int needed = busyCores.observe(sample, computations);
         if (busyCores.areSaturated()) {
@@ -140,22 +144,30 @@ public final class AdaptiveSizing implements SizingStrategy {
 
     private void applyLimits(LoadSample sample, boolean first, int burst) {
         boolean steady = traffic.isSteady(sample);
-        lines.observe(sample, taskNanos);
-        if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
-            throughput.forgetRates(sample); // They would measure the line, and the time-outs in it.
+        LoadSample rest = harmless.overlook(sample);
+        if (harmless.foundConsumers() && rest.active() == 0) {
+            lines = new LineGuard(); // It took them for a line.
         }
-        int worthwhile = throughput.ceiling(sample, taskNanos, burst, steady);
-        ceiling = Math.min(worthwhile, lines.ceiling());
-        mostThatHelp = Math.min(throughput.isProven() ? worthwhile : NO_LIMIT, lines.ceiling());
+        lines.observe(rest, taskNanos, harmless);
+        if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
+            throughput.forgetRates(rest); // They would measure the line, and the time-outs in it.
+        }
+        int worthwhile = withHarmless(throughput.ceiling(rest, taskNanos, burst, steady, unknownTasks.isBinding()));
+        ceiling = Math.min(worthwhile, withHarmless(lines.ceiling()));
+        mostThatHelp = throughput.isProven() ? ceiling : withHarmless(lines.ceiling());
         if (lines.isCertain()) {
             mostThatHelp = Math.min(mostThatHelp, sample.base());
         }
         applyShortages(sample);
-        unknownTasks.observe(sample, first, steady, affordable);
+        unknownTasks.observe(sample, first, steady || harmless.letsTasksPast(), affordable);
         growthLimit = Math.min(affordable, unknownTasks.limit());
         // Workers that were allowed, and have not been woken yet, no longer are.
         ceiling = Math.min(ceiling, Math.max(sample.active(), lines.persists() ? 0 : growthLimit));
-        growthLimit = Math.min(Math.min(growthLimit, lines.growthLimit()), ceiling);
+        growthLimit = Math.min(Math.min(growthLimit, withHarmless(lines.growthLimit())), ceiling);
+    }
+
+    private int withHarmless(int workers) {
+        return workers == NO_LIMIT ? NO_LIMIT : workers + harmless.count();
     }
 
     private void applyShortages(LoadSample sample) {
@@ -163,7 +175,7 @@ public final class AdaptiveSizing implements SizingStrategy {
         // Until a task has ended, those under way say how long one lasts at least.
         long lifetime = Math.max(taskNanos, sample.waits().medianAge());
         for (Usage usage : sample.usage()) {
-            ShortageGuard guard = shortages.computeIfAbsent(usage.resource(), resource -> new ShortageGuard());
+            ShortageGuard guard = shortages[usage.resource().ordinal()];
             guard.observe(usage, sample.base(), lifetime, sample.now());
             // The JDK keeps a direct buffer for each thread, awake or not, so waking one that exists costs none.
             boolean perThread = usage.resource() == Usage.Resource.DIRECT_MEMORY;

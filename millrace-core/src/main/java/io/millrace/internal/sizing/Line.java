@@ -17,7 +17,9 @@ public record Line(Kind kind, int length, long longestWait, long stillNanos) {
         /** That is mostly for a permit, but a semaphore may also count arrivals. */
         SEMAPHORE,
         /** A condition or a queue. It may be a task that has yet to start that ends the wait. */
-        SIGNAL
+        SIGNAL,
+        /** The same, where no worker can be holding what they wait for, and none gives up. */
+        CONSUMERS
     }
 
     /** Whether a task can fail by waiting too long in it. */

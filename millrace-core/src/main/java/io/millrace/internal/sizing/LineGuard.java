@@ -18,6 +18,7 @@ final class LineGuard {
     private static final int SHORTEST_LINE = 2;
     private static final long WINDOW_NANOS = 50_000_000;
     private static final long LONGEST_WINDOW_NANOS = 1_000_000_000;
+    private static final long OVERDUE_NANOS = 10_000_000;
     private static final long SLOW_NANOS = 100_000_000;
     private static final long FORGET_NANOS = 5_000_000_000L;
     private static final long PATIENCE_NANOS = 500_000_000;
@@ -25,19 +26,12 @@ final class LineGuard {
     private static final double QUICK_DOUBLING_NANOS = 250e6;
     private static final double SLOW_DOUBLING_NANOS = 1e9;
 
-    /** So many tasks may stand in a line that cannot time out, for the sake of those that arrive behind them. */
-    private static final int SMALL_BACKLOG = 128;
-
     private final ExactFit fit = new ExactFit();
     private int cap = NO_LIMIT;
     private long longAt;
     private long lastAt;
-    private long lastTasks;
-
-    /** When a task last arrived while workers had long stood in a line. */
-    private long arrivedAt;
-
-    private boolean arriving;
+    private long timedAt;
+    private int room;
     private int exempt;
     private int growthLimit;
     private int slowLineCap = NO_LIMIT;
@@ -48,6 +42,10 @@ final class LineGuard {
     private boolean atRiskOfTimeout;
 
     private boolean slow;
+
+    /** Whether nobody has left that line and the tasks are overdue, as when the back end has frozen. */
+    private boolean stuck;
+
     private boolean hasHolders;
 
     private long windowStart;
@@ -55,18 +53,21 @@ final class LineGuard {
     private long waitingSum;
     private long elsewhereSum;
 
-    void observe(LoadSample sample, long taskNanos) {
+    /** Takes a sample from which the harmless waiters have been removed. */
+    void observe(LoadSample sample, long taskNanos, HarmlessWaiters harmless) {
         long now = sample.now();
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
-        followArrivals(sample);
         int waiting = countWaiting(sample, taskNanos);
+        // Nobody knows which line the next task joins.
+        room = now - timedAt > FORGET_NANOS ? harmless.room() : 0;
         // Each worker that takes another task may join it, so a slow line is capped at once, not after a window.
-        slowLineCap = slow && waiting > 2 * SHORTEST_LINE ? elsewhere + SHORTEST_LINE : NO_LIMIT;
+        slowLineCap = stuck || (slow && waiting > 2 * SHORTEST_LINE) ? elsewhere + SHORTEST_LINE : NO_LIMIT;
         wasLong = isLong;
         isLong = waiting >= shortLine(elsewhere);
-        growthLimit =
-                elsewhere == sample.active() ? NO_LIMIT : sample.active() + Math.max(0, shortLine(elsewhere) - waiting);
+        growthLimit = elsewhere == sample.active() && harmless.count() == 0
+                ? NO_LIMIT
+                : sample.active() + room + Math.max(0, shortLine(elsewhere) - waiting);
         if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
             cap = NO_LIMIT;
         }
@@ -93,7 +94,7 @@ final class LineGuard {
     /** The most workers that should run. */
     int ceiling() {
         int limit = Math.min(fit.limit(), cap == NO_LIMIT ? NO_LIMIT : Math.min(cap, slowLineCap));
-        return limit == NO_LIMIT ? NO_LIMIT : limit + exempt;
+        return limit == NO_LIMIT ? NO_LIMIT : limit + exempt + room;
     }
 
     /** For how long a standstill is no reason to add a worker, because it would only join a line and time out. */
@@ -121,33 +122,21 @@ final class LineGuard {
         return persists() && hasHolders;
     }
 
-    private void followArrivals(LoadSample sample) {
-        long tasks = sample.active() + sample.queued();
-        boolean arrived =
-                tasks > lastTasks && sample.waits().lines().stream().anyMatch(line -> line.longestWait() > SLOW_NANOS);
-        lastTasks = tasks;
-        arrivedAt = arrived ? sample.now() : arrivedAt;
-        arriving = arrived || (arriving && sample.now() - arrivedAt < PATIENCE_NANOS);
-    }
-
-    /** Tasks that arrive may not need what the line waits for, and only find out once those ahead have joined it. */
-    private boolean mayTakeInBacklog(Line line, LoadSample sample) {
-        return arriving && !line.canTimeOut() && line.length() + sample.queued() <= SMALL_BACKLOG;
-    }
-
     /** The first in each further line is not counted: with many locks, a waiter at each keeps them all in use. */
     private int countWaiting(LoadSample sample, long taskNanos) {
         exempt = 0;
         atRiskOfTimeout = false;
         slow = false;
+        stuck = false;
+        boolean overdue = sample.waits().medianAge() > Math.max(OVERDUE_NANOS, 2 * taskNanos);
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
-            int counted = mayTakeInBacklog(line, sample)
-                    ? 0
-                    : (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
+            int counted = (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
             boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
+            timedAt = line.canTimeOut() ? sample.now() : timedAt;
             atRiskOfTimeout |= atRisk;
-            slow |= atRisk && line.longestWait() > SLOW_NANOS;
+            stuck |= atRisk && overdue && line.stillNanos() >= line.longestWait();
+            slow |= stuck || (atRisk && line.longestWait() > SLOW_NANOS);
             if (waiting > 0 && counted > 0) {
                 counted--;
             }
@@ -169,7 +158,7 @@ final class LineGuard {
                 hasHolders
                         ? slowly + doubling(line.stillNanos() - usual - LONG_PATIENCE_NANOS, SLOW_DOUBLING_NANOS)
                         : quickly;
-            case SIGNAL -> quickly;
+            case SIGNAL, CONSUMERS -> quickly;
         };
     }
 

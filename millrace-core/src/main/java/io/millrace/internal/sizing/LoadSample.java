@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param longRunning the active workers that are not blocked, and have computed in one task for
  *     {@link AdaptiveSizing#LONG_TASK_NANOS}
  * @param queued the tasks that could start now if there were a thread for them
+ * @param arrived the tasks that have ever been queued, timers apart
  * @param finished the tasks that have ever run to their end
  * @param waits what the blocked workers wait for
  * @param usage how much is in use of each thing that can run out; empty if the pool has no reason to grow
@@ -28,6 +29,7 @@ public record LoadSample(
         int blocked,
         int longRunning,
         long queued,
+        long arrived,
         long finished,
         Waits waits,
         List<Usage> usage) {
@@ -39,6 +41,23 @@ public record LoadSample(
     /** Whether most blocked workers wait at a latch or a barrier, which none leaves until enough have come. */
     boolean isMeeting() {
         return waits.meeting() > 0 && 2 * waits.meeting() >= blocked;
+    }
+
+    /** The same moment with so many fewer blocked workers, and only these lines. */
+    LoadSample without(int waiters, List<Line> lines) {
+        return new LoadSample(
+                now,
+                base,
+                max,
+                target - waiters,
+                active - waiters,
+                blocked - waiters,
+                longRunning,
+                queued,
+                arrived,
+                finished,
+                waits.with(lines),
+                usage);
     }
 
     @Nullable

@@ -102,6 +102,10 @@ final class RateSearch {
         settling = !up;
     }
 
+    void restartLap(LoadSample sample) {
+        laps.restart(sample);
+    }
+
     void raiseLimit(int size) {
         limit = Math.max(limit, size);
     }

@@ -32,6 +32,8 @@ final class ThroughputGuard {
     private boolean hadProgress;
     private long doubledAt;
     private boolean grewInStall;
+    private int activeBeforeStall;
+    private int mostInStall;
 
     private long carefulUntil;
 
@@ -49,8 +51,9 @@ final class ThroughputGuard {
      *
      * @param recentBurst how many workers a load like this one has lately had, or zero
      * @param steady whether tasks keep arriving, so that a backlog will not end by itself
+     * @param heldBack whether the pool only waits to learn what memory its tasks take
      */
-    int ceiling(LoadSample sample, long taskNanos, int recentBurst, boolean steady) {
+    int ceiling(LoadSample sample, long taskNanos, int recentBurst, boolean steady, boolean heldBack) {
         long now = sample.now();
         followBacklog(sample);
         Waits waits = sample.waits();
@@ -66,7 +69,10 @@ final class ThroughputGuard {
         carefulUntil = mayHideLine ? now + CAREFUL_NANOS : carefulUntil;
         boolean careful = carefulUntil - now > 0;
 
-        int slack = followStall(sample, taskNanos, careful);
+        int slack = followStall(sample, taskNanos, careful, heldBack);
+        if (heldBack) {
+            search.restartLap(sample); // The next step would be taken from a size that the rate has not chosen.
+        }
         search.observe(sample, careful);
         if (search.isBinding()) {
             ceiling = search.limit();
@@ -119,16 +125,23 @@ final class ThroughputGuard {
     }
 
     /** Returns how many workers may run beyond the ceiling because no blocked task ends. */
-    private int followStall(LoadSample sample, long taskNanos, boolean careful) {
+    private int followStall(LoadSample sample, long taskNanos, boolean careful, boolean heldBack) {
         long now = sample.now();
         if (sample.waits().hasProgress() || sample.blocked() == 0) {
             if (grewInStall) {
-                search.resume(sample, hadProgress);
+                // If a line kept the pool from growing, there is no crowd to come down from.
+                search.resume(
+                        sample,
+                        hadProgress
+                                && (mostInStall > activeBeforeStall + cores || activeBeforeStall > sample.max() / 2));
             }
             hadProgress = sample.blocked() > 0 || (hadProgress && now - progressAt < SHORTEST_STALL_NANOS);
             grewInStall = false;
             progressAt = now;
+            activeBeforeStall = sample.active();
+            mostInStall = 0;
         }
+        mostInStall = Math.max(mostInStall, sample.active());
         long usual = 2 * Math.max(taskNanos, search.expectedTaskNanos());
         if (now - progressAt <= Math.max(SHORTEST_STALL_NANOS, usual)) {
             doubledAt = progressAt;
@@ -138,7 +151,9 @@ final class ThroughputGuard {
         if (now - doubledAt >= Math.max(usual, careful ? 2 * DOUBLING_NANOS : DOUBLING_NANOS)) {
             grewInStall = true;
             doubledAt = now;
-            search.raiseLimit(Math.min(sample.max(), 2 * sample.active()));
+            // The two delays need not add up.
+            int size = heldBack && !careful ? Math.max(initialLimit, search.limit()) : 0;
+            search.raiseLimit(Math.min(sample.max(), 2 * Math.max(size, sample.active())));
         }
         // The blocked may be waiting for tasks in the queue, which a few more workers can run.
         return cores;

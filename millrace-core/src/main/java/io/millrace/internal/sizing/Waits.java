@@ -10,9 +10,20 @@ import java.util.List;
  * @param alone the workers that each wait on an object of their own, as for a future
  * @param medianAge for how many nanoseconds the middle one of the blocked workers has been in its task
  * @param longestEnded how long the longest task that ended since the last sample had lasted; zero if none ended
+ * @param served how many of the tasks that ended since then had stood in a line
+ * @param seenInTurn how many of those were seen elsewhere after that
+ * @param passed how many of the others cannot have needed what a line waits for
  */
-public record Waits(List<Line> lines, int meeting, int alone, long medianAge, long longestEnded) {
-    public static final Waits NONE = new Waits(List.of(), 0, 0, 0, 0);
+public record Waits(
+        List<Line> lines,
+        int meeting,
+        int alone,
+        long medianAge,
+        long longestEnded,
+        int served,
+        int seenInTurn,
+        int passed) {
+    public static final Waits NONE = new Waits(List.of(), 0, 0, 0, 0, 0, 0, 0);
 
     private static final int FAR_SHORTER = 8;
 
@@ -28,6 +39,10 @@ public record Waits(List<Line> lines, int meeting, int alone, long medianAge, lo
             longest = line.canTimeOut() ? Math.max(longest, line.longestWait()) : longest;
         }
         return longest;
+    }
+
+    Waits with(List<Line> others) {
+        return new Waits(others, meeting, alone, medianAge, longestEnded, served, seenInTurn, passed);
     }
 
     int linedUp() {

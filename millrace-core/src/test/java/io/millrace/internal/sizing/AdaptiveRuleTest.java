@@ -149,6 +149,7 @@ class AdaptiveRuleTest {
                 blocked,
                 longRunning,
                 queued,
+                0,
                 finished,
                 Waits.NONE,
                 List.of());

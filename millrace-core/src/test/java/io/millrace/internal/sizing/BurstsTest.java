@@ -16,25 +16,35 @@ class BurstsTest {
     private final AdaptiveSizing sizing = new AdaptiveSizing(CORES);
     private long now = 100_000 * MILLI;
     private long freeHeap = 8_192 * MEGABYTE;
+    private long usedHeap = MEGABYTE;
     private int target = CORES;
     private int tasks;
     private long finished;
     private long longestEnded;
     private boolean meeting;
     private boolean lined;
-    private Line.Kind lineKind = Line.Kind.LOCK;
-    private long longestWait = MILLI;
 
     /** Takes a sample a millisecond, in which every worker is blocked. Gives how many may run then. */
     private int block(int millis) {
         for (int i = 0; i < millis; i++) {
             now += MILLI;
             int active = Math.min(tasks, target);
-            List<Line> lines = lined ? List.of(new Line(lineKind, active - 1, longestWait, 0)) : List.of();
-            var waits = new Waits(lines, meeting ? active : 0, 0, 0, longestEnded);
-            var heap = new Usage(Usage.Resource.HEAP, MEGABYTE, MEGABYTE + freeHeap, active);
+            List<Line> lines = lined ? List.of(new Line(Line.Kind.SEMAPHORE, active - 1, MILLI, 0)) : List.of();
+            var waits = new Waits(lines, meeting ? active : 0, 0, 0, longestEnded, 0, 0, 0);
+            var heap = new Usage(Usage.Resource.HEAP, usedHeap, MEGABYTE + freeHeap, active);
             var sample = new LoadSample(
-                    now, CORES, 256, target, active, active, 0, tasks - active, finished, waits, List.of(heap));
+                    now,
+                    CORES,
+                    256,
+                    target,
+                    active,
+                    active,
+                    0,
+                    tasks - active,
+                    tasks + finished,
+                    finished,
+                    waits,
+                    List.of(heap));
             target = Math.max(CORES, Math.min(256, sizing.decide(sample).target()));
             longestEnded = 0;
         }
@@ -55,10 +65,11 @@ class BurstsTest {
         return this;
     }
 
-    @Test
-    void aBatchGetsAWorkerForEach16MegabytesThatAreFree() {
-        freeHeap = 240 * MEGABYTE;
-        assertThat(burstAfter(0, 64).block(450)).isEqualTo(15);
+    @ParameterizedTest
+    @CsvSource({"60, 60", "61, 15"})
+    void aBatchStartsAtOnceIfEachTaskHas16MegabytesAndOtherwiseOneTaskForEach64(int size, int started) {
+        freeHeap = 960 * MEGABYTE;
+        assertThat(burstAfter(0, size).block(450)).isEqualTo(started);
     }
 
     @Test
@@ -97,21 +108,30 @@ class BurstsTest {
         freeHeap = 240 * MEGABYTE;
         burstAfter(0, 64);
         for (int i = 0; i < 9; i++) {
-            assertThat(block(50)).isEqualTo(15);
+            assertThat(block(50)).isEqualTo(8);
             tasks++;
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 200", "2, 32", "10, 9"})
+    void theRestStartAsFarAsWhatTheFirstTasksTookAllows(int megabytesEach, int started) {
+        freeHeap = 128 * MEGABYTE;
+        burstAfter(0, 208).block(900);
+        usedHeap += 8 * megabytesEach * MEGABYTE;
+        block(10);
+        end(8);
+        assertThat(block(50)).isBetween(started * 3 / 4, started);
     }
 
     @Test
     void tasksThatEndRaiseTheLimitForAMinute() {
         freeHeap = 160 * MEGABYTE;
         burstAfter(0, 40).block(200);
-        end(1);
-        assertThat(block(30)).isEqualTo(10);
-        end(9);
-        assertThat(block(30)).isEqualTo(20);
-        assertThat(burstAfter(50, 40).block(200)).isEqualTo(20);
-        assertThat(burstAfter(20, 40).block(200)).isEqualTo(10);
+        end(8);
+        block(30);
+        assertThat(burstAfter(50, 40).block(200)).isEqualTo(16);
+        assertThat(burstAfter(20, 40).block(200)).isEqualTo(8);
     }
 
     @Test
@@ -149,24 +169,6 @@ class BurstsTest {
     void norOneThatWouldBeLarge() {
         assertThat(burstAfter(0, 200).block(1_000)).isEqualTo(200);
         assertThat(burstAfter(1, 200).block(1)).isEqualTo(CORES);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"LOCK, 60, true, true", "LOCK, 60, false, false", "LOCK, 500, true, false", "TIMED, 60, true, false"})
-    void aSmallBacklogJoinsALineWithNoTimeLimitIfTasksArriveBehindIt(
-            Line.Kind kind, int backlog, boolean arrivals, boolean joins) {
-        lineKind = kind;
-        longestWait = 200 * MILLI;
-        burstAfter(0, 0);
-        block(1);
-        tasks = backlog;
-        block(1);
-        lined = true;
-        for (int i = 0; i < 20; i++) {
-            tasks += arrivals ? 1 : 0;
-            block(20);
-        }
-        assertThat(block(1)).isBetween(joins ? tasks : CORES, joins ? tasks : 8);
     }
 
     @Test

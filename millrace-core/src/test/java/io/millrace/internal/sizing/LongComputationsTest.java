@@ -96,8 +96,9 @@ class LongComputationsTest {
                 blocked,
                 longRunning,
                 queue.size(),
+                0,
                 finished,
-                new Waits(List.of(), 0, 0, 0, longestEnded),
+                new Waits(List.of(), 0, 0, 0, longestEnded, 0, 0, 0),
                 List.of(new Usage(Usage.Resource.HEAP, active * heapATask, 1L << 30, active)));
         target = Math.max(CORES, sizing.decide(sample).target());
     }

@@ -161,13 +161,13 @@ final class SimulatedPool {
                 : List.of();
         int alone = look == Look.ASYNCHRONOUS ? active : look == Look.ALONE ? waiting : 0;
         long medianAge = active == 0 ? 0 : now - running.get((active - 1) / 2).startedAt;
-        Waits waits = new Waits(lines, 0, alone, medianAge, longestEnded);
+        Waits waits = new Waits(lines, 0, alone, medianAge, longestEnded, 0, 0, 0);
         longestEnded = 0;
         long live = heapKept + backEnd.bytesHeld() + bytesAfterPreparation * (active - preparing.size());
         peakHeap = Math.max(peakHeap, live);
         garbage = live + garbage > heapLimit / 5 * 4 ? 0 : garbage;
         var heap = new Usage(Usage.Resource.HEAP, live + garbage, heapLimit, active);
         return new LoadSample(
-                now, cores, MAX, target, active, active, 0, queued(), succeeded + timedOut, waits, List.of(heap));
+                now, cores, MAX, target, active, active, 0, queued(), 0, succeeded + timedOut, waits, List.of(heap));
     }
 }

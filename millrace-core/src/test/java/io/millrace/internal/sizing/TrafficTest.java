@@ -15,7 +15,18 @@ class TrafficTest {
         for (int millis = 0; millis < 1_000; millis += sampleEvery) {
             long now = (5_000L + millis) * 1_000_000;
             var sample = new LoadSample(
-                    now, 2, 256, 2, 2, 2, 0, tasks.applyAsInt(millis), ended.applyAsInt(millis), Waits.NONE, List.of());
+                    now,
+                    2,
+                    256,
+                    2,
+                    2,
+                    2,
+                    0,
+                    tasks.applyAsInt(millis),
+                    0,
+                    ended.applyAsInt(millis),
+                    Waits.NONE,
+                    List.of());
             if (traffic.isSteady(sample)) {
                 return millis;
             }
