@@ -171,19 +171,17 @@ public final class Admission {
 
     /** The fast path: a worker's own deque, or the main lane. False only means that the slow path must decide. */
     private boolean placeQuickly(Route route, Object entry, @Nullable Job<?> job) {
-        if (route.level instanceof GroupLevel level) {
-            return placeInGroup(route, level, entry, job);
-        }
-        if (!isOpen()) {
-            return false;
-        }
-        LiveSettings settings = context.settings();
         LevelQueue level = route.level;
+        LiveSettings settings = context.settings();
         Worker worker = Worker.current();
-        if (worker != null && (settings.maxThreads > 1 || worker.context != context)) {
-            return worker.outbox.level == level && settings.buffered && push(worker, route, entry);
+        if (worker != null && worker.outbox.level == level && settings.buffered) {
+            return context.runState.accepts(false) && push(worker, route, entry);
         }
-        if (!level.lane.offer(entry, job, settings.capacity)) {
+        if (level instanceof GroupLevel ofGroup) {
+            return placeInGroup(route, ofGroup, entry, job);
+        }
+        boolean needsOutbox = worker != null && (settings.maxThreads > 1 || worker.context != context);
+        if (needsOutbox || !isOpen() || !level.lane.offer(entry, job, settings.capacity)) {
             return false;
         }
         placement.signalQueued(level, true);

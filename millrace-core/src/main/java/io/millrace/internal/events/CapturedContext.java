@@ -16,12 +16,20 @@ public final class CapturedContext implements Runnable {
     private @Nullable Object result;
     private @Nullable Throwable failure;
 
+    @SuppressWarnings("unused")
+    private boolean touched;
+
     CapturedContext(List<ContextPropagator> propagators, BiFunction<ContextPropagator, Runnable, Runnable> wrap) {
         Runnable chain = this;
         for (int i = propagators.size() - 1; i >= 0; i--) {
             chain = Objects.requireNonNull(wrap.apply(propagators.get(i), chain), "a context propagator returned null");
         }
         wrapped = chain;
+    }
+
+    /** Changes nothing, but fetches its cache line for the writes of a {@link #call}. Any thread may call it. */
+    public void touch() {
+        touched = true;
     }
 
     /** Throws what the work threw, whatever a propagator made of it. */

@@ -76,17 +76,16 @@ public class WorkDeque extends Padded {
 
     private @Nullable Object popSlot() {
         long index = (long) BOTTOM.get(this) - 1;
-        if (index < top) {
-            return null;
-        }
-        bottom = index;
         long oldest = top;
-        if (oldest >= index) {
-            boolean won = oldest == index && TOP.compareAndSet(this, oldest, oldest + 1);
-            BOTTOM.setRelease(this, index + 1); // Only restores the empty state: nothing is published.
-            if (!won) {
-                return null;
+        if (oldest < index) {
+            bottom = index;
+            oldest = top;
+            if (oldest >= index) {
+                bottom = index + 1; // Thieves have come as far as this element.
             }
+        }
+        if (oldest > index || (oldest == index && !TOP.compareAndSet(this, index, index + 1))) {
+            return null;
         }
         @Nullable Object[] array = slots;
         int slot = (int) index & (array.length - 1);

@@ -22,6 +22,12 @@ public final class ContextTask implements Runnable, Callable<@Nullable Void>, Ta
         this.context = context;
     }
 
+    void touch() {
+        if (context != null) {
+            context.touch();
+        }
+    }
+
     @Override
     public void run() {
         Runner runner = name == null ? null : Runner.ofCurrentThread();

@@ -129,8 +129,11 @@ public final class Prefetch {
         // Prefetch the jobs' cache lines from the submitter: plain stores overlap their misses, and the later CASes
         // would not.
         for (int i = moved - 1; i >= 0; i--) {
-            if (tasks.peek(i) instanceof Job<?> job) {
+            Object entry = tasks.peek(i);
+            if (entry instanceof Job<?> job) {
                 job.forgetSlot();
+            } else if (entry instanceof ContextTask task) {
+                task.touch();
             }
         }
         return first;

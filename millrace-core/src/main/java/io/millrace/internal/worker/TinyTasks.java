@@ -27,6 +27,9 @@ public final class TinyTasks {
     private boolean lastWasSlow;
 
     public boolean includes(Object entry) {
+        if (entry.getClass() == first) {
+            return true;
+        }
         Class<?> kind = kindOf(entry);
         return kind != null && (kind == first || kind == second || kind == third || kind == fourth);
     }
