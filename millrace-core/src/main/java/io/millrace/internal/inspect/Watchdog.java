@@ -164,16 +164,14 @@ public final class Watchdog {
             }
             last = sample;
             pause(tickNanos());
-            if (sample.stats().busyThreads() == 0 && !sample.workWaits()) {
-                skipWhileLightlyUsed(sample.finished());
-            }
+            skipWhileLightlyUsed(sample.finished());
         }
     }
 
     /** Under a trickle of short tasks a sample has nothing to show, and costs more than the tasks do. */
     private void skipWhileLightlyUsed(long finishedBefore) {
         long finished = finishedBefore;
-        for (int skipped = 0; skipped < MAX_SKIPS && !subscribers.any() && !isInUse(); skipped++) {
+        for (int skipped = 0; skipped < MAX_SKIPS && !subscribers.any() && !staysInUse(); skipped++) {
             long before = finished;
             finished = idle.finishedRuns();
             if (finished == before || idle.parkedFor() > QUIET_NANOS) {
@@ -181,6 +179,15 @@ public final class Watchdog {
             }
             pause(TICKS_PER_SKIP * tickNanos());
         }
+    }
+
+    /** It looks twice, since the system ends sleeps together, and so this thread's often ends as a task is submitted. */
+    private boolean staysInUse() {
+        if (!isInUse()) {
+            return false;
+        }
+        pause(FASTEST_TICK_NANOS);
+        return isInUse();
     }
 
     private long tickNanos() {

@@ -1,5 +1,6 @@
 package io.millrace.internal.worker;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.internal.events.PoolContext;
@@ -46,6 +47,13 @@ public final class IdleWorkers {
 
     private final WorkerQuota quota;
     private final PaddedLong searching = PaddedLong.create();
+
+    /**
+     * The workers that are waking the next, and will look at the queues again afterwards. Until then nobody wakes the
+     * supervisor for a backlog: the woken worker often takes the waker's CPU, and clears a small burst alone.
+     */
+    private final AtomicInteger passingOn = new AtomicInteger();
+
     private int parkedCapacity = 16;
     private ArrayDeque<Worker> parked = new ArrayDeque<>(parkedCapacity);
 
@@ -93,9 +101,13 @@ public final class IdleWorkers {
     }
 
     public void signalIfWorkWaits() {
-        if (searching.get() == 0 && signalNeeded && queues.hasWork()) {
+        if (workNeedsSignal()) {
             wake(true, false);
         }
+    }
+
+    private boolean workNeedsSignal() {
+        return searching.get() == 0 && signalNeeded && queues.hasWork();
     }
 
     /** Wakes a worker even if another is searching, after the target has been raised. Returns whether it did. */
@@ -148,7 +160,7 @@ public final class IdleWorkers {
         }
         if (mayShrink) {
             wakeups.supervise();
-        } else if (worker == null) {
+        } else if (worker == null && (passingOn.get() == 0 || !mayStart)) {
             wakeups.superviseBacklog();
         }
         if (worker == null && !mayStart) {
@@ -316,8 +328,16 @@ public final class IdleWorkers {
         worker.state = Worker.BUSY;
         searching.addAndGet(-1);
         // A searcher's stack is nearly empty, so it is spared the check for headroom.
-        if (searching.get() == 0 && signalNeeded && queues.hasWork()) {
-            wakeUnguarded(true, false);
+        if (workNeedsSignal()) {
+            passingOn.incrementAndGet();
+            try {
+                wakeUnguarded(true, false);
+            } finally {
+                passingOn.decrementAndGet();
+            }
+            if (workNeedsSignal()) {
+                wakeUnguarded(true, false);
+            }
         }
     }
 
