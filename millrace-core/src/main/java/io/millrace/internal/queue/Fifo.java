@@ -133,7 +133,7 @@ public class Fifo {
         return index;
     }
 
-    /** Lets the winner of a collision keep the tail's cache line for a run of appends. */
+    /** Lets the winner of a collision keep that end's cache line for a run of steps. */
     private static void backOff(int collisions) {
         if (collisions > 0) {
             Spin.pause(500L << Math.min(collisions, MAX_BACKOFF_SHIFT));
@@ -165,6 +165,7 @@ public class Fifo {
 
     private @Nullable Object take(
             @Nullable WorkDeque deque, int extra, @Nullable Predicate<Object> test, boolean exclusively) {
+        int collisions = 0;
         while (true) {
             Segment segment = head.segment;
             long index = head.get();
@@ -189,7 +190,9 @@ public class Fifo {
             if (deque != null && oldest != Segment.REMOVED) {
                 more = deque.room(countPublished(slots, first + 1, (int) Math.min(extra, segment.end - index - 1)));
             }
-            if (head.compareAndSet(index, index + 1 + more) && oldest != Segment.REMOVED) {
+            if (!head.compareAndSet(index, index + 1 + more)) {
+                backOff(collisions++);
+            } else if (oldest != Segment.REMOVED) {
                 if (!exclusively) {
                     slots[first] = null;
                 } else if (!SLOT.compareAndSet(slots, first, oldest, null)) {
