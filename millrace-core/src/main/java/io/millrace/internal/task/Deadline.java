@@ -1,5 +1,6 @@
 package io.millrace.internal.task;
 
+import org.jspecify.annotations.Nullable;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
@@ -12,8 +13,8 @@ import java.util.concurrent.TimeoutException;
 public final class Deadline {
     private final RichJob<?> job;
     private final Alarms alarms;
-    private final TimeoutAlarm queueAlarm = new TimeoutAlarm(false);
-    private final TimeoutAlarm runAlarm = new TimeoutAlarm(true);
+    private final @Nullable TimeoutAlarm queueAlarm;
+    private final @Nullable TimeoutAlarm runAlarm;
     private volatile long startBy;
 
     /** Made in numbers under overload, on a thread whose stack says nothing about the task. */
@@ -46,20 +47,23 @@ public final class Deadline {
     Deadline(RichJob<?> job) {
         this.job = job;
         this.alarms = job.origin.alarms();
+        queueAlarm = job.origin.options.queueTimeoutNanos == 0 ? null : new TimeoutAlarm(false);
+        runAlarm = job.origin.options.runTimeoutNanos == 0 ? null : new TimeoutAlarm(true);
         restart();
     }
 
     void restart() {
-        long timeout = job.origin.options.queueTimeoutNanos;
-        startBy = timeout == 0 ? Long.MAX_VALUE : alarms.now() + timeout;
+        if (queueAlarm != null) {
+            startBy = alarms.now() + job.origin.options.queueTimeoutNanos;
+        }
     }
 
     long queueTimeLeft() {
-        return job.origin.options.queueTimeoutNanos == 0 ? LiveSettings.FOREVER : startBy - alarms.now();
+        return queueAlarm == null ? LiveSettings.FOREVER : startBy - alarms.now();
     }
 
     void armForQueue() {
-        if (job.origin.options.queueTimeoutNanos == 0 || !job.isUnstarted()) {
+        if (queueAlarm == null || !job.isUnstarted()) {
             return;
         }
         try {
@@ -74,19 +78,19 @@ public final class Deadline {
 
     /** Throws if there is no thread to keep the time, so that the task fails and does not run without its timeout. */
     void armForRun() {
-        if (job.origin.options.queueTimeoutNanos != 0) {
+        if (queueAlarm != null) {
             alarms.remove(queueAlarm);
         }
-        if (job.origin.options.runTimeoutNanos != 0) {
+        if (runAlarm != null) {
             alarms.add(runAlarm, alarms.now() + job.origin.options.runTimeoutNanos);
         }
     }
 
     void disarm() {
-        if (job.origin.options.queueTimeoutNanos != 0) {
+        if (queueAlarm != null) {
             alarms.remove(queueAlarm);
         }
-        if (job.origin.options.runTimeoutNanos != 0) {
+        if (runAlarm != null) {
             alarms.remove(runAlarm);
         }
     }

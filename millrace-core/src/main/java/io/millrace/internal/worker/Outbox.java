@@ -1,5 +1,6 @@
 package io.millrace.internal.worker;
 
+import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.WorkDeque;
 import io.millrace.internal.task.Job;
@@ -26,9 +27,6 @@ public final class Outbox {
 
     /** Whether {@link Outboxes} lists it. Written under that object's lock. */
     volatile boolean listed;
-
-    /** Whether the owner is adding to the lane, so that it must stay listed although it looks empty. */
-    volatile boolean appending;
 
     /** Whether its tasks have kept others waiting for so long that they no longer go first. Set by the supervisor. */
     volatile boolean yielding;
@@ -90,22 +88,24 @@ public final class Outbox {
 
     /** Owner only. The entry already has its place. Whatever can throw comes before it is queued. */
     void append(Object entry, @Nullable Job<?> job) {
-        appending = true;
-        try {
-            Lane side = lane;
-            if (side == null) {
-                side = new Lane();
-                lane = side;
-            }
-            if (!listed) {
+        Lane side = lane;
+        if (side == null) {
+            side = new Lane();
+            lane = side;
+        }
+        if (!listed) {
+            all.list(this);
+        }
+        if (deque != null && side.isEmpty()) {
+            dequeEnd = deque.bottomIndex();
+        }
+        side.force(entry, job);
+        while (!listed) { // It was pruned meanwhile, and nobody else can reach the lane.
+            try {
                 all.list(this);
+            } catch (OutOfMemoryError exhausted) {
+                HeapRetry.pause();
             }
-            if (deque != null && side.isEmpty()) {
-                dequeEnd = deque.bottomIndex();
-            }
-            side.force(entry, job);
-        } finally {
-            appending = false;
         }
     }
 

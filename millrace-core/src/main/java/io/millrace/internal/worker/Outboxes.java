@@ -105,7 +105,7 @@ public final class Outboxes {
 
     private static boolean isUnused(Outbox outbox) {
         outbox.listed = false;
-        if (outbox.appending || outbox.size() > 0) {
+        if (outbox.size() > 0) {
             outbox.listed = true;
         }
         return !outbox.listed;

@@ -106,6 +106,7 @@ public final class Prefetch {
             } finally {
                 transferring = false;
             }
+            touchAll();
         }
         fromSideLane = true;
         taken = 1 + tasks.size();
@@ -126,9 +127,13 @@ public final class Prefetch {
         if (moved > 0) {
             idle.signal();
         }
-        // Prefetch the jobs' cache lines from the submitter: plain stores overlap their misses, and the later CASes
-        // would not.
-        for (int i = moved - 1; i >= 0; i--) {
+        touchAll();
+        return first;
+    }
+
+    /** Fetches the entries' cache lines from the submitter: plain stores overlap their misses, and later CASes would not. */
+    private void touchAll() {
+        for (int i = tasks.size() - 1; i >= 0; i--) {
             Object entry = tasks.peek(i);
             if (entry instanceof Job<?> job) {
                 job.forgetSlot();
@@ -136,7 +141,6 @@ public final class Prefetch {
                 task.touch();
             }
         }
-        return first;
     }
 
     /** Waits until tasks that have left the lane have arrived here. */
