@@ -4,15 +4,13 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.group.GroupUpkeep;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.join.DeadlockBreaker;
-import io.millrace.internal.support.Log;
+import io.millrace.internal.support.HelperThread;
 import io.millrace.internal.support.StackGuard;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.RunQueues;
 import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.WorkerSet;
-import java.lang.System.Logger.Level;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that looks after a pool while work waits with no free worker: it keeps the time, so that workers need no
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It sleeps, and later ends, when nothing waits. To sleep it clears {@code IdleWorkers.supervised} and then rechecks
  * the queues; a submitter queues its task and then reads that flag. So one of them sees the other.
  */
-public final class Supervisor {
+public final class Supervisor implements HelperThread.Duty {
     static final long TICK_NANOS = 1_000_000;
 
     private static final long SLOWEST_TICK_NANOS = 16_000_000;
@@ -40,14 +38,13 @@ public final class Supervisor {
     private final Fairness fairness;
     private final Sizer sizer;
     private final Shedding shedding;
-    private volatile @Nullable Thread thread;
+    private final HelperThread thread;
     private volatile boolean inLongPause;
     private volatile boolean tasksAreShort;
 
     /** Whether it has been woken for something other than a backlog since its last tick began. */
     private volatile boolean tickWanted;
 
-    private volatile boolean closed;
     private long lastLookedAt = System.nanoTime() - TICK_NANOS;
 
     public Supervisor(
@@ -71,6 +68,7 @@ public final class Supervisor {
         this.fairness = fairness;
         this.sizer = sizer;
         this.shedding = shedding;
+        thread = new HelperThread(context.name, "supervisor", context.threads, this);
     }
 
     /** Wakes or starts the supervisor, unless it is awake. Runs no user code. */
@@ -87,7 +85,7 @@ public final class Supervisor {
             return;
         }
         StackGuard.requireHeadroom();
-        while (idle.setSupervised(true) && !wake()) {
+        while (idle.setSupervised(true) && !thread.wake()) {
             idle.setSupervised(false);
             // With a worker, the next signal tries again. Without one, an accepted task would have nobody.
             if (workers.live() > 0 || !queues.hasWork() || context.runState.isStopped()) {
@@ -101,7 +99,7 @@ public final class Supervisor {
     public void tickNow() {
         if (inLongPause) {
             inLongPause = false;
-            LockSupport.unpark(thread);
+            thread.unpark();
         }
     }
 
@@ -112,40 +110,39 @@ public final class Supervisor {
         }
     }
 
-    public synchronized void close() {
-        closed = true;
-        LockSupport.unpark(thread);
+    public void close() {
+        thread.close();
     }
 
-    private synchronized boolean wake() {
-        if (thread != null || closed) {
-            LockSupport.unpark(thread);
-            return true;
-        }
-        try {
-            thread = context.threads.startHelper("supervisor", true, this::run);
-            return true;
-        } catch (OutOfMemoryError noThread) {
-            return false;
-        }
-    }
-
-    private void run() {
-
-        do {
+    @Override
+    public void work() {
+        if (!isFalseAlarm()) {
             try {
-                if (isFalseAlarm()) {
-                    continue;
-                }
                 tickWhileNeeded();
-            } catch (Throwable failure) {
-                Log.write(Level.ERROR, context.name, "the supervisor failed, and carries on", failure);
-                LockSupport.parkNanos(MIN_SLEEP_NANOS);
+            } finally {
+                fairness.reset();
+                sizer.rest();
+                shedding.reset();
             }
-            fairness.reset();
-            sizer.rest();
-            shedding.reset();
-        } while (sleep());
+        }
+    }
+
+    @Override
+    public void standDown() {
+        idle.setSupervised(false);
+        if (isNeeded()) {
+            idle.setSupervised(true);
+        }
+    }
+
+    @Override
+    public boolean isWanted() {
+        return idle.isSupervised();
+    }
+
+    @Override
+    public long keepAliveNanos() {
+        return Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
     }
 
     /** A small burst can outnumber the workers for a moment. The ticks that would follow cost more than its tasks. */
@@ -164,8 +161,7 @@ public final class Supervisor {
     private void pauseUnlessTickWanted(long nanos) {
         inLongPause = true;
         if (!tickWanted) {
-            Thread.interrupted();
-            LockSupport.parkNanos(this, nanos);
+            thread.park(nanos);
         }
         inLongPause = false;
     }
@@ -174,7 +170,7 @@ public final class Supervisor {
         long neededAt = System.nanoTime();
         long pause = TICK_NANOS;
         long lastTickAt = neededAt;
-        while (!closed) {
+        while (!thread.isClosed()) {
             tickWanted = false;
             long now = System.nanoTime();
             long finished = fairness.tick(now);
@@ -200,8 +196,7 @@ public final class Supervisor {
             if (inLongPause && sizer.hasUnseenUrgentWork()) {
                 pause = TICK_NANOS;
             }
-            Thread.interrupted();
-            LockSupport.parkNanos(this, sizer.owesWorkers() ? 0 : pause);
+            thread.park(sizer.owesWorkers() ? 0 : pause);
             inLongPause = false;
         }
     }
@@ -214,26 +209,5 @@ public final class Supervisor {
                 || groups.needsTicks()
                 || (context.settings().shedding && queues.hasBacklog())
                 || (workers.count() < context.settings().minThreads && !context.runState.isStopped());
-    }
-
-    /** Returns false if the thread is to end. */
-    private boolean sleep() {
-        idle.setSupervised(false);
-        if (isNeeded()) {
-            idle.setSupervised(true);
-        }
-        long began = System.nanoTime();
-        long keepAlive = Math.max(MIN_SLEEP_NANOS, context.settings().keepAliveNanos);
-        while (!idle.isSupervised() && !closed && System.nanoTime() - began < keepAlive) {
-            Thread.interrupted();
-            LockSupport.parkNanos(this, keepAlive - (System.nanoTime() - began));
-        }
-        synchronized (this) {
-            if (idle.isSupervised() && !closed) {
-                return true;
-            }
-            thread = null;
-            return false;
-        }
     }
 }

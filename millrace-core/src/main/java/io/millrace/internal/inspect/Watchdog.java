@@ -9,6 +9,7 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Subscribers;
 import io.millrace.internal.evidence.Recorder;
 import io.millrace.internal.evidence.Sample;
+import io.millrace.internal.support.HelperThread;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.time.Timers;
@@ -17,9 +18,7 @@ import io.millrace.internal.worker.RunQueues;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that samples a pool a few times a second while it is in use, which gives a task's age without a clock
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
  * again; a worker takes its task and then reads {@code asleep}. So one of them sees the other.
  */
-public final class Watchdog {
+public final class Watchdog implements HelperThread.Duty {
     private static final long FASTEST_TICK_NANOS = 2_000_000;
     private static final long SLOWEST_TICK_NANOS = 250_000_000;
     private static final long QUIET_NANOS = 100_000_000;
@@ -45,10 +44,9 @@ public final class Watchdog {
     private final Timers timers;
     private final DiagnosisSampler sampler;
     private final Subscribers subscribers;
+    private final HelperThread thread;
     private volatile boolean asleep = true;
-    private volatile boolean closed;
-    private @Nullable Thread thread;
-    private long retryAt = System.nanoTime();
+    private volatile long retryAt = System.nanoTime();
 
     /** How many runs had ended when a stall was last logged. A stall with the same count is the same episode. */
     private long loggedAtFinished = -1;
@@ -59,8 +57,8 @@ public final class Watchdog {
         this.idle = idle;
         this.timers = timers;
         this.sampler = sampler;
-
         subscribers = new Subscribers(context);
+        thread = new HelperThread(context.name, "watchdog", context.threads, this);
     }
 
     /** Starts or wakes the thread. Runs no user code. */
@@ -74,20 +72,14 @@ public final class Watchdog {
         return asleep;
     }
 
-    private synchronized void wakeUp() {
-        if (thread == null && !closed) {
-            if (System.nanoTime() - retryAt < 0) {
-                return;
-            }
-            try {
-                thread = context.threads.startHelper("watchdog", true, this::run);
-            } catch (OutOfMemoryError noThread) {
+    private void wakeUp() {
+        if (System.nanoTime() - retryAt >= 0) {
+            asleep = false;
+            if (!thread.wake()) {
                 retryAt = System.nanoTime() + RETRY_NANOS;
-                return;
+                asleep = true;
             }
         }
-        asleep = false;
-        LockSupport.unpark(thread);
     }
 
     public Subscription subscribe(Duration quietPeriod, Consumer<? super Finding> subscriber) {
@@ -118,36 +110,43 @@ public final class Watchdog {
         return subscribers.any() && context.runState.state() == PoolState.DRAINING && timers.holdsTasks();
     }
 
-    public synchronized void close() {
-        closed = true;
-        asleep = false;
+    public void close() {
+        thread.close();
         subscribers.clear();
-        LockSupport.unpark(thread);
     }
 
-    private void run() {
-        synchronized (this) {
-            // Waits for the starter to clear asleep, which would otherwise undo the first sleep.
-            if (closed) {
-                return;
-            }
-        }
-        do {
-            try {
-                tickWhileInUse();
-            } catch (Throwable failure) {
-                Log.write(Level.ERROR, context.name, "the watchdog failed, and carries on", failure);
-                pause(RETRY_NANOS);
-            }
+    @Override
+    public void work() {
+        try {
+            tickWhileInUse();
+        } finally {
             context.observers.resetSamplers();
-        } while (sleep());
+        }
+    }
+
+    @Override
+    public void standDown() {
+        asleep = true;
+        if (isInUse()) {
+            asleep = false;
+        }
+    }
+
+    @Override
+    public boolean isWanted() {
+        return !asleep;
+    }
+
+    @Override
+    public long keepAliveNanos() {
+        return context.settings().keepAliveNanos;
     }
 
     private void tickWhileInUse() {
         sampler.beginSampling();
         pause(tickNanos());
         Sample last = null;
-        for (int tick = 1; !closed; tick++) {
+        for (int tick = 1; !thread.isClosed(); tick++) {
             Sample sample = sampler.record();
             context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
@@ -200,10 +199,9 @@ public final class Watchdog {
 
     private void pause(long nanos) {
         long began = System.nanoTime();
-        for (long left = nanos; left > 0 && !closed; left = nanos - (System.nanoTime() - began)) {
+        for (long left = nanos; left > 0 && !thread.isClosed(); left = nanos - (System.nanoTime() - began)) {
             context.observers.tellResizes();
-            Thread.interrupted();
-            LockSupport.parkNanos(this, left);
+            thread.park(left);
         }
     }
 
@@ -223,29 +221,5 @@ public final class Watchdog {
                 || queues.hasRoomWaiters()
                 || context.observers.hasUntoldResizes()
                 || timersHoldUpShutdown();
-    }
-
-    /** Returns false if the thread is to end. */
-    private boolean sleep() {
-        synchronized (this) {
-            asleep = !closed;
-        }
-        if (isInUse()) {
-            asleep = false;
-        }
-        long began = System.nanoTime();
-        long keepAlive = context.settings().keepAliveNanos;
-        Thread.interrupted();
-        // A host that cleans up interrupts daemon threads and waits for them. This one is restarted when needed.
-        while (asleep && System.nanoTime() - began < keepAlive && !Thread.interrupted()) {
-            LockSupport.parkNanos(this, keepAlive - (System.nanoTime() - began));
-        }
-        synchronized (this) {
-            if (!asleep && !closed) {
-                return true;
-            }
-            thread = null;
-            return false;
-        }
     }
 }

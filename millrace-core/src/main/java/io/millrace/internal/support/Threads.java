@@ -83,7 +83,7 @@ public final class Threads {
 
     public Thread startHelper(String role, boolean asDaemon, Runnable body) {
         Runnable retrying = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
-        return startInGroup(asDaemon, in -> new HelperThread(in, retrying, poolName + "-" + role));
+        return startInGroup(asDaemon, in -> new Helper(in, retrying, poolName + "-" + role));
     }
 
     /** Until JDK 19 a group can be destroyed, as a daemon group is when its last thread ends. Its parent then serves. */
@@ -148,7 +148,7 @@ public final class Threads {
 
     /** Whether it is a helper thread of any pool. */
     public static boolean isHelper(Thread thread) {
-        return thread instanceof HelperThread;
+        return thread instanceof Helper;
     }
 
     List<Thread> running() {
@@ -173,8 +173,8 @@ public final class Threads {
         return allEnded();
     }
 
-    private static final class HelperThread extends Thread {
-        HelperThread(ThreadGroup group, Runnable body, String name) {
+    private static final class Helper extends Thread {
+        Helper(ThreadGroup group, Runnable body, String name) {
             super(group, body, name, 0, false);
         }
     }

@@ -1,6 +1,5 @@
 package io.millrace.internal.task;
 
-import org.jspecify.annotations.Nullable;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
@@ -8,6 +7,7 @@ import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** A job's queue and run timeouts. Each has an alarm, which only hands the expiry to a helper thread. */
 public final class Deadline {

@@ -1,6 +1,5 @@
 package io.millrace.internal.worker;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.millrace.Resize;
 import io.millrace.Sizing;
 import io.millrace.internal.events.PoolContext;
@@ -11,6 +10,7 @@ import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.StackGuard;
 import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;

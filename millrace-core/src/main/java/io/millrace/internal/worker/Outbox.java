@@ -1,8 +1,8 @@
 package io.millrace.internal.worker;
 
-import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.WorkDeque;
+import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.task.Job;
 import java.lang.ref.WeakReference;
 import java.util.function.Predicate;
