@@ -46,6 +46,7 @@ public final class PoolBuilder {
 
     boolean daemon;
     boolean virtualThreads;
+    boolean inheritThreadLocals;
 
     @Nullable
     Consumer<TaskFailure> onFailure;
@@ -78,6 +79,7 @@ public final class PoolBuilder {
         threadFactory = other.threadFactory;
         daemon = other.daemon;
         virtualThreads = other.virtualThreads;
+        inheritThreadLocals = other.inheritThreadLocals;
         onFailure = other.onFailure;
         listeners = other.listeners;
         propagators = other.propagators;
@@ -302,6 +304,23 @@ public final class PoolBuilder {
     public PoolBuilder virtualThreads() {
         Settings.requireVirtualThreads();
         virtualThreads = true;
+        return this;
+    }
+
+    /**
+     * Has each task's virtual thread inherit the {@link InheritableThreadLocal}s of its submitter, as on the JDK's executor.
+     * A periodic task inherits none. A task then has its thread object while it waits, which takes some hundreds of bytes.
+     * It cannot be changed later.
+     *
+     * @return this builder
+     * @throws IllegalStateException unless {@link #virtualThreads()} has been called
+     */
+    public PoolBuilder inheritThreadLocals() {
+        if (!virtualThreads) {
+            throw new IllegalStateException(
+                    "inheritThreadLocals() needs virtualThreads() first, since workers are reused");
+        }
+        inheritThreadLocals = true;
         return this;
     }
 

@@ -116,6 +116,11 @@ public final class PoolConfig {
         return settings.virtualThreads;
     }
 
+    /** {@return whether those threads inherit their submitter's inheritable thread-locals} */
+    public boolean inheritThreadLocals() {
+        return settings.inheritThreadLocals;
+    }
+
     /** {@return the user's handler of failures; empty if they are logged} */
     public Optional<Consumer<TaskFailure>> onFailure() {
         return Optional.ofNullable(settings.onFailure);

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.GroupBuilder;
 import io.millrace.Overflow;
 import io.millrace.PoolBuilder;
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
@@ -18,11 +19,16 @@ import io.millrace.testing.Actor;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.Phaser;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
@@ -47,6 +53,13 @@ class VirtualModeTest {
                 .hasMessageContaining("needs Java 21");
     }
 
+    @Test
+    void workersCannotInheritThreadLocals() {
+        assertThatThrownBy(() -> TaskPool.builder("workers").inheritThreadLocals())
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("needs virtualThreads()");
+    }
+
     @Nested
     @EnabledForJreRange(minVersion = 21)
     class FromJava21 {
@@ -60,6 +73,56 @@ class VirtualModeTest {
                     .isEqualTo(100_000);
             assertThat(pools.create(b -> b.virtualThreads().threads(7)).config().maxConcurrency())
                     .isEqualTo(7);
+        }
+
+        @Test
+        void onRequestATaskInheritsFromItsOwnSubmitterWhoeverStartsIt() {
+            ThreadLocal<String> user = new InheritableThreadLocal<>();
+            TaskPool pool =
+                    pools.create(b -> b.virtualThreads().inheritThreadLocals().threads(1));
+            Gate gate = pools.gate();
+            AtomicBoolean failed = new AtomicBoolean();
+            Callable<String> flaky = () -> {
+                if (!failed.getAndSet(true)) {
+                    user.set("changed by the first attempt");
+                    throw new IOException("down");
+                }
+                return user.get();
+            };
+            user.set("ahead");
+            TaskFuture<?> ahead = pool.submit(gate);
+            gate.awaitArrivals(1);
+
+            user.set("submitter");
+            List<Future<String>> seen = List.of(
+                    pool.submit(user::get),
+                    pool.withKey("key").submit(user::get),
+                    pool.group("db", g -> g.limit(1)).withTenant("t").submit(user::get),
+                    pool.schedule(user::get, Duration.ofMillis(1)),
+                    pool.withRetry(Retry.upTo(2).backoff(Duration.ZERO, Duration.ZERO))
+                            .submit(flaky),
+                    CompletableFuture.supplyAsync(user::get, pool),
+                    ahead.thenApplyAsync(done -> user.get()));
+            CompletableFuture<String> periodic = new CompletableFuture<>();
+            Future<?> schedule = pool.scheduleAtFixedRate(() -> periodic.complete(user.get()), 0, 1, TimeUnit.HOURS);
+            user.remove();
+            Future<String> ofNobody = pool.submit(user::get);
+            gate.open();
+
+            assertThat(seen.stream().map(Waits::result)).containsOnly("submitter");
+            assertThat(result(ofNobody)).isNull();
+            assertThat(result(periodic)).isNull();
+            schedule.cancel(false);
+        }
+
+        @Test
+        void byDefaultItInheritsNothing() {
+            ThreadLocal<String> user = new InheritableThreadLocal<>();
+            user.set("submitter");
+            Future<String> seen = pools.create(PoolBuilder::virtualThreads).submit(user::get);
+            user.remove();
+
+            assertThat(result(seen)).isNull();
         }
 
         @Test

@@ -34,6 +34,9 @@ record BootSettings(
         limits.applyTo(builder);
         // Boot's virtual threads keep no JVM alive.
         builder.whenFull(whenFull).daemon(virtualThreads || threads.isDaemon());
+        if (virtualThreads && builder.toConfig().virtualThreads()) {
+            builder.inheritThreadLocals();
+        }
         if (factory != null && !factory.equals(threads)) {
             builder.threadFactory(factory);
         }

@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Job;
 import io.millrace.spring.Apps.Work;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -73,6 +74,23 @@ class VirtualThreadsTest {
                     assertThat(pool(context, "application").config().maxThreads())
                             .isEqualTo(7);
                 });
+    }
+
+    @Test
+    void aCallInheritsItsCallersThreadLocalsAsOnBootsExecutor() {
+        ThreadLocal<String> tenant = new InheritableThreadLocal<>();
+        for (String enabled : List.of("false", "true")) {
+            virtual("millrace.enabled=" + enabled).run(context -> {
+                SimpleAsyncTaskExecutor executor =
+                        context.getBean("applicationTaskExecutor", SimpleAsyncTaskExecutor.class);
+                for (String id : List.of("acme", "globex")) {
+                    tenant.set(id);
+                    assertThat(executor.submit(tenant::get).get()).isEqualTo(id);
+                }
+                tenant.remove();
+                assertThat(executor.submit(tenant::get).get()).isNull();
+            });
+        }
     }
 
     @Test

@@ -8,7 +8,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A submitter's context, in which work can be run any number of times, though never twice at once. */
-public final class CapturedContext implements Runnable {
+public class CapturedContext implements Runnable {
     /** Never changes. It is not final because that costs a fence for each task, which the queue provides anyway. */
     private Runnable wrapped;
 
@@ -28,12 +28,12 @@ public final class CapturedContext implements Runnable {
     }
 
     /** Changes nothing, but fetches its cache line for the writes of a {@link #call}. Any thread may call it. */
-    public void touch() {
+    public final void touch() {
         touched = true;
     }
 
     /** Throws what the work threw, whatever a propagator made of it. */
-    public @Nullable Object call(Callable<?> work) {
+    public final @Nullable Object call(Callable<?> work) {
         pending = work;
         try {
             wrapped.run();
@@ -58,7 +58,7 @@ public final class CapturedContext implements Runnable {
 
     /** For the innermost propagator to call. */
     @Override
-    public void run() {
+    public final void run() {
         Callable<?> work = pending;
         pending = null;
         if (work != null) {

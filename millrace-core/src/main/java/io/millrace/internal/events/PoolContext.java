@@ -27,7 +27,7 @@ public final class PoolContext {
         threads = new Threads(config);
         runState = new RunState(threads, progress);
         failures = new Failures(config, threads);
-        hooks = new Hooks(config, failures.log);
+        hooks = new Hooks(config, failures.log, threads);
         observers = new Observers(name, failures.log);
     }
 

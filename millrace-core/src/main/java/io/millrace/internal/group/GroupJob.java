@@ -3,6 +3,7 @@ package io.millrace.internal.group;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.internal.events.CapturedContext;
+import io.millrace.internal.events.InheritingContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyedJob;
@@ -35,6 +36,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     TenantQueues.@Nullable Node node;
     TenantQueues.@Nullable Tenant countedBehindKey;
 
+    /** The thread that is to run it, if that inherits from its submitter. Forgotten once it has run. */
+    InheritingContext.@Nullable Heir heir;
+
     private volatile @Nullable Permit permit;
 
     public GroupJob(
@@ -48,6 +52,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         super(origin, level, work, callable, detached, context);
         this.group = level.group;
         this.tenant = tenant;
+        heir = context instanceof InheritingContext inheriting ? inheriting.heir() : null;
         taskClass = requireNonNull(Tasks.unwrap(work)).getClass();
         if (tenant != null) {
             group.queue.sorted.useTenants();
@@ -105,6 +110,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         try {
             group.queue.untrack(this);
             parent = null;
+            heir = null;
         } finally {
             super.cleanUp(runner);
         }

@@ -3,14 +3,15 @@ package io.millrace.internal.group;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.Priority;
+import io.millrace.internal.events.InheritingContext;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.limit.FairShares;
+import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Job;
 import java.lang.System.Logger.Level;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,6 @@ final class VirtualThreads {
     private final PoolContext context;
     private final AtomicBoolean keepingAlive = new AtomicBoolean();
 
-    private volatile @Nullable ThreadFactory factory;
     private int picks;
 
     /** Virtual threads are daemons. The timer thread is not, unless the pool is, and it lasts while an alarm is set. */
@@ -140,8 +140,7 @@ final class VirtualThreads {
     void start(Permit permit) {
         while (true) {
             try {
-                Thread thread = factory().newThread(() -> run(permit));
-                context.threads.prepareVirtual(thread);
+                Thread thread = threadFor(permit);
                 permit.setThread(thread);
                 thread.start();
                 return;
@@ -149,6 +148,26 @@ final class VirtualThreads {
                 HeapRetry.pause();
             }
         }
+    }
+
+    private Thread threadFor(Permit permit) {
+        GroupJob<?> job = permit.entry() instanceof GroupJob<?> own ? own : null;
+        InheritingContext.Heir heir = job == null ? null : job.heir;
+        if (job == null || heir == null) {
+            return context.threads.newVirtual(() -> run(permit), false);
+        }
+        if (heir.claim(() -> run(permit))) {
+            return heir.thread;
+        }
+        // The job was taken both in its turn and out of it. The thread that has inherited must be the one to run it.
+        return context.threads.newVirtual(
+                () -> {
+                    for (int round = 0; job.isUnstarted() && heir.thread.getState() != Thread.State.TERMINATED; ) {
+                        Spin.await(round++);
+                    }
+                    run(permit);
+                },
+                false);
     }
 
     private void run(Permit permit) {
@@ -201,23 +220,5 @@ final class VirtualThreads {
                 keepingAlive.set(false);
             }
         }
-    }
-
-    /** By reflection, so that the same classes load on Java 17. */
-    private ThreadFactory factory() {
-        ThreadFactory known = factory;
-        if (known == null) {
-            try {
-                Class<?> type = Class.forName("java.lang.Thread$Builder");
-                Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-                type.getMethod("name", String.class).invoke(builder, context.name + "-virtual");
-                type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, false);
-                known = (ThreadFactory) type.getMethod("factory").invoke(builder);
-            } catch (ReflectiveOperationException checkedByTheBuilder) {
-                throw new LinkageError("no virtual threads", checkedByTheBuilder);
-            }
-            factory = known;
-        }
-        return known;
     }
 }

@@ -28,6 +28,7 @@ final class Reconfiguration {
             requireUnchanged("threadFactory", before, after, PoolConfig::threadFactory);
             requireUnchanged("daemon", before, after, PoolConfig::daemon);
             requireUnchanged("virtualThreads", before, after, PoolConfig::virtualThreads);
+            requireUnchanged("inheritThreadLocals", before, after, PoolConfig::inheritThreadLocals);
             requireUnchanged("onFailure", before, after, PoolConfig::onFailure);
             requireUnchanged("listener", before, after, PoolConfig::listeners);
             requireUnchanged("propagate", before, after, PoolConfig::propagators);

@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ public final class Threads {
     private final @Nullable ThreadFactory userFactory;
     private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
     private final ThreadGroup group = buildersGroup();
+    private final AtomicReferenceArray<@Nullable ThreadFactory> virtualFactories = new AtomicReferenceArray<>(2);
     private final AtomicLong workersMade = new AtomicLong();
     private final Set<Thread> running = ConcurrentHashMap.newKeySet();
     private final Set<Thread> exiting = ConcurrentHashMap.newKeySet();
@@ -137,9 +139,30 @@ public final class Threads {
         };
     }
 
-    /** A virtual thread would otherwise take the class loader of whoever happens to start it. */
-    public void prepareVirtual(Thread thread) {
+    /** Makes a virtual thread, and does not start it. It would otherwise take the class loader of whoever calls this. */
+    public Thread newVirtual(Runnable body, boolean inheritThreadLocals) {
+        int kind = inheritThreadLocals ? 1 : 0;
+        ThreadFactory factory = virtualFactories.get(kind);
+        if (factory == null) {
+            factory = virtualFactory(inheritThreadLocals);
+            virtualFactories.set(kind, factory);
+        }
+        Thread thread = factory.newThread(body);
         thread.setContextClassLoader(classLoader);
+        return thread;
+    }
+
+    /** By reflection, so that the same classes load on Java 17. */
+    private ThreadFactory virtualFactory(boolean inheritThreadLocals) {
+        try {
+            Class<?> type = Class.forName("java.lang.Thread$Builder");
+            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+            type.getMethod("name", String.class).invoke(builder, poolName + "-virtual");
+            type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, inheritThreadLocals);
+            return (ThreadFactory) type.getMethod("factory").invoke(builder);
+        } catch (ReflectiveOperationException checkedByTheBuilder) {
+            throw new LinkageError("no virtual threads", checkedByTheBuilder);
+        }
     }
 
     public boolean isOwn(Thread thread) {

@@ -1,6 +1,7 @@
 package io.millrace.internal.task;
 
 import io.millrace.TaskRejectedException;
+import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.support.Cancellations;
 import io.millrace.internal.support.Outcome;
@@ -18,6 +19,7 @@ final class AsyncStage implements Executor, Owner {
     private final Runnable redo;
     private final StageRun run;
     private final byte handOvers;
+    private final @Nullable CapturedContext inherited;
     private volatile @Nullable CompletableFuture<?> stage;
     private @Nullable RichJob<?> job;
     private @Nullable Outcome outcome;
@@ -59,11 +61,12 @@ final class AsyncStage implements Executor, Owner {
         this.redo = redo;
         this.run = run;
         handOvers = origin.handOversOfNewStage();
+        inherited = origin.context.hooks.captureForStage();
     }
 
     @Override
     public void execute(Runnable completion) {
-        RichJob<?> task = origin.newDetachedJob(new Work(completion), null).timedBy(origin.sampler.draw());
+        RichJob<?> task = origin.newDetachedJob(new Work(completion), inherited).timedBy(origin.sampler.draw());
         task.handOvers = handOvers;
         CompletableFuture<?> known = stage;
         task.owner = known == null ? this : new Aggregate(known);

@@ -30,13 +30,16 @@ final class Callback {
     }
 
     static Callback sync(Hooks source) {
-        CapturedContext context = source.capture();
+        CapturedContext context = source.captureForCallback();
         return context == null ? PLAIN : new Callback(context, null, null);
     }
 
     /** The source's context is needed on any executor, since that may run the function on the completing thread. */
     static Callback async(Hooks source, @Nullable Hooks target, StageRun run) {
-        return new Callback(source.capture(), target == null || target == source ? null : target.capture(), run);
+        return new Callback(
+                source.captureForCallback(),
+                target == null || target == source ? null : target.captureForCallback(),
+                run);
     }
 
     <R extends @Nullable Object> R call(Supplier<R> function) {

@@ -5,6 +5,7 @@ import io.millrace.TaskInfo;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Failures;
 import io.millrace.internal.events.Hooks;
+import io.millrace.internal.events.InheritingContext;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.queue.Segment;
@@ -277,6 +278,9 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
             limit.armForRun();
         }
         Attempts retried = attempts;
+        if (retried != null && context instanceof InheritingContext inheriting) {
+            inheriting.renew();
+        }
         return retried == null ? callInScope(runner) : retried.call(this, () -> callInScope(runner));
     }
 
