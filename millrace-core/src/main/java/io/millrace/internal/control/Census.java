@@ -22,8 +22,10 @@ final class Census {
     int blocked;
     int longRunning;
 
-    /** For the caller to keep, if it knows. */
+    /** These two are for the caller to keep, if it knows. */
     long arrived;
+
+    long failed;
 
     private Waits waits = Waits.NONE;
     private final ThreadProbe probe;
@@ -92,6 +94,7 @@ final class Census {
                 queued,
                 arrived,
                 finished,
+                failed,
                 waits,
                 usage);
     }

@@ -12,6 +12,7 @@ import io.millrace.internal.sizing.SizingStrategy;
 import io.millrace.internal.sizing.Usage;
 import io.millrace.internal.sizing.WatermarkSizing;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.Outcome;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Retirement;
@@ -160,6 +161,7 @@ public final class Sizer {
         boolean grown = target > settings.baseThreads;
         census.take(own, adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
         countArrivals();
+        census.failed = context.counters.get(Outcome.FAILED);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =

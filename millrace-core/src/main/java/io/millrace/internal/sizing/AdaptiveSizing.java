@@ -3,17 +3,18 @@ package io.millrace.internal.sizing;
 import io.millrace.internal.sizing.Decision.Cause;
 
 /**
- * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as four guards
+ * Aims at one worker a core that is able to run. Blocked workers are replaced while work waits, as far as five guards
  * allow:
  *
  * <ul>
  *   <li>{@link ThroughputGuard}: do more workers finish more tasks?
  *   <li>{@link LineGuard}: would they only lengthen a line at a lock or a connection pool?
+ *   <li>{@link RefusalGuard}: would their calls only be refused?
  *   <li>{@link ShortageGuard}: is there enough memory, going by what added workers took?
  *   <li>{@link UnknownTasksGuard}: might there be too little, for tasks of which none has ended yet?
  * </ul>
  *
- * <p>The first two overlook {@link HarmlessWaiters}.
+ * <p>The first three overlook {@link HarmlessWaiters}.
  *
  * <p>{@link LongComputations} and, as a last resort, {@link StallDetector} add workers although none is blocked. When
  * too many can run, {@link BusyCores} has the surplus parked.
@@ -37,6 +38,7 @@ public final class AdaptiveSizing implements SizingStrategy {
     private LineGuard lines = new LineGuard();
     private final ShortageGuard[] shortages = new ShortageGuard[Usage.Resource.values().length];
     private final UnknownTasksGuard unknownTasks = new UnknownTasksGuard();
+    private final RefusalGuard refusals = new RefusalGuard();
     private final Traffic traffic = new Traffic();
     private final BusyCores busyCores;
     private final LongComputations computations;
@@ -152,9 +154,15 @@ public final class AdaptiveSizing implements SizingStrategy {
         if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
             throughput.forgetRates(rest); // They would measure the line, and the time-outs in it.
         }
+        refusals.observe(rest);
+        if (unknownTasks.isBinding() || rest.active() >= refusals.limit()) {
+            throughput.skipLap(rest);
+        }
         int worthwhile = withHarmless(throughput.ceiling(rest, taskNanos, burst, steady, unknownTasks.isBinding()));
         ceiling = Math.min(worthwhile, withHarmless(lines.ceiling()));
         mostThatHelp = throughput.isProven() ? ceiling : withHarmless(lines.ceiling());
+        ceiling = Math.min(ceiling, withHarmless(refusals.limit()));
+        mostThatHelp = Math.min(mostThatHelp, withHarmless(refusals.limit()));
         if (lines.isCertain()) {
             mostThatHelp = Math.min(mostThatHelp, sample.base());
         }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param queued the tasks that could start now if there were a thread for them
  * @param arrived the tasks that have ever been queued, timers apart
  * @param finished the tasks that have ever run to their end
+ * @param failed the tasks that have ever thrown
  * @param waits what the blocked workers wait for
  * @param usage how much is in use of each thing that can run out; empty if the pool has no reason to grow
  */
@@ -31,6 +32,7 @@ public record LoadSample(
         long queued,
         long arrived,
         long finished,
+        long failed,
         Waits waits,
         List<Usage> usage) {
 
@@ -56,6 +58,7 @@ public record LoadSample(
                 queued,
                 arrived,
                 finished,
+                failed,
                 waits.with(lines),
                 usage);
     }

@@ -70,9 +70,6 @@ final class ThroughputGuard {
         boolean careful = carefulUntil - now > 0;
 
         int slack = followStall(sample, taskNanos, careful, heldBack);
-        if (heldBack) {
-            search.restartLap(sample); // The next step would be taken from a size that the rate has not chosen.
-        }
         search.observe(sample, careful);
         if (search.isBinding()) {
             ceiling = search.limit();
@@ -92,6 +89,11 @@ final class ThroughputGuard {
     /** For a time in which the rate says nothing of the size. */
     void forgetRates(LoadSample sample) {
         search.begin(sample, hadProgress);
+    }
+
+    /** For a sample whose size another guard has chosen for the moment. No step should be taken from that size. */
+    void skipLap(LoadSample sample) {
+        search.restartLap(sample);
     }
 
     /** Whether the last ceiling rests on a measurement. */

@@ -151,6 +151,7 @@ class AdaptiveRuleTest {
                 queued,
                 0,
                 finished,
+                0,
                 Waits.NONE,
                 List.of());
     }

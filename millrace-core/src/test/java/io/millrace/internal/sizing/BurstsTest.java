@@ -43,6 +43,7 @@ class BurstsTest {
                     tasks - active,
                     tasks + finished,
                     finished,
+                    0,
                     waits,
                     List.of(heap));
             target = Math.max(CORES, Math.min(256, sizing.decide(sample).target()));

@@ -33,8 +33,8 @@ class ExactFitTest {
                     ? List.of(new Line(kind, active - connections, 10 * MILLI, stillMillis * MILLI))
                     : List.of();
             var waits = new Waits(lines, 0, 0, 0, frozen ? 0 : 10 * MILLI, 0, 0, 0);
-            var sample =
-                    new LoadSample(++millis * MILLI, 2, 256, active, active, active, 0, queued, 0, 0, waits, List.of());
+            var sample = new LoadSample(
+                    ++millis * MILLI, 2, 256, active, active, active, 0, queued, 0, 0, 0, waits, List.of());
             fit.observe(sample, 10 * MILLI);
             if (fit.limit() != before) {
                 limits.add(fit.limit());

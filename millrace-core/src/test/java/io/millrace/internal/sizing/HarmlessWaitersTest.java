@@ -157,6 +157,7 @@ class HarmlessWaitersTest {
                 queue.size(),
                 arrived,
                 finished,
+                0,
                 waits,
                 List.of(heap));
     }

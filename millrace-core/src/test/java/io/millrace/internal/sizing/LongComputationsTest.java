@@ -98,6 +98,7 @@ class LongComputationsTest {
                 queue.size(),
                 0,
                 finished,
+                0,
                 new Waits(List.of(), 0, 0, 0, longestEnded, 0, 0, 0),
                 List.of(new Usage(Usage.Resource.HEAP, active * heapATask, 1L << 30, active)));
         target = Math.max(CORES, sizing.decide(sample).target());

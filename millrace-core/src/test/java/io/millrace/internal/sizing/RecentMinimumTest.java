@@ -3,6 +3,7 @@ package io.millrace.internal.sizing;
 import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.internal.sizing.ShortageGuard.RecentMinimum;
 import org.junit.jupiter.api.Test;
 
 class RecentMinimumTest {

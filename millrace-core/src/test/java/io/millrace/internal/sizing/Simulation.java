@@ -75,7 +75,19 @@ final class Simulation {
                     : List.of(new Line(load.line(), blocked, now - movedAt, now - movedAt));
             Waits waits = new Waits(lines, 0, 0, now - movedAt, (long) finished > before ? MILLI : 0, 0, 0, 0);
             Decision decision = strategy.decide(new LoadSample(
-                    now, CORES, MAX, target, active, blocked, 0, load.queued(), 0, (long) finished, waits, List.of()));
+                    now,
+                    CORES,
+                    MAX,
+                    target,
+                    active,
+                    blocked,
+                    0,
+                    load.queued(),
+                    0,
+                    (long) finished,
+                    0,
+                    waits,
+                    List.of()));
             int next = Math.max(CORES, Math.min(MAX, decision.target()));
             if (next != target) {
                 changes++;

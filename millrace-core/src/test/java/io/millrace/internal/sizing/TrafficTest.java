@@ -25,6 +25,7 @@ class TrafficTest {
                     tasks.applyAsInt(millis),
                     0,
                     ended.applyAsInt(millis),
+                    0,
                     Waits.NONE,
                     List.of());
             if (traffic.isSteady(sample)) {

@@ -1,0 +1,110 @@
+package io.millrace.internal.sizing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** An endless backlog of calls that may fail, on a simulated clock with a sample each millisecond. */
+class RefusalsTest {
+    private static final int CORES = 2;
+    private static final int MAX = 256;
+    private static final int CALL_MILLIS = 40;
+    private static final long MILLI = 1_000_000;
+
+    private record Call(long startedAt, long endsAt, boolean fails) {}
+
+    private final AdaptiveSizing sizing = new AdaptiveSizing(CORES);
+    private final SplittableRandom random = new SplittableRandom(1);
+    private final List<Call> calls = new ArrayList<>();
+    private long now = 100_000;
+    private int target = CORES;
+    private long finished;
+    private long failed;
+    private int accepted;
+
+    private int capacity = MAX;
+    private int failureMillis = 2;
+    private double failingAnyway;
+
+    /** Gives the calls that succeeded, as a share of the most that could. */
+    private double run(int millis) {
+        long before = finished - failed;
+        for (int i = 0; i < millis; i++) {
+            now++;
+            long longestEnded = endCalls();
+            while (calls.size() < target) {
+                boolean fails = accepted >= capacity || random.nextDouble() < failingAnyway;
+                int lasts = fails ? failureMillis : random.nextInt(CALL_MILLIS / 2, 3 * CALL_MILLIS / 2);
+                calls.add(new Call(now, now + lasts, fails));
+                accepted += fails ? 0 : 1;
+            }
+            int active = calls.size();
+            var waits =
+                    new Waits(List.of(), 0, 0, (now - calls.get(active / 2).startedAt) * MILLI, longestEnded, 0, 0, 0);
+            var sample = new LoadSample(
+                    now * MILLI, CORES, MAX, target, active, active, 0, 10_000, 0, finished, failed, waits, List.of());
+            target = Math.max(CORES, Math.min(MAX, sizing.decide(sample).target()));
+        }
+        return (double) (finished - failed - before) * CALL_MILLIS / capacity / millis;
+    }
+
+    private long endCalls() {
+        long longest = 0;
+        for (Call call : calls) {
+            if (call.endsAt == now) {
+                finished++;
+                failed += call.fails ? 1 : 0;
+                accepted -= call.fails ? 0 : 1;
+                longest = Math.max(longest, (now - call.startedAt) * MILLI);
+            }
+        }
+        calls.removeIf(call -> call.endsAt == now);
+        return longest;
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 2", "10, 2", "10, 10", "25, 2", "50, 5", "100, 2"})
+    void aBackEndThatRefusesCallsIsSoonSentFewTooMany(int callsAtOnce, int refusalMillis) {
+        capacity = callsAtOnce;
+        failureMillis = refusalMillis;
+        run(3_000);
+        assertThat(failed).isLessThan(150 + 4L * capacity);
+        long before = failed;
+        assertThat(run(10_000)).isGreaterThan(0.75);
+        assertThat(failed - before).isLessThan(10 + capacity);
+    }
+
+    @Test
+    void capacityThatItGainsIsUsed() {
+        capacity = 10;
+        run(3_000);
+        capacity = MAX;
+        run(7_000);
+        assertThat(run(1_000)).isGreaterThan(0.75);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.05, 2", "0.4, 2", "0.8, 2", "0.6, 40"})
+    void failuresThatHaveAnotherCauseDoNotHoldThePoolBack(double share, int millis) {
+        failingAnyway = share;
+        failureMillis = millis;
+        run(1_000);
+        assertThat(target).isEqualTo(MAX);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5, 0", "20, 0", "50, 0", "500, 0", "10, 0.002", "10, 0.02", "20, 0.02", "20, 0.1"})
+    void norDoesAnOutageThatIsOver(int millis, double share) {
+        run(1_000);
+        failingAnyway = 1;
+        run(millis);
+        failingAnyway = share;
+        run(700);
+        assertThat(run(500)).isGreaterThan(0.75);
+    }
+}
