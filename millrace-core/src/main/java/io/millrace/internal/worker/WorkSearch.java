@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * calls it.
  *
  * <p>It polls for as long as its {@link SpinCredit} allows, which under a trickle of work is seldom at all. One that
- * was woken and finds nothing polls for a full spin, while another worker runs.
+ * is woken soon after it parked, and finds nothing, polls for a full spin while another worker runs.
  */
 public final class WorkSearch {
     private static final long POLL_NANOS = 400;
@@ -22,6 +22,7 @@ public final class WorkSearch {
     private static final long GATHER_POLL_NANOS = 2_000;
     private static final int SKIPS_AFTER_EMPTY_GATHER = 15;
     private static final int POLLS_PER_YIELD = 4;
+    private static final long LATELY_NANOS = 200_000;
     private static final long CROWDED_NANOS = 1_000_000;
     private static final int SPIN_BACKOFF_FACTOR = 20;
     private static final long MAX_SPIN_BACKOFF_NANOS = 100_000_000;
@@ -156,7 +157,7 @@ public final class WorkSearch {
             }
             if (atOnce && maySpin && polls % POLLS_PER_YIELD == 0) {
                 // It was woken for nothing. If it parked, a worker that feeds itself would wake it for each task.
-                budget = isAnotherBusy() ? SpinCredit.LONGEST_SPIN_NANOS : credit.budget();
+                budget = isAnotherBusy() && parkedLately() ? SpinCredit.LONGEST_SPIN_NANOS : credit.budget();
             }
             if (spun >= budget) {
                 if (!queues.hasWork()) {
@@ -178,6 +179,10 @@ public final class WorkSearch {
             }
         }
         return false;
+    }
+
+    private boolean parkedLately() {
+        return System.nanoTime() - worker.parkedAt < LATELY_NANOS;
     }
 
     private boolean maySpin() {
