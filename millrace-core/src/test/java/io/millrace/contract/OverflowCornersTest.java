@@ -40,7 +40,8 @@ class OverflowCornersTest {
 
         Actor<Void> first = pools.run(() -> db.execute(inCaller));
         assertThat(inCaller.awaitArrivals(1).threads()).containsExactly(first.thread());
-        Actor<Void> second = pools.run(() -> db.execute(() -> ran.add("second"))).awaitWaiting();
+        Actor<Void> second =
+                pools.run(() -> db.execute(() -> ran.add("second"))).awaitWaiting();
         assertThat(ran).isEmpty();
 
         inCaller.open();

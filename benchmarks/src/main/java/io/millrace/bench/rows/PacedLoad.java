@@ -1,6 +1,8 @@
 package io.millrace.bench.rows;
 
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -13,8 +15,10 @@ import java.util.concurrent.TimeUnit;
  * @param window how long it is measured
  */
 record PacedLoad(int tasksASecond, int burst, Duration window) implements Probe {
-    /** Fast enough to get parking and waking compiled soon, and slow enough that every pool parks. */
+    /** In bursts a second: fast enough to get parking and waking compiled soon, and slow enough that every pool parks. */
     private static final int WARM_UP_RATE = 20_000;
+
+    private static final Duration LONGEST_WARM_UP = Duration.ofMillis(500);
 
     @Override
     public double measure(Contender contender) throws InterruptedException {
@@ -22,8 +26,9 @@ record PacedLoad(int tasksASecond, int burst, Duration window) implements Probe 
         ExecutorService pool = Pools.start(contender);
         try {
             Burst tasks = new Burst(0);
-            new PacedLoad(WARM_UP_RATE, 1, window).send(pool, tasks);
-            new PacedLoad(tasksASecond, burst, window.dividedBy(2)).send(pool, tasks);
+            Duration warmUp = Collections.min(List.of(window, LONGEST_WARM_UP));
+            new PacedLoad(WARM_UP_RATE * burst, burst, warmUp).send(pool, tasks);
+            new PacedLoad(tasksASecond, burst, warmUp.dividedBy(2)).send(pool, tasks);
             ThreadMeter cpu = ThreadMeter.ofCpuNanos();
             long sent = send(pool, tasks);
             return cpu.totalOfThreadsNewSince(withoutPool) / 1e3 / sent;
