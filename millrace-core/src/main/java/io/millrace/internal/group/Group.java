@@ -54,6 +54,9 @@ public final class Group {
     /** Whether its {@link ActiveGroups} lists it. Written under that object's lock. */
     volatile boolean listed;
 
+    /** Whether the task that a worker last timed took less than it does to wake another. */
+    volatile boolean tasksAreShort;
+
     private final PoolContext context;
 
     private volatile GroupSettings settings;

@@ -20,6 +20,7 @@ final class GroupTurn implements GroupedWork.Turn {
     /** After so many tasks in a row, an empty queue is given a moment to fill before the permit is given back. */
     private static final int STREAK = 8;
 
+    private static final long WAKE_UP_NANOS = 50_000;
     private static final long LINGER_NANOS = 4_000;
     private static final long COLLISION_NANOS = 200;
     private static final int COLLISIONS_BEFORE_BACKOFF = 4;
@@ -42,10 +43,11 @@ final class GroupTurn implements GroupedWork.Turn {
     public void run(Worker worker) {
         boolean outsideSizing = group.isOutsideSizing();
         Permit permit = first;
-        if (outsideSizing) {
-            group.groups.idle.setOutsideSizing(worker, true);
-        }
         try {
+            if (outsideSizing && !worker.isOutsideSizing()) {
+                group.groups.idle.setOutsideSizing(worker, true);
+                group.groups.idle.offerPlace();
+            }
             while (permit != null) {
                 if (outsideSizing) {
                     group.groups.giveThreadIfAtTarget(group);
@@ -73,7 +75,9 @@ final class GroupTurn implements GroupedWork.Turn {
         try {
             int streak = 0;
             while (true) {
-                if (permit.collided) {
+                if (streak == 0) {
+                    performAndTime(permit, worker);
+                } else if (permit.collided) {
                     performAfterCollision(permit, worker, outsideSizing);
                 } else {
                     perform(permit, worker);
@@ -115,6 +119,15 @@ final class GroupTurn implements GroupedWork.Turn {
             group.groups.giveThreadIfAtTarget(group);
         }
         group.groups.idle.signal();
+    }
+
+    private void performAndTime(Permit permit, Worker worker) {
+        long began = System.nanoTime();
+        perform(permit, worker);
+        boolean isShort = System.nanoTime() - began < WAKE_UP_NANOS;
+        if (group.tasksAreShort != isShort) {
+            group.tasksAreShort = isShort;
+        }
     }
 
     /** One worker alone gets through tasks that take less time than a collision costs, so the others stand back for a moment. */

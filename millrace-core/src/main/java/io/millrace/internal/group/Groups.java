@@ -153,6 +153,10 @@ public final class Groups implements GroupedWork {
         if (group.virtual || !group.mayStart()) {
             return false;
         }
+        // Workers wake one after another, which is too slow for tasks that each need one. So their submitter sees to that.
+        if (mayRunUserCode && !group.tasksAreShort && group.isOutsideSizing() && idle.isBelowMaximum() && giveThread(group)) {
+            return false;
+        }
         if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
             if (mayRunUserCode) {
                 giveThread(group);
@@ -204,10 +208,13 @@ public final class Groups implements GroupedWork {
         try {
             Permit permit = take.get();
             turn = permit == null ? null : permit.turn;
+            if (permit != null && permit.group.isOutsideSizing()) {
+                idle.setOutsideSizing(reserved, true); // At once, or the others would stand down as surplus meanwhile.
+            }
             return turn != null;
         } finally {
             reserved.deliver(turn, null);
-            idle.signalIfWorkWaits();
+            idle.offerPlace();
         }
     }
 

@@ -420,7 +420,8 @@ public final class IdleWorkers {
         offerPlace();
     }
 
-    private void offerPlace() {
+    /** For a worker that has ceased to count against the target. */
+    public void offerPlace() {
         signalIfWorkWaits();
         if (queues.hasRoomWaiters()) {
             queues.offerRoom();
@@ -455,9 +456,6 @@ public final class IdleWorkers {
                 workers.countOutsideSizing(outside ? 1 : -1);
                 setInDeclaredWait(worker, outside);
             }
-        }
-        if (outside) {
-            offerPlace();
         }
     }
 
