@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ForkJoinTask;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +61,7 @@ public final class FollowUps {
 
     /** Whether a bare task that the current thread submits must have a job. Most groups are spared the question. */
     public boolean needsJob(Object task) {
-        return (hasAsyncCalls || Tasks.hidesItsFuture(task)) && isOne(task);
+        return (hasAsyncCalls || task instanceof ForkJoinTask) && isOne(task);
     }
 
     /** Whether a task that the current thread submits is a follow-up. */

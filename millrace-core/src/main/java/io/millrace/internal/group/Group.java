@@ -57,6 +57,9 @@ public final class Group {
     /** Whether the task that a worker last timed took less than it does to wake another. */
     volatile boolean tasksAreShort;
 
+    /** Changes with the settings, with a pause and at each of the supervisor's ticks. That ends a window of tiny tasks. */
+    volatile int epoch;
+
     private final PoolContext context;
 
     private volatile GroupSettings settings;
@@ -116,6 +119,14 @@ public final class Group {
             queue.tenants.setLimit(config.limitPerTenant().orElse(TenantQueues.NO_LIMIT));
             queue.sorter.publish();
             plain = adaptive == null && !rate.log.isOn();
+        }
+        endWindows();
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void endWindows() {
+        synchronized (lock) {
+            epoch++;
         }
     }
 
@@ -178,6 +189,7 @@ public final class Group {
         synchronized (lock) {
             paused = pause && context.runState.accepts(false);
         }
+        endWindows();
         if (!pause) {
             wakeAll();
         }

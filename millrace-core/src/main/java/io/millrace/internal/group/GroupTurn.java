@@ -1,7 +1,10 @@
 package io.millrace.internal.group;
 
+import static io.millrace.internal.group.TenantSorter.TINY_WINDOW_NANOS;
+import static io.millrace.internal.group.TenantSorter.WINDOW;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
@@ -9,6 +12,7 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.GroupedWork;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * no other work has a claim on the worker. In a group with a limit the worker is outside the pool's sizing meanwhile, just as
  * the threads of a pool of that size would be.
  */
-final class GroupTurn implements GroupedWork.Turn {
+final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
     /** After so many tasks in a row, an empty queue is given a moment to fill before the permit is given back. */
     private static final int STREAK = 8;
 
@@ -30,6 +34,9 @@ final class GroupTurn implements GroupedWork.Turn {
     private final Permit first;
     private final Group group;
     private int costlyCollisions;
+    private int sinceTimed;
+    private long timedAt;
+    private int epoch;
 
     /** Opened once it has run enough tasks in a row to be worth that. */
     private Counters.@Nullable Tally tally;
@@ -83,6 +90,9 @@ final class GroupTurn implements GroupedWork.Turn {
                     perform(permit, worker);
                 }
                 Thread.interrupted();
+                if (streak == STREAK && ++sinceTimed == WINDOW) {
+                    runWindowIfTiny(permit, worker, outsideSizing);
+                }
                 stays = mayStay(worker, outsideSizing);
                 if (!stays || !(group.takeNext(permit) || (streak == STREAK && linger(permit, worker)))) {
                     break;
@@ -105,6 +115,56 @@ final class GroupTurn implements GroupedWork.Turn {
             group.groups.idle.signal();
         }
         return next;
+    }
+
+    /**
+     * While bare tasks are so tiny that a window of them takes microseconds, the choice of the next is made once for the window,
+     * and only what must stop a task from starting is checked for each.
+     */
+    private void runWindowIfTiny(Permit permit, Worker worker, boolean outsideSizing) {
+        sinceTimed = 0;
+        Lane lane = group.queue.levels[1].lane;
+        while (wasTiny() && worker.context.settings().buffered) {
+            epoch = group.epoch;
+            if (!mayStay(worker, outsideSizing) || !group.mayReusePermits() || !group.queue.isPlain()) {
+                return;
+            }
+            long head = lane.headIndex();
+            for (int taken = 0; taken < WINDOW; taken++) {
+                Object entry = pollInWindow(permit, lane);
+                if (entry == null && !lane.looksReady()) {
+                    Spin.pause(LINGER_NANOS); // Right behind the submitter, it would contend for each cache line.
+                    entry = pollInWindow(permit, lane);
+                }
+                if (entry == null) {
+                    sinceTimed = taken;
+                    return;
+                }
+                permit.setEntry(entry);
+                group.queue.levels[1].waiters.roomMayHaveOpened();
+                performBare((Runnable) entry, permit, worker);
+                Thread.interrupted();
+            }
+            if (lane.headIndex() > head + WINDOW) {
+                return;
+            }
+        }
+    }
+
+    private @Nullable Object pollInWindow(Permit permit, Lane lane) {
+        return permit.isUnchanged() && !group.groups.context.runState.isHalted() ? lane.pollIf(this) : null;
+    }
+
+    /** Whether a task may join the window. It is asked once the task is seen, so one that follows a change obeys it. */
+    @Override
+    public boolean test(Object entry) {
+        return !(entry instanceof Job || entry instanceof TenantTask) && group.epoch == epoch;
+    }
+
+    private boolean wasTiny() {
+        long before = timedAt;
+        timedAt = System.nanoTime();
+        return timedAt - before < TINY_WINDOW_NANOS;
     }
 
     private void openTally() {
@@ -178,12 +238,16 @@ final class GroupTurn implements GroupedWork.Turn {
         if (entry instanceof Job<?> job) {
             worker.perform(job);
         } else {
-            worker.beginRun();
-            try {
-                group.bareTasks.run((Runnable) entry, permit, tally);
-            } finally {
-                worker.endOtherRun();
-            }
+            performBare((Runnable) entry, permit, worker);
+        }
+    }
+
+    private void performBare(Runnable task, Permit permit, Worker worker) {
+        worker.beginRun();
+        try {
+            group.bareTasks.run(task, permit, tally);
+        } finally {
+            worker.endOtherRun();
         }
     }
 }

@@ -43,6 +43,7 @@ public final class GroupUpkeep {
         long slow = LiveSettings.nanos(context.settings().config.slowTaskThreshold());
         for (ActiveGroups active : List.of(groups.onWorkers, groups.virtualThreads.active)) {
             for (Group group : active.listed()) {
+                group.endWindows();
                 group.queue.age(now, context.settings().agingNanos);
                 if (group.virtual) {
                     groups.virtualThreads.dispatch(group);

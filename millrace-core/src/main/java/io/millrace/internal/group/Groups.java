@@ -146,11 +146,11 @@ public final class Groups implements GroupedWork {
         if (group.virtual) {
             virtualThreads.dispatch(group);
         }
-        if (group.virtual ? group.queue.holdsTasks() || group.hasRoomWaiters() : !group.mayStart()) {
-            wakeups.supervise();
-            wakeups.wakeWatchdog();
-        }
         if (group.virtual || !group.mayStart()) {
+            if (!group.virtual || group.queue.holdsTasks() || group.hasRoomWaiters()) {
+                wakeups.superviseBacklog();
+                wakeups.wakeWatchdog();
+            }
             return false;
         }
         // Workers wake one after another, which is too slow for tasks that each need one. So their submitter sees to that.

@@ -4,6 +4,7 @@ import io.millrace.Priority;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.RoomWaiters;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class Permit {
     private static final ThreadLocal<@Nullable Permit> CURRENT = new ThreadLocal<>();
 
-    /** Spares threads the thread-local. Only a thread that holds a permit needs to see it true, and each sets it itself. */
+    /** Spares threads the thread-local. Only one that holds a permit and is no worker needs to see it true, and each sets it itself. */
     private static boolean anyHeld;
 
     public final Group group;
@@ -98,7 +99,8 @@ public final class Permit {
 
     /** The permit of the innermost group task that the current thread is running. */
     public static @Nullable Permit current() {
-        return anyHeld ? CURRENT.get() : null;
+        Worker worker = Worker.current();
+        return worker != null ? heldBy(worker) : anyHeld ? CURRENT.get() : null;
     }
 
     static @Nullable Permit heldBy(Runner runner) {
@@ -152,10 +154,9 @@ public final class Permit {
     /** Returns the permit that the thread held before. */
     @Nullable
     Permit enter() {
-        anyHeld = true;
-        Permit outer = becomeCurrent();
-        below = outer;
         worker = Worker.current();
+        Permit outer = worker != null ? heldBy(worker) : becomeCurrent();
+        below = outer;
         thread = Thread.currentThread();
         if (worker != null) {
             worker.waits.setPermit(this);
@@ -166,6 +167,7 @@ public final class Permit {
 
     /** A thread's first use of the thread-local needs memory. It waits for that, since the task has left its queue. */
     private @Nullable Permit becomeCurrent() {
+        anyHeld = true;
         while (true) {
             try {
                 Permit outer = CURRENT.get();
@@ -181,9 +183,10 @@ public final class Permit {
     boolean exit(@Nullable Permit outer) {
         thread = null;
         below = null;
-        CURRENT.set(outer);
         if (worker != null) {
             worker.waits.setPermit(outer);
+        } else {
+            CURRENT.set(outer);
         }
         AtomicInteger open = claims;
         if (open == null || open.decrementAndGet() == 0) {
@@ -234,6 +237,11 @@ public final class Permit {
 
     boolean hasLoan() {
         return lender != null || borrower != null;
+    }
+
+    /** Whether its task was a bare one of {@code NORMAL} priority that has left nothing to tidy up. */
+    boolean isUnchanged() {
+        return !(entry instanceof Job) && priority == Priority.NORMAL && asParent == null && tenant == null && !hasLoan();
     }
 
     /** Whether only the count of permits needs to hear of its end. */

@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * for a <em>window</em> of tasks, which lasts microseconds.
  */
 public final class TenantSorter {
-    private static final int WINDOW = 32;
-    private static final long TINY_WINDOW_NANOS = WINDOW * 1_000;
+    static final int WINDOW = 32;
+    static final long TINY_WINDOW_NANOS = WINDOW * 1_000;
 
     final TenantQueues tenants = new TenantQueues();
 
