@@ -178,6 +178,28 @@ class GroupLimitTest {
     }
 
     @Test
+    void aPauseStopsTheVeryNextOfAFloodOfTinyTasks() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("db", g -> g.limit(1));
+        result(group.submit(() -> {})); // With no worker yet, a task is given a job.
+        AtomicInteger ran = new AtomicInteger();
+        group.pause();
+        for (int i = 0; i < 50_005; i++) {
+            group.execute(() -> {
+                if (ran.incrementAndGet() % 10_001 == 0) {
+                    group.pause();
+                }
+            });
+        }
+
+        for (int pauses = 1; pauses <= 5; pauses++) {
+            group.resume();
+            until("it has paused", () -> group.isPaused() && group.running() == 0);
+            assertThat(ran).hasValue(pauses * 10_001);
+        }
+    }
+
+    @Test
     void aWorkerThatHoldsAPermitStartsNoFurtherTaskOfAPausedGroup() {
         TaskGroup group = pools.create().group("db", g -> g.limit(1));
         Gate first = pools.occupy(group, 1);

@@ -99,6 +99,7 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
                 }
                 stays = false; // If the next run throws, no task may be taken that nobody would run.
                 if (streak < STREAK && ++streak == STREAK) {
+                    timedAt = System.nanoTime();
                     openTally();
                 }
                 // The end of a tenant's task may have let another of its tasks start.

@@ -7,6 +7,7 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Alerts;
+import io.millrace.internal.support.StackGuard;
 import io.millrace.internal.support.Threads;
 import io.millrace.internal.task.Origin;
 import io.millrace.internal.worker.GroupedWork;
@@ -145,16 +146,18 @@ public final class Groups implements GroupedWork {
         }
         if (group.virtual) {
             virtualThreads.dispatch(group);
+        } else if (mayRunUserCode && !group.tasksAreShort && group.isOutsideSizing() && idle.isBelowMaximum()) {
+            // Workers wake one after another, which is too slow for tasks that each need one. So their submitter finds
+            // it.
+            if (giveThread(group) && !group.queue.holdsTasks()) {
+                return false;
+            }
         }
         if (group.virtual || !group.mayStart()) {
             if (!group.virtual || group.queue.holdsTasks() || group.hasRoomWaiters()) {
                 wakeups.superviseBacklog();
                 wakeups.wakeWatchdog();
             }
-            return false;
-        }
-        // Workers wake one after another, which is too slow for tasks that each need one. So their submitter sees to that.
-        if (mayRunUserCode && !group.tasksAreShort && group.isOutsideSizing() && idle.isBelowMaximum() && giveThread(group)) {
             return false;
         }
         if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
@@ -196,6 +199,7 @@ public final class Groups implements GroupedWork {
     }
 
     boolean startOnWorker(Group group, int priority, Resize.Reason reason) {
+        StackGuard.requireHeadroom();
         Supplier<@Nullable Permit> take = () -> group.startNext(priority); // Needs memory, so before the reservation.
         return startOnWorker(idle.reserve(reason), take);
     }
