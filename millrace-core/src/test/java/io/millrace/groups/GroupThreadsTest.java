@@ -5,6 +5,7 @@ import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
@@ -98,6 +99,20 @@ class GroupThreadsTest {
 
         gate.open();
         Pools.awaitIdle(pool);
+    }
+
+    @Test
+    void aHolderPassesAQueueThatIsFullOfTasksBehindOneThatNeedsItsPermit() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        TaskGroup mail = pool.group("mail", g -> g.limit(1).queueCapacity(2).whenFull(Overflow.block()));
+
+        result(db.submit(() -> {
+            db.withKey("key").execute(() -> {});
+            for (int i = 0; i < 20; i++) {
+                mail.withKey("key").execute(() -> {});
+            }
+        }));
     }
 
     private static int nest(TaskPool pool, int depth) {

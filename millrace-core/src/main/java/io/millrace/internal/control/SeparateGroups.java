@@ -70,7 +70,9 @@ final class SeparateGroups {
         Map<Group, Boolean> inTheWay = new HashMap<>();
         for (Worker worker : workers) {
             Group group = Groups.of(worker);
-            if (group != null && sharesSizing(group) && inTheWay.computeIfAbsent(group, groups::hasWorkBesides)) {
+            if (group != null
+                    && sharesSizing(group)
+                    && inTheWay.computeIfAbsent(group, groups::hasWorkOrSubmittersBesides)) {
                 takeOutOfSizing(worker);
             }
         }

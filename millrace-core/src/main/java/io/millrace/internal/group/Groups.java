@@ -112,10 +112,17 @@ public final class Groups implements GroupedWork {
         return permit != null && permit.inTurn;
     }
 
-    /** Whether its progress can end no other worker's wait: it is on top of the maximum, and none waits for its group. */
+    /**
+     * Whether the search for a deadlock may pass a worker over. Other tasks lack a thread that it will not give them, since it is
+     * on top of the maximum, and neither does it wait for the pool nor anyone for its group.
+     */
     public static boolean servesOnlyItsGroup(Worker worker) {
-        Group group = worker.isOutsideSizing() ? of(worker) : null;
-        if (group == null || group.groups.context.settings().config.maxThreadsChosen()) {
+        Group group = worker.isOutsideSizing() && worker.waits.room() == null && worker.waits.future() == null
+                ? of(worker)
+                : null;
+        if (group == null
+                || worker.context.settings().config.maxThreadsChosen()
+                || !group.groups.hasWorkBesides(group)) {
             return false;
         }
         for (Worker other : group.groups.workers.all()) {
@@ -128,7 +135,15 @@ public final class Groups implements GroupedWork {
 
     /** Whether any task but the group's could start on a worker. */
     public boolean hasWorkBesides(Group group) {
-        return queues.hasUngroupedWork() || queues.hasRoomWaiters() || onWorkers.hasStartableBesides(group);
+        return queues.hasUngroupedWork() || onWorkers.hasStartableBesides(group);
+    }
+
+    /** With no capacity, the submitters that wait are the only sign of other work. */
+    public boolean hasWorkOrSubmittersBesides(Group group) {
+        return hasWorkBesides(group)
+                || queues.hasRoomWaiters()
+                || Stream.of(onWorkers.listed())
+                        .anyMatch(other -> other != group && other.mayStart() && other.hasRoomWaiters());
     }
 
     boolean hasDeclared() {
