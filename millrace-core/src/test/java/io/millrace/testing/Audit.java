@@ -17,9 +17,8 @@ final class Audit {
     static void closeAndCheck(TaskPool pool) {
         if (pool.state() == PoolState.RUNNING) {
             pool.resume();
-            Pools.awaitIdle(pool);
             // A timer could take a place during the count, and a propagator could refuse the probes.
-            if (pool.stats().pendingTimers() == 0 && pool.config().propagators().isEmpty()) {
+            if (isIdleWithNoTimer(pool) && pool.config().propagators().isEmpty()) {
                 checkCapacityIsBack(pool);
             }
         }
@@ -32,6 +31,16 @@ final class Audit {
         assertThat(stats.pendingTimers()).as("timers in %s", stats).isZero();
         assertThat(stats.threads()).as("threads in %s", stats).isZero();
         assertThat(stats.busyThreads()).as("busy threads in %s", stats).isZero();
+    }
+
+    /** A periodic task is not pending while it runs, but that run then shows in the count of those that have ended. */
+    private static boolean isIdleWithNoTimer(TaskPool pool) {
+        Pools.awaitIdle(pool);
+        long ended = pool.stats().ended();
+        Pools.awaitIdle(pool);
+        boolean nonePending = pool.stats().pendingTimers() == 0;
+        Pools.awaitIdle(pool);
+        return nonePending && pool.stats().ended() == ended;
     }
 
     /** A paused pool has no room but its queue, so it must take exactly its capacity. */
