@@ -16,33 +16,37 @@ public final class Tasks {
 
     private Tasks() {}
 
-    /** Looks for a CompletableFuture's callback on the stack. That takes microseconds, so most classes of task are only sampled. */
+    /** Looks for a CompletableFuture's callback on the stack. That takes microseconds, so a class of task is soon only sampled. */
     private static final class Callbacks {
         private static final int SAMPLE = 256;
-        private static final int DEPTH = 64;
         private static final String COMPLETION = CompletableFuture.class.getName() + "$";
+        private static final int ASKED = 0;
+        private static final int FOUND = 1;
 
-        /** How often each class has been asked about; negative once it has come from a callback. Races only shift the samples. */
-        private static final ClassValue<int[]> ASKED = new ClassValue<>() {
+        /** An array, since an object of ours would keep our class loader alive. Races only shift the samples. */
+        private static final ClassValue<int[]> OF_CLASS = new ClassValue<>() {
             @Override
             protected int[] computeValue(Class<?> type) {
-                return new int[1];
+                return new int[2];
             }
         };
 
-        static boolean isInOne(Class<?> taskClass) {
-            int[] asked = ASKED.get(taskClass);
-            int count = asked[0];
-            boolean found = (count < SAMPLE || count == 2 * SAMPLE)
-                    && StackWalker.getInstance()
-                            .walk(frames -> frames.limit(DEPTH).anyMatch(Callbacks::fires));
-            asked[0] = found || count < 0 ? -1 : count == 2 * SAMPLE ? SAMPLE : count + 1;
-            return found;
-        }
-
-        private static boolean fires(StackWalker.StackFrame frame) {
-            return frame.getClassName().startsWith(COMPLETION)
-                    && !frame.getClassName().startsWith(FIRST_STAGE);
+        static boolean submit(Object task) {
+            int[] seen = OF_CLASS.get(task.getClass());
+            seen[ASKED] = seen[ASKED] == 2 * SAMPLE ? SAMPLE : seen[ASKED] + 1;
+            // The JDK's wrappers come from any code, so their class tells nothing of the next.
+            if (seen[ASKED] > SAMPLE && !(seen[FOUND] > 0 && task instanceof Future)) {
+                return seen[FOUND] > 0;
+            }
+            // Not a StackWalker, whose first use would cost a submitter many milliseconds.
+            for (StackTraceElement frame : new Throwable().getStackTrace()) {
+                if (frame.getClassName().startsWith(COMPLETION)
+                        && !frame.getClassName().startsWith(FIRST_STAGE)) {
+                    seen[FOUND] = 1;
+                    return true;
+                }
+            }
+            return false;
         }
     }
 
@@ -106,10 +110,10 @@ public final class Tasks {
                 && !task.getClass().getName().startsWith(FIRST_STAGE);
     }
 
-    /** For a task that the current thread is submitting. It may miss one of a class that mostly comes from elsewhere. */
+    /** For a task that the current thread is submitting. It may be wrong about a common class that also comes from elsewhere. */
     public static boolean isSubmittedByACallback(@Nullable Object work) {
         Object task = unwrap(work);
-        return task != null && (isLaterStage(task) || Callbacks.isInOne(task.getClass()));
+        return task != null && (isLaterStage(task) || Callbacks.submit(task));
     }
 
     /** A task that is a future of the user's must not stay open when the pool gives up on it. */

@@ -82,16 +82,7 @@ final class ActiveGroups {
         }
     }
 
-    boolean hasStartable() {
-        for (Group group : listed) {
-            if (group.hasStartable()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    boolean hasStartableBesides(Group own) {
+    boolean hasStartableBesides(@Nullable Group own) {
         for (Group group : listed) {
             if (group != own && group.hasStartable()) {
                 return true;

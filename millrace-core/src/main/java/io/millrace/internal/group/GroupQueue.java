@@ -333,10 +333,9 @@ public final class GroupQueue implements TaskStore {
             }
             Spin.await(round);
         }
-        sorter.takeIf(
-                ANY,
-                (priority, entry) ->
-                        into.take(priority, level(priority).group.bareTasks.asJob(priority, entry)));
+        for (GroupLevel level : levels) {
+            sorter.takeIf(level, ANY, job -> into.take(level.priority, job));
+        }
     }
 
     @Override

@@ -74,7 +74,7 @@ public final class Groups implements GroupedWork {
         all = more;
         hasDeclared |= declared;
         if (closed) {
-            close(group);
+            close();
         }
         return group;
     }
@@ -201,6 +201,9 @@ public final class Groups implements GroupedWork {
     void giveThreadIfAtTarget(Group group) {
         if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
             giveThread(group);
+        }
+        if (!group.mayStart() && group.queue.holdsTasks()) {
+            wakeups.superviseBacklog(); // Its submitters may all have seen a free permit.
         }
     }
 
@@ -385,7 +388,7 @@ public final class Groups implements GroupedWork {
 
     @Override
     public boolean hasStartable() {
-        return onWorkers.hasStartable();
+        return onWorkers.hasStartableBesides(null);
     }
 
     @Override
@@ -444,13 +447,9 @@ public final class Groups implements GroupedWork {
     public synchronized void close() {
         closed = true;
         for (Group group : all) {
-            close(group);
-        }
-    }
-
-    private static void close(Group group) {
-        for (GroupLevel level : group.queue.levels) {
-            level.lane.close();
+            for (GroupLevel level : group.queue.levels) {
+                level.lane.close();
+            }
         }
     }
 
@@ -473,16 +472,11 @@ public final class Groups implements GroupedWork {
         return false;
     }
 
-    /** The permits of the tasks that run on virtual threads. */
-    public Stream<Permit> virtualPermits() {
-        return Stream.of(all)
-                .filter(group -> group.virtual)
-                .flatMap(group -> group.permits(Integer.MAX_VALUE).stream());
-    }
-
     /** The virtual threads that are in a task. */
     public List<Thread> virtualThreads() {
-        return virtualPermits()
+        return Stream.of(all)
+                .filter(group -> group.virtual)
+                .flatMap(group -> group.permits(Integer.MAX_VALUE).stream())
                 .map(Permit::thread)
                 .filter(thread -> thread != null && Threads.isVirtual(thread))
                 .toList();
@@ -498,7 +492,13 @@ public final class Groups implements GroupedWork {
     @Override
     public boolean holdsTasks() {
         // A task may submit to a queue that has been looked at, and end. So the look counts only if none has ended.
-        for (long before = -1; !anyHoldsTasksOrPermits(); ) {
+        for (long before = -1; ; ) {
+            for (Group group : all) {
+                // A task has its permit before it leaves the queue, so in this order none is missed.
+                if (group.queue.holdsTasks() || group.hasPermits()) {
+                    return true;
+                }
+            }
             long ended = 0;
             for (Group group : all) {
                 ended += group.permits.countEnded();
@@ -508,16 +508,5 @@ public final class Groups implements GroupedWork {
             }
             before = ended;
         }
-        return true;
-    }
-
-    private boolean anyHoldsTasksOrPermits() {
-        for (Group group : all) {
-            // A task has its permit before it leaves the queue, so in this order none is missed.
-            if (group.queue.holdsTasks() || group.hasPermits()) {
-                return true;
-            }
-        }
-        return false;
     }
 }

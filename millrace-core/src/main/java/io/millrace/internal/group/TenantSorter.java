@@ -14,7 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -327,14 +327,8 @@ public final class TenantSorter {
         }
     }
 
-    /** Takes out the bare tasks that pass the test, and shows them and the jobs that do to the action, oldest first. It takes the lock itself. */
-    void takeIf(Predicate<Object> test, BiConsumer<Priority, Object> action) {
-        for (GroupLevel level : levels) {
-            takeIf(level, test, action);
-        }
-    }
-
-    void takeIf(GroupLevel level, Predicate<Object> test, BiConsumer<Priority, Object> action) {
+    /** Takes out the bare tasks that pass the test, and gives the action their jobs and the others that do, oldest first. It takes the lock itself. */
+    void takeIf(GroupLevel level, Predicate<Object> test, Consumer<Job<?>> action) {
         List<Object> taken = new ArrayList<>();
         synchronized (lock) {
             sort();
@@ -349,7 +343,7 @@ public final class TenantSorter {
                 }
             }
         }
-        taken.forEach(entry -> action.accept(level.priority, entry));
+        taken.forEach(entry -> action.accept(level.group.bareTasks.asJob(level.priority, entry)));
     }
 
     Stream<TenantQueues.Node> sorted(Priority priority) {

@@ -123,7 +123,7 @@ final class VirtualThreads {
 
     private synchronized @Nullable Permit nextUnderSharedLimit() {
         Permit permit = null;
-        while (permit == null && hasRoom() && active.hasStartable() && !context.runState.isHalted()) {
+        while (permit == null && hasRoom() && active.hasStartableBesides(null) && !context.runState.isHalted()) {
             int aged = ++picks % PICKS_PER_AGED_TASK == 0 ? picks / PICKS_PER_AGED_TASK % 2 + 1 : 0;
             permit = aged > 0 && active.hasAged(aged) ? active.next(null, aged, false) : null;
             for (int priority = 0; permit == null && priority < Priority.values().length; priority++) {

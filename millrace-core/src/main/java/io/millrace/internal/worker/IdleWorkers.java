@@ -307,7 +307,9 @@ public final class IdleWorkers {
                 if (isNew && starter.start(worker) != null) {
                     continue;
                 }
-                wakeups.supervise();
+                if (beyondTarget != Resize.Reason.GROUP_LIMIT || context.settings().retiresEarly) {
+                    wakeups.supervise();
+                }
                 return worker;
             }
             if (!mayBecomeFree) {
