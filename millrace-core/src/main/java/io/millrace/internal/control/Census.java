@@ -113,7 +113,7 @@ final class Census {
         boolean outside = !ofGroup && worker.isOutsideSizing();
         if (ended > 0 && !outside) {
             finished += ended;
-            waiters.taskEnded(sample, now - (sample.inTask ? sample.taskSeenAt : lastTakenAt), now);
+            waiters.taskEnded(sample, ended, now - (sample.inTask ? sample.taskSeenAt : lastTakenAt), now);
         }
         if (ended > 0 || !sample.inTask) {
             sample.taskSeenAt = now;

@@ -80,8 +80,8 @@ final class WaitCensus {
         queued = backlog;
     }
 
-    /** The worker has ended the task in which it was last seen. */
-    void taskEnded(WorkerSample sample, long lasted, long now) {
+    /** The worker has ended so many tasks, the first being that in which it was last seen. */
+    void taskEnded(WorkerSample sample, long count, long lasted, long now) {
         longestEnded = Math.max(longestEnded, Math.max(1, lasted));
         Group group = sample.line == 0 ? null : groups.get(sample.line);
         if (group != null) {
@@ -94,6 +94,10 @@ final class WaitCensus {
             seenInTurn += sample.inLineAt == sample.blockedAt ? 0 : 1;
         } else if (!sample.hasBlocked || !sample.blockedInBacklog) {
             passed++; // With a backlog, a worker that gives a lock back often takes it again ahead of the line.
+        }
+        long seenElsewhere = sample.blockedAt - (sample.line == 0 ? sample.taskSeenAt : sample.inLineAt);
+        if (count > 1 && sample.hasBlocked && seenElsewhere > now - sample.blockedAt) {
+            passed++; // The next was over in less time than a turn takes.
         }
         sample.hasBlocked = false;
         sample.waitsBegun = 0;
@@ -119,7 +123,14 @@ final class WaitCensus {
         Sort sort = blocker == null ? Sort.UNKNOWN : sortOf(blocker);
         boolean hasWaited = now - sample.taskSeenAt > BRIEF_NANOS;
         boolean worthReading = hasWaited ? queued > 0 : queued > FEW && (blocker != null || workers <= FEW);
-        WaitSite site = sites.find(sample, thread, blocker, worthReading && sort != Sort.BARRIER, now);
+        Group before = blocker == null ? null : groups.get(System.identityHashCode(blocker));
+        boolean suspect = hasWaited
+                && before != null
+                && before.wasLine
+                && before.sort == Sort.UNKNOWN
+                && !before.consumes
+                && state == Thread.State.TIMED_WAITING;
+        WaitSite site = sites.find(sample, thread, blocker, worthReading && sort != Sort.BARRIER, suspect, now);
         if (site == null && sites.resemblesALoan(blocker, now)) {
             // There was no time to look. It is taken for a borrower once it has waited, and is suspect until then.
             site = hasWaited ? WaitSite.LOAN : WaitSite.MONITOR_WAIT;

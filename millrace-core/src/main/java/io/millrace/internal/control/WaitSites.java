@@ -32,12 +32,17 @@ final class WaitSites {
 
     private long loanSeenAt = paidUntil - LOAN_MEMORY_NANOS;
 
-    /** Where the worker waits, as far as that is known or can be afforded; otherwise null. */
+    /**
+     * Where the worker waits, as far as that is known or can be afforded; otherwise null.
+     *
+     * @param suspect whether it stands in a line that may be at a lender, however little other stacks have shown
+     */
     @Nullable
-    WaitSite find(WorkerSample sample, Thread thread, @Nullable Object blocker, boolean mayRead, long now) {
+    WaitSite find(
+            WorkerSample sample, Thread thread, @Nullable Object blocker, boolean mayRead, boolean suspect, long now) {
         WaitSite known = sample.siteBlocker == System.identityHashCode(blocker) ? sample.site : null;
         boolean fresh = known != null && (blocker != null || now - sample.siteReadAt < UNNAMED_WAIT_NANOS);
-        WaitSite site = fresh || !mayRead ? null : read(sample, thread, blocker, now);
+        WaitSite site = fresh || !mayRead ? null : read(sample, thread, blocker, suspect, now);
         site = site == null ? known : site;
         if (site == WaitSite.LOAN) {
             loanBlocker = sortOf(blocker);
@@ -54,8 +59,9 @@ final class WaitSites {
         return blocker == null ? "" : blocker.getClass().getName();
     }
 
-    private @Nullable WaitSite read(WorkerSample sample, Thread thread, @Nullable Object blocker, long now) {
-        boolean inVain = (vainReads > 0 || now - pausedUntil < 0) && !resemblesALoan(blocker, now);
+    private @Nullable WaitSite read(
+            WorkerSample sample, Thread thread, @Nullable Object blocker, boolean suspect, long now) {
+        boolean inVain = (vainReads > 0 || now - pausedUntil < 0) && !suspect && !resemblesALoan(blocker, now);
         if (inVain || reads >= MOST_READS || paidUntil - now > ADVANCE_NANOS) {
             return null;
         }

@@ -67,7 +67,8 @@ final class HarmlessWaiters {
             standsStill |= !line.canTimeOut() && line.stillNanos() > STANDING_NANOS;
             locks += line.kind() == Line.Kind.LOCK && line.length() > 1 && line.longestWait() > LASTING_NANOS ? 1 : 0;
         }
-        lineSince = now - lineAt > MEMORY_NANOS ? now : lineSince;
+        // On a busy machine, samples can be far apart.
+        lineSince = now - lineAt > (lineAt == lastAt ? 4 : 1) * MEMORY_NANOS ? now : lineSince;
         lineAt = hasLine ? now : lineAt;
         // Where holders only compute briefly, the waiters are soon through, and more of them slow the lock down.
         blockedHolderAt = sample.blocked() > sample.waits().linedUp() ? now : blockedHolderAt;

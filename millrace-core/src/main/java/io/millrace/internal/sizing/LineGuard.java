@@ -18,7 +18,7 @@ final class LineGuard {
     private static final int SHORTEST_LINE = 2;
     private static final long WINDOW_NANOS = 50_000_000;
     private static final long LONGEST_WINDOW_NANOS = 1_000_000_000;
-    private static final long OVERDUE_NANOS = 10_000_000;
+    private static final long OVERDUE_NANOS = 20_000_000;
     private static final long SLOW_NANOS = 100_000_000;
     private static final long FORGET_NANOS = 5_000_000_000L;
     private static final long PATIENCE_NANOS = 500_000_000;
@@ -31,6 +31,8 @@ final class LineGuard {
     private long longAt;
     private long lastAt;
     private long timedAt;
+    private long progressAt;
+    private long arrivedAtProgress;
     private int room;
     private int exempt;
     private int growthLimit;
@@ -43,10 +45,11 @@ final class LineGuard {
 
     private boolean slow;
 
-    /** Whether nobody has left that line and the tasks are overdue, as when the back end has frozen. */
+    /** Whether nobody has left that line and tasks arrive while none ends, as when the back end has frozen. */
     private boolean stuck;
 
     private boolean hasHolders;
+    private boolean atLender;
 
     private long windowStart;
     private int samples;
@@ -58,11 +61,19 @@ final class LineGuard {
         long now = sample.now();
         int elsewhere = sample.active() - sample.waits().linedUp();
         hasHolders = elsewhere > 0;
+        if (sample.waits().hasProgress() || sample.blocked() == 0 || now - lastAt > PATIENCE_NANOS) {
+            progressAt = now;
+            arrivedAtProgress = sample.arrived();
+        }
         int waiting = countWaiting(sample, taskNanos);
         // Nobody knows which line the next task joins.
         room = now - timedAt > FORGET_NANOS ? harmless.room() : 0;
         // Each worker that takes another task may join it, so a slow line is capped at once, not after a window.
         slowLineCap = stuck || (slow && waiting > 2 * SHORTEST_LINE) ? elsewhere + SHORTEST_LINE : NO_LIMIT;
+        if (atRiskOfTimeout && sample.queued() == 0) {
+            // Otherwise tasks that arrive would get workers, and join it, before the next sample.
+            slowLineCap = Math.min(slowLineCap, sample.active());
+        }
         wasLong = isLong;
         isLong = waiting >= shortLine(elsewhere);
         growthLimit = elsewhere == sample.active() && harmless.count() == 0
@@ -99,7 +110,7 @@ final class LineGuard {
 
     /** For how long a standstill is no reason to add a worker, because it would only join a line and time out. */
     long patienceNanos() {
-        return fit.limit() == NO_LIMIT ? 0 : ExactFit.PATIENCE_NANOS;
+        return fit.limit() == NO_LIMIT && !(atLender && hasHolders) ? 0 : ExactFit.PATIENCE_NANOS;
     }
 
     /** Whether a line has lasted long enough to limit the pool. */
@@ -128,14 +139,16 @@ final class LineGuard {
         atRiskOfTimeout = false;
         slow = false;
         stuck = false;
-        boolean overdue = sample.waits().medianAge() > Math.max(OVERDUE_NANOS, 2 * taskNanos);
+        atLender = false;
+        boolean overdue = sample.now() - progressAt > OVERDUE_NANOS && sample.arrived() > arrivedAtProgress;
         int waiting = 0;
         for (Line line : sample.waits().lines()) {
             int counted = (int) Math.max(0, line.length() - Math.floor(exemptWaiters(line, taskNanos)));
             boolean atRisk = line.canTimeOut() && counted >= SHORTEST_LINE;
             timedAt = line.canTimeOut() ? sample.now() : timedAt;
             atRiskOfTimeout |= atRisk;
-            stuck |= atRisk && overdue && line.stillNanos() >= line.longestWait();
+            atLender |= line.kind() == Line.Kind.LOAN;
+            stuck |= (atRisk || line.kind() == Line.Kind.LOAN) && overdue && line.stillNanos() >= line.longestWait();
             slow |= stuck || (atRisk && line.longestWait() > SLOW_NANOS);
             if (waiting > 0 && counted > 0) {
                 counted--;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.internal.sizing.Line;
 import io.millrace.internal.sizing.Line.Kind;
 import io.millrace.internal.sizing.Waits;
+import io.millrace.testing.EmptyPool;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,12 +138,22 @@ class WaitCensusTest {
     }
 
     @Test
+    void aLenderIsRecognisedBehindSleepingHolders() {
+        start(3, () -> {
+            DAYS.sleep(1);
+            return queue;
+        });
+        start(2, new EmptyPool()::borrow);
+        awaitLines(0, Kind.LOAN, 2);
+    }
+
+    @Test
     void aWaiterThatEndsWithNoTurnIsToldFromOneThatTookOne() {
         start(2, queue::take);
         awaitLines(1, Kind.SIGNAL, 2);
         census.inSystemCall(threads.values().iterator().next(), ++now);
-        threads.values().forEach(sample -> census.taskEnded(sample, 1, now));
-        census.taskEnded(new WorkerSample(), 1, now);
+        threads.values().forEach(sample -> census.taskEnded(sample, 1, 1, now));
+        census.taskEnded(new WorkerSample(), 1, 1, now);
         assertThat(take(1))
                 .extracting(Waits::served, Waits::seenInTurn, Waits::passed)
                 .containsExactly(2, 1, 1);
