@@ -116,6 +116,34 @@ class VirtualModeTest {
         }
 
         @Test
+        void aRetryInheritsNothingFromTheThreadThatAnOverflowHandlerUsed() {
+            ThreadLocal<String> user = new InheritableThreadLocal<>();
+            CompletableFuture<Runnable> taken = new CompletableFuture<>();
+            TaskPool pool = pools.create(b -> b.virtualThreads()
+                    .inheritThreadLocals()
+                    .threads(1)
+                    .queueCapacity(0)
+                    .whenFull(Overflow.handler((task, full) -> taken.complete(task))));
+            Gate gate = pools.occupy(pool, 1);
+            AtomicBoolean failed = new AtomicBoolean();
+
+            user.set("submitter");
+            Future<String> seen = pool.withRetry(Retry.upTo(2).backoff(Duration.ZERO, Duration.ZERO))
+                    .submit(() -> {
+                        if (!failed.getAndSet(true)) {
+                            throw new IOException("down");
+                        }
+                        return user.get();
+                    });
+            user.set("someone else");
+            result(taken).run();
+            user.remove();
+            gate.open();
+
+            assertThat(result(seen)).isEqualTo("submitter");
+        }
+
+        @Test
         void byDefaultItInheritsNothing() {
             ThreadLocal<String> user = new InheritableThreadLocal<>();
             user.set("submitter");

@@ -43,6 +43,9 @@ public final class InheritingContext extends CapturedContext {
 
     /** For the thread of an attempt, before the task can change its thread-locals: passes them on to the next attempt. */
     public void renew() {
-        heir = new Heir();
+        // Another thread, such as an overflow handler's, has locals of its own, and has left the heir unused.
+        if (Thread.currentThread() == heir.thread) {
+            heir = new Heir();
+        }
     }
 }
