@@ -44,6 +44,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Guarantee 29: tasks that hold every permit and wait for their own group do not deadlock. */
 class GroupWaitsTest {
@@ -315,6 +316,29 @@ class GroupWaitsTest {
         });
 
         assertThat(results).allSatisfy(future -> assertThat(result(future)).isOne());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aChildIsLentAPlaceAlthoughOneWasFreeWhenItWasSubmitted(boolean perTenant) {
+        TaskPool pool = pools.create(b -> b.threads(4));
+        Submitter db = pool.group("db", perTenant ? g -> g.limitPerTenant(2) : g -> g.limit(2))
+                .withTenant("a");
+        Gate gate = pools.gate();
+        Runnable nothing = () -> {};
+        result(CompletableFuture.runAsync(nothing, db));
+        until(
+                "every thread sleeps",
+                () -> Thread.getAllStackTraces().keySet().stream()
+                        .filter(thread -> Pools.owns(pool, thread))
+                        .allMatch(Waits::isWaiting));
+
+        result(db.submit(() -> {
+            db.execute(gate);
+            CompletableFuture.runAsync(nothing, db).join();
+        }));
+
+        gate.open();
     }
 
     private static void answer(BlockingQueue<CompletableFuture<Integer>> calls, int count) {

@@ -59,6 +59,7 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
                 if (outsideSizing) {
                     group.groups.giveThreadIfAtTarget(group);
                 }
+                group.groups.superviseIfFull(group);
                 permit = runWith(permit, worker, outsideSizing);
             }
         } finally {
@@ -104,8 +105,7 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
                 }
                 // The end of a tenant's task may have let another of its tasks start.
                 if (permit.tenant != null
-                        && group.settings().config.limitPerTenant().isPresent()
-                        && group.hasStartable()) {
+                        && group.settings().config.limitPerTenant().isPresent()) {
                     passOnWork(outsideSizing);
                 }
             }
@@ -176,10 +176,13 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
     }
 
     private void passOnWork(boolean outsideSizing) {
-        if (outsideSizing) {
-            group.groups.giveThreadIfAtTarget(group);
+        if (group.hasStartable()) {
+            if (outsideSizing) {
+                group.groups.giveThreadIfAtTarget(group);
+            }
+            group.groups.idle.signal();
         }
-        group.groups.idle.signal();
+        group.groups.superviseIfFull(group);
     }
 
     private void performAndTime(Permit permit, Worker worker) {

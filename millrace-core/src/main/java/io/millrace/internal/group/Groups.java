@@ -202,8 +202,12 @@ public final class Groups implements GroupedWork {
         if (group.isOutsideSizing() && idle.needsThreadBeyondTarget()) {
             giveThread(group);
         }
-        if (!group.mayStart() && group.queue.holdsTasks()) {
-            wakeups.superviseBacklog(); // Its submitters may all have seen a free permit.
+    }
+
+    /** For a worker that may have taken the last place of a group or a tenant, after the submitters saw it free. */
+    void superviseIfFull(Group group) {
+        if (!idle.isSupervised() && !group.hasStartable() && group.queue.holdsTasks()) {
+            wakeups.superviseBacklog();
         }
     }
 
