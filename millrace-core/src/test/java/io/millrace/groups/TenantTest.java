@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.Overflow;
+import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
@@ -16,6 +17,7 @@ import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
@@ -52,6 +54,22 @@ class TenantTest {
         Pools.awaitIdle(pool);
 
         assertThat(ran).containsExactly("a1", "b1", "c1", "a2", "b2", "a3", "a4");
+    }
+
+    @Test
+    void thePlaceThatATenantsTaskFreesGoesToItsMostUrgentTask() {
+        TaskPool pool = pools.create(b -> b.aging(Duration.ofHours(1)));
+        TaskGroup group = pool.group("db", g -> g.limit(1).limitPerTenant(1));
+        Submitter tenant = group.withTenant("a");
+        Gate gate = pools.occupy(tenant, 1);
+        tenant.withPriority(Priority.HIGH).execute(() -> ran.add("high"));
+        assertThat(group.activeTenants()).isOne(); // This sorts it by tenant.
+        tenant.execute(() -> ran.add("normal"));
+
+        gate.open();
+        Pools.awaitIdle(pool);
+
+        assertThat(ran).containsExactly("high", "normal");
     }
 
     @Test

@@ -337,7 +337,7 @@ public final class Group {
     }
 
     private @Nullable Permit take(int priority) {
-        int chosen = priority < 0 ? queue.nextPriority() : priority;
+        int chosen = priority < 0 ? queue.nextPriority() : queue.atLeast(priority);
         Permit permit = null;
         try {
             if (!queue.isReady(chosen)) {
@@ -407,6 +407,7 @@ public final class Group {
         try {
             permit.endTask();
             endTenantsTask(permit);
+            queue.sorter.publish(); // The tenant's more urgent tasks may have waited for this place.
             return queue.take(queue.nextPriority(), permit);
         } catch (OutOfMemoryError exhausted) {
             return false; // No task has left the queue.

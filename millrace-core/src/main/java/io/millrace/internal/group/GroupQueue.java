@@ -138,6 +138,15 @@ public final class GroupQueue implements TaskStore {
         return isReady(0) ? 0 : isReady(1) ? 1 : 2;
     }
 
+    /** For a worker that chose a priority with no lock. A place may have come free since for a higher one. Needs the lock. */
+    int atLeast(int priority) {
+        int highest = 0;
+        while (highest < priority && !isReady(highest)) {
+            highest++;
+        }
+        return hasAged(priority) ? priority : highest;
+    }
+
     boolean hasAged(int priority) {
         return (aged & (1 << priority)) != 0;
     }
