@@ -199,6 +199,10 @@ public final class Permit {
     /** Lets go of its task, which has ended with its stage. */
     void endTask() {
         setEntry(null);
+        standIn = null;
+        if (awaited != null) {
+            awaited = null; // A trial of follow-ups may refer to it for long.
+        }
         if (asParent != null) {
             asParent.end();
             asParent = null;
