@@ -1,5 +1,6 @@
 package io.millrace.internal.control;
 
+import java.util.concurrent.Future;
 import io.millrace.internal.sizing.Line;
 import io.millrace.internal.sizing.Waits;
 import io.millrace.internal.support.LiveSettings;
@@ -168,13 +169,16 @@ final class WaitCensus {
     }
 
     private static Sort sortOf(Object blocker) {
+        if (blocker instanceof Future) {
+            return Sort.LATCH; // Its waiters need no turns, as when they share one load of a cache.
+        }
         Class<?> host = blocker.getClass().getNestHost();
         return switch (host.getName()) {
             case "java.util.concurrent.Semaphore" -> Sort.SEMAPHORE;
             case "java.util.concurrent.locks.ReentrantLock",
                     "java.util.concurrent.locks.ReentrantReadWriteLock",
                     "java.util.concurrent.locks.StampedLock" -> Sort.LOCK;
-            case "java.util.concurrent.CountDownLatch", "java.util.concurrent.FutureTask" -> Sort.LATCH;
+            case "java.util.concurrent.CountDownLatch" -> Sort.LATCH;
             case "java.util.concurrent.Phaser" -> Sort.BARRIER;
             default -> Sort.UNKNOWN;
         };

@@ -6,7 +6,7 @@ import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
  * Keeps a backlog from being thrown at a back end that refuses calls beyond some number, as with HTTP 429. Refusals are
  * quick, so to the other guards they look like a high rate.
  *
- * <p>When most of the tasks that start fail, the size is halved until they stop. Larger sizes are then tried, in longer
+ * <p>When most of the tasks that start fail quickly, the size is halved until they stop. Larger sizes are then tried, in longer
  * steps while none fails, and less often each time that one does. If halving does not soon stop the failures, they have
  * another cause, and are ignored for a minute.
  */
@@ -18,6 +18,9 @@ final class RefusalGuard {
 
     /** Calls that began before a cut may fail after it. */
     private static final int LATE_FAILURES = 3;
+
+    /** Slower failures, such as time-outs, show in the rate. Halving for them would take long, and leave a backlog. */
+    private static final long SLOWEST_REFUSAL_NANOS = 80_000_000;
 
     private static final long LONGEST_DESCENT_NANOS = 1_000_000_000;
     private static final long IGNORE_NANOS = 60_000_000_000L;
@@ -82,7 +85,9 @@ final class RefusalGuard {
     private void watch(LoadSample sample, long failed, long started) {
         boolean grown = sample.queued() > 0 && sample.blocked() > 0 && sample.active() > sample.base();
         double kept = grown ? Math.exp((finishedBefore - sample.finished()) / REMEMBERED_TASKS) : 0;
-        recentFailures = kept * recentFailures + failed;
+        boolean slow =
+                failed >= sample.finished() - finishedBefore && sample.waits().longestEnded() > SLOWEST_REFUSAL_NANOS;
+        recentFailures = kept * recentFailures + (slow ? 0 : failed);
         recentStarts = kept * recentStarts + started;
         startRound(sample);
         if (grown && !ignores && recentFailures >= FEWEST_FAILURES && 2 * recentFailures > recentStarts) {

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import io.millrace.internal.sizing.Line;
 import io.millrace.internal.sizing.Line.Kind;
 import io.millrace.internal.sizing.Waits;
@@ -99,6 +101,20 @@ class WaitCensusTest {
                 awaitLines(0, Kind.LOCK, 2, 3);
             }
         }
+    }
+
+    /** They are all let go at once, as when they share one load of Guava's cache. */
+    @Test
+    void waitersParkedOnOneFutureAreNoLine() {
+        Future<?> load = new CompletableFuture<>();
+        start(3, () -> {
+            while (!Thread.interrupted()) {
+                LockSupport.park(load);
+            }
+            return load;
+        });
+        until("they are seen to wait together", () -> take(1).meeting() == 3);
+        assertThat(take(1).lines()).isEmpty();
     }
 
     @Test

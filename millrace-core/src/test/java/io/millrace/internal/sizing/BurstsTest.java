@@ -119,7 +119,7 @@ class BurstsTest {
     void theRestStartAsFarAsWhatTheFirstTasksTookAllows(int megabytesEach, int started) {
         freeHeap = 128 * MEGABYTE;
         burstAfter(0, 208).block(900);
-        usedHeap += 8 * megabytesEach * MEGABYTE;
+        usedHeap += 8L * megabytesEach * MEGABYTE;
         block(10);
         end(8);
         assertThat(block(50)).isBetween(started * 3 / 4, started);

@@ -97,6 +97,17 @@ class RefusalsTest {
         assertThat(target).isEqualTo(MAX);
     }
 
+    @Test
+    void callsThatTimeOutAreNotTakenForRefusals() {
+        run(1_000);
+        failingAnyway = 1;
+        failureMillis = 200;
+        for (int millis = 0; millis < 1_000; millis += 50) {
+            run(50);
+            assertThat(target).isGreaterThanOrEqualTo(MAX / 2);
+        }
+    }
+
     @ParameterizedTest
     @CsvSource({"5, 0", "20, 0", "50, 0", "500, 0", "10, 0.002", "10, 0.02", "20, 0.02", "20, 0.1"})
     void norDoesAnOutageThatIsOver(int millis, double share) {
