@@ -168,6 +168,27 @@ class GroupWaitsTest {
         gate.open();
     }
 
+    @Test
+    void norIsABriefWaitForAnotherFutureTakenForAWaitForItsChild() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(1));
+        CompletableFuture<Void> reply = new CompletableFuture<>();
+        CompletableFuture<Long> childBegan = new CompletableFuture<>();
+        long began = System.nanoTime();
+
+        group.execute(() -> {
+            CompletableFuture<?> unused =
+                    CompletableFuture.runAsync(() -> childBegan.complete(System.nanoTime()), group);
+            reply.join();
+        });
+
+        // After a second it may lend, so on a machine that slow this passes.
+        stays(
+                Duration.ofMillis(100),
+                () -> assertThat(childBegan.getNow(began + 1_000_000_000) - began)
+                        .isGreaterThanOrEqualTo(1_000_000_000));
+        reply.complete(null);
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"JOIN", "ALL_OF"})
     void twoGroupsThatWaitForEachOtherGoOn(Wait wait) {

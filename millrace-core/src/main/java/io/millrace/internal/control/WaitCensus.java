@@ -1,6 +1,5 @@
 package io.millrace.internal.control;
 
-import java.util.concurrent.Future;
 import io.millrace.internal.sizing.Line;
 import io.millrace.internal.sizing.Waits;
 import io.millrace.internal.support.LiveSettings;
@@ -9,6 +8,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**

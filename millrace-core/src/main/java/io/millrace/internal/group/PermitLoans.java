@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A task that waits without a time limit for one of the pool's futures lends its permit at once to a task that the future
  * needs. It cannot go on meanwhile, so the limit holds. Of any other wait the pool knows nothing. There the task lends its
- * permit to its own children, once it has stood still for a while with none of them starting. That while is short if the
- * child has a future that something depends on, or if such a loan has lately been followed by its lender's end. It is long, or
- * has no end, if its {@link WaitingCode} speaks against it.
+ * permit to its own children, once it has stood still for a while with none of them starting. That while is short only if
+ * such a loan has lately been followed by its lender's end. It is very long, or has no end, if its
+ * {@link WaitingCode} speaks against it.
  */
 public final class PermitLoans {
     static final long SHORT_PATIENCE_NANOS = 10_000_000;
@@ -183,7 +183,9 @@ public final class PermitLoans {
                     ? 0
                     : awaited instanceof Job ? LiveSettings.FOREVER : LONG_PATIENCE_NANOS;
         }
-        return hasNeededFuture(parent, child) || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : LONG_PATIENCE_NANOS;
+        // A child that lacks only a thread needs no loan, so a wrong guess does no harm.
+        boolean harmless = hasNeededFuture(parent, child) && group.outOfTurn.couldStart(child, null);
+        return harmless || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : LONG_PATIENCE_NANOS;
     }
 
     private void rescue(Parent parent, GroupJob<?> child, long stillNanos, long now, boolean anyFinished) {

@@ -66,6 +66,24 @@ class GroupModelTest {
     }
 
     @Test
+    void aStageThatFreesThePermitWakesAWorker() {
+        explore(10, () -> {
+            ModelPool model = new ModelPool(b -> b.threads(1));
+            TaskGroup group = group(model, g -> g.limit(1));
+            CompletableFuture<Integer> reply = new CompletableFuture<>();
+            Probe next = new Probe();
+            group.submitAsync(() -> reply);
+            group.execute(next);
+            while (!model.engine.idle.allParked()) {
+                Thread.onSpinWait();
+            }
+            reply.complete(1);
+            next.await();
+            expect("tasks run", 2, model.finish().completed());
+        });
+    }
+
+    @Test
     void theHolderOfTheOnlyPermitGetsItsChildRun() {
         explore(60, () -> {
             ModelPool model = new ModelPool(b -> b.threads(2));
