@@ -15,6 +15,10 @@ final class RefusalGuard {
     private static final double REMEMBERED_TASKS = 48;
     private static final int FEWEST_TASKS_A_ROUND = 8;
     private static final int MOST_FAILING_ROUNDS = 4;
+    private static final int MOST_GROWING_SPELLS = 2;
+
+    /** A smaller backlog comes of any pause under traffic, and is soon gone. */
+    private static final int SMALLEST_BACKLOG = 64;
 
     /** Calls that began before a cut may fail after it. */
     private static final int LATE_FAILURES = 3;
@@ -42,6 +46,11 @@ final class RefusalGuard {
     private long backlogAt;
     private boolean ignores;
 
+    // The backlog as last counted, and how many times in a row it had grown by then.
+    private long counted;
+    private long countedAt;
+    private int growingSpells;
+
     // At the start of the present round.
     private long failedBefore;
     private long finishedBefore;
@@ -59,6 +68,7 @@ final class RefusalGuard {
         limit = now - backlogAt > FORGET_NANOS ? NO_LIMIT : limit;
         backlogAt = sample.queued() > 0 ? now : backlogAt;
         ignores &= now - refusedAt < IGNORE_NANOS;
+        giveUpIfOutrun(sample);
         long failed = sample.failed() - failedBefore;
         long started = sample.finished() - finishedBefore + Math.max(0, sample.active() - activeBefore);
         if (limit == NO_LIMIT) {
@@ -82,6 +92,21 @@ final class RefusalGuard {
         }
     }
 
+    /** If tasks arrive faster than the back end serves them, holding them back would only trade failures for endless waits. */
+    private void giveUpIfOutrun(LoadSample sample) {
+        if (limit != NO_LIMIT && sample.now() - countedAt < LONGEST_DESCENT_NANOS) {
+            return;
+        }
+        growingSpells = limit != NO_LIMIT && sample.queued() > counted ? growingSpells + 1 : 0;
+        counted = sample.queued();
+        countedAt = sample.now();
+        if (growingSpells == MOST_GROWING_SPELLS) {
+            limit = NO_LIMIT;
+            ignores = true;
+            refusedAt = sample.now();
+        }
+    }
+
     private void watch(LoadSample sample, long failed, long started) {
         boolean grown = sample.queued() > 0 && sample.blocked() > 0 && sample.active() > sample.base();
         double kept = grown ? Math.exp((finishedBefore - sample.finished()) / REMEMBERED_TASKS) : 0;
@@ -90,7 +115,8 @@ final class RefusalGuard {
         recentFailures = kept * recentFailures + (slow ? 0 : failed);
         recentStarts = kept * recentStarts + started;
         startRound(sample);
-        if (grown && !ignores && recentFailures >= FEWEST_FAILURES && 2 * recentFailures > recentStarts) {
+        boolean refused = recentFailures >= FEWEST_FAILURES && 2 * recentFailures > recentStarts;
+        if (grown && refused && !ignores && sample.queued() >= SMALLEST_BACKLOG) {
             recentFailures = 0;
             safe = 0;
             holdNanos = FIRST_HOLD_NANOS / 2;

@@ -27,6 +27,7 @@ class RefusalsTest {
     private long failed;
     private int accepted;
 
+    private long queued = 10_000;
     private int capacity = MAX;
     private int failureMillis = 2;
     private double failingAnyway;
@@ -47,7 +48,7 @@ class RefusalsTest {
             var waits =
                     new Waits(List.of(), 0, 0, (now - calls.get(active / 2).startedAt) * MILLI, longestEnded, 0, 0, 0);
             var sample = new LoadSample(
-                    now * MILLI, CORES, MAX, target, active, active, 0, 10_000, 0, finished, failed, waits, List.of());
+                    now * MILLI, CORES, MAX, target, active, active, 0, queued, 0, finished, failed, waits, List.of());
             target = Math.max(CORES, Math.min(MAX, sizing.decide(sample).target()));
         }
         return (double) (finished - failed - before) * CALL_MILLIS / capacity / millis;
@@ -86,6 +87,26 @@ class RefusalsTest {
         capacity = MAX;
         run(7_000);
         assertThat(run(1_000)).isGreaterThan(0.75);
+    }
+
+    @Test
+    void trafficThatOutrunsTheBackEndIsNotHeldBackForLong() {
+        capacity = 4;
+        run(500);
+        assertThat(target).isLessThan(10);
+        for (int i = 0; i < 25; i++) {
+            queued += 10;
+            run(100);
+        }
+        assertThat(target).isGreaterThan(16);
+    }
+
+    @Test
+    void norIsASmallBacklog() {
+        capacity = 4;
+        queued = 20;
+        run(500);
+        assertThat(target).isGreaterThan(16);
     }
 
     @ParameterizedTest
