@@ -29,15 +29,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -187,6 +190,38 @@ class GroupWaitsTest {
                 () -> assertThat(childBegan.getNow(began + 1_000_000_000) - began)
                         .isGreaterThanOrEqualTo(1_000_000_000));
         reply.complete(null);
+    }
+
+    @Test
+    void aFollowUpThatEndedACallWithNoLoanEarnsItsClassNone() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(2));
+        Function<Runnable, Future<?>> fromCallback = work -> {
+            CompletableFuture<Integer> trigger = new CompletableFuture<>();
+            CompletableFuture<Future<?>> submitted = trigger.thenApply(one -> group.submit(() -> work.run()));
+            trigger.complete(1);
+            return submitted.join();
+        };
+        CompletableFuture<Integer> first = new CompletableFuture<>();
+        CompletableFuture<Integer> later = new CompletableFuture<>();
+        TaskFuture<Integer> call = group.submitAsync(() -> first);
+        Gate gate = pools.occupy(group, 1);
+        until("the call is open", () -> first.getNumberOfDependents() > 0);
+        Future<?> followUp = fromCallback.apply(() -> first.complete(1));
+        gate.open();
+        result(followUp);
+        result(call);
+
+        long began = System.nanoTime();
+        group.submitAsync(() -> later);
+        group.submitAsync(() -> later);
+        until("both places are taken", () -> later.getNumberOfDependents() == 2);
+        AtomicLong startedAfter = new AtomicLong(Long.MAX_VALUE);
+        Future<?> unrelated = fromCallback.apply(() -> startedAfter.set(System.nanoTime() - began));
+
+        // After a second it may be tried, so on a machine that slow this passes.
+        stays(() -> assertThat(startedAfter).hasValueGreaterThanOrEqualTo(1_000_000_000));
+        later.complete(2);
+        result(unrelated);
     }
 
     @ParameterizedTest

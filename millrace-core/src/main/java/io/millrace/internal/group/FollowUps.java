@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A wrong guess passes the limit, so each class of task is judged by itself, and one that the holders have too is just more
  * of their work. Of any other, one task is tried once every holder has waited for a future for a second. If a holder ends just
- * after it, the next is tried sooner. If it has itself ended a holder's {@code submitAsync}, there is no doubt, and for a
+ * after it, the next is tried sooner. If that trial has itself ended a holder's {@code submitAsync}, there is no doubt, and for a
  * while its like borrow from such holders at once.
  */
 public final class FollowUps {
@@ -85,7 +85,10 @@ public final class FollowUps {
     /** Called on the thread that ends a kept permit. */
     void keptPermitEnded(Permit kept) {
         Permit current = Permit.current();
-        Kind kind = current != null && current != kept && current.group == group ? kindOf(current) : null;
+        // Only a loan counts. A class of task can have many uses, and a group that never stood still needs no guesses.
+        Kind kind = current != null && current != kept && current.group == group && current.borrowed
+                ? kindOf(current)
+                : null;
         if (kind != null) {
             kind.certainUntil = System.nanoTime() + MEMORY_NANOS;
         }
