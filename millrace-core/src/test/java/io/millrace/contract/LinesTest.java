@@ -41,10 +41,13 @@ class LinesTest extends ContractTest {
     private static final int MAX = Math.max(256, 4 * CORES);
     private static final int PERMITS = 4;
 
-    /** The holders, a short line, and what the pool adds over many seconds to a line that stands still. */
-    private static final int FEW = 2 * CORES + 2 * PERMITS + 16;
+    /** A line at a lock may be so much longer, in case tasks further back want another lock. */
+    private static final int MORE_AT_A_LOCK = 16;
 
-    private static final int CROWD = 3 * FEW;
+    /** The holders, a short line, and what the pool adds over many seconds to a line that stands still. */
+    private static final int FEW = 2 * CORES + 2 * PERMITS + MORE_AT_A_LOCK + 16;
+
+    private static final int CROWD = 2 * FEW;
 
     /** Several times what a pool that saw no line would need to pass {@link #FEW}. */
     private static final Duration A_WHILE = Duration.ofMillis(600);
@@ -121,12 +124,19 @@ class LinesTest extends ContractTest {
         };
     }
 
+    /** A submitter that lost its CPU part of the way would make the rest look like traffic, which is let past a line. */
+    private static void submitTogether(TaskPool pool, int times, Runnable submission) {
+        pool.pause();
+        repeat(times, submission);
+        pool.resume();
+    }
+
     @ParameterizedTest
     @MethodSource("scarceThings")
     void aLineBehindStuckHoldersStaysShort(Scarce thing) {
         TaskPool pool = pools.create();
         Runnable holding = sleepingUntil(pools.gate());
-        repeat(2 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
+        submitTogether(pool, 2 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
         stays(A_WHILE, () -> assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW));
     }
 
@@ -136,7 +146,7 @@ class LinesTest extends ContractTest {
         TaskPool pool = pools.create();
         Gate over = pools.gate();
         Runnable holding = () -> sleeping(over.isOpen() ? 0 : 30).run();
-        repeat(10 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
+        submitTogether(pool, 10 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
         stays(A_WHILE, () -> assertThat(pool.stats().threads()).isLessThanOrEqualTo(FEW));
     }
 
@@ -145,7 +155,8 @@ class LinesTest extends ContractTest {
     void soDoesOneOfTasksThatDeclareTheirBlocking(Scarce thing) {
         TaskPool pool = pools.create();
         Runnable holding = sleepingUntil(pools.gate());
-        repeat(
+        submitTogether(
+                pool,
                 2 * MAX,
                 () -> pool.execute(() -> {
                     try (Blocking unused = pool.blocking()) {
@@ -161,7 +172,7 @@ class LinesTest extends ContractTest {
         Runnable holding = sleepingUntil(pools.gate());
         Scarce thing = locking(new ReentrantLock());
         AtomicInteger joined = new AtomicInteger();
-        repeat(2 * MAX, () -> {
+        submitTogether(pool, 2 * MAX, () -> {
             repeat(3, () -> pool.execute(sleeping(1)));
             pool.execute(() -> unchecked(() -> {
                 joined.incrementAndGet();
@@ -178,7 +189,7 @@ class LinesTest extends ContractTest {
         awaitIdle(pool);
         Runnable holding = sleepingUntil(pools.gate());
         Scarce thing = locking(new ReentrantLock());
-        repeat(2 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
+        submitTogether(pool, 2 * MAX, () -> pool.execute(() -> unchecked(() -> thing.use(holding))));
         stays(A_WHILE, () -> assertThat(pool.stats().busyThreads()).isLessThanOrEqualTo(4 * CORES + 48));
     }
 
@@ -207,7 +218,7 @@ class LinesTest extends ContractTest {
         Runnable holding = sleepingUntil(pools.gate());
         Scarce thing = locking(new ReentrantLock());
         Runnable task = () -> unchecked(() -> thing.use(holding));
-        repeat(500, () -> pool.execute(task));
+        submitTogether(pool, 500, () -> pool.execute(task));
         // A worker is mostly added to such a line only when it has stood for a time. On a busy machine that can be
         // sooner.
         until("a worker has been added", () -> pool.stats().threads() > CORES + 2);
