@@ -5,6 +5,9 @@ import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.testing.Gate;
+import io.millrace.Retry;
+import java.time.Duration;
 import io.millrace.Overflow;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
@@ -142,6 +145,24 @@ class ChainsOfWaitsTest {
         Submitter a = group.withTenant("a");
 
         assertThat(result(a.submit(chain(group.withTenant("b"), group, a)))).isEqualTo(3);
+    }
+
+    @Test
+    void aPlaceIsLentThroughAnAttemptThatHasTimedOutAndStillRuns() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        Gate untilItsTimeout = pools.gate();
+        Submitter retrying = pool.withRunTimeout(Duration.ofMillis(20))
+                .withRetry(Retry.upTo(1_000).backoff(Duration.ZERO, Duration.ZERO).withoutBudget());
+        Callable<String> attempt = () -> {
+            if (untilItsTimeout.arrivals() > 0) {
+                return "a later attempt";
+            }
+            untilItsTimeout.run();
+            return db.submit(() -> "too late").join();
+        };
+
+        assertThat(result(db.submit(() -> retrying.submit(attempt).get()))).isEqualTo("a later attempt");
     }
 
     @Test

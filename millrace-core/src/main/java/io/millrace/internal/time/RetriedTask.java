@@ -370,6 +370,12 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         action.accept(current);
     }
 
+    /** An attempt that has timed out must return before the next can begin. */
+    @Override
+    public boolean awaitsReturns() {
+        return true;
+    }
+
     @Override
     protected String taskName() {
         return name;
