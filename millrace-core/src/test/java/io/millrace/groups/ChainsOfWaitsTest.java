@@ -5,18 +5,18 @@ import static io.millrace.testing.Waits.result;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.testing.Gate;
-import io.millrace.Retry;
-import java.time.Duration;
 import io.millrace.Overflow;
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskScope;
 import io.millrace.testing.Actor;
+import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -153,7 +153,8 @@ class ChainsOfWaitsTest {
         TaskGroup db = pool.group("db", g -> g.limit(1));
         Gate untilItsTimeout = pools.gate();
         Submitter retrying = pool.withRunTimeout(Duration.ofMillis(20))
-                .withRetry(Retry.upTo(1_000).backoff(Duration.ZERO, Duration.ZERO).withoutBudget());
+                .withRetry(
+                        Retry.upTo(1_000).backoff(Duration.ZERO, Duration.ZERO).withoutBudget());
         Callable<String> attempt = () -> {
             if (untilItsTimeout.arrivals() > 0) {
                 return "a later attempt";

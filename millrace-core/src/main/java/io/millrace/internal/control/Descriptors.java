@@ -29,7 +29,7 @@ final class Descriptors {
 
     private static volatile @Nullable Count latest;
 
-    private @Nullable Count lastUsed;
+    private long usedCountTakenAt;
     private int activeAtCount;
 
     /** Null where nothing is known. */
@@ -44,8 +44,8 @@ final class Descriptors {
             count = count(now);
             latest = count;
         }
-        if (ample || !count.equals(lastUsed)) {
-            lastUsed = count;
+        if (ample || count.takenAt() != usedCountTakenAt) {
+            usedCountTakenAt = count.takenAt();
             activeAtCount = active;
         }
         return new Usage(Usage.Resource.FILE_DESCRIPTORS, count.open(), LIMIT, activeAtCount);

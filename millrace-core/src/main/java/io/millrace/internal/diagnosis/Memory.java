@@ -49,6 +49,17 @@ final class Memory {
     private @Nullable GroupConfig group;
 
     private record Topic(Kind kind, String subject) {
+        // Not the generated methods, through which JDK 17 can keep our class loader alive.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Topic that && kind == that.kind && subject.equals(that.subject);
+        }
+
+        @Override
+        public int hashCode() {
+            return Objects.hash(kind, subject);
+        }
+
         /** A task that goes from computing to waiting is still one finding. */
         static Topic of(Draft draft) {
             return new Topic(draft.kind == Kind.SLOW_TASK ? Kind.STUCK_TASK : draft.kind, draft.subject);

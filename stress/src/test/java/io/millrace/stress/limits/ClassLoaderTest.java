@@ -9,6 +9,8 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 class ClassLoaderTest {
@@ -44,6 +46,8 @@ class ClassLoaderTest {
 
     /** Starts every kind of helper thread, and gives the loader of its pool's classes. */
     public static final class Application implements Callable<ClassLoader> {
+        private static final int WORKERS = Runtime.getRuntime().availableProcessors() + 4;
+
         @Override
         public ClassLoader call() throws Exception {
             try (TaskPool pool =
@@ -54,7 +58,19 @@ class ClassLoaderTest {
                 pool.scheduleAtFixedRate(() -> {}, Duration.ZERO, Duration.ofMillis(1));
                 pool.schedule(() -> {}, Duration.ofMillis(1)).get();
                 pool.forEach(0, 1000, index -> {}).get();
+                // Blocked workers make it grow, and give the diagnosis something to see.
+                CountDownLatch blocked = new CountDownLatch(WORKERS);
+                CompletableFuture<Void> release = new CompletableFuture<>();
+                for (int i = 0; i < WORKERS; i++) {
+                    pool.execute(() -> {
+                        blocked.countDown();
+                        release.join();
+                    });
+                }
+                blocked.await();
                 pool.diagnose();
+                pool.diagnose();
+                release.complete(null);
                 return pool.getClass().getClassLoader();
             }
         }
