@@ -19,6 +19,11 @@ public final class Prefetch {
     private static final long TINY_NANOS = 1_500;
     private static final long PRODUCER_LEAD_NANOS = 2_000;
 
+    static {
+        // Loading a class takes memory, and touchAll first needs this one with a task in hand.
+        Class<?> unused = ContextTask.class;
+    }
+
     public final WorkDeque tasks = WorkDeque.create(MAX_SIZE);
 
     private final PoolContext context;
