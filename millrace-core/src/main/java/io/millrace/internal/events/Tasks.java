@@ -12,43 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the pool can tell from, and do with, the objects that users give it. */
 public final class Tasks {
-    private static final String FIRST_STAGE = CompletableFuture.class.getName() + "$Async";
+    static final String FIRST_STAGE = CompletableFuture.class.getName() + "$Async";
 
     private Tasks() {}
-
-    /** Looks for a CompletableFuture's callback on the stack. That takes microseconds, so a class of task is soon only sampled. */
-    private static final class Callbacks {
-        private static final int SAMPLE = 256;
-        private static final String COMPLETION = CompletableFuture.class.getName() + "$";
-        private static final int ASKED = 0;
-        private static final int FOUND = 1;
-
-        /** An array, since an object of ours would keep our class loader alive. Races only shift the samples. */
-        private static final ClassValue<int[]> OF_CLASS = new ClassValue<>() {
-            @Override
-            protected int[] computeValue(Class<?> type) {
-                return new int[2];
-            }
-        };
-
-        static boolean submit(Object task) {
-            int[] seen = OF_CLASS.get(task.getClass());
-            seen[ASKED] = seen[ASKED] == 2 * SAMPLE ? SAMPLE : seen[ASKED] + 1;
-            // The JDK's wrappers come from any code, so their class tells nothing of the next.
-            if (seen[ASKED] > SAMPLE && !(seen[FOUND] > 0 && task instanceof Future)) {
-                return seen[FOUND] > 0;
-            }
-            // Not a StackWalker, whose first use would cost a submitter many milliseconds.
-            for (StackTraceElement frame : new Throwable().getStackTrace()) {
-                if (frame.getClassName().startsWith(COMPLETION)
-                        && !frame.getClassName().startsWith(FIRST_STAGE)) {
-                    seen[FOUND] = 1;
-                    return true;
-                }
-            }
-            return false;
-        }
-    }
 
     /** Work that the pool has wrapped around a user's task. */
     public interface Wrapper {
@@ -108,12 +74,6 @@ public final class Tasks {
         return task instanceof ForkJoinTask
                 && hidesItsFuture(task)
                 && !task.getClass().getName().startsWith(FIRST_STAGE);
-    }
-
-    /** For a task that the current thread is submitting. It may be wrong about a common class that also comes from elsewhere. */
-    public static boolean isSubmittedByACallback(@Nullable Object work) {
-        Object task = unwrap(work);
-        return task != null && (isLaterStage(task) || Callbacks.submit(task));
     }
 
     /** A task that is a future of the user's must not stay open when the pool gives up on it. */

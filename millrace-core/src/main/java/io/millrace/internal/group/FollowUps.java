@@ -1,12 +1,15 @@
 package io.millrace.internal.group;
 
+import static io.millrace.internal.group.PermitLoans.LONGEST_PATIENCE_NANOS;
 import static io.millrace.internal.group.PermitLoans.LONG_PATIENCE_NANOS;
 import static io.millrace.internal.group.PermitLoans.MEMORY_NANOS;
 import static io.millrace.internal.group.PermitLoans.MOST_HOLDERS;
 import static io.millrace.internal.group.PermitLoans.SHORT_PATIENCE_NANOS;
 
+import io.millrace.internal.events.CallbackSites;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.task.Job;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,36 +19,78 @@ import java.util.concurrent.ForkJoinTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends permits to <em>follow-ups</em>: tasks that a future's callback submits to a full group, as in {@code
- * call().thenCompose(r -> group.submit(...))}. A holder may be waiting for one, and nothing shows which.
+ * Lends permits to <em>follow-ups</em>: tasks that a callback submits to a full group, as in {@code call().thenCompose(r ->
+ * group.submit(...))}. A holder may be waiting for one, and nothing shows which.
  *
- * <p>A wrong guess passes the limit, so each class of task is judged by itself, and one that the holders have too is just more
- * of their work. Of any other, one task is tried once every holder has waited for a future for a second. If a holder ends just
- * after it, the next is tried sooner. If that trial has itself ended a holder's {@code submitAsync}, there is no doubt, and for a
- * while its like borrow from such holders at once.
+ * <p>A wrong guess passes the limit, so each class of task from each {@linkplain CallbackSites site} is judged by itself. One
+ * is tried once every holder has waited for a future for a second. If a holder ends just after it, the next is tried sooner.
+ * If that trial has itself ended a holder's {@code submitAsync}, there is no doubt, and its like borrow from such holders at
+ * once.
+ *
+ * <p>A follow-up is <em>doubtful</em> if it has a holder's class or comes from another library's callback, since a plain backlog
+ * looks the same. It waits longer, and until no more like it arrive, as none would if the holders were their source.
  */
 public final class FollowUps {
     /** A holder that ends so soon after a trial may have waited for it. It spans some of the supervisor's slowest ticks. */
     private static final long SOON_NANOS = 5 * SHORT_PATIENCE_NANOS;
 
+    private static final long DOUBTFUL_PATIENCE_NANOS = 5 * LONG_PATIENCE_NANOS;
+
+    /** A trial has submitted a follow-up if one came after it, and then none for so many times as long. */
+    private static final int QUIET_FACTOR = 4;
+
     private final Group group;
 
-    /** Guarded by the group's lock. */
-    private final Map<Class<?>, Kind> kinds = new WeakHashMap<>();
+    /** By class and site. Guarded by the group's lock. */
+    private final Map<Class<?>, Map<Integer, Kind>> kinds = new WeakHashMap<>();
 
     private volatile boolean hasAsyncCalls;
 
-    /** The follow-ups of one class. Those that one of them submits on a loan count as the same. */
+    /** The borrower whose stage is completing. If two race, a later one gives the proof that this loses. */
+    private volatile @Nullable Ending ending;
+
+    private record Ending(Kind kind, Thread thread) {}
+
+    /** The follow-ups of one class from one site. Those that one of them submits on a loan count as the same. */
     static final class Kind {
-        /** Guarded by the group's lock. */
-        final Set<GroupJob<?>> waiting = new LinkedHashSet<>();
+        private final int site;
 
-        private volatile long certainUntil = System.nanoTime();
+        // Guarded by the group's lock.
+        private final Set<GroupJob<?>> waiting = new LinkedHashSet<>();
+        private @Nullable GroupJob<?> newest;
 
-        // The supervisor's own: when a trial last ran, and until it is judged, the holders that it may end.
-        private long triedAt = certainUntil - MEMORY_NANOS;
+        private volatile long arrivedAt = System.nanoTime();
+        private volatile long certainUntil = arrivedAt;
+        private volatile boolean wasEverCertain;
+
+        /** Whether a holder has had its class. If that holder waited for it, the code is recursive, and stays so. */
+        private volatile boolean isHoldersWork;
+
+        // The supervisor's own: when the last trial began and last ran, and until it is judged, the holders that it may
+        // end.
+        private long startedAt = arrivedAt - MEMORY_NANOS;
+        private long triedAt = startedAt;
         private List<Permit> triedFor = List.of();
+        private int loansAtStart;
+
+        /** How many times sooner than usual it is tried, since trials have helped. */
+        private long haste = 1;
+
         private long patience;
+
+        private Kind(int site) {
+            this.site = site;
+        }
+
+        /** Needs the group's lock. */
+        void remove(GroupJob<?> job) {
+            waiting.remove(job);
+            newest = newest == job ? null : newest;
+        }
+
+        private boolean isCertain() {
+            return (wasEverCertain && isHoldersWork) || System.nanoTime() - certainUntil < 0;
+        }
     }
 
     FollowUps(Group group) {
@@ -61,46 +106,75 @@ public final class FollowUps {
 
     /** Whether a bare task that the current thread submits must have a job. Most groups are spared the question. */
     public boolean needsJob(Object task) {
-        return (hasAsyncCalls || task instanceof ForkJoinTask) && isOne(task);
+        return (hasAsyncCalls || task instanceof ForkJoinTask) && siteOf(task) != CallbackSites.NONE;
     }
 
-    /** Whether a task that the current thread submits is a follow-up. */
-    boolean isOne(@Nullable Object task) {
-        return (!group.mayStart() || group.settings().config.limitPerTenant().isPresent())
-                && Tasks.isSubmittedByACallback(task);
+    /** The site of a task that the current thread submits, if that is a follow-up. */
+    int siteOf(@Nullable Object work) {
+        boolean mustWait =
+                !group.mayStart() || group.settings().config.limitPerTenant().isPresent();
+        Object task = mustWait ? Tasks.unwrap(work) : null;
+        return task == null ? CallbackSites.NONE : CallbackSites.find(task);
     }
 
-    /** Needs the group's lock. */
-    void add(GroupJob<?> job) {
+    /** Notes the job if it is a follow-up. Needs the group's lock. */
+    void add(GroupJob<?> job, int site) {
+        if (job.followUp == null && site != CallbackSites.NONE) {
+            Kind kind = kindOfCurrentLoan();
+            job.followUp = kind != null
+                    ? kind
+                    : kinds.computeIfAbsent(job.taskClass, first -> new HashMap<>())
+                            .computeIfAbsent(site, Kind::new);
+        }
+        if (job.followUp != null) {
+            job.followUp.waiting.add(job);
+            job.followUp.newest = job;
+            job.followUp.arrivedAt = System.nanoTime();
+        }
+    }
+
+    private @Nullable Kind kindOfCurrentLoan() {
         Permit current = Permit.current();
-        Kind kind = current != null && current.group == group && current.borrowed ? kindOf(current) : null;
-        job.followUp = kind != null ? kind : kinds.computeIfAbsent(job.taskClass, first -> new Kind());
-        job.followUp.waiting.add(job);
+        return current != null && current.group == group && current.borrowed ? kindOf(current) : null;
     }
 
     private static @Nullable Kind kindOf(Permit permit) {
         return permit.entry() instanceof GroupJob<?> job ? job.followUp : null;
     }
 
+    /** Completes the future of a follow-up that ran on a loan and left a stage open. */
+    void endBorrower(Kind kind, Runnable complete) {
+        ending = new Ending(kind, Thread.currentThread());
+        try {
+            complete.run();
+        } finally {
+            ending = null;
+        }
+    }
+
     /** Called on the thread that ends a kept permit. */
     void keptPermitEnded(Permit kept) {
-        Permit current = Permit.current();
         // Only a loan counts. A class of task can have many uses, and a group that never stood still needs no guesses.
-        Kind kind = current != null && current != kept && current.group == group && current.borrowed
-                ? kindOf(current)
-                : null;
+        Ending borrower = ending;
+        Kind kind = borrower != null && borrower.thread() == Thread.currentThread()
+                ? borrower.kind()
+                : Permit.current() != kept ? kindOfCurrentLoan() : null;
         if (kind != null) {
             kind.certainUntil = System.nanoTime() + MEMORY_NANOS;
+            kind.wasEverCertain = true;
         }
     }
 
     /** Returns whether the job has been started. */
     boolean lendIfCertain(GroupJob<?> job) {
         Kind kind = job.followUp;
-        if (kind == null || System.nanoTime() - kind.certainUntil >= 0 || !job.isAtFrontOfKey()) {
+        if (kind == null || !kind.isCertain() || !job.isAtFrontOfKey()) {
             return false;
         }
-        Permit lender = group.outOfTurn.findLender(job, Permit::isKept);
+        // One answer frees one place. Were a loan passed on among a callback's many tasks, they would all start at
+        // once.
+        boolean alone = job.future().isComposed();
+        Permit lender = group.outOfTurn.findLender(job, holder -> holder.isKept() && (alone || holder.lender == null));
         return lender != null && group.outOfTurn.start(job, lender);
     }
 
@@ -108,7 +182,9 @@ public final class FollowUps {
     void tick(long now) {
         List<Kind> known;
         synchronized (group.lock) {
-            known = List.copyOf(kinds.values());
+            known = kinds.values().stream()
+                    .flatMap(bySite -> bySite.values().stream())
+                    .toList();
         }
         for (Kind kind : known) {
             judgeTrial(kind, now);
@@ -116,7 +192,7 @@ public final class FollowUps {
             for (int lent = 0; job != null && lent < MOST_HOLDERS && lendIfCertain(job); lent++) {
                 job = next(kind);
             }
-            if (job != null && kind.triedFor.isEmpty() && !job.isChildOfAHolder()) {
+            if (job != null && !job.isChildOfAHolder()) {
                 considerTrial(kind, job, now);
             }
         }
@@ -138,43 +214,100 @@ public final class FollowUps {
         if (!(job.nextToRun() instanceof GroupJob<?> next) || next.group != group) {
             return;
         }
-        long patience = now - kind.triedAt >= MEMORY_NANOS ? LONG_PATIENCE_NANOS : kind.patience;
-        // The class of a plain future's task says nothing of its work.
-        Class<?> work = Tasks.hidesItsFuture(job.work) ? null : job.taskClass;
         List<Permit> holders = group.outOfTurn.holdersInTheWay(next);
-        boolean due = now - kind.triedAt >= patience;
+        // The class of a plain future's task says nothing of its work.
+        boolean isHoldersWork = !Tasks.hidesItsFuture(job.work)
+                && holders.stream()
+                        .anyMatch(
+                                holder -> holder.entry() instanceof GroupJob<?> own && own.taskClass == job.taskClass);
+        // A recursion begins elsewhere, and needs the results of its calls.
+        if (isHoldersWork && (kind.site == job.firstSite || !job.future().isWatched())) {
+            return;
+        }
+        boolean doubtful = isHoldersWork || kind.site < 0;
+        long haste = kind.isCertain() ? Long.MAX_VALUE : now - kind.triedAt < MEMORY_NANOS ? kind.haste : 1;
+        long patience =
+                Math.max(SHORT_PATIENCE_NANOS, (doubtful ? DOUBTFUL_PATIENCE_NANOS : LONG_PATIENCE_NANOS) / haste);
+
+        long stillNanos = holders.isEmpty() ? -1 : Long.MAX_VALUE;
         boolean anyUnknownWait = Tasks.isLaterStage(job.work);
         for (Permit holder : holders) {
-            due &= holder.nanosWaitingForAFuture(now) >= patience
-                    && !(holder.entry() instanceof GroupJob<?> own && own.taskClass == work);
+            long waited = holder.nanosWaitingForAFuture(now);
+            if (waited < 0 || !(doubtful && isLentTo(kind, holder))) {
+                stillNanos = Math.min(stillNanos, waited);
+            }
             anyUnknownWait |= !(holder.awaited instanceof Job);
         }
-        Permit lender = due && anyUnknownWait && !holders.isEmpty() && !isOnLoan(kind)
-                ? group.outOfTurn.findLender(next, holder -> true)
-                : null;
-        if (lender != null && group.outOfTurn.start(next, lender)) {
+        if (stillNanos < patience || !anyUnknownWait) {
+            return;
+        }
+        boolean due = doubtful
+                ? mayTryDoubtful(kind, now, stillNanos, patience)
+                : kind.triedFor.isEmpty() && now - kind.triedAt >= patience && countLoans(kind) == 0;
+        int loans = due ? countLoans(kind) : 0;
+        if (due && ((doubtful && lendToNewest(kind)) || lend(next))) {
+            kind.isHoldersWork |= isHoldersWork;
+            kind.startedAt = now;
             kind.triedAt = now;
             kind.triedFor = holders;
+            kind.loansAtStart = loans + 1;
+            kind.haste = Math.min(haste, DOUBTFUL_PATIENCE_NANOS);
             kind.patience = patience;
         }
     }
 
-    private boolean isOnLoan(Kind kind) {
-        return group.permits.any(holder -> holder.lender != null && kindOf(holder) == kind);
+    /** One trial at a time makes a call. The next may begin when it has ended, or has submitted a follow-up of its own. */
+    private boolean mayTryDoubtful(Kind kind, long now, long stillNanos, long patience) {
+        long quiet = now - kind.arrivedAt;
+        if (countLoans(kind) < Math.max(1, kind.loansAtStart)) {
+            return quiet >= patience || now - kind.startedAt < stillNanos;
+        }
+        long answeredAfter = kind.arrivedAt - kind.startedAt;
+        return answeredAfter > 0
+                && quiet >= SHORT_PATIENCE_NANOS
+                && quiet >= Math.min(LONGEST_PATIENCE_NANOS, QUIET_FACTOR * answeredAfter);
+    }
+
+    /** Depth first, since only the end of a recursion shows that it is one. */
+    private boolean lendToNewest(Kind kind) {
+        GroupJob<?> newest;
+        synchronized (group.lock) {
+            newest = kind.newest;
+        }
+        return newest != null
+                && newest.isAtFrontOfKey()
+                && kind.arrivedAt - kind.startedAt > 0
+                && countLoans(kind) > 0
+                && lend(newest);
+    }
+
+    private boolean lend(GroupJob<?> job) {
+        Permit lender = group.outOfTurn.findLender(job, holder -> true);
+        return lender != null && group.outOfTurn.start(job, lender);
+    }
+
+    private static boolean isLentTo(Kind kind, Permit holder) {
+        return holder.lender != null && kindOf(holder) == kind;
+    }
+
+    private int countLoans(Kind kind) {
+        return group.permits
+                .find(Integer.MAX_VALUE, holder -> isLentTo(kind, holder))
+                .size();
     }
 
     private void judgeTrial(Kind kind, long now) {
         if (kind.triedFor.isEmpty()) {
             return;
         }
-        if (isOnLoan(kind)) {
+        if (countLoans(kind) > 0) {
             kind.triedAt = now;
         } else if (now - kind.triedAt > SOON_NANOS) {
             kind.triedFor = List.of();
-            kind.patience = LONG_PATIENCE_NANOS;
+            kind.haste = 1;
         } else if (kind.triedFor.stream().anyMatch(holder -> holder.nanosWaitingForAFuture(now) < kind.patience)) {
             kind.triedFor = List.of();
-            kind.patience = Math.max(SHORT_PATIENCE_NANOS, kind.patience / 10);
+            kind.haste *= 10;
         }
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.internal.group;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.internal.events.CallbackSites;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.InheritingContext;
 import io.millrace.internal.events.Tasks;
@@ -10,6 +11,7 @@ import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Origin;
+import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.CompletionStage;
@@ -26,6 +28,8 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     /** The class of the user's task, which outlasts that. */
     final Class<?> taskClass;
 
+    final int firstSite;
+
     /** Whether the queue has {@linkplain GroupQueue#track notes} of it. Written under the group's lock. */
     volatile boolean tracked;
 
@@ -40,6 +44,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     InheritingContext.@Nullable Heir heir;
 
     private volatile @Nullable Permit permit;
+    private boolean ranOnALoan;
 
     public GroupJob(
             Origin origin,
@@ -54,6 +59,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         this.tenant = tenant;
         heir = context instanceof InheritingContext inheriting ? inheriting.heir() : null;
         taskClass = requireNonNull(Tasks.unwrap(work)).getClass();
+        firstSite = group.declared ? CallbackSites.firstOf(taskClass) : CallbackSites.NONE;
         if (tenant != null) {
             group.queue.sorted.useTenants();
         }
@@ -63,12 +69,31 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     public void onQueued() {
         super.onQueued();
         Parent submitter = fromTimer ? null : parent;
-        boolean followsUp = !fromTimer && group.followUps.isOne(work);
-        if (isUnstarted() && (submitter != null || followsUp || (tenant != null && isHeld()))) {
-            group.queue.track(this, submitter, followsUp);
+        int site = fromTimer || followUp != null ? CallbackSites.NONE : group.followUps.siteOf(work);
+        if (isUnstarted()
+                && (submitter != null
+                        || site != CallbackSites.NONE
+                        || followUp != null
+                        || (tenant != null && isHeld()))) {
+            group.queue.track(this, submitter, site);
         }
-        if (followsUp) {
+        if (followUp != null) {
             group.followUps.lendIfCertain(this);
+        }
+    }
+
+    @Override
+    public void laterAttemptOf(RichJob<?> first) {
+        super.laterAttemptOf(first);
+        followUp = ((GroupJob<?>) first).followUp;
+    }
+
+    @Override
+    public void endOpen(@Nullable Object result, @Nullable Throwable failure) {
+        if (followUp != null && ranOnALoan) {
+            group.followUps.endBorrower(followUp, () -> super.endOpen(result, failure));
+        } else {
+            super.endOpen(result, failure);
         }
     }
 
@@ -83,6 +108,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     protected T call(@Nullable Runner runner) throws Exception {
         Permit held = Permit.current();
         if (held != null && held.entry() == this) {
+            ranOnALoan = held.borrowed;
             permit = held;
         }
         group.queue.untrack(this);

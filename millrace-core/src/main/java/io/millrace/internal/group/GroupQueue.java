@@ -186,16 +186,14 @@ public final class GroupQueue implements TaskStore {
     }
 
     /** Notes a job that has just been accepted: as a child or a follow-up, and for its tenant if it waits for a key. */
-    void track(GroupJob<?> job, @Nullable Parent parent, boolean followsUp) {
+    void track(GroupJob<?> job, @Nullable Parent parent, int site) {
         synchronized (lock) {
             job.tracked = true;
             try {
                 if (parent != null) {
                     children.add(job, parent);
                 }
-                if (followsUp && job.followUp == null) {
-                    job.group.followUps.add(job);
-                }
+                job.group.followUps.add(job, site);
                 if (job.tenant != null && job.isHeld() && job.countedBehindKey == null) {
                     job.countedBehindKey = sorter.tenantOf(job.tenant);
                     tenants.countBehindKeys(job.countedBehindKey, 1);
@@ -224,7 +222,7 @@ public final class GroupQueue implements TaskStore {
                 children.remove(job, parent);
             }
             if (job.followUp != null) {
-                job.followUp.waiting.remove(job);
+                job.followUp.remove(job);
             }
             if (job.countedBehindKey != null) {
                 tenants.countBehindKeys(job.countedBehindKey, -1);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class PermitLoans {
     static final long SHORT_PATIENCE_NANOS = 10_000_000;
     static final long LONG_PATIENCE_NANOS = 1_000_000_000;
-    private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
+    static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
     static final long MEMORY_NANOS = 10_000_000_000L;
 
     /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */

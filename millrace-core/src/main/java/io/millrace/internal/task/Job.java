@@ -570,9 +570,4 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
             stack.release();
         }
     }
-
-    /** Whether something waits for it, or depends on it. */
-    public final boolean isWatched() {
-        return !isUnobserved();
-    }
 }

@@ -11,6 +11,8 @@ import io.millrace.internal.support.WaitList;
 import java.lang.System.Logger.Level;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -47,6 +49,9 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
 
     /** A thread is about to complete it. */
     private static final byte COMPLETING = 4;
+
+    /** A compose function has returned it, or a stage that follows from it alone. */
+    private static final byte COMPOSED = 8;
 
     /** Set while the pool attaches a callback of its own, for which no {@link Stage} must be made. */
     private static final ThreadLocal<@Nullable Boolean> ATTACHING_OWN = new ThreadLocal<>();
@@ -123,17 +128,33 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
      */
     @Override
     public final CompletableFuture<T> toCompletableFuture() {
-        if (!has(READ | FOLLOWED) && (!isDone() || isCompletedExceptionally()) && isCalledByCompletableFuture()) {
-            markFollowed();
+        if (!has(READ | FOLLOWED) && (!isDone() || isCompletedExceptionally())) {
+            StackWalker.StackFrame caller = StackWalker.getInstance()
+                    .walk(frames -> frames.skip(1).findFirst())
+                    .orElseThrow();
+            if (caller.getClassName().startsWith(CompletableFuture.class.getName())) {
+                markFollowed();
+                if (caller.getClassName().contains("Compose")
+                        || caller.getMethodName().contains("Compose")) {
+                    markComposed();
+                }
+            }
         }
         return this;
     }
 
-    private static boolean isCalledByCompletableFuture() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.skip(2)
-                        .limit(1)
-                        .anyMatch(caller -> caller.getClassName().startsWith(CompletableFuture.class.getName())));
+    private void markComposed() {
+        List<PoolFuture<?>> sources = new ArrayList<>(List.of(this));
+        while (sources.size() == 1) {
+            PoolFuture<?> only = sources.remove(0);
+            only.setFlag(COMPOSED);
+            only.forEachSource(sources::add);
+        }
+    }
+
+    /** If so, the callback that submitted it has submitted no other such task. */
+    public final boolean isComposed() {
+        return has(COMPOSED);
     }
 
     /** Notes that a stage is being added to the given one, and returns it. */
@@ -234,6 +255,11 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
     /** Whether nobody waits for it and nothing depends on it. */
     final boolean isUnobserved() {
         return waiters == null && getNumberOfDependents() == 0;
+    }
+
+    /** Whether something waits for it, or depends on it. */
+    public final boolean isWatched() {
+        return !isUnobserved();
     }
 
     /** Saves a fence, for a caller that has made {@link #isCompleting} true and then found the future unobserved. */

@@ -135,7 +135,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     /** For a new job, before anyone else can reach it. */
-    public final void laterAttemptOf(RichJob<?> first) {
+    public void laterAttemptOf(RichJob<?> first) {
         attempts = first.attempts;
         owner = first.owner;
         scoped = first.scoped;
@@ -186,7 +186,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
 
     /** Ends a job that stayed open with what its stage gave. The caller must be holding off termination. */
     @SuppressWarnings("unchecked") // The stage has the type of the job.
-    public final void endOpen(@Nullable Object result, @Nullable Throwable failure) {
+    public void endOpen(@Nullable Object result, @Nullable Throwable failure) {
         openUntil = null;
         try {
             letGo(); // Before the callbacks, one of which may close its scope.
