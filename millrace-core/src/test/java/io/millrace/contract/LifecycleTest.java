@@ -10,6 +10,7 @@ import io.millrace.PoolState;
 import io.millrace.TaskFuture;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
+import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.logging.LogRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What each step of a shutdown must do itself, where a later step would make up for it and so hide its loss. */
 class LifecycleTest extends ContractTest {
@@ -106,9 +109,10 @@ class LifecycleTest extends ContractTest {
         assertThat(pools.logs()).map(LogRecord::getMessage).anyMatch(line -> line.contains("2 timer(s) set while"));
     }
 
-    @Test
-    void unfinishedWorkSaysWhereInTheUsersCodeEachTaskWas() {
-        TaskPool pool = pools.create();
+    @ParameterizedTest
+    @MethodSource(Config.LOSSLESS)
+    void unfinishedWorkSaysWhereInTheUsersCodeEachTaskWas(Config config) {
+        TaskPool pool = pools.create(config);
         Gate gate = pools.gate();
         pool.withName("stubborn").execute(gate::runIgnoringInterrupts);
         Thread worker = gate.awaitArrivals(1).threads().get(0);

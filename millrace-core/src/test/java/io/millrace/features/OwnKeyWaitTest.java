@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.millrace.Overflow;
+import io.millrace.PoolBuilder;
+import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
@@ -16,8 +18,12 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Guarantee 16, where the later task of one's own key is not yet queued, or is not the future that is awaited. */
 class OwnKeyWaitTest {
@@ -79,32 +85,50 @@ class OwnKeyWaitTest {
         assertThat(result(stage)).isEqualTo(4);
     }
 
-    @Test
-    void aWholeWithAPartBehindTheKeyIsRefusedAndTheInterruptKept() {
-        TaskPool pool = pools.create();
-        Submitter key = pool.withKey("k");
-        TaskFuture<String> whole = pool.newFuture();
-        result(key.submit(() -> {
-            key.asPartOf(whole).execute(() -> whole.complete("later"));
-            Thread.currentThread().interrupt();
-            assertThatIllegalStateException().isThrownBy(whole::join);
-            assertThat(Thread.interrupted()).isTrue();
-        }));
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aWholeWithAPartBehindTheKeyIsRefusedInAnyAttempt(int attempt) {
+        refuseAWhole(pools.create(), attempt);
+    }
 
-        assertThat(result(whole)).isEqualTo("later");
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    @EnabledForJreRange(minVersion = 21)
+    void aVirtualThreadIsRefusedToo(int attempt) {
+        refuseAWhole(pools.create(PoolBuilder::virtualThreads), attempt);
     }
 
     @Test
     void aCallerThatRunsItsOwnTaskIsRefusedToo() {
         TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.callerRuns()));
         Submitter key = pool.withKey("k");
+        TaskFuture<String> whole = pool.newFuture();
         pools.occupy(pool, 1);
         result(key.submit(() -> {
-            Future<?> later = key.asContinuation().submit(() -> {});
+            Future<?> later = key.asContinuation().asPartOf(whole).submit(() -> whole.complete("later"));
             assertThatIllegalStateException().isThrownBy(later::get);
+            assertThatIllegalStateException().isThrownBy(whole::get);
         }));
 
         assertThat(pool.stats().ranInCaller()).isEqualTo(1);
+    }
+
+    private static void refuseAWhole(TaskPool pool, int attempt) {
+        Submitter key = pool.withKey("k");
+        TaskFuture<String> whole = pool.newFuture();
+        AtomicInteger attempts = new AtomicInteger();
+        Submitter holder = attempt == 1 ? key : key.withRetry(Retry.upTo(2).backoff(Duration.ZERO, Duration.ZERO));
+        result(holder.submit(() -> {
+            if (attempts.incrementAndGet() < attempt) {
+                throw new UnsupportedOperationException("not yet");
+            }
+            key.asPartOf(whole).execute(() -> whole.complete("later"));
+            Thread.currentThread().interrupt();
+            assertThatIllegalStateException().isThrownBy(whole::join);
+            assertThat(Thread.interrupted()).as("the interrupt is kept").isTrue();
+        }));
+
+        assertThat(result(whole)).isEqualTo("later");
     }
 
     @Test

@@ -8,6 +8,7 @@ import io.millrace.internal.task.Owner;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Runner;
+import io.millrace.internal.task.TaskStack;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Worker;
 import java.util.function.Consumer;
@@ -87,10 +88,21 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
         if (key == null) {
             super.run(runner);
         } else if (!(runner instanceof Worker worker)) {
-            key.beginWithoutWorker(this);
-            super.run(runner);
+            runWithoutWorker(key);
         } else if (!expireIfLate()) {
             KeyTurn.take(worker, key, this);
+        }
+    }
+
+    private void runWithoutWorker(KeyQueue key) {
+        key.beginWithoutWorker(this);
+        TaskStack stack = TaskStack.acquire();
+        Job<?> outer = stack.swapKeyedJob(this);
+        try {
+            super.run(null);
+        } finally {
+            stack.swapKeyedJob(outer);
+            stack.release();
         }
     }
 

@@ -1,10 +1,11 @@
 package io.millrace.internal.join;
 
-import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.KeyedJob;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Stage;
+import io.millrace.internal.task.TaskStack;
 import io.millrace.internal.time.Timer;
 import io.millrace.internal.worker.Worker;
 import java.util.ArrayDeque;
@@ -25,25 +26,22 @@ import org.jspecify.annotations.Nullable;
 public final class OwnKeyWait implements Consumer<PoolFuture<?>> {
     private final Thread waiter = Thread.currentThread();
     private final PoolFuture<?> awaited;
-    private final @Nullable KeyQueue held;
+    private final KeyQueue held;
     private final Queue<PoolFuture<?>> unchecked = new ConcurrentLinkedQueue<>();
     private final Set<PoolFuture<?>> observed = newSet();
 
-    private OwnKeyWait(PoolFuture<?> awaited, @Nullable KeyQueue held) {
+    private OwnKeyWait(PoolFuture<?> awaited, KeyQueue held) {
         this.awaited = awaited;
         this.held = held;
         unchecked.add(awaited);
     }
 
-    /**
-     * Null unless the current thread may hold a key of the future's pool: as its worker, or under {@code callerRuns}.
-     */
+    /** Null unless the current thread holds a key. */
     static @Nullable OwnKeyWait ifPossible(PoolFuture<?> awaited) {
-        PoolContext pool = awaited.origin.context;
-        Worker ownWorker = Worker.current(pool);
-        KeyQueue held = ownWorker == null ? null : KeyQueue.heldBy(ownWorker);
-        boolean possible = ownWorker != null ? held != null : pool.runState.waitsForCurrentThread();
-        return possible ? new OwnKeyWait(awaited, held) : null;
+        Worker worker = Worker.current(awaited.origin.context);
+        Job<?> holder = worker != null ? worker.keyedJob : TaskStack.keyedJobOfCurrentThread();
+        KeyQueue held = holder instanceof KeyedJob<?> job ? job.keyQueue : null;
+        return held == null ? null : new OwnKeyWait(awaited, held);
     }
 
     /** For a task that will keep its key until a future is done: throws if that future is known to need the key. */
@@ -96,7 +94,7 @@ public final class OwnKeyWait implements Consumer<PoolFuture<?>> {
                 }
             }
         }
-        return reached || (held != null && held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null);
+        return reached || held.find(job -> job.isUnstarted() && job.isPartOfAny(needed)) != null;
     }
 
     private static boolean isBehindCurrentThread(KeyedJob<?> job) {

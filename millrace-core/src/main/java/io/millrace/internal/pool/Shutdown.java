@@ -1,15 +1,17 @@
 package io.millrace.internal.pool;
 
 import io.millrace.UnfinishedWork;
+import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.worker.Worker;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ways to shut down that do more than drain: they empty the queues, or wait, or both. */
@@ -117,13 +119,7 @@ final class Shutdown {
         // Halted first, so that the tasks described are the ones that get the interrupt.
         engine.lifecycle.beginStop(false);
         try {
-            List<String> running = Stream.concat(
-                            Arrays.stream(engine.workers.all())
-                                    .filter(Worker::holdsTask)
-                                    .map(Shutdown::describeTask),
-                            engine.openCalls.taskNames().stream()
-                                    .map(name -> "task " + Log.quote(name) + ", waiting for its stage"))
-                    .toList();
+            List<String> running = describeRunning();
             return new Unfinished(stop(true), running);
         } finally {
             engine.lifecycle.endStop();
@@ -133,9 +129,26 @@ final class Shutdown {
         }
     }
 
-    private static String describeTask(Worker worker) {
-        String name = worker.taskName;
-        Thread thread = worker.thread;
+    private List<String> describeRunning() {
+        List<String> tasks = new ArrayList<>();
+        for (Worker worker : engine.workers.all()) {
+            if (worker.holdsTask()) {
+                tasks.add(describe(worker.taskName, worker.thread));
+            }
+        }
+        for (Group group : engine.groups.all()) {
+            for (Permit permit : group.virtual ? group.permits(Integer.MAX_VALUE) : List.<Permit>of()) {
+                Thread thread = permit.thread();
+                if (thread != null) {
+                    tasks.add(describe(permit.entry() instanceof Job<?> job ? job.origin.options.name : null, thread));
+                }
+            }
+        }
+        engine.openCalls.taskNames().forEach(name -> tasks.add("task " + Log.quote(name) + ", waiting for its stage"));
+        return tasks;
+    }
+
+    private static String describe(@Nullable String name, @Nullable Thread thread) {
         if (thread == null) {
             return "a task that was about to start";
         }

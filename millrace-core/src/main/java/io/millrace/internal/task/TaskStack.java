@@ -31,6 +31,9 @@ public final class TaskStack {
     private boolean bottomFrameIsFree;
     private int users;
 
+    /** The innermost job whose key the thread holds, of a pool of which it is not a worker. */
+    private @Nullable Job<?> keyedJob;
+
     /** Whether a plain {@link Thread#interrupt} has come since the top task began. Set under the lock. */
     private volatile boolean interruptedFromOutside;
 
@@ -140,8 +143,7 @@ public final class TaskStack {
 
     /** The current thread's stack, which the caller must {@link #release}. */
     public static TaskStack acquire() {
-        Runner runner = Runner.ofCurrentThread();
-        TaskStack stack = runner != null ? runner.stack : OF_OTHER_THREAD.get();
+        TaskStack stack = ofCurrentThread();
         if (stack == null) {
             stack = new TaskStack(null);
             OF_OTHER_THREAD.set(stack);
@@ -150,10 +152,27 @@ public final class TaskStack {
         return stack;
     }
 
+    private static @Nullable TaskStack ofCurrentThread() {
+        Runner runner = Runner.ofCurrentThread();
+        return runner != null ? runner.stack : OF_OTHER_THREAD.get();
+    }
+
     public void release() {
         if (--users == 0 && runner == null) {
             OF_OTHER_THREAD.remove();
         }
+    }
+
+    /** Sets the {@link #keyedJob}, and returns the one before, which the caller must put back. */
+    public @Nullable Job<?> swapKeyedJob(@Nullable Job<?> job) {
+        Job<?> outer = keyedJob;
+        keyedJob = job;
+        return outer;
+    }
+
+    public static @Nullable Job<?> keyedJobOfCurrentThread() {
+        TaskStack stack = ofCurrentThread();
+        return stack == null ? null : stack.keyedJob;
     }
 
     public Frame top() {

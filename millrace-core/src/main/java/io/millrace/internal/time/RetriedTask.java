@@ -17,6 +17,7 @@ import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
 import io.millrace.internal.task.Stage;
+import io.millrace.internal.task.TaskStack;
 import io.millrace.internal.worker.Worker;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -115,10 +116,25 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
             releaseKey = first.keepKey(); // Now, since a run timeout is decided on another thread.
             return run.call();
         }
-        Worker worker = origin.hasKey() ? Worker.current(origin.context) : null;
-        if (worker == null) {
+        if (!origin.hasKey()) {
             return run.call();
         }
+        Worker worker = Worker.current(origin.context);
+        return worker != null ? callHoldingKey(worker, run) : callHoldingKey(run);
+    }
+
+    private <R extends @Nullable Object> R callHoldingKey(Callable<R> run) throws Exception {
+        TaskStack stack = TaskStack.acquire();
+        Job<?> outer = stack.swapKeyedJob(first);
+        try {
+            return run.call();
+        } finally {
+            stack.swapKeyedJob(outer);
+            stack.release();
+        }
+    }
+
+    private <R extends @Nullable Object> R callHoldingKey(Worker worker, Callable<R> run) throws Exception {
         Job<?> outer = worker.keyedJob;
         worker.setKeyedJob(first);
         try {
