@@ -35,8 +35,10 @@ public final class Watchdog implements HelperThread.Duty {
     private static final long RETRY_NANOS = 1_000_000_000;
     private static final int TICKS_PER_DIAGNOSIS = 4;
     private static final int TICKS_PER_REFRESH = 12;
-    private static final int MAX_SKIPS = 3;
     private static final int TICKS_PER_SKIP = 4;
+
+    /** Leaves one sample a window, which bounds how far back a diagnosis counts. */
+    private static final int MAX_SKIPS = Recorder.SAMPLES_PER_WINDOW / TICKS_PER_SKIP - 1;
 
     private final PoolContext context;
     private final RunQueues queues;
@@ -50,6 +52,8 @@ public final class Watchdog implements HelperThread.Duty {
 
     /** How many runs had ended when a stall was last logged. A stall with the same count is the same episode. */
     private long loggedAtFinished = -1;
+
+    private long adjustedAt;
 
     public Watchdog(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers, DiagnosisSampler sampler) {
         this.context = context;
@@ -144,11 +148,12 @@ public final class Watchdog implements HelperThread.Duty {
 
     private void tickWhileInUse() {
         sampler.beginSampling();
+        adjustedAt = System.nanoTime();
         pause(tickNanos());
         Sample last = null;
         for (int tick = 1; !thread.isClosed(); tick++) {
             Sample sample = sampler.record();
-            context.observers.adjustSamplers(last == null ? tickNanos() : sample.at() - last.at());
+            adjustSamplers();
             boolean quiet = (last != null && sample.showsNothingSince(last)) || idle.parkedFor() > QUIET_NANOS;
             boolean goesIdle = quiet && !isInUse();
             if (subscribers.any() && (goesIdle || tick % TICKS_PER_DIAGNOSIS == 0)) {
@@ -176,8 +181,15 @@ public final class Watchdog implements HelperThread.Duty {
             if (finished == before || idle.parkedFor() > QUIET_NANOS) {
                 return;
             }
+            adjustSamplers();
             pause(TICKS_PER_SKIP * tickNanos());
         }
+    }
+
+    private void adjustSamplers() {
+        long before = adjustedAt;
+        adjustedAt = System.nanoTime();
+        context.observers.adjustSamplers(adjustedAt - before);
     }
 
     /** It looks twice, since the system ends sleeps together, and so this thread's often ends as a task is submitted. */
