@@ -23,6 +23,8 @@ import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -111,6 +113,25 @@ class ThreadCountTest extends ContractTest {
             result(pool.submit(NOTHING));
             return pool.stats().threads() <= 2;
         });
+    }
+
+    /** A long keep-alive cannot be waited for, so this looks for the time limit that will end it. */
+    @Test
+    void idleWorkersSleepNoLongerThanALongKeepAlive() {
+        TaskPool pool = pools.create(b -> b.threads(0, 4).sizing(Sizing.eager()));
+        Callable<Long> timedSleepers = () -> Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> Pools.owns(pool, thread) && thread.getName().contains("-worker-"))
+                .filter(thread -> thread.getState() == Thread.State.TIMED_WAITING)
+                .count();
+        CompletableFuture<Integer> answer = new CompletableFuture<>();
+        pool.execute(answer::join);
+        try {
+            pools.occupy(pool, 3).open();
+            until("those beside a busy worker have a limit", () -> timedSleepers.call() == 3);
+        } finally {
+            answer.complete(1);
+        }
+        until("the last has one too", () -> timedSleepers.call() == 4);
     }
 
     @Test

@@ -118,8 +118,8 @@ record ServiceRows(Scale scale) {
     }
 
     private Row paced(String name, int tasksASecond, int burst) {
-        // At the slowest rates half a second would hold one of a helper thread's rare wake-ups, or none.
-        Probe probe = new PacedLoad(tasksASecond, burst, scale.millis(Math.max(500, 400_000 * burst / tasksASecond)));
+        // At the slowest rates the watchdog's sample, one in 10 s, is a large part of the cost.
+        Probe probe = new PacedLoad(tasksASecond, burst, scale.millis(Math.max(500, 1_100_000 * burst / tasksASecond)));
         return new Row(name, "µs of CPU a task", once(probe), FIXED, Target.cost(1.5, TPE));
     }
 

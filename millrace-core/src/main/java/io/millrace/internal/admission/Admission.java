@@ -5,7 +5,6 @@ import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
-import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
@@ -192,7 +191,7 @@ public final class Admission {
         if (!isOpenFor(route)) {
             return false;
         }
-        if (route.tenant == null && placement.groups.startUnqueued(level, entry)) {
+        if (route.tenant == null && placement.groups.dispatcher.startUnqueued(level, entry)) {
             return true;
         }
         // Children and follow-ups need jobs, so that they can be found when a task waits for them.

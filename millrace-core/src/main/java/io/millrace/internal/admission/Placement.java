@@ -8,10 +8,10 @@ import io.millrace.internal.gate.Key;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.gate.Keys;
+import io.millrace.internal.group.Dispatcher;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Groups;
-import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alerts;
@@ -100,11 +100,11 @@ public final class Placement {
                 return false;
             }
             if (entry instanceof GroupJob<?> job) {
-                Groups.Room room = groups.startForRoom(job, grow, () -> takeDirectly(route, entry));
-                if (room == Groups.Room.MADE) {
+                Dispatcher.Room room = groups.dispatcher.startForRoom(job, grow, () -> takeDirectly(route, entry));
+                if (room == Dispatcher.Room.MADE) {
                     continue;
                 }
-                return room == Groups.Room.TAKEN || place(route, entry, route.level.capacity());
+                return room == Dispatcher.Room.TAKEN || place(route, entry, route.level.capacity());
             }
             Worker worker = idle.reserve(null);
             if (worker == null && grow) {

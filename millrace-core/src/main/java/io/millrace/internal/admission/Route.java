@@ -11,7 +11,6 @@ import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
-import io.millrace.internal.group.HandOvers;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Job;

@@ -80,7 +80,7 @@ final class SeparateGroups {
 
     private void takeOutOfSizing(Worker worker) {
         if (!worker.isOutsideSizing()) {
-            idle.takeOutOfSizing(worker, Groups::isInTurn);
+            idle.waits.takeOutOfSizing(worker, Groups::isInTurn);
         }
     }
 

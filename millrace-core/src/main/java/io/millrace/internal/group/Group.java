@@ -31,7 +31,6 @@ public final class Group {
     public final Counters counters = new Counters();
     public final RetryBudget retryBudget = new RetryBudget();
     public final RecentFailures recentFailures = new RecentFailures();
-    public final OutageBrake brake = new OutageBrake(this);
     public final OutOfTurn outOfTurn = new OutOfTurn(this);
     public final PermitLoans loans = new PermitLoans(this);
     public final FollowUps followUps = new FollowUps(this);
@@ -61,6 +60,7 @@ public final class Group {
     volatile int epoch;
 
     private final PoolContext context;
+    private final OutageBrake brake = new OutageBrake(counters, this::wakeAll);
 
     private volatile GroupSettings settings;
     private volatile int limit;
@@ -92,6 +92,10 @@ public final class Group {
 
     public GroupSettings settings() {
         return settings;
+    }
+
+    public boolean belongsTo(PoolContext pool) {
+        return context == pool;
     }
 
     /** Also call when the pool's settings have changed. The caller lets one change through at a time. */
@@ -195,6 +199,13 @@ public final class Group {
         }
     }
 
+    /** For an attempt that is to be retried after that time. */
+    public void attemptFailed(long backOffNanos) {
+        if (settings.config.limit().isPresent()) {
+            brake.attemptFailed(limit(), backOffNanos, groups.alarms());
+        }
+    }
+
     /** Whether no task may start, be there a permit or not. */
     boolean isHeldBack() {
         return paused || rate.isUsedUp() || brake.isOn();
@@ -243,7 +254,7 @@ public final class Group {
 
     /** Sees to it that a task just queued is noticed. Returns whether the caller is to signal a worker. */
     public boolean signal(boolean mayRunUserCode) {
-        return groups.signal(this, mayRunUserCode);
+        return groups.dispatcher.signal(this, mayRunUserCode);
     }
 
     /** For a change that may let any number of tasks start, and any submitter in. Runs no user code. */
@@ -299,7 +310,7 @@ public final class Group {
         if ((queue.holdsTasks() || hasRoomWaiters()) && signal(false)) {
             groups.idle.signalWithoutUserCode();
         }
-        groups.permitEnded(this);
+        groups.dispatcher.permitEnded(this);
     }
 
     /** Gives one permit back and takes the next task, either or both, in one step. */

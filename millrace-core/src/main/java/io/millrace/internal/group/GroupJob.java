@@ -177,7 +177,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     @Override
     public boolean couldRunOn(Runner runner) {
         return !group.virtual
-                && !group.groups.canAddThreadFor(group)
+                && !group.groups.dispatcher.canAddThreadFor(group)
                 && (group.outOfTurn.couldStart(this, Permit.heldBy(runner)) || group.loans.offerLoan(this));
     }
 

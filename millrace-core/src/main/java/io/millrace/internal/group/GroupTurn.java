@@ -52,14 +52,14 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
         Permit permit = first;
         try {
             if (outsideSizing && !worker.isOutsideSizing()) {
-                group.groups.idle.setOutsideSizing(worker, true);
+                group.groups.idle.waits.setOutsideSizing(worker, true);
                 group.groups.idle.offerPlace();
             }
             while (permit != null) {
                 if (outsideSizing) {
-                    group.groups.giveThreadIfAtTarget(group);
+                    group.groups.dispatcher.giveThreadIfAtTarget(group);
                 }
-                group.groups.superviseIfFull(group);
+                group.groups.dispatcher.superviseIfFull(group);
                 permit = runWith(permit, worker, outsideSizing);
             }
         } finally {
@@ -67,7 +67,7 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
                 group.counters.close(tally);
             }
             if (worker.isOutsideSizing()) {
-                group.groups.idle.setOutsideSizing(worker, false);
+                group.groups.idle.waits.setOutsideSizing(worker, false);
             }
         }
         // The worker may go to other work, and leave the permit to another.
@@ -178,11 +178,11 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
     private void passOnWork(boolean outsideSizing) {
         if (group.hasStartable()) {
             if (outsideSizing) {
-                group.groups.giveThreadIfAtTarget(group);
+                group.groups.dispatcher.giveThreadIfAtTarget(group);
             }
             group.groups.idle.signal();
         }
-        group.groups.superviseIfFull(group);
+        group.groups.dispatcher.superviseIfFull(group);
     }
 
     private void performAndTime(Permit permit, Worker worker) {

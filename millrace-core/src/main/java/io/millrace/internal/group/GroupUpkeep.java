@@ -62,11 +62,14 @@ public final class GroupUpkeep {
     private void findWorkers(Group group) {
         IdleWorkers idle = groups.idle;
         int given = 0;
-        while (given < context.cores && group.isOutsideSizing() && !idle.hasSearcher() && groups.giveThread(group)) {
+        while (given < context.cores
+                && group.isOutsideSizing()
+                && !idle.hasSearcher()
+                && groups.dispatcher.giveThread(group)) {
             given++;
         }
         if (group.hasStartable(Priority.HIGH.ordinal()) && !idle.hasSearcher() && idle.maySpare()) {
-            groups.startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
+            groups.dispatcher.startOnWorker(group, Priority.HIGH.ordinal(), Resize.Reason.URGENT_WORK);
         }
         // A worker that was retiring may have gone, or the pause after a failed start be over.
         if (group.hasRoomWaiters() && group.mayStart() && idle.hasThreadToOffer()) {

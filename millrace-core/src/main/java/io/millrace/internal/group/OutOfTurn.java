@@ -23,8 +23,8 @@ public final class OutOfTurn {
         Groups groups = group.groups;
         return couldStart(job, lender)
                 && (group.virtual
-                        ? groups.startOnVirtualThread(take.get())
-                        : groups.startOnWorker(groups.idle.reserveRescuer(), take));
+                        ? groups.dispatcher.startOnVirtualThread(take.get())
+                        : groups.dispatcher.startOnWorker(groups.idle.reserveRescuer(), take));
     }
 
     @Nullable

@@ -2,17 +2,19 @@ package io.millrace.internal.group;
 
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
+import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
 
 /**
  * Slows a group's starts while all its tasks fail. A thread that sleeps between attempts slows its pool's queue by itself. A
  * retry here holds no permit, so without this a short outage would use up the attempts of a whole backlog.
  */
-public final class OutageBrake {
+final class OutageBrake {
     private static final int FEWEST_FAILURES = 20;
     private static final long LONGEST_NANOS = 250_000_000;
 
-    private final Group group;
+    private final Counters counters;
+    private final Runnable onRelease;
 
     private volatile boolean on;
 
@@ -20,8 +22,9 @@ public final class OutageBrake {
     private long completed;
     private int failuresInARow;
 
-    OutageBrake(Group group) {
-        this.group = group;
+    OutageBrake(Counters counters, Runnable onRelease) {
+        this.counters = counters;
+        this.onRelease = onRelease;
     }
 
     boolean isOn() {
@@ -29,11 +32,10 @@ public final class OutageBrake {
     }
 
     /** For an attempt that has failed in a way that is retried. After a limit's worth in a row, no task starts for one back-off. */
-    public void attemptFailed(long backOffNanos) {
-        if (group.settings().config.limit().isEmpty() || !endsARun()) {
+    void attemptFailed(int limit, long backOffNanos, Alarms alarms) {
+        if (!endsARun(limit)) {
             return;
         }
-        Alarms alarms = group.groups.alarms();
         try {
             alarms.add(
                     new Alarm() {
@@ -48,12 +50,12 @@ public final class OutageBrake {
         }
     }
 
-    private boolean endsARun() {
-        long now = group.counters.get(Outcome.COMPLETED);
+    private boolean endsARun(int limit) {
+        long now = counters.get(Outcome.COMPLETED);
         synchronized (this) {
             failuresInARow = now == completed ? failuresInARow + 1 : 1;
             completed = now;
-            if (on || failuresInARow < Math.max(FEWEST_FAILURES, group.limit())) {
+            if (on || failuresInARow < Math.max(FEWEST_FAILURES, limit)) {
                 return false;
             }
             failuresInARow = 0;
@@ -64,6 +66,6 @@ public final class OutageBrake {
 
     private void release() {
         on = false;
-        group.wakeAll();
+        onRelease.run();
     }
 }

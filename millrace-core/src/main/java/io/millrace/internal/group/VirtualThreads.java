@@ -190,7 +190,7 @@ final class VirtualThreads {
         } finally {
             active.endCharge(permit);
             if (!permit.exit(outer)) {
-                groups.permitEnded(permit.group);
+                groups.dispatcher.permitEnded(permit.group);
             } else if (!passOn(permit)) {
                 permit.group.release(permit);
             }

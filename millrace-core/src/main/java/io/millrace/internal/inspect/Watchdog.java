@@ -14,7 +14,9 @@ import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.IdleWorkers;
+import io.millrace.internal.worker.Retirement;
 import io.millrace.internal.worker.RunQueues;
+import io.millrace.internal.worker.Scheduler;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Objects;
@@ -40,6 +42,7 @@ public final class Watchdog implements HelperThread.Duty {
     /** Leaves one sample a window, which bounds how far back a diagnosis counts. */
     private static final int MAX_SKIPS = Recorder.SAMPLES_PER_WINDOW / TICKS_PER_SKIP - 1;
 
+    private final Scheduler scheduler;
     private final PoolContext context;
     private final RunQueues queues;
     private final IdleWorkers idle;
@@ -55,10 +58,11 @@ public final class Watchdog implements HelperThread.Duty {
 
     private long adjustedAt;
 
-    public Watchdog(PoolContext context, RunQueues queues, IdleWorkers idle, Timers timers, DiagnosisSampler sampler) {
-        this.context = context;
-        this.queues = queues;
-        this.idle = idle;
+    public Watchdog(Scheduler scheduler, Timers timers, DiagnosisSampler sampler) {
+        this.scheduler = scheduler;
+        context = scheduler.context;
+        queues = scheduler.queues;
+        idle = scheduler.idle;
         this.timers = timers;
         this.sampler = sampler;
         subscribers = new Subscribers(context);
@@ -82,6 +86,7 @@ public final class Watchdog implements HelperThread.Duty {
             if (!thread.wake()) {
                 retryAt = System.nanoTime() + RETRY_NANOS;
                 asleep = true;
+                Retirement.remind(scheduler, 0);
             }
         }
     }
@@ -134,6 +139,7 @@ public final class Watchdog implements HelperThread.Duty {
         if (isInUse()) {
             asleep = false;
         }
+        Retirement.remind(scheduler, 0);
     }
 
     @Override
@@ -215,6 +221,7 @@ public final class Watchdog implements HelperThread.Duty {
             context.observers.tellResizes();
             thread.park(left);
         }
+        Retirement.remind(scheduler, QUIET_NANOS);
     }
 
     private void logStall(Sample sample) {

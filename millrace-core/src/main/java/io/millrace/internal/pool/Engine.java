@@ -97,7 +97,7 @@ final class Engine implements RunState.Progress, Wakeups {
 
         statsReader = new StatsReader(context.counters, workers, queues, idle, timers, groups, stores);
         sampler = new DiagnosisSampler(context, queues, idle, keys, groups, timers, statsReader);
-        watchdog = new Watchdog(context, queues, idle, timers, sampler);
+        watchdog = new Watchdog(scheduler, timers, sampler);
 
         waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);

@@ -76,7 +76,7 @@ final class ExitWatch {
         engine.context.threads.writeOff(thread);
         for (Worker worker : engine.workers.all()) {
             if (thread.equals(worker.thread) && JvmExit.holds(thread)) {
-                engine.idle.beginWait(worker); // Safe on its behalf, since it will never touch its own state again.
+                engine.idle.waits.begin(worker); // Safe on its behalf, since it will never touch its own state again.
             }
         }
     }

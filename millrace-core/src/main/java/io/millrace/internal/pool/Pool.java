@@ -18,7 +18,7 @@ import io.millrace.UnfinishedWork;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Options;
-import io.millrace.internal.worker.DeclaredBlocking;
+import io.millrace.internal.worker.DeclaredWaits;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -143,7 +143,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public Blocking blocking() {
-        return DeclaredBlocking.begin(context);
+        return DeclaredWaits.beginOnCurrentThread(context);
     }
 
     @Override

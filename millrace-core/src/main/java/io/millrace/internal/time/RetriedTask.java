@@ -194,7 +194,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
         Group group = ((Route) origin).group();
         if (group != null) {
-            group.brake.attemptFailed(backOff);
+            group.attemptFailed(backOff);
         }
         return isWithinBudget();
     }

@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +43,7 @@ public final class IdleWorkers {
     private final Function<Resize.Reason, Worker> newWorker;
     final Object lock = new Object();
     public final WorkerStarter starter;
+    public final DeclaredWaits waits;
 
     private final WorkerQuota quota;
     private final PaddedLong searching = PaddedLong.create();
@@ -81,6 +81,7 @@ public final class IdleWorkers {
         this.newWorker = newWorker;
         quota = new WorkerQuota(context, workers);
         starter = new WorkerStarter(context, workers, this, wakeups);
+        waits = new DeclaredWaits(this, quota, workers);
     }
 
     /**
@@ -395,87 +396,11 @@ public final class IdleWorkers {
         }
     }
 
-    /** The current thread's worker is about to block, and another may take its place. Calls nest. */
-    public void beginWait(Worker worker) {
-        worker.waitDepth++;
-        if (!worker.inDeclaredWait) {
-            setInDeclaredWait(worker, true);
-            offerPlace();
-        }
-    }
-
-    /**
-     * Like {@link #beginWait}, for a wait that this pool's other workers are not known to end. If the worker is not
-     * replaced here, the sizing sees it as blocked and decides, with its guards against lines and shortages.
-     */
-    void beginOutsideWait(Worker worker) {
-        if (worker.waitDepth++ > 0) {
-            return;
-        }
-        worker.waitsOutside = true;
-        synchronized (lock) {
-            if (!quota.mayReplaceUnchecked()) {
-                return;
-            }
-            setInDeclaredWait(worker, true);
-        }
-        offerPlace();
-    }
-
     /** For a worker that has ceased to count against the target. */
     public void offerPlace() {
         signalIfWorkWaits();
         if (queues.hasRoomWaiters()) {
             queues.offerRoom();
-        }
-    }
-
-    void endWait(Worker worker) {
-        if (worker.waitDepth > 0 && --worker.waitDepth == 0) {
-            worker.waitsOutside = false;
-            if (worker.inDeclaredWait) {
-                setInDeclaredWait(worker, false);
-            }
-        }
-    }
-
-    private void setInDeclaredWait(Worker worker, boolean waiting) {
-        synchronized (lock) {
-            if (worker.inDeclaredWait != (waiting || worker.outsideSizing)) {
-                worker.inDeclaredWait = waiting;
-                quota.active += waiting ? -1 : 1;
-                quota.inDeclaredWait += waiting ? 1 : -1;
-            }
-            refresh();
-        }
-    }
-
-    /** For a worker that begins or ends a turn in a group which has threads of its own. */
-    public void setOutsideSizing(Worker worker, boolean outside) {
-        synchronized (lock) {
-            if (worker.outsideSizing != outside) {
-                worker.outsideSizing = outside;
-                workers.countOutsideSizing(outside ? 1 : -1);
-                setInDeclaredWait(worker, outside);
-            }
-        }
-    }
-
-    /**
-     * Takes a busy worker, and its part of the target, out of the sizing. This sets the flag and then tests whether the
-     * worker is still in its turn; the worker ends that and then reads the flag. So one of them sees the other.
-     */
-    public void takeOutOfSizing(Worker worker, Predicate<Worker> isInTurn) {
-        synchronized (lock) {
-            if (!worker.outsideSizing) {
-                worker.outsideSizing = true;
-                worker.outsideSizing = isInTurn.test(worker);
-                if (worker.outsideSizing) {
-                    workers.countOutsideSizing(1);
-                    quota.lapseTo(quota.target() - (worker.inDeclaredWait ? 0 : 1));
-                    setInDeclaredWait(worker, true);
-                }
-            }
         }
     }
 

@@ -209,9 +209,9 @@ public final class WorkSearch {
     private void sleep() {
         worker.picker.tiny.forget();
         worker.batch.forget();
-        while (worker.state == Worker.PARKED) {
+        for (boolean first = true; worker.state == Worker.PARKED; first = false) {
             Thread.interrupted();
-            long nanos = Retirement.retireOrSleepFor(worker);
+            long nanos = Retirement.retireOrSleepFor(worker, first);
             if (nanos >= LiveSettings.FOREVER) {
                 LockSupport.park(this);
             } else if (nanos > 0) {

@@ -89,6 +89,9 @@ public final class Worker extends Runner implements Runnable {
     /** When it last parked. Guarded by the idle lock. */
     long parkedAt;
 
+    /** Whether it may be sleeping with no regard to its keep-alive. See {@link Retirement}. */
+    volatile boolean needsReminder;
+
     /** Whether it is in a declared wait (managed blocking), and so is not active. Written under the idle lock. */
     public volatile boolean inDeclaredWait;
 
@@ -418,16 +421,16 @@ public final class Worker extends Runner implements Runnable {
 
     @Override
     public void beginBlocking() {
-        scheduler.idle.beginWait(this);
+        scheduler.idle.waits.begin(this);
     }
 
     /** Begins a wait for something outside this pool. {@link #endBlocking} ends it. */
     public void beginOutsideWait() {
-        scheduler.idle.beginOutsideWait(this);
+        scheduler.idle.waits.beginOutside(this);
     }
 
     @Override
     public void endBlocking() {
-        scheduler.idle.endWait(this);
+        scheduler.idle.waits.end(this);
     }
 }

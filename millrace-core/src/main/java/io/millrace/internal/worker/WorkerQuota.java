@@ -8,7 +8,7 @@ import io.millrace.internal.sizing.SizingStrategy;
 import io.millrace.internal.support.LiveSettings;
 import org.jspecify.annotations.Nullable;
 
-/** How many workers are awake, and how many may be. Only {@link IdleWorkers} uses it, under the idle lock. */
+/** How many workers are awake, and how many may be. It needs the idle lock. */
 final class WorkerQuota {
     /** The workers that are awake and not in a declared wait. */
     int active;
