@@ -5,6 +5,7 @@ import io.millrace.GroupConfig;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.Topic;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,24 +49,6 @@ final class Memory {
     private @Nullable PoolConfig config;
     private @Nullable GroupConfig group;
 
-    private record Topic(Kind kind, String subject) {
-        // Not the generated methods, through which JDK 17 can keep our class loader alive.
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Topic that && kind == that.kind && subject.equals(that.subject);
-        }
-
-        @Override
-        public int hashCode() {
-            return Objects.hash(kind, subject);
-        }
-
-        /** A task that goes from computing to waiting is still one finding. */
-        static Topic of(Draft draft) {
-            return new Topic(draft.kind == Kind.SLOW_TASK ? Kind.STUCK_TASK : draft.kind, draft.subject);
-        }
-    }
-
     private record Sighting(Draft draft, long at) {}
 
     /** Takes in what the rules see now. Returns that and what is held, each with how long ago it was last seen. */
@@ -81,8 +64,8 @@ final class Memory {
                         || now - known.at() > pool.times().hold());
         Map<Draft, Long> ages = new LinkedHashMap<>();
         for (Draft draft : seen) {
-            sightings.remove(Topic.of(draft));
-            sightings.put(Topic.of(draft), new Sighting(draft, now));
+            sightings.remove(topicOf(draft));
+            sightings.put(topicOf(draft), new Sighting(draft, now));
             ages.put(draft, 0L);
         }
         while (sightings.size() > seen.size() + MAX_HELD) {
@@ -90,6 +73,11 @@ final class Memory {
         }
         sightings.values().forEach(known -> ages.putIfAbsent(known.draft(), Math.max(0, now - known.at())));
         return ages;
+    }
+
+    /** A task that goes from computing to waiting is still one finding. */
+    private static Topic topicOf(Draft draft) {
+        return new Topic(draft.kind == Kind.SLOW_TASK ? Kind.STUCK_TASK : draft.kind, draft.subject);
     }
 
     private static boolean isIdle(PoolFacts pool) {

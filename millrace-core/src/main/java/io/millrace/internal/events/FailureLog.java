@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -45,18 +44,7 @@ final class FailureLog {
     private boolean counting;
     private long countDueAt;
 
-    private record Sort(String description, long places) {
-        // Not the generated methods, through which JDK 17 can keep our class loader alive.
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Sort that && description.equals(that.description) && places == that.places;
-        }
-
-        @Override
-        public int hashCode() {
-            return Objects.hash(description, places);
-        }
-    }
+    private record Sort(String description, long places) {}
 
     private record Count(Level level, long failures, String latest, boolean alike) {}
 

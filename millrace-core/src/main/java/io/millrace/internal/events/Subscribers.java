@@ -2,31 +2,17 @@ package io.millrace.internal.events;
 
 import io.millrace.Finding;
 import io.millrace.Subscription;
+import io.millrace.internal.evidence.Topic;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Those who asked to be told of findings. Only the {@code Watchdog}'s thread delivers. */
 public final class Subscribers {
     private final FailureLog log;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
-
-    private record Topic(Finding.Kind kind, String subject) {
-        // Not the generated methods, through which JDK 17 can keep our class loader alive.
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Topic that && kind == that.kind && subject.equals(that.subject);
-        }
-
-        @Override
-        public int hashCode() {
-            return Objects.hash(kind, subject);
-        }
-    }
 
     private final class Entry implements Subscription {
         private final long quietNanos;

@@ -41,17 +41,6 @@ sealed interface RunningTask {
 
     /** A worker, in whichever task it has now. */
     record OnWorker(Worker worker) implements RunningTask {
-        // Not the generated methods, through which JDK 17 can keep our class loader alive.
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof OnWorker that && worker.equals(that.worker);
-        }
-
-        @Override
-        public int hashCode() {
-            return worker.hashCode();
-        }
-
         @Override
         public @Nullable Thread thread() {
             return worker.thread;

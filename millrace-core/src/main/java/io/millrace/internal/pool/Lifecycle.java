@@ -126,6 +126,7 @@ final class Lifecycle {
         engine.supervisor.close();
         engine.watchdog.close();
         engine.context.observers.terminated();
+        engine.context.threads.close();
         runState.markTerminated();
         terminated.countDown();
     }

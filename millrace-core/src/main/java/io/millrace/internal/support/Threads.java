@@ -33,6 +33,8 @@ public final class Threads {
     private final AtomicLong workersMade = new AtomicLong();
     private final Set<Thread> running = ConcurrentHashMap.newKeySet();
     private final Set<Thread> exiting = ConcurrentHashMap.newKeySet();
+    private final boolean recordsPinLoader = RecordMethods.canPinLoader();
+    private volatile boolean closed;
 
     public Threads(PoolConfig config) {
         poolName = config.name();
@@ -84,7 +86,10 @@ public final class Threads {
     }
 
     public Thread startHelper(String role, boolean asDaemon, Runnable body) {
-        Runnable retrying = tracked(() -> HeapRetry.retryOnOutOfMemory(body));
+        Runnable retrying = tracked(() -> {
+            HeapRetry.retryOnOutOfMemory(body);
+            unpinLoaderIfClosed();
+        });
         return startInGroup(asDaemon, in -> new Helper(in, retrying, poolName + "-" + role));
     }
 
@@ -162,6 +167,18 @@ public final class Threads {
             return (ThreadFactory) type.getMethod("factory").invoke(builder);
         } catch (ReflectiveOperationException checkedByTheBuilder) {
             throw new LinkageError("no virtual threads", checkedByTheBuilder);
+        }
+    }
+
+    /** For a pool that has terminated. A helper may still be at work, so each does the same as it ends. */
+    public void close() {
+        closed = true;
+        unpinLoaderIfClosed();
+    }
+
+    private void unpinLoaderIfClosed() {
+        if (closed && recordsPinLoader) {
+            RecordMethods.unpinLoader();
         }
     }
 

@@ -70,6 +70,8 @@ class ClassLoaderTest {
                 blocked.await();
                 pool.diagnose();
                 pool.diagnose();
+                // This calls the generated methods of records, which JDK 17 caches with their types.
+                boolean unused = pool.listTasks(10).equals(pool.listTasks(10));
                 release.complete(null);
                 return pool.getClass().getClassLoader();
             }
