@@ -26,6 +26,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Guarantee 29, where the wait leads through other groups, other tenants, plain tasks or virtual threads. */
 class ChainsOfWaitsTest {
@@ -255,5 +257,68 @@ class ChainsOfWaitsTest {
 
         assertThat(result(mixed.submit(() -> io.submit(overfill(mixed)).get()))).isEqualTo(5);
         assertThat(result(virtual.submit(overfill(db)))).isEqualTo(5);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true"})
+    @EnabledForJreRange(minVersion = 21)
+    void aRingOfFullPoolsIsBrokenWhereItLeadsThroughVirtualThreads(boolean firstIsVirtual, boolean secondIsVirtual) {
+        TaskPool first = alwaysFull(firstIsVirtual);
+        TaskPool second = alwaysFull(secondIsVirtual);
+
+        assertThat(result(first.submit(
+                        () -> second.submit(() -> first.submit(() -> 1).get()).get())))
+                .isEqualTo(1);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aChainOfFullPoolsThatIsNoRingKeepsItsBackPressure() {
+        TaskPool first = alwaysFull(true);
+        TaskPool second = alwaysFull(true);
+        TaskFuture<Integer> reply = second.newFuture();
+        second.submit(() -> reply.get());
+        TaskFuture<?> feeder = first.submit(() -> second.execute(() -> {}));
+        Actor<Void> outsider = pools.run(() -> first.execute(() -> {})).awaitWaiting();
+
+        Waits.stays(() -> assertThat(feeder.isDone() || outsider.isDone()).isFalse());
+        reply.complete(1);
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aVirtualChildPassesTheCapacityWhileItsParentWaitsInAWayThatThePoolCannotSee() {
+        TaskGroup calls = pools.create()
+                .group(
+                        "calls",
+                        g -> g.virtualThreads().limit(2).queueCapacity(0).whenFull(Overflow.block()));
+
+        TaskFuture<Integer> parent = calls.submit(
+                () -> result(calls.submit(() -> calls.submit(() -> 1).get())));
+
+        assertThat(result(parent)).isEqualTo(1);
+    }
+
+    @Test
+    void aHolderLendsToAStageThatWaitsForRoomInAGroupWithNoQueue() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1).queueCapacity(0).whenFull(Overflow.block()));
+        TaskFuture<Integer> source = pools.create().newFuture();
+        TaskFuture<Integer> stage = source.thenApplyAsync(one -> one + 1, db);
+        CompletableFuture<Thread> holder = new CompletableFuture<>();
+        TaskFuture<Integer> waiter = db.submit(() -> {
+            holder.complete(Thread.currentThread());
+            return stage.get();
+        });
+        Waits.untilWaiting(result(holder));
+
+        pools.call(() -> source.complete(1)).result();
+
+        assertThat(result(waiter)).isEqualTo(2);
+    }
+
+    private TaskPool alwaysFull(boolean virtual) {
+        return pools.create(b ->
+                (virtual ? b.virtualThreads() : b).threads(1).queueCapacity(0).whenFull(Overflow.block()));
     }
 }

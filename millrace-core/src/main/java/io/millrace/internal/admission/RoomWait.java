@@ -6,6 +6,7 @@ import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Parking;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * One submitter's wait for room. It sleeps until it is woken or its time is up. A worker, of any pool, waits like
  * anyone, unless {@link RoomDeadlocks} finds that nothing else could end its wait.
  */
-final class RoomWait implements RoomWaiters.Waiter {
+final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
     final Route route;
     final long began;
 
@@ -262,6 +263,11 @@ final class RoomWait implements RoomWaiters.Waiter {
     @Override
     public boolean waitsIn(RunState pool) {
         return context.runState == pool;
+    }
+
+    @Override
+    public Groups poolsGroups() {
+        return placement.groups;
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Job;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * What admission needs to know of a {@code View}: its {@link Origin}, the key that orders its tasks, and the queue in
  * which they wait.
  */
-public abstract class Route extends Origin {
+public abstract class Route extends Origin implements Groups.OfPool {
     public final @Nullable Key key;
     public final @Nullable Key tenant;
     public final LevelQueue level;

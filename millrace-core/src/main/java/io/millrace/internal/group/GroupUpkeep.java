@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class GroupUpkeep {
     private final Groups groups;
     private final PoolContext context;
-    private final List<RoomWaiters.Waiter> forRoom = new ArrayList<>();
 
     /** When a standstill was first seen, or zero. */
     private long since;
@@ -79,40 +78,23 @@ public final class GroupUpkeep {
 
     /**
      * Breaks the waits for room that the graph of workers' waits does not show: those in a group of virtual threads, and those
-     * that lead through a permit which no worker holds. When every task of the pool has for a while been waiting for room in it
-     * or for one of its futures, one task at a time passes the capacity.
+     * that lead through a permit which no worker holds. When every task of the pool has for a while been waiting for room or
+     * for a future, and so has every task of the pools that they wait for, one of them passes the capacity.
      */
     private void breakStandstill(long now) {
-        if (!allWait(groups.workers.all()) || forRoom.isEmpty()) {
+        RoomWaiters.Waiter waiter = anyWaitsForRoom() ? new Standstill().find() : null;
+        if (waiter == null) {
             since = 0;
         } else if (since == 0) {
             since = now;
         } else if (now - since >= SHORT_PATIENCE_NANOS) {
-            forRoom.get(0).letPass();
-        }
-        forRoom.clear();
-    }
-
-    private boolean allWait(Worker[] workers) {
-        if (groups.all().length == 0 || context.runState.isHalted() || !anyWaitsForRoom()) {
-            return false;
-        }
-        for (Worker worker : workers) {
-            if (worker.state != Worker.PARKED && !waitsHere(worker.waits.room(), worker.waits.future())) {
-                return false;
+            waiter.letPass();
+            for (Group group : groups.all()) {
+                if (group.hasRoomWaiters()) {
+                    group.loans.giveCredit(now); // One task a tick would take minutes to end a large ring.
+                }
             }
         }
-        boolean anyOffWorkers = false;
-        for (Group group : groups.all()) {
-            if ((group.isHeldBack() && group.isInUse())
-                    || group.permits.any(
-                            holder -> holder.worker() == null && !waitsHere(holder.roomWait, holder.awaited))) {
-                return false;
-            }
-            anyOffWorkers |= group.virtual && group.hasRoomWaiters();
-            anyOffWorkers |= group.permits.any(holder -> holder.worker() == null);
-        }
-        return anyOffWorkers;
     }
 
     private boolean anyWaitsForRoom() {
@@ -124,11 +106,57 @@ public final class GroupUpkeep {
         return groups.queues.hasRoomWaiters();
     }
 
-    private boolean waitsHere(RoomWaiters.@Nullable Waiter room, @Nullable PoolFuture<?> awaited) {
-        if (room != null) {
-            forRoom.add(room);
-            return room.waitsIn(context.runState);
+    /** One look at this pool and those that its tasks wait for. */
+    private final class Standstill {
+        private final List<Groups> pools = new ArrayList<>(List.of(groups));
+        private RoomWaiters.@Nullable Waiter waitsHere;
+        private boolean anyOffWorkers;
+        private int tasks;
+
+        /** A task that waits for room in this pool, and that this pool's tasks wait for. Null if some task can move. */
+        RoomWaiters.@Nullable Waiter find() {
+            for (int i = 0; i < pools.size(); i++) {
+                int before = tasks;
+                // The future of a pool with no task is completed from outside.
+                if (!allWait(pools.get(i)) || tasks == before) {
+                    return null;
+                }
+            }
+            return anyOffWorkers ? waitsHere : null;
         }
-        return awaited != null && awaited.origin.context == context && !awaited.isDone();
+
+        private boolean allWait(Groups pool) {
+            for (Worker worker : pool.workers.all()) {
+                if (worker.state != Worker.PARKED && !waits(worker.waits.room(), worker.waits.future())) {
+                    return false;
+                }
+            }
+            for (Group group : pool.all()) {
+                if ((group.isHeldBack() && group.isInUse())
+                        || group.permits.any(
+                                holder -> holder.worker() == null && !waits(holder.roomWait, holder.awaited))) {
+                    return false;
+                }
+                anyOffWorkers |= group.virtual && group.hasRoomWaiters();
+                anyOffWorkers |= group.permits.any(holder -> holder.worker() == null);
+            }
+            return !pool.context.runState.isHalted();
+        }
+
+        private boolean waits(RoomWaiters.@Nullable Waiter room, @Nullable PoolFuture<?> awaited) {
+            Object what = room != null ? room : awaited == null || awaited.isDone() ? null : awaited.origin;
+            if (!(what instanceof Groups.OfPool of)) {
+                return false;
+            }
+            tasks++;
+            Groups pool = of.poolsGroups();
+            if (!pools.contains(pool)) {
+                pools.add(pool);
+            }
+            if (waitsHere == null && pool == groups) {
+                waitsHere = room;
+            }
+            return true;
+        }
     }
 }

@@ -45,6 +45,11 @@ public final class Groups implements GroupedWork {
     private volatile boolean hasDeclared;
     private boolean closed;
 
+    /** The origin of a future, or a wait for room, through which a wait leads to some pool. */
+    public interface OfPool {
+        Groups poolsGroups();
+    }
+
     public Groups(Scheduler scheduler, Supplier<Alarms> alarms) {
         context = scheduler.context;
         queues = scheduler.queues;

@@ -37,6 +37,13 @@ public final class PermitLoans {
     private volatile long loansHelpUntil = System.nanoTime();
     private volatile long creditUntil = loansHelpUntil;
 
+    /** Like {@link #creditUntil}, for its own holders alone, and only those that a task submitted. */
+    private volatile long childCreditUntil = loansHelpUntil;
+
+    // The supervisor's own: a count that grows as the group's tasks start or end, and when it last did.
+    private long seenMoves = -1;
+    private long movedAt;
+
     private volatile @Nullable Offer offer;
 
     /** A loan that lacks only a thread. It stands for as long as the lender waits for that future. */
@@ -144,7 +151,7 @@ public final class PermitLoans {
 
     /** For the supervisor. {@code anyFinished} is whether a worker has ended a task since the last tick. */
     void tick(long now, boolean anyFinished) {
-        if (group.isHeldBack() || !group.queue.holdsTasks()) {
+        if (group.isHeldBack() || !(group.queue.holdsTasks() || group.hasRoomWaiters())) {
             return;
         }
         if (!group.hasStartable() || group.queue.sorter.isInUse()) {
@@ -152,6 +159,10 @@ public final class PermitLoans {
         }
         if (group.hasRoomWaiters() && isOutOfRoomForGood(new HashSet<>())) {
             giveCredit(now);
+        } else if (group.virtual && group.hasRoomWaiters() && standsStill(now)) {
+            childCreditUntil = now + 2 * LONG_PATIENCE_NANOS; // A loan on a guess may take the first half.
+            movedAt = now;
+            wakeRoomWaiters();
         }
         group.followUps.tick(now);
         if (!group.queue.children.any()) {
@@ -259,10 +270,13 @@ public final class PermitLoans {
     public boolean letsPass(Permit holder) {
         long now = System.nanoTime();
         holder.awaitsRoomIn = group;
-        if (now - creditUntil < 0 && holder.overdraft < CREDIT) {
+        boolean forAll = now - creditUntil < 0;
+        if ((forAll || (now - childCreditUntil < 0 && waitsAsAChild(holder))) && holder.overdraft < CREDIT) {
             holder.asParent();
             holder.overdraft++;
-            creditUntil = now + LONG_PATIENCE_NANOS;
+            if (forAll) {
+                creditUntil = now + LONG_PATIENCE_NANOS;
+            }
             return true;
         }
         if (!isOutOfRoomForGood(new HashSet<>())) {
@@ -273,11 +287,42 @@ public final class PermitLoans {
         return true;
     }
 
-    private void giveCredit(long now) {
+    void giveCredit(long now) {
         creditUntil = now + LONG_PATIENCE_NANOS;
+        wakeRoomWaiters();
+    }
+
+    private void wakeRoomWaiters() {
         for (GroupLevel level : group.queue.levels) {
             level.waiters.wakeAll();
         }
+    }
+
+    /**
+     * Whether every holder has long been blocked, and some on the group's own capacity. The rest may be their parents, in a
+     * wait that the pool knows nothing of. The graph of waits has this rule for workers.
+     */
+    private boolean standsStill(long now) {
+        long moves = group.permits.countEnded();
+        for (GroupLevel level : group.queue.levels) {
+            moves += level.departures();
+        }
+        if (moves != seenMoves) {
+            seenMoves = moves;
+            movedAt = now;
+        }
+        return now - movedAt >= LONG_PATIENCE_NANOS
+                && !group.permits.any(PermitLoans::isRunnable)
+                && group.permits.any(this::waitsAsAChild);
+    }
+
+    private static boolean isRunnable(Permit holder) {
+        Thread thread = holder.thread();
+        return thread != null && thread.getState() == Thread.State.RUNNABLE;
+    }
+
+    private boolean waitsAsAChild(Permit holder) {
+        return holder.group == group && holder.awaitsRoomIn == group && holder.wasSubmittedByATask();
     }
 
     private boolean isOutOfRoomForGood(Set<Group> seen) {

@@ -14,6 +14,7 @@ import io.millrace.internal.events.Tasks;
 import io.millrace.internal.events.Timing;
 import io.millrace.internal.gate.Key;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Groups;
 import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
@@ -343,6 +344,11 @@ class View extends Route {
     @Override
     public final Scheduler scheduler() {
         return engine.scheduler;
+    }
+
+    @Override
+    public final Groups poolsGroups() {
+        return engine.groups;
     }
 
     @Override
