@@ -27,6 +27,8 @@ public class LevelQueue {
     /** Created eagerly: linking a lambda allocates, and the heap may be full by then. */
     private static final Predicate<Object> ANY = Objects::nonNull;
 
+    private static final long FORCED = Long.MAX_VALUE;
+
     public final Priority priority;
     public final Lane lane = new Lane();
     public final Lane due = new Lane();
@@ -37,6 +39,9 @@ public class LevelQueue {
 
     /** Whether tasks of this priority have aged in a side lane or a deque. Written by the supervisor. */
     private volatile boolean agedElsewhere;
+
+    /** The places of appends that failed, until a thread with stack to spare gives them back. Written under the lock. */
+    private volatile int unusedPlaces;
 
     private final RunQueues queues;
     /** Not a LongAdder, which may allocate, and so throw after a task has been dequeued. */
@@ -53,12 +58,7 @@ public class LevelQueue {
         if (outbox == null) {
             return lane.offer(entry, job, capacity) ? Answer.ACCEPTED : lane.offerExactly(entry, job, capacity);
         }
-        // A place that shows for a moment can hold up a shutdown, which the pool's own worker moves on when it parks.
-        Answer answer = outbox.hasDeque() ? lane.holdBesideQuickly(capacity) : lane.holdBeside(capacity);
-        if (answer == Answer.ACCEPTED) {
-            appendBeside(outbox, entry, job);
-        }
-        return answer;
+        return addBeside(outbox, entry, job, capacity);
     }
 
     /** Like {@link #offer}, whatever the capacity and even after shutdown. */
@@ -67,34 +67,49 @@ public class LevelQueue {
         if (outbox == null) {
             lane.force(entry, job);
         } else {
-            lane.forceHoldBeside(1);
-            appendBeside(outbox, entry, job);
+            Answer unused = addBeside(outbox, entry, job, FORCED);
         }
     }
 
     /** Queues the job of a timer that is due, whatever the capacity. */
     public void forceDue(Job<?> job) {
-        lane.forceHoldBeside(1);
-        appendBeside(null, job, job);
+        Answer unused = addBeside(null, job, job, FORCED);
         if (this == queues.normal) {
             queues.alerts.set(Alerts.TIMER_DUE, true);
         }
     }
 
-    private void appendBeside(@Nullable Outbox outbox, Object entry, @Nullable Job<?> job) {
-        boolean appended = false;
+    /** Takes a place, and queues the entry in the outbox, or with none among the due timers. */
+    private Answer addBeside(@Nullable Outbox outbox, Object entry, @Nullable Job<?> job, long capacity) {
+        if (outbox == null || capacity == FORCED) {
+            lane.forceHoldBeside(1);
+        } else {
+            // A place that shows for a moment can hold up a shutdown, which the pool's own worker moves on when it
+            // parks.
+            Answer answer = outbox.hasDeque() ? lane.holdBesideQuickly(capacity) : lane.holdBeside(capacity);
+            if (answer != Answer.ACCEPTED) {
+                return answer;
+            }
+        }
         try {
             if (outbox != null) {
                 outbox.append(entry, job);
             } else {
                 due.force(entry, job);
             }
-            appended = true;
-        } finally {
-            if (!appended) {
-                lane.releaseBeside(1);
+            return Answer.ACCEPTED;
+        } catch (RuntimeException | Error failure) {
+            synchronized (this) {
+                unusedPlaces = unusedPlaces + 1; // With no call, since the stack may have overflowed.
             }
+            releaseUnusedPlaces();
+            throw failure;
         }
+    }
+
+    private synchronized void releaseUnusedPlaces() {
+        lane.releaseBeside(unusedPlaces);
+        unusedPlaces = 0;
     }
 
     /** Takes the entry that a worker with nothing of its own would. */
@@ -179,6 +194,9 @@ public class LevelQueue {
 
     /** Whether its lanes are empty. Never misses a task that has been given its place. */
     public boolean isEmpty() {
+        if (unusedPlaces != 0) {
+            releaseUnusedPlaces();
+        }
         return lane.isEmpty() && lane.heldBeside() == 0;
     }
 

@@ -2,7 +2,6 @@ package io.millrace.internal.worker;
 
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.queue.WorkDeque;
-import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.task.Job;
 import java.lang.ref.WeakReference;
 import java.util.function.Predicate;
@@ -27,6 +26,9 @@ public final class Outbox {
 
     /** Whether {@link Outboxes} lists it. Written under that object's lock. */
     volatile boolean listed;
+
+    /** Keeps it listed. To list it again after an append would take stack and memory, which may be gone by then. */
+    volatile boolean appending;
 
     /** Whether its tasks have kept others waiting for so long that they no longer go first. Set by the supervisor. */
     volatile boolean yielding;
@@ -93,19 +95,17 @@ public final class Outbox {
             side = new Lane();
             lane = side;
         }
-        if (!listed) {
-            all.list(this);
-        }
-        if (deque != null && side.isEmpty()) {
-            dequeEnd = deque.bottomIndex();
-        }
-        side.force(entry, job);
-        while (!listed) { // It was pruned meanwhile, and nobody else can reach the lane.
-            try {
+        appending = true;
+        try {
+            if (!listed) {
                 all.list(this);
-            } catch (OutOfMemoryError exhausted) {
-                HeapRetry.pause();
             }
+            if (deque != null && side.isEmpty()) {
+                dequeEnd = deque.bottomIndex();
+            }
+            side.force(entry, job);
+        } finally {
+            appending = false;
         }
     }
 

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * start before <em>outside work</em>, the tasks submitted by threads that are not workers. Of several, the one whose
  * owner is nested deepest goes first, so a tree of waits needs threads for its depth and not for its breadth.
  *
- * <p>An owner adds a task and then checks that its outbox is listed; {@link #prune} unlists and then looks for a task.
- * So one of them sees the other.
+ * <p>An owner pushes a task, or says that it is appending one, and then checks that its outbox is listed; {@link #prune}
+ * unlists and then looks for either. So one of them sees the other.
  */
 public final class Outboxes {
     private static final int FIRST_PRUNE = 8;
@@ -105,7 +105,7 @@ public final class Outboxes {
 
     private static boolean isUnused(Outbox outbox) {
         outbox.listed = false;
-        if (outbox.size() > 0) {
+        if (outbox.appending || outbox.size() > 0) {
             outbox.listed = true;
         }
         return !outbox.listed;

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 
 /** What the child programs share. Their pools are daemons, so that a failed check ends the JVM. */
 final class Checks {
-    static final long HANG_SECONDS = 45;
+    static final long HANG_SECONDS = Long.getLong("hang", 45);
 
     private Checks() {}
 

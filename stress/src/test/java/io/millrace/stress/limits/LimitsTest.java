@@ -21,7 +21,12 @@ class LimitsTest {
                 "keyed",
                 "schedule",
                 "cancel",
-                "fork");
+                "fork",
+                "urgent",
+                "timeout",
+                "group",
+                "tenant",
+                "scope");
     }
 
     @Test

@@ -2,8 +2,10 @@ package io.millrace.stress.limits;
 
 import static io.millrace.stress.limits.Checks.require;
 
+import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
+import io.millrace.TaskScope;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -47,25 +49,12 @@ final class StackExhaustion {
     private static void inSubmission(String way, boolean byWorker) throws Exception {
         TaskPool pool = Checks.pool().threads(2).build();
         Submitter keyed = pool.withKey("key");
-        StackExhaustion test = new StackExhaustion(
-                switch (way) {
-                    case "execute" -> pool::execute;
-                    case "submit" -> pool::submit;
-                    case "batch" -> task -> pool.executeAll(List.of(task));
-                    case "keyed" -> keyed::execute;
-                    case "schedule" -> task -> pool.schedule(task, 1, TimeUnit.MICROSECONDS);
-                    case "cancel" ->
-                        task -> {
-                            keyed.submit(() -> {}).cancel(true);
-                            pool.execute(task);
-                        };
-                    case "fork" -> task -> pool.fork(task).join();
-                    default -> throw new IllegalArgumentException(way);
-                });
+        StackExhaustion test = new StackExhaustion(submission(way, pool, keyed));
         // A class whose initialiser overflows is broken for good, in any program; so all is used once first.
         pool.pause();
         keyed.submit(() -> {}).cancel(true);
         pool.resume();
+        pool.submit(() -> test.submission.accept(() -> {})).get(Checks.HANG_SECONDS, TimeUnit.SECONDS);
         for (int round = 0; round < 4; round++) {
             test.submission.accept(() -> {});
             require(pool.awaitIdle(Duration.ofSeconds(Checks.HANG_SECONDS)), "it becomes idle: " + pool.stats());
@@ -77,6 +66,33 @@ final class StackExhaustion {
         }
         Checks.stillWorks(pool);
         test.audit();
+    }
+
+    private static Consumer<Runnable> submission(String way, TaskPool pool, Submitter keyed) {
+        return switch (way) {
+            case "execute" -> pool::execute;
+            case "submit" -> pool::submit;
+            case "batch" -> task -> pool.executeAll(List.of(task));
+            case "keyed" -> keyed::execute;
+            case "schedule" -> task -> pool.schedule(task, 1, TimeUnit.MICROSECONDS);
+            case "cancel" ->
+                task -> {
+                    keyed.submit(() -> {}).cancel(true);
+                    pool.execute(task);
+                };
+            case "fork" -> task -> pool.fork(task).join();
+            case "urgent" -> pool.withPriority(Priority.HIGH)::execute;
+            case "timeout" -> pool.withQueueTimeout(Duration.ofHours(1))::submit;
+            case "group" -> pool.group("limited", g -> g.limit(1))::execute;
+            case "tenant" -> pool.withTenant("tenant")::execute;
+            case "scope" ->
+                task -> {
+                    try (TaskScope scope = pool.openScope()) {
+                        scope.submit(task).join();
+                    }
+                };
+            default -> throw new IllegalArgumentException(way);
+        };
     }
 
     /** Returns how many calls in a row have not overflowed. */
