@@ -254,6 +254,17 @@ class VirtualModeTest {
         }
 
         @Test
+        void aLoopOfTinyActionsDoesNotMakeAThreadForEach() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            int[] seen = new int[2_000_000];
+
+            result(pool.forEach(0, seen.length, i -> seen[i]++));
+
+            assertThat(IntStream.of(seen).allMatch(times -> times == 1)).isTrue();
+            assertThat(pool.stats().accepted()).isLessThan(seen.length / 2);
+        }
+
+        @Test
         void aStuckKeyDoesNotTakeTheOthersRoom() {
             TaskPool pool = pools.create(b ->
                     b.threads(1).queueCapacity(4).whenFull(Overflow.reject()).virtualThreads());

@@ -32,6 +32,11 @@ final class ParallelLoop {
     /** A worker with nothing left to steal from it halves its chunk, down to this, so that all end together. */
     private static final long LAST_CHUNK_NANOS = 5_000;
 
+    private static final int UNMEASURED = 0;
+
+    /** A virtual thread looks at the clock after so many indexes at most. If they block, the rest get threads of their own. */
+    private static final int MOST_UNCHECKED = 16;
+
     private final Engine engine;
     private final View forPieces;
     private final IntConsumer action;
@@ -40,6 +45,9 @@ final class ParallelLoop {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     /** By first index, which no two pieces share. */
     private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
+
+    /** The chunk that any piece last measured. It needs no ordering, since any value will do. */
+    private int lastChunk = UNMEASURED;
 
     private final Piece first;
     private final Job<?> root;
@@ -51,7 +59,7 @@ final class ParallelLoop {
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
-        this.first = new Piece(view.forForks(), attempt, from, to, 1);
+        this.first = new Piece(view.forForks(), attempt, from, to, UNMEASURED);
         this.root = first.job;
     }
 
@@ -88,6 +96,17 @@ final class ParallelLoop {
         for (int index = from; index < to; index++) {
             action.accept(index);
         }
+    }
+
+    /** Returns the first index that it has not run. */
+    private int runUntilSlow(int from, int to, long began) {
+        int next = from;
+        do {
+            int step = Math.min(to - next, Math.max(1, Math.min(next - from, MOST_UNCHECKED)));
+            run(next, next + step);
+            next += step;
+        } while (next < to && System.nanoTime() - began < 2 * CHUNK_NANOS);
+        return next;
     }
 
     private final class Piece implements Callable<@Nullable Void>, Tasks.Wrapper {
@@ -129,7 +148,10 @@ final class ParallelLoop {
         private void work(ArrayDeque<Piece> forks) {
             Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
             Group group = forPieces.group();
-            boolean splits = worker != null || (group != null && group.virtual);
+            boolean virtual = group != null && group.virtual;
+            boolean splits = worker != null || virtual;
+            // A fork on a virtual thread starts at once, and would split down to single indexes like its parent.
+            chunk = chunk == UNMEASURED ? lastChunk : chunk;
             for (int next = from; next < end && !isStopped(); ) {
                 long size = Math.max(1, Math.min(chunk, maxChunk));
                 if (worker != null && worker.deque.isEmpty()) {
@@ -137,23 +159,29 @@ final class ParallelLoop {
                             size, Math.max(((long) end - next + 1) / 2, chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS)));
                 }
                 while (splits && (long) end - next > size) {
-                    splits = forkUpperHalf(next, forks);
+                    splits = forkUpperHalf(next, next == from ? UNMEASURED : chunk, forks);
                 }
                 int stop = (int) Math.min(end, next + size);
                 long began = System.nanoTime();
-                run(next, stop);
+                if (virtual) {
+                    stop = runUntilSlow(next, stop, began);
+                } else {
+                    run(next, stop);
+                }
                 long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
-                chunk = (int) Math.min(Integer.MAX_VALUE, Math.min(ideal, Math.max(chunk, 16L * (stop - next))));
+                long grown = Math.min(Integer.MAX_VALUE, Math.max(chunk, 16L * (stop - next)));
+                chunk = (int) Math.max(1, Math.min(ideal, grown));
+                lastChunk = chunk;
                 next = stop;
             }
         }
 
-        private boolean forkUpperHalf(int next, ArrayDeque<Piece> forks) {
+        private boolean forkUpperHalf(int next, int itsChunk, ArrayDeque<Piece> forks) {
             if (!engine.runState.accepts(true)) {
                 return false;
             }
             int middle = (int) (((long) next + end) >> 1);
-            Piece fork = new Piece(forPieces, null, middle, end, chunk);
+            Piece fork = new Piece(forPieces, null, middle, end, itsChunk);
             try {
                 forPieces.admit(fork.job);
             } catch (TaskRejectedException refusal) {
