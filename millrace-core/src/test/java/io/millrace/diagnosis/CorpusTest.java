@@ -10,6 +10,8 @@ import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
@@ -21,7 +23,8 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Real programs under the default times of diagnosis, all side by side. A sick one must come to have exactly one
- * finding, with the right cause and remedy, and then keep it. A healthy one must never have any.
+ * finding, with the right cause and remedy, and then keep it. A healthy one must never have any. A wrong
+ * finding fails the test, unless the machine has had such {@link Stalls} that it may be right.
  */
 class CorpusTest {
     private static final long LOOK_EVERY_MILLIS = 400;
@@ -49,15 +52,24 @@ class CorpusTest {
         programs.addAll(HealthyPrograms.all());
         programs.addAll(GroupPrograms.all());
         List<DynamicTest> tests = new ArrayList<>();
+        Stalls stalls = new Stalls();
         for (Program program : programs) {
-            FutureTask<Void> verdict = new FutureTask<>(() -> examine(program));
+            FutureTask<Void> verdict = new FutureTask<>(() -> examine(program, stalls));
             new Thread(verdict, program.name()).start();
-            tests.add(dynamicTest(program.name(), () -> verdict.get(4 * Waits.PATIENCE.toSeconds(), TimeUnit.SECONDS)));
+            tests.add(dynamicTest(program.name(), () -> await(verdict)));
         }
-        return tests.stream();
+        return tests.stream().onClose(stalls::close);
     }
 
-    private static Void examine(Program program) throws Exception {
+    private static void await(Future<Void> verdict) throws Throwable {
+        try {
+            verdict.get(4 * Waits.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException failure) {
+            throw failure.getCause();
+        }
+    }
+
+    private static Void examine(Program program, Stalls stalls) throws Exception {
         try (Service service = new Service(program.name())) {
             program.body().start(service);
             if (program.cause() == null) {
@@ -69,6 +81,9 @@ class CorpusTest {
                 awaitCause(program, service);
                 staysTheOnlyCause(program, service);
             }
+        } catch (AssertionError wrong) {
+            stalls.assumeFew(wrong);
+            throw wrong;
         }
         return null;
     }

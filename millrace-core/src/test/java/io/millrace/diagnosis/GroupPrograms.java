@@ -52,7 +52,7 @@ final class GroupPrograms {
                 sick("a group's limit is too low", GROUP_AT_LIMIT, s -> {
                             TaskPool pool = s.pool();
                             s.feed(pool.group("db", g -> g.limit(2)), 20, GroupPrograms::query);
-                            s.serve(pool, 100, call(50));
+                            s.serve(pool, 100, call(150));
                         })
                         .with(GROWING_BACKLOG)
                         .showing("Group 'db' is at its limit of 2", "blocked at GroupPrograms.query")
@@ -213,7 +213,7 @@ final class GroupPrograms {
                 healthy("a batch in a group, beside requests", s -> {
                     TaskPool pool = s.pool();
                     submit(pool.group("import", g -> g.limit(2)), 5_000, call(100));
-                    s.serve(pool, 50, call(50));
+                    s.serve(pool, 50, call(150));
                 }),
                 healthy("two batches share the threads", s -> {
                     TaskPool pool = s.pool(b -> b.threads(4));
@@ -235,7 +235,7 @@ final class GroupPrograms {
                 healthy("a paused group with nothing to do", s -> {
                     TaskPool pool = s.pool();
                     pool.group("mail", g -> {}).pause();
-                    s.serve(pool, 100, call(50));
+                    s.serve(pool, 100, call(150));
                 }));
     }
 

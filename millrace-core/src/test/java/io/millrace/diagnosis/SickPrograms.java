@@ -51,7 +51,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 
-/** Programs that each have one thing wrong, by a margin that a busy machine does not take away. */
+/**
+ * Programs that each have one thing wrong, by a margin that a busy machine does not take away. No call is so short that
+ * the machine could make it four times as long, which would be a slow downstream.
+ */
 final class SickPrograms {
     private static final String RAISE_MAXIMUM = "raise the maximum";
     private static final String NO_MORE_THREADS = "ore threads will not help";
@@ -76,7 +79,7 @@ final class SickPrograms {
                 sick("one kind of task in three throws", TASKS_FAILING, s -> {
                             TaskPool pool = s.pool();
                             s.every(100, () -> {
-                                submit(pool, 2, call(20));
+                                submit(pool, 2, () -> {});
                                 submit(pool.withName("invoice"), 1, SickPrograms::connect);
                             });
                         })
@@ -213,7 +216,7 @@ final class SickPrograms {
                 sick("bursts overflow a short queue", REFUSALS, s -> {
                             TaskPool pool =
                                     s.pool(b -> b.threads(2).queueCapacity(4).whenFull(Overflow.reject()));
-                            s.every(3_000, () -> submit(pool, 50, call(50)));
+                            s.every(3_000, () -> submit(pool, 50, call(150)));
                         })
                         .advising("Raise queueCapacity")
                         .avoiding(RAISE_MAXIMUM),
@@ -223,7 +226,7 @@ final class SickPrograms {
                             submit(urgent, 2, new Service.Work() {
                                 @Override
                                 public void run() throws InterruptedException {
-                                    Thread.sleep(20);
+                                    Thread.sleep(150);
                                     submit(urgent, 1, this);
                                 }
                             });
@@ -404,7 +407,7 @@ final class SickPrograms {
                 sick("one call hangs in a busy pool", STUCK_TASK, s -> {
                             TaskPool pool = s.pool();
                             submit(pool.withName("export"), 1, s.socketRead(0));
-                            s.feed(pool, 50, call(40));
+                            s.serve(pool, 50, call(150));
                         })
                         .showing("'export'")
                         .advising("time limit of its own"),

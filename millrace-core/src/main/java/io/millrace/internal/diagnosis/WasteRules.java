@@ -59,7 +59,9 @@ record WasteRules(PoolFacts pool, List<Draft> found) {
             most = Math.max(most, span.get(i).stats().threads());
             rounds += rise(span.subList(i - 1, i + 1), sample -> sample.stats().threadsStarted()) > 0 ? 1 : 0;
         }
-        if (rounds >= MIN_ROUNDS_OF_CHURN && Math.min(started, retired) >= Math.max(MIN_IN_CHURN, 2L * most)) {
+        // A trickle is sampled only every few seconds. No round starts more workers than the pool has ever had.
+        long leastRounds = Math.max(rounds, started / Math.max(1, pool.stats().peakThreads()));
+        if (leastRounds >= MIN_ROUNDS_OF_CHURN && Math.min(started, retired) >= Math.max(MIN_IN_CHURN, 2L * most)) {
             found.add(new Draft(
                             Kind.THREAD_CHURN,
                             count(started, "worker") + " started and " + number(retired) + " retired "

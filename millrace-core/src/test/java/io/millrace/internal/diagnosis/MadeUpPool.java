@@ -49,6 +49,7 @@ final class MadeUpPool implements ThreadSource {
     PoolConfig config = TaskPool.builder("made up").threads(2).toConfig();
     PoolFacts.Namesakes namesakes = PoolFacts.Namesakes.FEW;
     int watchedFrom;
+    int peakThreads = 200;
 
     final List<ThreadFacts> workers = new ArrayList<>();
     Set<Long> deadlocked = Set.of();
@@ -123,6 +124,7 @@ final class MadeUpPool implements ThreadSource {
                     case "completed", "ended" -> (Object) ended;
                     case "accepted" -> (Object) (ended + waiting);
                     case "threadsStarted" -> (Object) starts;
+                    case "peakThreads" -> (Object) peakThreads;
                     case "oldestWait" -> Duration.ZERO;
                     default -> (Object) 0L;
                 });

@@ -96,6 +96,13 @@ class RulesTest {
     }
 
     @Test
+    void churnBetweenTwoSamplesShowsInHowFewThreadsThereHaveEverBeen() {
+        pool.started = tick -> tick < 20 ? 2 : 200;
+        pool.peakThreads = 2;
+        assertThat(pool.found()).containsExactly(THREAD_CHURN);
+    }
+
+    @Test
     void aLineAtALockMustLastAndBeAtOneLock() {
         pool.worker(1, "Object@1", 9, 0);
         pool.worker(2, "Object@2", 9, 0);
