@@ -4,6 +4,7 @@ import io.millrace.Overflow;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.gate.KeyedJob;
 import io.millrace.internal.gate.Keys;
@@ -12,7 +13,6 @@ import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.queue.Lane;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
 import io.millrace.internal.support.StackGuard;
@@ -143,7 +143,7 @@ public final class OverflowPolicy {
     }
 
     private void requireDiscardable(Route route, Object entry) {
-        if (Tasks.hidesItsFuture(entry instanceof Job<?> job ? job.work : entry)) {
+        if (Tasks.hidesItsFuture(Job.workOf(entry))) {
             throw refusals.refuse(route, entry, Reason.QUEUE_FULL, null);
         }
     }
@@ -204,7 +204,7 @@ public final class OverflowPolicy {
 
     private void drop(Job<?> job) {
         job.endIfUnstarted(
-                Outcome.DROPPED, new PoolCancellation("Dropped from a full queue by pool " + Log.quote(context.name)));
+                Outcome.DROPPED, new PoolCancellation("Dropped from a full queue by pool " + Text.quote(context.name)));
     }
 
     private void askHandler(Route route, Object entry, Overflow.Handler handler) {

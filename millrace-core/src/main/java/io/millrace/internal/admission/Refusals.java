@@ -8,7 +8,6 @@ import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.WorkerSet;
@@ -61,10 +60,10 @@ public final class Refusals {
         route.counters.countRefusal(reason);
         wakeups.wakeWatchdog();
         if (context.observers.any()) {
-            context.observers.refused(new Refused(route, entry instanceof Job<?> job ? job.work : entry), reason);
+            context.observers.refused(new Refused(route, Job.workOf(entry)), reason);
         }
         if (context.hooks.listening) {
-            TaskInfo task = route.describe(nameOf(route, entry));
+            TaskInfo task = route.describe(route.nameOf(Job.workOf(entry)));
             context.hooks.tell(listener -> listener.onRefused(task, reason));
         }
     }
@@ -77,10 +76,12 @@ public final class Refusals {
 
     TaskRejectedException exception(Route route, Object entry, Reason reason, @Nullable Throwable cause) {
         PoolState state = context.runState.state();
-        String message = "Pool " + Log.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
-                + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
-                + workers.currentMaximum() + " threads) refused task " + Log.quote(nameOf(route, entry)) + ": "
-                + explain(route, reason);
+        String message =
+                "Pool " + Text.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
+                        + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
+                        + workers.currentMaximum() + " threads) refused task "
+                        + Text.quote(route.nameOf(Job.workOf(entry))) + ": "
+                        + explain(route, reason);
         return new TaskRejectedException(message, context.name, state, reason, cause);
     }
 
@@ -104,9 +105,5 @@ public final class Refusals {
                 "it is at its limit of " + LiveSettings.BEYOND_CAPACITY + " tasks beyond the capacity, or of "
                         + LiveSettings.MAX_TIMERS + " pending timers";
         };
-    }
-
-    private static String nameOf(Route route, Object entry) {
-        return route.nameOf(entry instanceof Job<?> job ? job.work : entry);
     }
 }

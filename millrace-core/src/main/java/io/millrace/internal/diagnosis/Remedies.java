@@ -243,7 +243,7 @@ final class Remedies {
     /** A few of the blocked workers, if most are blocked. */
     List<ThreadSnapshot> blockedWorkers() {
         List<ThreadFacts> blocked = pool.busyWorkers().stream()
-                .filter(worker -> !worker.isComputing() && !worker.isLongLived())
+                .filter(worker -> worker.activity().isBlocked() && !worker.isLongLived())
                 .toList();
         return areMostlyBlocked()
                 ? stacks.sampleOf(blocked, WORKERS_SHOWN).stream()

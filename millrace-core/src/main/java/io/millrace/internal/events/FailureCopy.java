@@ -1,6 +1,6 @@
 package io.millrace.internal.events;
 
-import io.millrace.internal.support.Log;
+import io.millrace.internal.evidence.Text;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
@@ -64,7 +64,7 @@ final class FailureCopy extends Exception {
     /** One short line. */
     static String summary(Throwable failure) {
         String message = messageOf(failure, MAX_SUMMARY);
-        return message == null ? typeOf(failure) : typeOf(failure) + " " + Log.quote(message);
+        return message == null ? typeOf(failure) : typeOf(failure) + " " + Text.quote(message);
     }
 
     private static @Nullable String messageOf(Throwable failure, int limit) {

@@ -6,7 +6,7 @@ import io.millrace.Priority;
 import io.millrace.ReportedException;
 import io.millrace.TaskFailure;
 import io.millrace.TaskInfo;
-import io.millrace.internal.support.Log;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.Threads;
 import java.lang.System.Logger.Level;
 import java.util.Optional;
@@ -75,8 +75,10 @@ public final class Failures {
             case UNREAD -> " failed, and nobody read its future";
             case NEVER_STARTED -> " never started";
         };
-        String subject = "task " + Log.quote(task.taskName())
-                + task.groupName().map(group -> " of group " + Log.quote(group)).orElse("");
+        String subject = "task " + Text.quote(task.taskName())
+                + task.groupName()
+                        .map(group -> " of group " + Text.quote(group))
+                        .orElse("");
         if (endedSchedule) {
             // With its name in the predicate it is like no other task's failure, so each ended schedule is named.
             log.write(Level.ERROR, "periodic ", subject + what + ", and its schedule has ended", cause);

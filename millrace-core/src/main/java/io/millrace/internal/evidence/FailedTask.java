@@ -23,13 +23,8 @@ public record FailedTask(
                 cause.getClass().getName(),
                 message == null ? null : Text.shorten(message),
                 ThreadSnapshot.innermostUserFrame(List.of(cause.getStackTrace()))
-                        .map(FailedTask::withoutItsClass)
+                        .map(Text::bare)
                         .orElse(null));
-    }
-
-    private static StackTraceElement withoutItsClass(StackTraceElement frame) {
-        return new StackTraceElement(
-                frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber());
     }
 
     /** Whether it says that something took too long, as clients and connection pools do in many ways. */

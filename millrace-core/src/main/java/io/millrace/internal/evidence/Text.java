@@ -60,9 +60,13 @@ public final class Text {
 
     /** A frame without its class loader and module, which only add width. */
     public static String frame(StackTraceElement frame) {
-        return printable(new StackTraceElement(
-                        frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber())
-                .toString());
+        return printable(bare(frame).toString());
+    }
+
+    /** A copy of a frame with only its names and line, which keeps no class alive. */
+    public static StackTraceElement bare(StackTraceElement frame) {
+        return new StackTraceElement(
+                frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber());
     }
 
     /** A frame without its package too, for the middle of a sentence. */

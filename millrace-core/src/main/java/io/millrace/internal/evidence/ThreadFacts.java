@@ -46,10 +46,6 @@ public record ThreadFacts(
      */
     public record HeldKey(Supplier<String> name, long waiting, boolean fedByHolder) {}
 
-    public boolean isComputing() {
-        return !activity.isBlocked();
-    }
-
     public boolean isMostlyBlocked() {
         return task == null ? activity.isBlocked() : task.mostlyBlocked();
     }

@@ -77,7 +77,7 @@ final class KeyHandOff {
      */
     void pullForward(KeyQueue key, KeyedJob<?> job, Worker worker) {
         Segment segment = job.segment();
-        if (job == null || segment == null || segment.lane() != job.level.lane || context.settings().maxThreads == 1) {
+        if (segment == null || segment.lane() != job.level.lane || context.settings().maxThreads == 1) {
             return;
         }
         StackGuard.requireHeadroom();

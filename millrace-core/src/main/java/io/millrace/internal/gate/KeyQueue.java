@@ -1,22 +1,17 @@
 package io.millrace.internal.gate;
 
-import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.queue.Lane.Answer;
 import io.millrace.internal.support.HeapRetry;
-import io.millrace.internal.support.Log;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.task.KeyBatch;
 import io.millrace.internal.task.Origin;
-import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.Outbox;
 import io.millrace.internal.worker.Worker;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,16 +22,13 @@ import org.jspecify.annotations.Nullable;
  * <p>A pool of one thread keeps strict order across keys, so there every task takes a slot at once, and is held only if
  * it reaches the front of its lane too soon.
  */
-public final class KeyQueue extends KeyPlaces {
+public final class KeyQueue extends KeyList {
     private final Keys keys;
     private final Key key;
-    private volatile @Nullable KeyedJob<?> first;
-    private @Nullable KeyedJob<?> last;
     /** The batch that a worker is running, whose places have been freed. {@link #runner} is that worker's thread. */
     private @Nullable KeyBatch running;
 
     private @Nullable Thread runner;
-    private int size;
     /** How many timers keep this queue from retiring. */
     private int pins;
     /** Whether it has become unused and left {@link Keys}. A later task of the key gets a new queue. */
@@ -369,7 +361,7 @@ public final class KeyQueue extends KeyPlaces {
 
     /** For a wait by the task that holds a key, for a later task of that key. */
     public static IllegalStateException ownKeyRefusal(PoolContext pool) {
-        return new IllegalStateException("A task of pool " + Log.quote(pool.name)
+        return new IllegalStateException("A task of pool " + Text.quote(pool.name)
                 + " waits for a later task of its own key, which cannot start until this one ends");
     }
 
@@ -439,125 +431,15 @@ public final class KeyQueue extends KeyPlaces {
         return any;
     }
 
-    /** Ages are counted from the first call that sees a task, so they are never too high. */
-    synchronized long oldestWaitNanos(Priority priority, long now) {
-        noteArrivals(now);
-        long oldest = 0;
-        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
-            if (job.seenAt != 0 && job.isUnstarted() && job.level.priority == priority) {
-                return Math.max(oldest, now - job.seenAt);
-            }
-            if (job.keyBatch != null && priority == Priority.NORMAL) {
-                oldest = Math.max(oldest, now - job.keyBatch.allSeenSince(now));
-            }
-        }
-        return oldest;
-    }
-
-    synchronized void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {
-        noteArrivals(now);
-        for (KeyedJob<?> job = first;
-                job != null && (job.seenAt == 0 || now - job.seenAt >= age);
-                job = job.nextOfKey) {
-            if (job.seenAt != 0 && job.level.priority == priority) {
-                action.accept(job);
-            }
-        }
-    }
-
-    synchronized void forEachHeld(long now, Predicate<TaskStore.Waiting> visitor) {
-        noteArrivals(now);
-        for (KeyedJob<?> job = first; job != null; job = job.nextOfKey) {
-            long waited = job.seenAt == 0 ? 0 : now - job.seenAt;
-            KeyBatch behind = job.keyBatch;
-            if ((job.held && !visitor.test(new TaskStore.Waiting(job, job.level.priority, waited)))
-                    || (behind != null && !behind.forEachWaiting(now - behind.allSeenSince(now), visitor))) {
-                return;
-            }
-        }
-    }
-
-    private void noteArrivals(long now) {
-        for (KeyedJob<?> job = last; job != null && job.seenAt == 0; job = job.previousOfKey) {
-            job.seenAt = now;
-        }
-    }
-
-    /** The first job, if it has not started. */
-    @Nullable
-    Job<?> nextToRun() {
-        KeyedJob<?> job = first;
-        return job != null && job.isUnstarted() ? job : null;
-    }
-
-    /** How many tasks it has, the running one included. */
-    public synchronized int size() {
-        return size;
-    }
-
     /** Runs the key's own {@code toString}. */
     public String describeKey() {
         return key.toString();
-    }
-
-    public boolean isIdle() {
-        return first == null;
     }
 
     public synchronized boolean isHeldByCurrentThread() {
         KeyedJob<?> holder = first;
         Thread current = Thread.currentThread();
         return holder != null && (runner == current || holder.currentAttempt().runningThread() == current);
-    }
-
-    public synchronized @Nullable KeyedJob<?> find(Predicate<KeyedJob<?>> test) {
-        KeyedJob<?> job = first;
-        while (job != null && !test.test(job)) {
-            job = job.nextOfKey;
-        }
-        return job;
-    }
-
-    private void link(KeyedJob<?> job) {
-        linkAfter(last, job);
-    }
-
-    private void linkAfter(@Nullable KeyedJob<?> previous, KeyedJob<?> job) {
-        KeyedJob<?> next = previous == null ? null : previous.nextOfKey;
-        job.keyQueue = this;
-        job.linked = true;
-        job.previousOfKey = previous;
-        job.nextOfKey = next;
-        if (previous == null) {
-            first = job;
-        } else {
-            previous.nextOfKey = job;
-        }
-        if (next == null) {
-            last = job;
-        } else {
-            next.previousOfKey = job;
-        }
-        size++;
-    }
-
-    private void unlink(KeyedJob<?> job) {
-        KeyedJob<?> previous = job.previousOfKey;
-        KeyedJob<?> next = job.nextOfKey;
-        if (previous == null) {
-            first = next;
-        } else {
-            previous.nextOfKey = next;
-        }
-        if (next == null) {
-            last = previous;
-        } else {
-            next.previousOfKey = previous;
-        }
-        job.previousOfKey = null;
-        job.nextOfKey = null;
-        job.linked = false;
-        size--;
     }
 
     private void retireIfUnused() {

@@ -2,6 +2,7 @@ package io.millrace.internal.inspect;
 
 import io.millrace.PoolBuilder;
 import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.Text;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -108,8 +109,7 @@ final class OpenPools {
                 .walk(frames -> frames.dropWhile(frame -> !frame.getClassName().equals(PoolBuilder.class.getName()))
                         .skip(1)
                         .findFirst())
-                .map(frame -> new StackTraceElement(
-                        frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber()))
+                .map(frame -> Text.bare(frame.toStackTraceElement()))
                 .orElse(null);
     }
 

@@ -57,9 +57,6 @@ final class OpenCalls implements TaskStore {
     }
 
     @Override
-    public void forEachWaiting(long now, Predicate<Waiting> visitor) {}
-
-    @Override
     public void forEachOpen(long now, Consumer<Waiting> visitor) {
         calls.forEach(
                 call -> visitor.accept(new Waiting(call.job, call.job.origin.options.priority, now - call.since)));

@@ -15,8 +15,8 @@ import io.millrace.Subscription;
 import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.UnfinishedWork;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Options;
 import io.millrace.internal.worker.DeclaredWaits;
 import java.time.Duration;
@@ -208,7 +208,7 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public String toString() {
-        return "TaskPool[" + Log.quote(engine.context.name) + ", " + state() + (isPaused() ? ", paused" : "")
+        return "TaskPool[" + Text.quote(engine.context.name) + ", " + state() + (isPaused() ? ", paused" : "")
                 + ", threads " + engine.workers.live() + "]";
     }
 }

@@ -1,9 +1,9 @@
 package io.millrace.internal.pool;
 
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.exit.JvmExit;
 import io.millrace.internal.pool.ExitWatch.Verdict;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Parking;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.CountDownLatch;
@@ -86,8 +86,8 @@ final class PoolWaits {
 
     boolean idleness(long nanos) throws InterruptedException {
         if (Worker.current(engine.context) != null || engine.groups.ownsCurrentThread()) {
-            throw new IllegalStateException("awaitIdle was called by a worker of pool " + Log.quote(engine.context.name)
-                    + ", which would wait for itself");
+            throw new IllegalStateException("awaitIdle was called by a worker of pool "
+                    + Text.quote(engine.context.name) + ", which would wait for itself");
         }
         return isIdle() || (nanos > 0 && block(() -> awaitIdle(nanos)));
     }

@@ -10,6 +10,7 @@ import io.millrace.internal.task.ScopedTask;
 import io.millrace.internal.task.UnstartedTasks;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The ways to shut a {@link Scope} down and to wait for it. It also counts as shut down once its pool is. */
@@ -69,23 +70,8 @@ final class ScopeControl {
                     "closing an unowned executor cancelled " + timers + " timer(s) not yet due",
                     null);
         }
-        if (runsOnCurrentThread()) {
-            return;
-        }
-        boolean interrupted = false;
-        while (!isTerminated()) {
-            try {
-                if (!awaitTermination(LiveSettings.FOREVER)) {
-                    stop("a task called System.exit");
-                    break;
-                }
-            } catch (InterruptedException e) {
-                interrupted = true;
-                stop("close() was interrupted");
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+        if (!runsOnCurrentThread()) {
+            awaitTerminationUninterruptibly(this::stop);
         }
     }
 
@@ -112,15 +98,22 @@ final class ScopeControl {
         }
     }
 
-    /** For a scope whose tasks have been interrupted already. It gives up only where the JVM exits and they never end. */
-    void awaitTerminationUninterruptibly() {
+    /**
+     * Gives up only where the JVM exits and the tasks never end.
+     *
+     * @param stop is told why the tasks should not be waited out: that, or an interrupt
+     */
+    void awaitTerminationUninterruptibly(Consumer<String> stop) {
         boolean interrupted = false;
         while (!isTerminated()) {
             try {
-                boolean unused = awaitTermination(LiveSettings.FOREVER);
+                if (!awaitTermination(LiveSettings.FOREVER)) {
+                    stop.accept("a task called System.exit");
+                }
                 break;
             } catch (InterruptedException e) {
                 interrupted = true;
+                stop.accept("close() was interrupted");
             }
         }
         if (interrupted) {

@@ -1,7 +1,7 @@
 package io.millrace.internal.pool;
 
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Scope;
 import java.util.Collection;
 import java.util.List;
@@ -119,6 +119,6 @@ final class ScopedExecutor implements ScheduledExecutorService, AutoCloseable {
     @Override
     public String toString() {
         String state = isTerminated() ? "terminated" : isShutdown() ? "shut down" : "running";
-        return "UnownedExecutor[" + Log.quote(view.context.name) + ", " + state + "]";
+        return "UnownedExecutor[" + Text.quote(view.context.name) + ", " + state + "]";
     }
 }

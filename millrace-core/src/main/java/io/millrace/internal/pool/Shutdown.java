@@ -1,6 +1,7 @@
 package io.millrace.internal.pool;
 
 import io.millrace.UnfinishedWork;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.LiveSettings;
@@ -105,7 +106,7 @@ final class Shutdown {
     UnfinishedWork within(long nanos) {
         if (engine.runState.waitsForCurrentThread()) {
             throw new IllegalStateException("shutdownWithin was called by a thread of pool "
-                    + Log.quote(engine.context.name) + ", which would wait for itself; close() and shutdown() do not");
+                    + Text.quote(engine.context.name) + ", which would wait for itself; close() and shutdown() do not");
         }
         engine.timers.shutdown.close(engine.lifecycle::drain);
         boolean interrupted = false;
@@ -144,7 +145,7 @@ final class Shutdown {
                 }
             }
         }
-        engine.openCalls.taskNames().forEach(name -> tasks.add("task " + Log.quote(name) + ", waiting for its stage"));
+        engine.openCalls.taskNames().forEach(name -> tasks.add("task " + Text.quote(name) + ", waiting for its stage"));
         return tasks;
     }
 
@@ -158,6 +159,6 @@ final class Shutdown {
                 .findFirst()
                 .map(frame -> " at " + frame)
                 .orElse("");
-        return (name != null ? "task " + Log.quote(name) : "a task") + " on " + Log.quote(thread.getName()) + where;
+        return (name != null ? "task " + Text.quote(name) : "a task") + " on " + Text.quote(thread.getName()) + where;
     }
 }

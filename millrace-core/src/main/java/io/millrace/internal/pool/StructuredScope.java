@@ -9,7 +9,6 @@ import io.millrace.internal.events.Failures;
 import io.millrace.internal.evidence.Text;
 import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Scope;
 import io.millrace.internal.task.ScopedTask;
@@ -147,7 +146,7 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
         if (!await(Invocations.timeLimit(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS))) {
             cancel();
             throwFirstFailure();
-            throw new TimeoutException("A scope of pool " + Log.quote(context.name) + " did not finish within "
+            throw new TimeoutException("A scope of pool " + Text.quote(context.name) + " did not finish within "
                     + Math.max(0, TimeUnit.MILLISECONDS.convert(timeout)) + " ms, and is cancelled");
         }
         throwUnlessSuccessful();
@@ -215,7 +214,7 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
         cancel();
         boolean waits = !waitsForCurrentThread();
         if (waits) {
-            control.awaitTerminationUninterruptibly();
+            control.awaitTerminationUninterruptibly(why -> {}); // Its tasks are cancelled already.
             children().forEach(StructuredScope::close);
             leaveParents();
         }
@@ -238,6 +237,6 @@ final class StructuredScope extends View implements TaskScope, Scope.FailureHand
     @Override
     public String toString() {
         String state = scope.state() == Scope.State.STOPPED ? "closed" : scope.isCancelled() ? "cancelled" : "open";
-        return "TaskScope[" + Log.quote(context.name) + ", " + state + "]";
+        return "TaskScope[" + Text.quote(context.name) + ", " + state + "]";
     }
 }

@@ -24,7 +24,7 @@ public final class Log {
 
     public static void write(Level level, String poolName, String message, @Nullable Throwable cause) {
         try {
-            String line = "Pool " + quote(poolName) + ": " + message;
+            String line = "Pool " + Text.quote(poolName) + ": " + message;
             if (level.getSeverity() < Level.WARNING.getSeverity()) {
                 System.getLogger(NAME).log(level, line, cause);
                 return;

@@ -1,9 +1,9 @@
 package io.millrace.internal.task;
 
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
@@ -107,7 +107,7 @@ public final class Deadline {
 
     private Expired expired(String what, long nanos) {
         String task = job.origin.nameOf(job.work);
-        return new Expired("Task " + Log.quote(task) + " of pool " + Log.quote(job.origin.context.name) + " " + what
+        return new Expired("Task " + Text.quote(task) + " of pool " + Text.quote(job.origin.context.name) + " " + what
                 + " within " + Duration.ofNanos(nanos).toMillis() + " ms");
     }
 }

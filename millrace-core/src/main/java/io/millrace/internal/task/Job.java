@@ -89,6 +89,11 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         this.work = work;
     }
 
+    /** The user's task in a queue entry, which is a job or else that task itself. */
+    public static @Nullable Object workOf(Object entry) {
+        return entry instanceof Job<?> job ? job.work : entry;
+    }
+
     /** The future that the user gets: this one, unless the task is retried. */
     public PoolFuture<T> future() {
         return this;
@@ -241,14 +246,11 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
         if (!won) {
             absorbInterrupt();
         }
-        boolean completed = won && failure == null;
-        if (completed) {
+        if (won && failure == null) {
             countCompleted(runner);
+            onOutcome(Outcome.COMPLETED, null, task, true);
         } else if (runner != null) {
             runner.countOtherRun();
-        }
-        if (completed) {
-            onOutcome(Outcome.COMPLETED, null, task, true);
         }
     }
 

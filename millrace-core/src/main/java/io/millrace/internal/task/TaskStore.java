@@ -26,15 +26,16 @@ public interface TaskStore {
     /** Visits the jobs that have waited at least {@code age}. It may skip those that an earlier call visited. */
     default void forEachOlderThan(Priority priority, long age, long now, Consumer<Job<?>> action) {}
 
-    /** Finds a job without taking it. Another thread may be starting it. */
-    @Nullable
-    Job<?> findJob(Predicate<Job<?>> test);
+    /** Finds a job without taking it. Another thread may be starting it. A timer that is not due has none to find. */
+    default @Nullable Job<?> findJob(Predicate<Job<?>> test) {
+        return null;
+    }
 
     /**
      * Shows the tasks that wait here, without taking them, each queue's oldest first. When the visitor returns false, the
      * rest of that queue is left out. It may be called under a lock.
      */
-    void forEachWaiting(long now, Predicate<Waiting> visitor);
+    default void forEachWaiting(long now, Predicate<Waiting> visitor) {}
 
     /** Shows the tasks that have started and go on without a thread, each with how long it has done so. */
     default void forEachOpen(long now, Consumer<Waiting> visitor) {}

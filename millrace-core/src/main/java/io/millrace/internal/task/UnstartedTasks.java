@@ -4,7 +4,7 @@ import io.millrace.Priority;
 import io.millrace.TaskFailure;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.Tasks;
-import io.millrace.internal.support.Log;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
 import java.util.ArrayList;
@@ -95,7 +95,7 @@ public final class UnstartedTasks {
 
     /** Ends them in place, so that each job can be collected at once, and gives their work. */
     public List<Runnable> endAll() {
-        String why = "Pool " + Log.quote(context.name) + " was stopped before the task started";
+        String why = "Pool " + Text.quote(context.name) + " was stopped before the task started";
         int kept = 0;
         for (int i = 0; i < taken.size(); i++) {
             Runnable entry = taken.get(i);

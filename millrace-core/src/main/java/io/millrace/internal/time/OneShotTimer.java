@@ -3,6 +3,7 @@ package io.millrace.internal.time;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.gate.KeyQueue;
+import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
@@ -106,9 +107,11 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
                 return null;
             }
             task = Tasks.handBack(work, callable);
-            if (!timers().removeAsHandedBack(this)) {
+            if (!timers().remove(this)) {
                 return null;
             }
+            route.counters.acceptedUnqueued.increment();
+            route.counters.count(Outcome.HANDED_BACK);
             work = null;
             context = null;
         }
@@ -122,11 +125,11 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
     }
 
     private boolean cancelWithoutJob() {
-        Timers timers = timers();
         synchronized (timers().lock) {
-            if (work == null || !timers.removeAsCancelled(this)) {
+            if (work == null || !timers().remove(this)) {
                 return false;
             }
+            route.counters.countCancelledTimer();
             work = null;
             context = null;
         }

@@ -123,9 +123,6 @@ public final class PeriodicTimer extends Timer implements ScheduledFuture<@Nulla
     }
 
     @Override
-    void leftWheelForGood() {}
-
-    @Override
     boolean isPeriodicInProgress() {
         return hasRun;
     }

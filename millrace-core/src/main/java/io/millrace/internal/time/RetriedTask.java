@@ -6,6 +6,7 @@ import io.millrace.Retry;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.events.CapturedContext;
 import io.millrace.internal.events.Failures;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
@@ -222,7 +223,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
         if (budget.shouldWarn(now)) {
             String what =
-                    "task " + Log.quote(name) + " is not retried: so many tasks fail that the retry budget is spent";
+                    "task " + Text.quote(name) + " is not retried: so many tasks fail that the retry budget is spent";
             Log.write(Level.WARNING, origin.context.name, what, null);
         }
         return false;

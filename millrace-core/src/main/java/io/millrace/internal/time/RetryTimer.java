@@ -32,9 +32,6 @@ final class RetryTimer extends Timer {
     }
 
     @Override
-    void leftWheelForGood() {}
-
-    @Override
     RichJob<?> pendingJob() {
         return attempt;
     }

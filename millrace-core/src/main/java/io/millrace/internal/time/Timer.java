@@ -129,7 +129,7 @@ public abstract class Timer extends Alarm implements Delayed, RichJob.PendingTim
     }
 
     /** Called when its job has taken it out of the wheel. */
-    abstract void leftWheelForGood();
+    void leftWheelForGood() {}
 
     /** Whether it is a periodic task that has run before, which the limit on timers must not stop. */
     boolean isPeriodicInProgress() {

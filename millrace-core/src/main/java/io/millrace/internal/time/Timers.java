@@ -12,8 +12,6 @@ import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
-import io.millrace.internal.support.Outcome;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.timer.TimerWheel;
@@ -23,7 +21,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -138,15 +135,6 @@ public final class Timers implements Alarms, TaskStore {
         }
     }
 
-    /** Removes a timer that has no job, and counts it as cancelled. The caller holds this lock. */
-    boolean removeAsCancelled(Timer timer) {
-        boolean removed = remove(timer);
-        if (removed) {
-            timer.route.counters.countCancelledTimer();
-        }
-        return removed;
-    }
-
     /** Removes a timer whose job will count its outcome. */
     boolean removeWithJob(Timer timer) {
         if (!remove(timer)) {
@@ -156,16 +144,6 @@ public final class Timers implements Alarms, TaskStore {
         timer.leftWheelForGood();
         context.runState.advance();
         return true;
-    }
-
-    /** Removes a timer that has no job, because its work is being handed back. The caller holds this lock. */
-    boolean removeAsHandedBack(Timer timer) {
-        boolean removed = remove(timer);
-        if (removed) {
-            timer.route.counters.acceptedUnqueued.increment();
-            timer.route.counters.count(Outcome.HANDED_BACK);
-        }
-        return removed;
     }
 
     /** The timers of tasks that are pending. The list is the caller's own. */
@@ -218,15 +196,6 @@ public final class Timers implements Alarms, TaskStore {
             return pendingTasks > 0 || inFlight;
         }
     }
-
-    /** A timer's job cannot be run before it is due, so nobody needs to find it here. */
-    @Override
-    public @Nullable Job<?> findJob(Predicate<Job<?>> test) {
-        return null;
-    }
-
-    @Override
-    public void forEachWaiting(long now, Predicate<Waiting> visitor) {}
 
     /** At most so many of the pending timers, the soonest first. */
     public List<Timer> soonest(int limit) {
