@@ -5,7 +5,10 @@ public interface Alarms {
     /** Nanoseconds since the pool began; a delay of up to {@link LiveSettings#FOREVER} can be added without overflow. */
     long now();
 
-    /** Sets an alarm. Throws {@link OutOfMemoryError} if there is no thread to keep the time. */
+    /**
+     * Sets an alarm, unless it is set: a step that ran out of memory is repeated whole. Throws {@link OutOfMemoryError} if
+     * there is no thread to keep the time.
+     */
     void add(Alarm alarm, long deadline);
 
     /** Returns false if it was not set, or has fired. */

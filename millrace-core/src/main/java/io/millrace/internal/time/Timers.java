@@ -106,7 +106,7 @@ public final class Timers implements Alarms, TaskStore {
     @Override
     public void add(Alarm alarm, long deadline) {
         synchronized (lock) {
-            if (closed) {
+            if (closed || alarm.isPending()) {
                 return;
             }
             if (thread == null) {
