@@ -50,6 +50,9 @@ final class RateLimit {
             @Override
             public void fire() {
                 endWait();
+                if (!group.mayStart()) {
+                    group.groups.wakeups.tickNow(); // A loan had to wait, and the supervisor retries those.
+                }
             }
         };
         long nanos;

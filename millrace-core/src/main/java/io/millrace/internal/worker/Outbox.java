@@ -27,9 +27,6 @@ public final class Outbox {
     /** Whether {@link Outboxes} lists it. Written under that object's lock. */
     volatile boolean listed;
 
-    /** Keeps it listed. To list it again after an append would take stack and memory, which may be gone by then. */
-    volatile boolean appending;
-
     /** Whether its tasks have kept others waiting for so long that they no longer go first. Set by the supervisor. */
     volatile boolean yielding;
 
@@ -95,18 +92,19 @@ public final class Outbox {
             side = new Lane();
             lane = side;
         }
-        appending = true;
-        try {
-            if (!listed) {
-                all.list(this);
-            }
-            if (deque != null && side.isEmpty()) {
-                dequeEnd = deque.bottomIndex();
-            }
-            side.force(entry, job);
-        } finally {
-            appending = false;
+        if (!listed) {
+            all.list(this);
         }
+        if (deque != null && dequeEnd != deque.bottomIndex() && side.isEmpty()) {
+            dequeEnd = deque.bottomIndex();
+        }
+        side.force(entry, job);
+    }
+
+    /** Whether the owner may have taken a place, and not yet appended. Listing it again after that could overflow the stack. */
+    boolean mayBeAppendedTo() {
+        Worker worker = owner.get();
+        return level.lane.heldBeside() > 0 && worker != null && !worker.isAtRest();
     }
 
     /** Takes the oldest entry. Null if there is none, or another thread was quicker. */

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * start before <em>outside work</em>, the tasks submitted by threads that are not workers. Of several, the one whose
  * owner is nested deepest goes first, so a tree of waits needs threads for its depth and not for its breadth.
  *
- * <p>An owner pushes a task, or says that it is appending one, and then checks that its outbox is listed; {@link #prune}
+ * <p>An owner pushes a task, or takes a place for one, and then checks that its outbox is listed; {@link #prune}
  * unlists and then looks for either. So one of them sees the other.
  */
 public final class Outboxes {
@@ -46,7 +46,7 @@ public final class Outboxes {
 
     /** Where a thread's tasks go: null for the main lane. A pool of one thread keeps one order for all submitters. */
     public @Nullable Outbox of(@Nullable Worker worker, LevelQueue level) {
-        if (worker == null || context.settings().maxThreads == 1 || level.isOfGroup()) {
+        if (worker == null || worker.isAtRest() || context.settings().maxThreads == 1 || level.isOfGroup()) {
             return null;
         }
         if (worker.outbox.level == level) {
@@ -105,7 +105,7 @@ public final class Outboxes {
 
     private static boolean isUnused(Outbox outbox) {
         outbox.listed = false;
-        if (outbox.appending || outbox.size() > 0) {
+        if (outbox.mayBeAppendedTo() || outbox.size() > 0) {
             outbox.listed = true;
         }
         return !outbox.listed;

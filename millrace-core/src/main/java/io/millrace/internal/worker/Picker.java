@@ -390,7 +390,7 @@ public class Picker extends WorkerCounters {
 
     private void takeBatchFrom(Outbox source) {
         if (worker.context.settings().buffered) {
-            batch.beginBehind(source, isTiny);
+            batch.beginBehind(source, source != worker.outbox, isTiny);
             batchDepth = depth;
             if (!batch.isEmpty()) {
                 worker.outbox.setBatch(batch.tasks);

@@ -85,11 +85,7 @@ public final class Prefetch {
     /** Takes the next batch, and gives its first task. */
     public @Nullable Object begin() {
         fromSideLane = false;
-        if (shortBatches >= 2) {
-            // Let the producer get ahead, or the two would contend for every cache line that it writes.
-            shortBatches = 1;
-            Spin.pause(PRODUCER_LEAD_NANOS);
-        }
+        letProducerGetAhead();
         if (!level.lane.looksReady()) {
             return null;
         }
@@ -102,15 +98,32 @@ public final class Prefetch {
         return first;
     }
 
+    /** Right behind the producer, this worker would contend for every cache line that it writes. */
+    private void letProducerGetAhead() {
+        if (shortBatches >= 2) {
+            shortBatches = 1;
+            Spin.pause(PRODUCER_LEAD_NANOS);
+        }
+    }
+
+    private void noteMoved(int wanted) {
+        int moved = tasks.size();
+        shortBatches = moved > 0 && moved < wanted ? shortBatches + 1 : 0;
+    }
+
     /** Takes the tiny tasks that follow one which this worker has just taken from an outbox. */
-    void beginBehind(Outbox source, Predicate<Object> isTiny) {
+    void beginBehind(Outbox source, boolean ofAnotherWorker, Predicate<Object> isTiny) {
         if (size > 1) {
+            if (ofAnotherWorker) {
+                letProducerGetAhead();
+            }
             transferring = true;
             try {
                 source.moveIf(tasks, size - 1, isTiny);
             } finally {
                 transferring = false;
             }
+            noteMoved(ofAnotherWorker ? size - 1 : 0);
             touchAll();
         }
         fromSideLane = true;
@@ -127,9 +140,8 @@ public final class Prefetch {
             transferring = false;
         }
         level.waiters.roomMayHaveOpened();
-        int moved = tasks.size();
-        shortBatches = moved > 0 && moved < extra ? shortBatches + 1 : 0;
-        if (moved > 0) {
+        noteMoved(extra);
+        if (!tasks.isEmpty()) {
             idle.signal();
         }
         touchAll();

@@ -349,6 +349,12 @@ public final class Worker extends Runner implements Runnable {
         return state == BUSY;
     }
 
+    /** Whether it has parked or retired. Its thread may still run a callback, but has no outbox meanwhile. */
+    boolean isAtRest() {
+        int now = state;
+        return now == PARKED || now == RETIRED;
+    }
+
     /** Whether its task is waiting, by its thread's state or by its own declaration. */
     boolean isWaiting() {
         Thread own = thread;
