@@ -3,12 +3,12 @@ package io.millrace.internal.control;
 import io.millrace.PoolConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
+import io.millrace.internal.evidence.Text;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.sizing.OverloadDetector;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.LiveSettings;
-import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.task.Deadline;
 import io.millrace.internal.task.Job;
@@ -88,7 +88,7 @@ public final class Shedding {
     }
 
     private boolean shed(TaskStore store, Priority priority, Duration target, long now) {
-        String why = "Shed by overloaded pool " + Log.quote(context.name) + " after waiting more than "
+        String why = "Shed by overloaded pool " + Text.quote(context.name) + " after waiting more than "
                 + target.toMillis() + " ms";
         List<Job<?>> stale = new ArrayList<>();
         store.forEachOlderThan(priority, LiveSettings.nanos(target), now, job -> {

@@ -22,10 +22,4 @@ public final class OverloadDetector {
         }
         return overloaded;
     }
-
-    /** Forgets the past, after a gap in the samples. */
-    public void reset() {
-        overloaded = false;
-        turning = false;
-    }
 }

@@ -90,8 +90,4 @@ public final class Log {
             return own.getFilter() == null;
         }
     }
-
-    public static String quote(String name) {
-        return Text.quote(name);
-    }
 }
