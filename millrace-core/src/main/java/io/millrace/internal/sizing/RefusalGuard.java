@@ -3,165 +3,255 @@ package io.millrace.internal.sizing;
 import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
 
 /**
- * Keeps a backlog from being thrown at a back end that refuses calls beyond some number, as with HTTP 429. Refusals are
- * quick, so to the other guards they look like a high rate.
+ * Keeps a backlog from being thrown at a back end that is down, or that refuses calls beyond some number, as with HTTP
+ * 429. Such failures are quick, so to the other guards they look like a high rate.
  *
- * <p>When most of the tasks that start fail quickly, the size is halved until they stop. Larger sizes are then tried, in longer
- * steps while none fails, and less often each time that one does. If halving does not soon stop the failures, they have
- * another cause, and are ignored for a minute.
+ * <p>Failures beyond the usual share are added up, and successes pay them off. When the sum passes a threshold, the size
+ * is cut to a quarter, until the failures stop. Larger sizes are then tried, less often each time that one fails.
+ *
+ * <p>The alarm was false if a cut leaves the share of failures as it was, or if twice the size that failed passes. The
+ * limit is then lifted, and the next alarm takes more failures. So a wrong verdict, which is likely on a busy machine,
+ * costs some more failures and not the whole backlog.
  */
 final class RefusalGuard {
-    private static final int FEWEST_FAILURES = 12;
-    private static final double REMEMBERED_TASKS = 48;
-    private static final int FEWEST_TASKS_A_ROUND = 8;
-    private static final int MOST_FAILING_ROUNDS = 4;
-    private static final int MOST_GROWING_SPELLS = 2;
+    private static final int CUT = 4;
+    private static final int FIRST_PATIENCE = 8;
+    private static final int PATIENCE_FACTOR = 8;
+    private static final int PATIENCE_UNDER_A_LIMIT = 3;
+    private static final int FEWEST_TASKS_A_ROUND = 4;
+
+    /** A size passes on the way down only after so many failures would have come at the size before. */
+    private static final int EXPECTED_FAILURES = 8;
+
+    // How many failures for each success are no sign of anything: as a rule, and where refusals are known to be real.
+    private static final double HARMLESS_ODDS = 0.1;
+    private static final double HARMLESS_ODDS_NEAR_A_LIMIT = 0.02;
+
+    private static final int REMEMBERED_TASKS = 256;
 
     /** A smaller backlog comes of any pause under traffic, and is soon gone. */
     private static final int SMALLEST_BACKLOG = 64;
 
-    /** Calls that began before a cut may fail after it. */
-    private static final int LATE_FAILURES = 3;
+    /** Failures that take longer, and twice as long as successes, are time-outs. Those show in the rate. */
+    private static final long QUICK_NANOS = 80_000_000;
 
-    /** Slower failures, such as time-outs, show in the rate. Halving for them would take long, and leave a backlog. */
-    private static final long SLOWEST_REFUSAL_NANOS = 80_000_000;
-
-    private static final long LONGEST_DESCENT_NANOS = 1_000_000_000;
-    private static final long IGNORE_NANOS = 60_000_000_000L;
+    private static final long LONGEST_OUTAGE_NANOS = 2_000_000_000;
+    private static final long SPELL_NANOS = 1_000_000_000;
+    private static final int MOST_GROWING_SPELLS = 2;
+    private static final long MEMORY_NANOS = 60_000_000_000L;
     private static final long FORGET_NANOS = 5_000_000_000L;
-    private static final long FIRST_HOLD_NANOS = 200_000_000;
+    private static final long FIRST_HOLD_NANOS = 400_000_000;
     private static final long LONGEST_HOLD_NANOS = 6_400_000_000L;
 
     private int limit = NO_LIMIT;
 
-    /** The largest size at which no task was refused; zero on the way down. */
+    /** The last size that passed; zero on the way down. */
     private int safe;
 
-    private double recentFailures;
-    private double recentStarts;
-    private int step;
-    private int longestStep;
-    private long holdNanos;
+    // The last size that failed: when, with what share of failures, and how long its tasks took.
+    private int refused;
     private long refusedAt;
+    private double refusedShare;
+    private double refusedTaskNanos;
+
+    private long holdNanos;
+    private long descentAt;
     private long backlogAt;
-    private boolean ignores;
+
+    // What false alarms have taught, and when the last one was.
+    private double usualShare;
+    private double patience = FIRST_PATIENCE;
+    private long liftedAt;
+
+    // The present round.
+    private long ended;
+    private long failed;
+    private double excess;
+    private double workerNanos;
+
+    /** So many more tasks must end before those that began ahead of the last cut are gone. */
+    private long unsettled;
+
+    private long lastAt;
+    private long lastFinished;
+    private long lastFailed;
+    private long successNanos;
 
     // The backlog as last counted, and how many times in a row it had grown by then.
     private long counted;
     private long countedAt;
     private int growingSpells;
 
-    // At the start of the present round.
-    private long failedBefore;
-    private long finishedBefore;
-    private int activeBefore;
-
-    private boolean settling;
-
-    /** Whether the back end was seen to serve more calls than the present limit. */
-    private boolean hadRoom;
-
-    private int failingRounds;
-
     void observe(LoadSample sample) {
-        long now = sample.now();
-        limit = now - backlogAt > FORGET_NANOS ? NO_LIMIT : limit;
-        backlogAt = sample.queued() > 0 ? now : backlogAt;
-        ignores &= now - refusedAt < IGNORE_NANOS;
-        giveUpIfOutrun(sample);
-        long failed = sample.failed() - failedBefore;
-        long started = sample.finished() - finishedBefore + Math.max(0, sample.active() - activeBefore);
-        if (limit == NO_LIMIT) {
-            watch(sample, failed, started);
-        } else if (settling) {
-            // Until the surplus has parked, its failures say nothing of the new size.
-            settling = sample.active() > limit;
-            if (!settling) {
-                // Refusals would have kept the surplus from succeeding.
-                hadRoom = 2 * (sample.finished() - finishedBefore - failed) > Math.max(limit, FEWEST_TASKS_A_ROUND);
-                startRound(sample);
-            }
-        } else if (safe > 0 && limit > safe && failed > Math.max(1, (limit - safe) / 4)) {
-            holdNanos = Math.min(LONGEST_HOLD_NANOS, 2 * holdNanos);
-            refusedAt = now;
-            cutTo(safe, sample);
-        } else if (failed > Math.max(limit / 2, LATE_FAILURES) && 3 * failed >= started) {
-            halve(sample);
-        } else if (sample.finished() - finishedBefore >= Math.max(limit, FEWEST_TASKS_A_ROUND)) {
-            endRound(sample, failed);
+        forget(sample);
+        count(sample);
+        if (isOutrun(sample)) {
+            lift(1, sample);
+        } else if (limit == NO_LIMIT) {
+            watch(sample);
+        } else if (exceeds(PATIENCE_UNDER_A_LIMIT, sample)) {
+            fail(sample);
+        } else if (hasPassed(sample)) {
+            pass(sample);
         }
     }
 
-    /** If tasks arrive faster than the back end serves them, holding them back would only trade failures for endless waits. */
-    private void giveUpIfOutrun(LoadSample sample) {
-        if (limit != NO_LIMIT && sample.now() - countedAt < LONGEST_DESCENT_NANOS) {
+    private void forget(LoadSample sample) {
+        if (sample.now() - backlogAt > FORGET_NANOS) {
+            limit = NO_LIMIT;
+        }
+        backlogAt = sample.queued() > 0 ? sample.now() : backlogAt;
+        if (sample.now() - liftedAt > MEMORY_NANOS) {
+            usualShare = 0;
+            patience = FIRST_PATIENCE;
+        }
+    }
+
+    private void count(LoadSample sample) {
+        long ends = sample.finished() - lastFinished;
+        // A failure is counted a moment before its task ends, so some may belong to the next sample.
+        long failures = Math.min(ends, sample.failed() - lastFailed);
+        long elapsed = sample.now() - lastAt;
+        lastAt = sample.now();
+        lastFinished = sample.finished();
+        lastFailed = Math.max(lastFailed + failures, sample.failed() - sample.active());
+        long lasted = sample.waits().longestEnded();
+        if (ends > 0 && failures == 0) {
+            successNanos = Math.max(lasted, successNanos - successNanos / 8);
+        }
+        if (unsettled > 0) {
+            unsettled -= ends;
             return;
+        }
+        boolean timedOut = limit == NO_LIMIT && failures == ends && lasted > Math.max(QUICK_NANOS, 2 * successNanos);
+        workerNanos += (double) elapsed * sample.active();
+        ended += ends;
+        failed += failures;
+        excess = Math.max(0, excess + (timedOut ? 0 : failures) - ends * toleratedShare());
+    }
+
+    /** Odds of failure up to half as high again as usual are put down to chance. */
+    private double toleratedShare() {
+        double harmless = isConfirmed() ? HARMLESS_ODDS_NEAR_A_LIMIT : HARMLESS_ODDS;
+        double failures = 1.5 * usualShare + harmless * (1 - usualShare);
+        return failures / (failures + 1 - usualShare);
+    }
+
+    /** Quick failures come in ahead of the successes that began with them, so the tasks under way count as well. */
+    private boolean exceeds(double failures, LoadSample sample) {
+        return excess >= failures + sample.active() * toleratedShare();
+    }
+
+    /** If tasks arrive faster than the back end serves them, holding them back would only trade failures for endless waits. */
+    private boolean isOutrun(LoadSample sample) {
+        if (limit != NO_LIMIT && sample.now() - countedAt < SPELL_NANOS) {
+            return false;
         }
         growingSpells = limit != NO_LIMIT && sample.queued() > counted ? growingSpells + 1 : 0;
         counted = sample.queued();
         countedAt = sample.now();
-        if (growingSpells == MOST_GROWING_SPELLS) {
-            limit = NO_LIMIT;
-            ignores = true;
-            refusedAt = sample.now();
+        return growingSpells == MOST_GROWING_SPELLS;
+    }
+
+    private void watch(LoadSample sample) {
+        if (sample.queued() < SMALLEST_BACKLOG || sample.active() <= sample.base()) {
+            startRound();
+        } else if (exceeds(patience, sample) && sample.blocked() > 0) {
+            holdNanos = 0;
+            descentAt = sample.now();
+            cut(sample.active(), CUT, sample);
+        } else if (ended >= REMEMBERED_TASKS && excess == 0) {
+            usualShare = Math.min(usualShare, 2 * share());
+            startRound();
         }
     }
 
-    private void watch(LoadSample sample, long failed, long started) {
-        boolean grown = sample.queued() > 0 && sample.blocked() > 0 && sample.active() > sample.base();
-        double kept = grown ? Math.exp((finishedBefore - sample.finished()) / REMEMBERED_TASKS) : 0;
-        boolean slow =
-                failed >= sample.finished() - finishedBefore && sample.waits().longestEnded() > SLOWEST_REFUSAL_NANOS;
-        recentFailures = kept * recentFailures + (slow ? 0 : failed);
-        recentStarts = kept * recentStarts + started;
-        startRound(sample);
-        boolean refused = recentFailures >= FEWEST_FAILURES && 2 * recentFailures > recentStarts;
-        if (grown && refused && !ignores && sample.queued() >= SMALLEST_BACKLOG) {
-            recentFailures = 0;
-            safe = 0;
-            holdNanos = FIRST_HOLD_NANOS / 2;
-            refusedAt = sample.now();
-            cutTo(sample.active() / 2, sample);
+    private void fail(LoadSample sample) {
+        if (safe > 0 && limit > safe) {
+            holdNanos = Math.min(LONGEST_HOLD_NANOS, Math.max(FIRST_HOLD_NANOS, 2 * holdNanos));
+            stepBack(limit, safe, sample);
+            return;
+        }
+        boolean descending = safe == 0;
+        descentAt = descending ? descentAt : sample.now();
+        boolean outage = failed == ended && sample.now() - descentAt < LONGEST_OUTAGE_NANOS;
+        if (outage || (limit > sample.base() && !(descending && wasInVain()))) {
+            cut(limit, descending ? CUT : 2, sample);
+        } else {
+            lift(share(), sample);
         }
     }
 
-    private void halve(LoadSample sample) {
-        refusedAt = safe > 0 ? sample.now() : refusedAt;
+    /**
+     * If under half of the calls are refused, the size is near what the back end takes, so one cut ends that. It does not
+     * if the workers spent most of their time waiting for something else, but then the cut has made tasks quicker.
+     */
+    private boolean wasInVain() {
+        return limit <= refused / CUT
+                && refusedShare < 0.5
+                && share() > refusedShare / 2
+                && taskNanos() > refusedTaskNanos / 2;
+    }
+
+    private void cut(int size, int divisor, LoadSample sample) {
         safe = 0;
-        ignores = hadRoom || limit <= sample.base() || sample.now() - refusedAt > LONGEST_DESCENT_NANOS;
-        cutTo(ignores ? NO_LIMIT : limit / 2, sample);
+        stepBack(size, Math.max(sample.base(), size / divisor), sample);
     }
 
-    private void cutTo(int size, LoadSample sample) {
-        limit = Math.max(sample.base(), size);
-        step = Math.max(1, limit / 8);
-        longestStep = limit;
-        settling = true;
-        failingRounds = 0;
-        startRound(sample);
+    private void stepBack(int from, int to, LoadSample sample) {
+        refused = from;
+        refusedAt = sample.now();
+        refusedShare = share();
+        refusedTaskNanos = taskNanos();
+        limit = to;
+        unsettled = to < from ? sample.active() : 0;
+        startRound();
     }
 
-    private void endRound(LoadSample sample, long failed) {
-        failingRounds = failed > 1 ? failingRounds + 1 : 0;
-        if (failingRounds >= MOST_FAILING_ROUNDS) {
-            // A few go on failing. If that is not for the load, no larger size could ever pass.
-            limit = NO_LIMIT;
-        } else if (failed <= 1 && (safe == 0 || sample.active() >= limit)) {
-            boolean due = safe == 0 || sample.now() - refusedAt >= holdNanos;
-            safe = limit;
-            hadRoom = false;
-            if (due) {
-                limit = step > longestStep ? NO_LIMIT : limit + step;
-                step *= 2;
-            }
+    /** Whether a step up has brought the failures back. Until one does, the alarm may be false, and rounds are short. */
+    private boolean isConfirmed() {
+        return limit != NO_LIMIT && holdNanos > 0;
+    }
+
+    private boolean hasPassed(LoadSample sample) {
+        boolean enough = safe == 0 ? ended * refusedShare >= EXPECTED_FAILURES : sample.active() >= limit;
+        int round = (isConfirmed() ? 3 : 1) * Math.max(limit, FEWEST_TASKS_A_ROUND);
+        return enough && ended >= round && !exceeds(0.5, sample);
+    }
+
+    private void pass(LoadSample sample) {
+        safe = limit;
+        startRound();
+        // Halfway to the size that failed, and beyond it ever faster.
+        int next = limit + Math.max(Math.max(1, limit / 5), Math.max((refused - limit) / 2, limit - refused));
+        if (limit >= Math.min(sample.max(), 2 * refused)) {
+            lift(usualShare, sample);
+        } else if (next < refused || sample.now() - refusedAt >= holdNanos) {
+            limit = Math.min(sample.max(), next);
         }
-        startRound(sample);
     }
 
-    private void startRound(LoadSample sample) {
-        failedBefore = sample.failed();
-        finishedBefore = sample.finished();
-        activeBefore = sample.active();
+    private void lift(double share, LoadSample sample) {
+        limit = NO_LIMIT;
+        usualShare = share;
+        patience *= PATIENCE_FACTOR;
+        liftedAt = sample.now();
+        startRound();
+    }
+
+    private double share() {
+        return (double) failed / Math.max(1, ended);
+    }
+
+    private double taskNanos() {
+        return workerNanos / Math.max(1, ended);
+    }
+
+    private void startRound() {
+        workerNanos = 0;
+        ended = 0;
+        failed = 0;
+        excess = 0;
     }
 
     /** The most workers that should run. */

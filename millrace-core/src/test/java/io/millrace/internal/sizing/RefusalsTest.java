@@ -69,7 +69,7 @@ class RefusalsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"3, 2", "10, 2", "10, 10", "25, 2", "50, 5", "100, 2"})
+    @CsvSource({"3, 2", "10, 2", "10, 10", "10, 40", "20, 40", "25, 2", "50, 5", "100, 2", "200, 40"})
     void aBackEndThatRefusesCallsIsSoonSentFewTooMany(int callsAtOnce, int refusalMillis) {
         capacity = callsAtOnce;
         failureMillis = refusalMillis;
@@ -77,7 +77,64 @@ class RefusalsTest {
         assertThat(failed).isLessThan(150 + 4L * capacity);
         long before = failed;
         assertThat(run(10_000)).isGreaterThan(0.75);
-        assertThat(failed - before).isLessThan(10 + capacity);
+        assertThat(failed - before).isLessThan(20 + capacity);
+    }
+
+    @Test
+    void soIsOneThatLosesCapacity() {
+        capacity = 60;
+        run(3_000);
+        capacity = 8;
+        long before = failed;
+        run(2_000);
+        assertThat(run(3_000)).isGreaterThan(0.75);
+        assertThat(failed - before).isLessThan(200);
+    }
+
+    @Test
+    void aFalseAlarmDoesNotBlindThePoolToRefusals() {
+        failingAnyway = 0.25;
+        run(2_000);
+        failingAnyway = 0;
+        capacity = 10;
+        run(1_000);
+        long before = failed;
+        run(3_000);
+        assertThat(target).isLessThan(20);
+        assertThat(failed - before).isLessThan(1_000);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 1500", "10, 800", "40, 500"})
+    void anOutageIsMetWithFewCalls(int millis, int mostFailures) {
+        run(1_000);
+        failingAnyway = 1;
+        failureMillis = millis;
+        run(1_000);
+        assertThat(target).isEqualTo(CORES);
+        assertThat(failed).isLessThan(mostFailures);
+    }
+
+    @Test
+    void callsThatGoOnFailingAreHeldBackOnlyOnce() {
+        failingAnyway = 1;
+        failureMillis = 20;
+        run(3_000);
+        for (int i = 0; i < 20; i++) {
+            run(100);
+            assertThat(target).isGreaterThanOrEqualTo(MAX / 2);
+        }
+    }
+
+    @Test
+    void briefOutagesThatRecurAreSoonIgnored() {
+        for (int i = 0; i < 40; i++) {
+            failingAnyway = 1;
+            run(4);
+            failingAnyway = 0;
+            run(100);
+        }
+        assertThat(target).isGreaterThanOrEqualTo(MAX / 2);
     }
 
     @Test
@@ -115,7 +172,7 @@ class RefusalsTest {
         failingAnyway = share;
         failureMillis = millis;
         run(1_000);
-        assertThat(target).isEqualTo(MAX);
+        assertThat(target).isGreaterThan(MAX / 2);
     }
 
     @Test
