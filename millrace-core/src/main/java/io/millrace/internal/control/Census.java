@@ -22,11 +22,6 @@ final class Census {
     int blocked;
     int longRunning;
 
-    /** These two are for the caller to keep, if it knows. */
-    long arrived;
-
-    long failed;
-
     private Waits waits = Waits.NONE;
     private final ThreadProbe probe;
     private final WorkerSamples samples;
@@ -61,15 +56,18 @@ final class Census {
         probedAndBlocked = 0;
         unprobed = 0;
         long plainlyBusy = Math.max(1, (now - lastTakenAt) / PLAINLY_BUSY_NANOS);
+        // Looking at a worker can take long, so the ends are all counted first. A rate needs them as they are now.
+        for (Worker worker : workers) {
+            followTask(worker, now);
+        }
         int start = first;
         for (int i = 0; i < workers.length; i++) {
             // The newest come first, since it is they that end up in a line.
             int position = (start + i) % workers.length;
             Worker worker = workers[workers.length - 1 - position];
-            long ended = followTask(worker, now);
             if (worker.state != Worker.PARKED && (ofGroup || !worker.inDeclaredWait)) {
                 active++;
-                if (worker.holdsTask() && !worker.waits.isOnPool() && ended < plainlyBusy) {
+                if (worker.holdsTask() && !worker.waits.isOnPool() && samples.of(worker).endedAtCensus < plainlyBusy) {
                     examine(worker, askSystem, now);
                 }
             }
@@ -82,7 +80,9 @@ final class Census {
         lastTakenAt = now;
     }
 
-    LoadSample toSample(LiveSettings settings, int target, long queued, List<Usage> usage, long now) {
+    /** Adds to the last census what only the caller knows. The counts of arrivals and failures are zero if it does not. */
+    LoadSample toSample(
+            LiveSettings settings, int target, long queued, long arrived, long failed, List<Usage> usage, long now) {
         return new LoadSample(
                 now,
                 settings.baseThreads,
@@ -104,11 +104,15 @@ final class Census {
         return waiters.standsInLine(samples.of(worker));
     }
 
-    /** Notes since when the worker has been in its task, and returns how many it has ended since the last census. */
-    private long followTask(Worker worker, long now) {
+    /** Notes since when the worker has been in its task, and how many it has ended since the last census. */
+    private void followTask(Worker worker, long now) {
         WorkerSample sample = samples.of(worker);
+        if (worker.state == Worker.PARKED || (!sample.inTask && sample.finishedAtCensus == 0)) {
+            waiters.comesIn(sample);
+        }
         long ended = worker.picker.finished() - sample.finishedAtCensus;
         sample.finishedAtCensus += ended;
+        sample.endedAtCensus = ended;
         // What a group with threads of its own gets done says nothing of what the pool's workers do.
         boolean outside = !ofGroup && worker.isOutsideSizing();
         if (ended > 0 && !outside) {
@@ -120,7 +124,6 @@ final class Census {
             sample.runnableSince = now;
         }
         sample.inTask = worker.holdsTask();
-        return ended;
     }
 
     private void examine(Worker worker, boolean askSystem, long now) {

@@ -37,7 +37,7 @@ final class GroupSizer {
         // As in a pool, what an earlier load needed is not handed to the next before it has been measured.
         int most = queued > 0 ? settings.sizedThreads : Math.min(settings.sizedThreads, 2 * census.active);
         target = Math.max(settings.baseThreads, Math.min(most, target));
-        LoadSample sample = census.toSample(settings, target, queued, gauges.read(census, threads, now), now);
+        LoadSample sample = census.toSample(settings, target, queued, 0, 0, gauges.read(census, threads, now), now);
         target = Math.max(
                 settings.baseThreads,
                 Math.min(settings.sizedThreads, strategy.decide(sample).target()));

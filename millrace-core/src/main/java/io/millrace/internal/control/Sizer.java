@@ -67,6 +67,7 @@ public final class Sizer {
     private long sampledAt = System.nanoTime();
     private long grewAt = sampledAt;
     private long computingSince = sampledAt;
+    private long arrived;
     private long lastCensusNanos;
     private long affordableNanos;
     private boolean turnedAway;
@@ -134,7 +135,7 @@ public final class Sizer {
         Worker[] all = workers.all();
         Worker[] own = separateGroups.tick(all, settings, now);
         target = idle.target(); // Workers that have just left the sizing took their part of it.
-        Decision decision = strategy.decide(sample(own, settings, adaptive, target, queued, now));
+        Decision decision = strategy.decide(sample(own, settings, adaptive, target, queued));
         probe.forgetRetired(all.length);
         boolean computes = queued > 0 && own == all && census.blocked == 0 && census.longRunning == 0;
         computingSince = computes && watched ? computingSince : now;
@@ -150,28 +151,28 @@ public final class Sizer {
             return LiveSettings.FOREVER;
         }
         if (census.blocked == 0 || queued == 0) {
-            return Math.max(affordableNanos, strategy.expectsBurst() ? 0 : WATCHFUL_TICK_NANOS);
+            return Math.max(affordableNanos, strategy.expectedBurst() > target ? 0 : WATCHFUL_TICK_NANOS);
         }
         // While the pool grows, cores stand idle and each tick counts.
         return now - grewAt < RAMP_NANOS ? TICK_NANOS_A_WORKER * census.active : affordableNanos;
     }
 
-    private LoadSample sample(
-            Worker[] own, LiveSettings settings, boolean adaptive, int target, long queued, long now) {
+    private LoadSample sample(Worker[] own, LiveSettings settings, boolean adaptive, int target, long queued) {
+        long now = System.nanoTime(); // On a busy machine, the start of the tick may be long ago.
         boolean grown = target > settings.baseThreads;
         census.take(own, adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
-        countArrivals();
-        census.failed = context.counters.get(Outcome.FAILED);
+        arrived = Math.max(arrived, countArrivals());
+        long failed = context.counters.get(Outcome.FAILED);
         long censusNanos = System.nanoTime() - now;
         // One census may have been held up, so it takes two slow ones to slow the ticks.
         affordableNanos =
                 Math.max(TICK_TO_CENSUS * Math.min(censusNanos, lastCensusNanos), TICK_NANOS_A_WORKER * census.active);
         lastCensusNanos = censusNanos;
         List<Usage> usage = adaptive && (queued > 0 || grown) ? gauges.read(census, workers.count(), now) : List.of();
-        return census.toSample(settings, target, queued, usage, now);
+        return census.toSample(settings, target, queued, arrived, failed, usage, now);
     }
 
-    private void countArrivals() {
+    private long countArrivals() {
         long count = 0;
         for (LevelQueue level : queues.all) {
             count += countArrivals(level);
@@ -182,7 +183,7 @@ public final class Sizer {
                 count += countArrivals(group.queue.level(queues.all[i].priority));
             }
         }
-        census.arrived = Math.max(census.arrived, count);
+        return count;
     }
 
     /** A heartbeat is no sign of traffic, so timers are left out. */
@@ -213,6 +214,7 @@ public final class Sizer {
         idle.resize(
                 sampledUnder,
                 strategy.mostThatHelp(),
+                strategy.expectedBurst(),
                 decision.target(),
                 reason == Resize.Reason.LOW_WATERMARK ? Resize.Reason.DEMAND : reason);
         if (reason == Resize.Reason.LOW_WATERMARK) {

@@ -3,6 +3,7 @@ package io.millrace.internal.control;
 import io.millrace.internal.sizing.Line;
 import io.millrace.internal.sizing.Waits;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.ManagedThreads;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -71,6 +72,11 @@ final class WaitCensus {
     private long unheldSince;
     private long unheldNanos;
 
+    /** The number of the present spell in which some line has always been too slow to get through unseen; or zero. */
+    private int spell;
+
+    private int spells;
+
     /** Begins a census of a pool that had so many active workers at the last, and in which so many tasks wait. */
     void begin(int active, long backlog) {
         if (active > mostWorkers && active <= FEW && backlog > FEW) {
@@ -79,6 +85,11 @@ final class WaitCensus {
         mostWorkers = Math.max(mostWorkers, active);
         workers = active;
         queued = backlog;
+    }
+
+    /** The worker is new or parked, so it holds nothing that a line waits for. */
+    void comesIn(WorkerSample sample) {
+        sample.cameInSpell = spell;
     }
 
     /** The worker has ended so many tasks, the first being that in which it was last seen. */
@@ -93,8 +104,11 @@ final class WaitCensus {
         if (sample.line != 0) {
             served++;
             seenInTurn += sample.inLineAt == sample.blockedAt ? 0 : 1;
-        } else if (!sample.hasBlocked || !sample.blockedInBacklog) {
-            passed++; // With a backlog, a worker that gives a lock back often takes it again ahead of the line.
+            sample.cameInSpell = 0;
+        } else if (!sample.hasBlocked || !sample.blockedInBacklog || (spell != 0 && sample.cameInSpell == spell)) {
+            // With a backlog, a worker that gives a lock back often takes it again ahead of the line. One that came
+            // in behind the line has had none to give back.
+            passed++;
         }
         long seenElsewhere = sample.blockedAt - (sample.line == 0 ? sample.taskSeenAt : sample.inLineAt);
         if (count > 1 && sample.hasBlocked && seenElsewhere > now - sample.blockedAt) {
@@ -156,7 +170,7 @@ final class WaitCensus {
 
     private int monitorOf(WorkerSample sample, Thread thread, Thread.State state) {
         if (sample.monitor == 0 || sample.monitorState != state) {
-            sample.monitor = queued > 0 || workers > FEW ? JvmWaits.monitorOf(thread) : 0;
+            sample.monitor = queued > 0 || workers > FEW ? ManagedThreads.monitorOf(thread) : 0;
             sample.monitorState = state;
         }
         return sample.monitor;
@@ -164,7 +178,7 @@ final class WaitCensus {
 
     private boolean waitsAgain(WorkerSample sample, Thread thread) {
         long before = sample.waitsBegun;
-        sample.waitsBegun = unheld && queued > 0 ? JvmWaits.countWaits(thread) : 0;
+        sample.waitsBegun = unheld && queued > 0 ? ManagedThreads.countWaits(thread) : 0;
         return before > 0 && sample.waitsBegun > before;
     }
 
@@ -220,6 +234,7 @@ final class WaitCensus {
         List<Line> lines = new ArrayList<>();
         int meeting = 0;
         int linedUp = 0;
+        boolean slowLine = false;
         for (var each = groups.values().iterator(); each.hasNext(); ) {
             Group group = each.next();
             boolean shared = group.length > 1 || (group.sort != Sort.LATCH && group.sort != Sort.UNKNOWN);
@@ -236,6 +251,7 @@ final class WaitCensus {
                         && Math.min(still, unheldNanos) > UNHELD_NANOS;
                 lines.add(new Line(kindOf(group), group.length, group.oldest, still));
                 linedUp += group.length;
+                slowLine |= group.oldest > BRIEF_NANOS;
             }
             if (group.length == 0) {
                 each.remove();
@@ -247,6 +263,9 @@ final class WaitCensus {
         Arrays.sort(ages, 0, blocked);
         Waits waits = new Waits(
                 lines, meeting, alone, blocked == 0 ? 0 : ages[blocked / 2], longestEnded, served, seenInTurn, passed);
+        if (slowLine != (spell != 0)) {
+            spell = slowLine ? ++spells : 0;
+        }
         boolean wasUnheld = unheld;
         unheld = linedUp == active;
         unheldSince = unheld && wasUnheld ? unheldSince : now;

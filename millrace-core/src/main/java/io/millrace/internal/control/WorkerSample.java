@@ -13,6 +13,7 @@ final class WorkerSample {
 
     // The census keeps these, also across the supervisor's sleep.
     long finishedAtCensus;
+    long endedAtCensus;
     boolean inTask;
     long taskSeenAt;
 
@@ -30,6 +31,9 @@ final class WorkerSample {
 
     long blockedAt;
     boolean blockedInBacklog;
+
+    /** The spell of lines in which it came in with nothing in its hands, if it has stood in none since; or zero. */
+    int cameInSpell;
 
     /** The identity hash of the monitor at which it was last seen, and in which state; zero if it has moved on. */
     int monitor;

@@ -14,7 +14,7 @@ import io.millrace.internal.sizing.Decision.Cause;
  *   <li>{@link UnknownTasksGuard}: might there be too little, for tasks of which none has ended yet?
  * </ul>
  *
- * <p>The first three overlook {@link HarmlessWaiters}.
+ * <p>The first two overlook {@link HarmlessWaiters}.
  *
  * <p>{@link LongComputations} and, as a last resort, {@link StallDetector} add workers although none is blocked. When
  * too many can run, {@link BusyCores} has the surplus parked.
@@ -64,7 +64,7 @@ public final class AdaptiveSizing implements SizingStrategy {
     private int affordable;
 
     private int mostThatHelp = NO_LIMIT;
-    private boolean expectsBurst;
+    private int expectedBurst;
     private boolean limitedByLine;
 
     public AdaptiveSizing(int cores) {
@@ -97,7 +97,7 @@ public final class AdaptiveSizing implements SizingStrategy {
         limitedByLine = lines.isEstablished()
                 && sample.runnable() < cores
                 && sample.active() - harmless.count() >= Math.min(lines.ceiling(), lines.growthLimit());
-        expectsBurst = burst > sample.target();
+        expectedBurst = Math.min(growthLimit, recentBurst.sizeFor(sample));
         int needed = busyCores.observe(sample, computations);
         if (busyCores.areSaturated()) {
             mostThatHelp = sample.base();
@@ -130,8 +130,8 @@ public final class AdaptiveSizing implements SizingStrategy {
     }
 
     @Override
-    public boolean expectsBurst() {
-        return expectsBurst;
+    public int expectedBurst() {
+        return expectedBurst;
     }
 
     private void followTaskTime(LoadSample sample, boolean first) {
@@ -154,15 +154,15 @@ public final class AdaptiveSizing implements SizingStrategy {
         if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
             throughput.forgetRates(rest); // They would measure the line, and the time-outs in it.
         }
-        refusals.observe(rest);
-        if (unknownTasks.isBinding() || rest.active() >= refusals.limit()) {
+        refusals.observe(sample);
+        if (unknownTasks.isBinding() || sample.active() >= refusals.limit()) {
             throughput.skipLap(rest);
         }
         int worthwhile = withHarmless(throughput.ceiling(rest, taskNanos, burst, steady, unknownTasks.isBinding()));
         ceiling = Math.min(worthwhile, withHarmless(lines.ceiling()));
         mostThatHelp = throughput.isProven() ? ceiling : withHarmless(lines.ceiling());
-        ceiling = Math.min(ceiling, withHarmless(refusals.limit()));
-        mostThatHelp = Math.min(mostThatHelp, withHarmless(refusals.limit()));
+        ceiling = Math.min(ceiling, refusals.limit());
+        mostThatHelp = Math.min(mostThatHelp, refusals.limit());
         if (lines.isCertain()) {
             mostThatHelp = Math.min(mostThatHelp, sample.base());
         }

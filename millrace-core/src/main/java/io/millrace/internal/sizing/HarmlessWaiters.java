@@ -34,6 +34,7 @@ final class HarmlessWaiters {
 
     private long lineSince;
     private long lineAt;
+    private boolean hadBacklog;
     private long blockedHolderAt;
     private long computingHolderAt;
 
@@ -67,8 +68,10 @@ final class HarmlessWaiters {
             standsStill |= !line.canTimeOut() && line.stillNanos() > STANDING_NANOS;
             locks += line.kind() == Line.Kind.LOCK && line.length() > 1 && line.longestWait() > LASTING_NANOS ? 1 : 0;
         }
-        // On a busy machine, samples can be far apart.
-        lineSince = now - lineAt > (lineAt == lastAt ? 4 : 1) * MEMORY_NANOS ? now : lineSince;
+        // While work waits, a gap between samples is a busy machine or a pause of the JVM, and the line is the same.
+        boolean same = lineAt == lastAt ? hadBacklog || now - lineAt <= 4 * MEMORY_NANOS : now - lineAt <= MEMORY_NANOS;
+        lineSince = same ? lineSince : now;
+        hadBacklog = sample.queued() > 0;
         lineAt = hasLine ? now : lineAt;
         // Where holders only compute briefly, the waiters are soon through, and more of them slow the lock down.
         blockedHolderAt = sample.blocked() > sample.waits().linedUp() ? now : blockedHolderAt;

@@ -20,8 +20,8 @@ public interface SizingStrategy {
         return false;
     }
 
-    /** Whether a burst may be about to begin that is worth sampling often for, although no worker is blocked yet. */
-    default boolean expectsBurst() {
-        return false;
+    /** How many workers the next burst of blocking tasks may have without being sampled first; or zero. */
+    default int expectedBurst() {
+        return 0;
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.internal.support;
 
 import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.evidence.ThreadFacts;
+import java.lang.management.LockInfo;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.util.Arrays;
@@ -18,9 +19,7 @@ public final class ManagedThreads {
 
     /** {@code ifRunnable} is what the thread does if Java calls it runnable; without it, native code counts as I/O. */
     public static @Nullable ThreadFacts facts(long id, @Nullable Activity ifRunnable, ThreadFacts.@Nullable Task task) {
-        ThreadInfo info = Management.AVAILABLE && id > 0
-                ? ManagementFactory.getThreadMXBean().getThreadInfo(id)
-                : null;
+        ThreadInfo info = read(id);
         if (info == null) {
             return null;
         }
@@ -61,8 +60,33 @@ public final class ManagedThreads {
 
     /** The id of the thread that owns the lock for which this one waits, or -1. */
     public static long lockOwnerOf(long id) {
-        ThreadInfo info =
-                Management.AVAILABLE ? ManagementFactory.getThreadMXBean().getThreadInfo(id) : null;
+        ThreadInfo info = read(id);
         return info == null ? -1 : info.getLockOwnerId();
+    }
+
+    /** The identity hash of the monitor that the thread waits to enter, or waits in. Zero if that is not known. */
+    @SuppressWarnings("deprecation") // threadId() needs JDK 19.
+    public static int monitorOf(Thread thread) {
+        ThreadInfo info = read(thread.getId());
+        LockInfo lock = info == null ? null : info.getLockInfo();
+        return lock == null ? 0 : lock.getIdentityHashCode();
+    }
+
+    /** How many waits the thread has begun. Zero if that is not known. */
+    @SuppressWarnings("deprecation")
+    public static long countWaits(Thread thread) {
+        ThreadInfo info = read(thread.getId());
+        return info == null ? 0 : info.getWaitedCount();
+    }
+
+    /** It asks for no stack, so the JVM does not pause. */
+    private static @Nullable ThreadInfo read(long id) {
+        try {
+            return Management.AVAILABLE && id > 0
+                    ? ManagementFactory.getThreadMXBean().getThreadInfo(id)
+                    : null;
+        } catch (SecurityException | UnsupportedOperationException refused) {
+            return null;
+        }
     }
 }

@@ -415,10 +415,16 @@ public final class IdleWorkers {
      *
      * @param reason why the target changes, or null if it stays
      */
-    public void resize(LiveSettings decidedUnder, int mostThatHelp, int target, Resize.@Nullable Reason reason) {
+    public void resize(
+            LiveSettings decidedUnder,
+            int mostThatHelp,
+            int expectedBurst,
+            int target,
+            Resize.@Nullable Reason reason) {
         synchronized (lock) {
             if (context.settings() == decidedUnder) {
                 quota.mostThatHelp = mostThatHelp;
+                quota.expectedBurst = expectedBurst;
                 if (reason != null) {
                     setTarget(target, reason);
                 }

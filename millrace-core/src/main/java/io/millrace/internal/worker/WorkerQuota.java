@@ -18,6 +18,9 @@ final class WorkerQuota {
     /** The size beyond which the sizing has found that threads do not help. */
     int mostThatHelp = SizingStrategy.NO_LIMIT;
 
+    /** How many workers the sizing has lately found a small burst to need. */
+    int expectedBurst;
+
     private final PoolContext context;
     private final WorkerSet workers;
     private final int growthAllowance;
@@ -58,7 +61,8 @@ final class WorkerQuota {
         boolean ranDry = active <= target;
         active--;
         if (ranDry && context.settings().config.sizing().kind() == Sizing.Kind.ADAPTIVE) {
-            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + growthAllowance));
+            int allowance = Math.max(growthAllowance, expectedBurst);
+            target = Math.min(target, Math.max(context.settings().baseThreads, 2 * active + allowance));
             mostThatHelp = active < context.settings().baseThreads ? SizingStrategy.NO_LIMIT : mostThatHelp;
         }
     }

@@ -174,4 +174,28 @@ class WaitCensusTest {
                 .extracting(Waits::served, Waits::seenInTurn, Waits::passed)
                 .containsExactly(2, 1, 1);
     }
+
+    @Test
+    void onlyAWorkerThatCameInBehindALineIsKnownToGetPastIt() {
+        WorkerSample early = new WorkerSample();
+        census.comesIn(early);
+        start(2, queue::take);
+        awaitLines(1, Kind.SIGNAL, 2);
+        take(1);
+        WorkerSample late = new WorkerSample();
+        census.comesIn(late);
+
+        assertThat(passesOfASleep(early)).isZero();
+        assertThat(passesOfASleep(late)).isOne();
+        assertThat(passesOfASleep(late)).isOne();
+        late.line = threads.values().iterator().next().line;
+        assertThat(passesOfASleep(late)).isZero();
+        assertThat(passesOfASleep(late)).as("it may have kept its turn").isZero();
+    }
+
+    private int passesOfASleep(WorkerSample worker) {
+        census.inSystemCall(worker, now);
+        census.taskEnded(worker, 1, 1, now);
+        return take(1).passed();
+    }
 }

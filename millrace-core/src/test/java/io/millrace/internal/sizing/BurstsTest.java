@@ -145,13 +145,12 @@ class BurstsTest {
     }
 
     @Test
-    void thePoolLooksOutForItOnlyWhileItHasTooFewWorkers() {
+    void thePoolStaysReadyForItForAMinute() {
         burstAfter(0, 40).block(20);
-        assertThat(sizing.expectsBurst()).isFalse();
         burstAfter(1, 0).block(1);
-        assertThat(sizing.expectsBurst()).isTrue();
+        assertThat(sizing.expectedBurst()).isEqualTo(40);
         burstAfter(61, 0).block(2);
-        assertThat(sizing.expectsBurst()).isFalse();
+        assertThat(sizing.expectedBurst()).isZero();
     }
 
     @Test

@@ -214,6 +214,17 @@ class HarmlessWaitersTest {
         assertThat(running).hasSizeLessThanOrEqualTo(6);
     }
 
+    @Test
+    void andStaysShortThroughAPauseOfTheJvm() {
+        Thing bulkhead = thing(Kind.SEMAPHORE, 4, 20);
+        for (int i = 0; i < 150; i++) {
+            now += i == 100 ? 1_500 : 0;
+            submit(3, bulkhead);
+            run(10);
+        }
+        assertThat(peak).isLessThan(32);
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"LOAN", "TIMED"})
     void aLineWithATimeLimitStaysShortWhateverArrives(Kind kind) {
