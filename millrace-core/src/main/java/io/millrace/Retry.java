@@ -14,7 +14,8 @@ import java.util.function.Predicate;
  *
  * <p>Retries have a budget, so that an outage does not multiply the load. Each group has one, and the pool has one for
  * tasks in no group. It allows 100 retries at once, 10 more each second, and one more for every five recent tasks that
- * had a {@code Retry}. Past that a task fails without a retry, unless no other task is being retried.
+ * had a {@code Retry}. Past that a task skips the attempt, and asks again after its next back-off, for up to 10 s. A task is
+ * never refused while no other is being retried.
  */
 public final class Retry {
     private final int attempts;

@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CountDownLatch;
 import io.millrace.ContextPropagator;
 import io.millrace.ListedTask;
 import io.millrace.Overflow;
@@ -441,6 +443,43 @@ class RetryTest {
         assertThat(pool.stats().pendingTimers()).isEqualTo(pending + 500);
         futures.forEach(RetryTest::willBeRead);
         futures.forEach(future -> future.cancel(false));
+    }
+
+    @Test
+    void tasksThatTheBudgetRefusesOutlastAShortOutage() {
+        Retry retry = Retry.upTo(10_000).backoff(Duration.ofMillis(50), Duration.ofMillis(50));
+        Submitter retried = pools.create().withRetry(retry);
+        CountDownLatch allHaveFailed = new CountDownLatch(500);
+        List<TaskFuture<Boolean>> futures = IntStream.range(0, 500)
+                .mapToObj(task -> {
+                    AtomicBoolean first = new AtomicBoolean(true);
+                    return retried.submit(() -> {
+                        boolean down = allHaveFailed.getCount() > 0;
+                        if (first.getAndSet(false)) {
+                            allHaveFailed.countDown();
+                        }
+                        if (down) {
+                            throw new IllegalStateException("down");
+                        }
+                        return true;
+                    });
+                })
+                .toList();
+
+        assertThat(futures).allSatisfy(future -> assertThat(result(future)).isTrue());
+    }
+
+    @Test
+    void inALongOutageTheyEndWithTheirOwnFailureAndMakeNoMoreCalls() {
+        Retry retry = Retry.upTo(5).backoff(Duration.ofMillis(1), Duration.ofMillis(1));
+        Submitter retried = pools.create().withRetry(retry);
+        Flaky down = new Flaky(Integer.MAX_VALUE);
+
+        List<TaskFuture<Integer>> futures =
+                Stream.generate(() -> retried.submit(down)).limit(2_000).toList();
+
+        assertThat(futures).allSatisfy(future -> assertThat(failure(future)).hasMessageStartingWith("attempt"));
+        assertThat(down.calls).hasValueBetween(2_100, 4_000);
     }
 
     @Test

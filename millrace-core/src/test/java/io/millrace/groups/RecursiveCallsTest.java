@@ -5,6 +5,7 @@ import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.TaskGroup;
 import io.millrace.Retry;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
@@ -172,6 +173,29 @@ class RecursiveCallsTest {
             crawler.server.answerAll();
             return last.stream().allMatch(CompletableFuture::isDone);
         });
+    }
+
+    @Test
+    void aCrawlWhoseOnlyIoThreadFindsTheQueueFullEnds() {
+        TaskGroup group = pools.create().group("crawl", g -> g.limit(LIMIT).queueCapacity(8));
+        Server server = new Server();
+        AtomicInteger fetched = new AtomicInteger();
+        class Crawler {
+            void fetch(int depth) {
+                CompletableFuture<?> unused = group.submitAsync(() -> server.call(answer -> answer.thenRun(() -> {
+                    IntStream.range(0, depth == 0 ? 0 : 12).forEach(link -> fetch(depth - 1));
+                    fetched.incrementAndGet();
+                })));
+            }
+        }
+
+        new Crawler().fetch(2);
+
+        until("every page is fetched", () -> {
+            server.answerAll();
+            return fetched.get() == 1 + 12 + 144;
+        });
+        assertThat(server.mostOpen).hasValue(LIMIT);
     }
 
     private static List<CompletableFuture<Integer>> times(int count, Supplier<CompletableFuture<Integer>> call) {

@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
@@ -204,7 +205,10 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
         }
 
         Group group = route.group();
+        long waited = System.nanoTime() - began;
+        boolean holdsUpCalls = group != null && group.followUps.mayHoldUpCalls();
         if (mayPass
+                || (holdsUpCalls && group != null && group.callbackCredit.letsPass(waited, began + waited))
                 || (permit != null && group != null && group.loans.letsPass(permit))
                 || (worker == null
                         ? deadlocks.letsOutsiderPass(this)
@@ -218,7 +222,7 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
             job.run(null); // Too late to start, it expires.
             return true;
         }
-        long left = timeoutNanos - (System.nanoTime() - began);
+        long left = timeoutNanos - waited;
         boolean interrupted = thread.isInterrupted();
         if (left <= 0 || interrupted) {
             if (!interrupted && tryPlace(true)) {
@@ -231,7 +235,8 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
             throw placement.refusals.refuse(route, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
         route.scheduler().wakeups.supervise();
-        sleep(Math.min(left, queueTimeLeft));
+        long patience = holdsUpCalls ? CallbackCredit.PATIENCE_NANOS - waited : LiveSettings.FOREVER;
+        sleep(Math.min(Math.min(left, queueTimeLeft), patience));
         return false;
     }
 

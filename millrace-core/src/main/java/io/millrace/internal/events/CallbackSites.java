@@ -11,7 +11,8 @@ import java.util.Set;
 public final class CallbackSites {
     public static final int NONE = 0;
 
-    private static final int OF_A_STAGE = 1;
+    private static final int OF_A_STAGE = 2;
+    private static final int ON_OUR_FUTURE = 1;
     private static final String COMPLETION = "java.util.concurrent.CompletableFuture$";
     private static final String OURS = "io.millrace.internal.";
 
@@ -79,16 +80,27 @@ public final class CallbackSites {
         return (int) notes[FIRST_SITE];
     }
 
+    public static boolean isInACallback() {
+        return trace() != NONE;
+    }
+
+    /** Whether the callback is one of a pool's own future, so that what waits for it is mostly known. */
+    public static boolean isOnOurFuture(int site) {
+        return site > 0 && (site & ON_OUR_FUTURE) != 0;
+    }
+
     /** Not a StackWalker, whose first use would cost a submitter many milliseconds. */
     private static int trace() {
         int hash = 0;
         int frames = 0;
+        boolean ours = false;
         int ofAnotherLibrary = NONE;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
             if (type.startsWith(COMPLETION) && !type.startsWith(Tasks.FIRST_STAGE)) {
-                return (hash & Integer.MAX_VALUE) | 2;
+                return ((hash << 2) & Integer.MAX_VALUE) | OF_A_STAGE | (ours ? ON_OUR_FUTURE : 0);
             }
+            ours = type.startsWith(OURS) && frames > 0;
             if (!type.startsWith(OURS) && frames++ < FRAMES) {
                 hash = 31 * hash + frame.hashCode();
             }

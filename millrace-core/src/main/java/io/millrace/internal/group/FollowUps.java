@@ -104,6 +104,11 @@ public final class FollowUps {
         }
     }
 
+    /** Whether the current thread runs a callback that may stand between the group's asynchronous calls and their ends. */
+    public boolean mayHoldUpCalls() {
+        return hasAsyncCalls && group.declared && CallbackSites.isInACallback();
+    }
+
     /** Whether a bare task that the current thread submits must have a job. Most groups are spared the question. */
     public boolean needsJob(Object task) {
         return (hasAsyncCalls || task instanceof ForkJoinTask) && siteOf(task) != CallbackSites.NONE;
@@ -162,6 +167,7 @@ public final class FollowUps {
         if (kind != null) {
             kind.certainUntil = System.nanoTime() + MEMORY_NANOS;
             kind.wasEverCertain = true;
+            group.loans.guessHelped();
         }
     }
 
@@ -216,18 +222,18 @@ public final class FollowUps {
         }
         List<Permit> holders = group.outOfTurn.holdersInTheWay(next);
         // The class of a plain future's task says nothing of its work.
-        boolean isHoldersWork = !Tasks.hidesItsFuture(job.work)
-                && holders.stream()
-                        .anyMatch(
-                                holder -> holder.entry() instanceof GroupJob<?> own && own.taskClass == job.taskClass);
+        boolean isHoldersWork =
+                !Tasks.hidesItsFuture(job.work) && holders.stream().anyMatch(holder -> runsClassOf(job, holder));
         // A recursion begins elsewhere, and needs the results of its calls.
         if (isHoldersWork && (kind.site == job.firstSite || !job.future().isWatched())) {
             return;
         }
-        boolean doubtful = isHoldersWork || kind.site < 0;
+        boolean doubtful = isHoldersWork || kind.site < 0 || holders.stream().allMatch(holder -> runsClassOf(job, holder));
+        long usual = CallbackSites.isOnOurFuture(kind.site)
+                ? LONGEST_PATIENCE_NANOS
+                : group.loans.afterWrongGuesses(doubtful ? DOUBTFUL_PATIENCE_NANOS : LONG_PATIENCE_NANOS, now);
         long haste = kind.isCertain() ? Long.MAX_VALUE : now - kind.triedAt < MEMORY_NANOS ? kind.haste : 1;
-        long patience =
-                Math.max(SHORT_PATIENCE_NANOS, (doubtful ? DOUBTFUL_PATIENCE_NANOS : LONG_PATIENCE_NANOS) / haste);
+        long patience = Math.max(SHORT_PATIENCE_NANOS, usual / haste);
 
         long stillNanos = holders.isEmpty() ? -1 : Long.MAX_VALUE;
         boolean anyUnknownWait = Tasks.isLaterStage(job.work);
@@ -244,14 +250,17 @@ public final class FollowUps {
         boolean due = doubtful
                 ? mayTryDoubtful(kind, now, stillNanos, patience)
                 : kind.triedFor.isEmpty() && now - kind.triedAt >= patience && countLoans(kind) == 0;
-        int loans = due ? countLoans(kind) : 0;
-        if (due && ((doubtful && lendToNewest(kind)) || lend(next))) {
+        if (!due || holders.stream().anyMatch(holder -> holder.waitsForSomethingElse(now))) {
+            return;
+        }
+        int loans = countLoans(kind);
+        if ((doubtful && lendToNewest(kind)) || lend(next)) {
             kind.isHoldersWork |= isHoldersWork;
             kind.startedAt = now;
             kind.triedAt = now;
             kind.triedFor = holders;
             kind.loansAtStart = loans + 1;
-            kind.haste = Math.min(haste, DOUBTFUL_PATIENCE_NANOS);
+            kind.haste = Math.min(haste, LONGEST_PATIENCE_NANOS);
             kind.patience = patience;
         }
     }
@@ -283,7 +292,15 @@ public final class FollowUps {
 
     private boolean lend(GroupJob<?> job) {
         Permit lender = group.outOfTurn.findLender(job, holder -> true);
-        return lender != null && group.outOfTurn.start(job, lender);
+        return lender != null && group.loans.lendOnAGuess(job, lender);
+    }
+
+    private static boolean runsClassOf(GroupJob<?> job, Permit holder) {
+        Object entry = holder.entry();
+        Object bare = Tasks.unwrap(entry);
+        return entry instanceof GroupJob<?> own
+                ? own.taskClass == job.taskClass
+                : bare != null && bare.getClass() == job.taskClass;
     }
 
     private static boolean isLentTo(Kind kind, Permit holder) {
@@ -308,6 +325,7 @@ public final class FollowUps {
         } else if (kind.triedFor.stream().anyMatch(holder -> holder.nanosWaitingForAFuture(now) < kind.patience)) {
             kind.triedFor = List.of();
             kind.haste *= 10;
+            group.loans.guessHelped();
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.internal.group;
 
+import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
@@ -34,6 +35,7 @@ public final class Group {
     public final OutOfTurn outOfTurn = new OutOfTurn(this);
     public final PermitLoans loans = new PermitLoans(this);
     public final FollowUps followUps = new FollowUps(this);
+    public final CallbackCredit callbackCredit = new CallbackCredit();
     public final GroupQueue queue;
     public final boolean virtual;
 
@@ -370,7 +372,7 @@ public final class Group {
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
-        if (!plain || permit.hasLoan() || permit.isKept() || permit.lentOnAGuess) {
+        if (!plain || permit.hasLoan() || permit.isKept() || permit.firstGuessAt != 0) {
             return false;
         }
         if (permit.tenant != null || !queue.isPlain()) {

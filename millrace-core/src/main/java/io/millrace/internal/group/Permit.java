@@ -1,5 +1,7 @@
 package io.millrace.internal.group;
 
+import java.util.List;
+import io.millrace.internal.evidence.WaitingCode;
 import io.millrace.Priority;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.HeapRetry;
@@ -59,6 +61,9 @@ public final class Permit {
     /** Whether it was lent for a wait that the pool knows nothing of. */
     volatile boolean lentOnAGuess;
 
+    /** When it was first lent on a guess, to a child or a follow-up; or zero. */
+    volatile long firstGuessAt;
+
     /** When the other party to such a loan last ended, or zero. */
     long loanEndedAt;
 
@@ -89,6 +94,9 @@ public final class Permit {
     private volatile boolean failed;
     private long waitingSince;
 
+    /** The supervisor's own: until when its task is taken to be in a wait that no queued task can end, or zero. */
+    private long unrelatedUntil;
+
     /** Set once its task has asked to keep it: how many of the task's return and the release are still to come. */
     private volatile @Nullable AtomicInteger claims;
 
@@ -118,6 +126,7 @@ public final class Permit {
         }
         entry = task;
         waitingSince = 0;
+        unrelatedUntil = 0;
         submitter = task instanceof GroupJob<?> job ? job.parent : null;
     }
 
@@ -233,6 +242,7 @@ public final class Permit {
         }
         return () -> {
             if (released.compareAndSet(false, true) && open.decrementAndGet() == 0) {
+                group.callbackCredit.callEnded();
                 group.openStages.decrementAndGet();
                 group.release(this);
             }
@@ -269,6 +279,17 @@ public final class Permit {
         long since = !waits || ending ? 0 : waitingSince == 0 ? now : waitingSince;
         waitingSince = since;
         return since == 0 ? -1 : now - since;
+    }
+
+    /** For the supervisor: whether its task is in a call that no queued task can end. It may take the thread's stack. */
+    boolean waitsForSomethingElse(long now) {
+        Thread holder = thread;
+        if (unrelatedUntil != 0 && now - unrelatedUntil < 0) {
+            return true;
+        }
+        boolean unrelated = holder != null && WaitingCode.of(holder.getStackTrace(), List.of()) == WaitingCode.UNRELATED;
+        unrelatedUntil = unrelated ? now + PermitLoans.LONG_PATIENCE_NANOS : 0;
+        return unrelated;
     }
 
     void noteFailure() {

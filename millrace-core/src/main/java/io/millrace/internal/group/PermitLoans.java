@@ -25,6 +25,7 @@ public final class PermitLoans {
     static final long LONG_PATIENCE_NANOS = 1_000_000_000;
     static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
     static final long MEMORY_NANOS = 10_000_000_000L;
+    private static final long LONG_MEMORY_NANOS = 60 * MEMORY_NANOS;
 
     /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */
     private static final int CREDIT = 1024;
@@ -43,6 +44,11 @@ public final class PermitLoans {
     // The supervisor's own: a count that grows as the group's tasks start or end, and when it last did.
     private long seenMoves = -1;
     private long movedAt;
+
+    /** What a guess waits for longer, since a lender went on waiting after its loan; and until when. */
+    private volatile long extraPatience;
+
+    private volatile long extraUntil = loansHelpUntil;
 
     private volatile @Nullable Offer offer;
 
@@ -131,6 +137,11 @@ public final class PermitLoans {
         if (made != null && made.lender() == permit) {
             offer = null;
         }
+        if (permit.firstGuessAt != 0) {
+            long now = System.nanoTime();
+            extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - permit.firstGuessAt));
+            extraUntil = now + LONG_MEMORY_NANOS;
+        }
         if (permit.isKept()) {
             group.followUps.keptPermitEnded(permit);
         }
@@ -145,8 +156,26 @@ public final class PermitLoans {
             long now = System.nanoTime();
             if (now - permit.loanEndedAt < SHORT_PATIENCE_NANOS) {
                 loansHelpUntil = now + MEMORY_NANOS;
+                guessHelped();
             }
         }
+    }
+
+    /** For the supervisor. Returns whether the job has been started. */
+    boolean lendOnAGuess(GroupJob<?> job, Permit lender) {
+        if (lender.firstGuessAt == 0) {
+            lender.firstGuessAt = System.nanoTime();
+        }
+        return group.outOfTurn.start(job, lender);
+    }
+
+    void guessHelped() {
+        extraPatience = 0;
+    }
+
+    /** A group whose calls have proved to be merely slow waits longer than they take. */
+    long afterWrongGuesses(long patience, long now) {
+        return Math.min(LONGEST_PATIENCE_NANOS, patience + (now - extraUntil < 0 ? extraPatience : 0));
     }
 
     /** For the supervisor. {@code anyFinished} is whether a worker has ended a task since the last tick. */
@@ -196,7 +225,7 @@ public final class PermitLoans {
         }
         // A child that lacks only a thread needs no loan, so a wrong guess does no harm.
         boolean harmless = hasNeededFuture(parent, child) && group.outOfTurn.couldStart(child, null);
-        return harmless || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : LONG_PATIENCE_NANOS;
+        return harmless || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : afterWrongGuesses(LONG_PATIENCE_NANOS, now);
     }
 
     private void rescue(Parent parent, GroupJob<?> child, long stillNanos, long now, boolean anyFinished) {
@@ -207,7 +236,7 @@ public final class PermitLoans {
         } else if (parent.permit != null && parent.permit.group == group) {
             if (mayWaitFor(parent, child, stillNanos, now)) {
                 parent.permit.lentOnAGuess = true;
-                group.outOfTurn.start(child, parent.permit);
+                lendOnAGuess(child, parent.permit);
             }
         } else if (parent.permit != null
                 && stillNanos >= LONG_PATIENCE_NANOS

@@ -42,6 +42,10 @@ public final class AdaptiveLimit {
 
     private static final double SLOWDOWN = Math.log(1.25);
 
+    /** A call counts as at most so many typical ones. The rare very slow call would otherwise decide each round by chance. */
+    private static final double LONGEST_CALL = 8;
+
+    private static final int CALLS_IN_TYPICAL = 16;
     private static final int FEWEST_CALLS = 12;
 
     /** With a smaller share of successes there is no rate to speak of, and the limit is halved. */
@@ -80,6 +84,9 @@ public final class AdaptiveLimit {
 
     /** The variance of latency over the square of its mean, in past rounds. A short round can miss the slow calls. */
     private double usualSpread = WIDE_SPREAD;
+
+    /** The moving mean of the logarithm of a success's latency. */
+    private double typical = Double.NaN;
 
     private CallStats round = new CallStats();
     private CallStats baseline = new CallStats();
@@ -121,6 +128,7 @@ public final class AdaptiveLimit {
             startOver();
         }
         heldBackAt = tasksWait ? now : heldBackAt;
+        double latency = failed ? (double) (now - startedAt) : trim((double) Math.max(1, now - startedAt));
         if (running > limit || min == max) {
             return;
         }
@@ -129,7 +137,7 @@ public final class AdaptiveLimit {
             settling--;
             return;
         }
-        round.add(startedAt, now, failed, tasksWait && running >= limit - limit / 8);
+        round.add(Math.max(1, latency), now, failed, tasksWait && running >= limit - limit / 8);
         if (round.calls < FEWEST_CALLS) {
             return;
         }
@@ -151,6 +159,12 @@ public final class AdaptiveLimit {
         } else if (isExact(now) && (round.calls >= callsToHold || now - round.firstEndedAt >= LONGEST_HOLD_NANOS)) {
             probe();
         }
+    }
+
+    private double trim(double latency) {
+        double log = Math.log(latency);
+        typical = Double.isNaN(typical) ? log : typical + (log - typical) / CALLS_IN_TYPICAL;
+        return Math.min(latency, LONGEST_CALL * Math.exp(typical));
     }
 
     /** Whether the back end does far worse than it did under the same limit. */

@@ -14,8 +14,7 @@ final class CallStats {
     private double nanosOfSuccesses;
     private double squares;
 
-    void add(long startedAt, long now, boolean failed, boolean limitHeldBack) {
-        double latency = (double) Math.max(1, now - startedAt);
+    void add(double latency, long now, boolean failed, boolean limitHeldBack) {
         firstEndedAt = calls == 0 ? now : firstEndedAt;
         calls++;
         failures += failed ? 1 : 0;

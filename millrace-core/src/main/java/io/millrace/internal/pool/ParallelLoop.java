@@ -34,14 +34,23 @@ final class ParallelLoop {
 
     private static final int UNMEASURED = 0;
 
-    /** A virtual thread looks at the clock after so many indexes at most. If they block, the rest get threads of their own. */
-    private static final int MOST_UNCHECKED = 16;
+    /**
+     * Cheap indexes may be followed by some that block, so a chunk looks at the clock as it goes, and is cut short. This
+     * many looks in a whole loop cost next to nothing. A long loop takes more, one for each hundredth of a chunk's time.
+     */
+    private static final int LOOKS_PER_LOOP = 256;
+
+    private static final int LOOKS_PER_CHUNK = 100;
+
+    /** Virtual threads are chosen for work that blocks. */
+    private static final int MAX_VIRTUAL_STEP = 4;
 
     private final Engine engine;
     private final View forPieces;
     private final IntConsumer action;
     private final Object userTask;
     private final long maxChunk;
+    private final int maxStep;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     /** By first index, which no two pieces share. */
     private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
@@ -59,6 +68,7 @@ final class ParallelLoop {
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
+        this.maxStep = (int) Math.min(((long) to - from) / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Long.MAX_VALUE);
         this.first = new Piece(view.forForks(), attempt, from, to, UNMEASURED);
         this.root = first.job;
     }
@@ -92,6 +102,11 @@ final class ParallelLoop {
         return root.isDone() || failure.get() != null;
     }
 
+    private boolean isVirtual() {
+        Group group = forPieces.group();
+        return group != null && group.virtual;
+    }
+
     private void run(int from, int to) {
         for (int index = from; index < to; index++) {
             action.accept(index);
@@ -99,12 +114,12 @@ final class ParallelLoop {
     }
 
     /** Returns the first index that it has not run. */
-    private int runUntilSlow(int from, int to, long began) {
+    private int runUntilSlow(int from, int to, int step, long began) {
         int next = from;
         do {
-            int step = Math.min(to - next, Math.max(1, Math.min(next - from, MOST_UNCHECKED)));
-            run(next, next + step);
-            next += step;
+            int count = Math.min(to - next, Math.max(1, step));
+            run(next, next + count);
+            next += count;
         } while (next < to && System.nanoTime() - began < 2 * CHUNK_NANOS);
         return next;
     }
@@ -147,9 +162,7 @@ final class ParallelLoop {
 
         private void work(ArrayDeque<Piece> forks) {
             Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
-            Group group = forPieces.group();
-            boolean virtual = group != null && group.virtual;
-            boolean splits = worker != null || virtual;
+            boolean splits = worker != null || isVirtual();
             // A fork on a virtual thread starts at once, and would split down to single indexes like its parent.
             chunk = chunk == UNMEASURED ? lastChunk : chunk;
             for (int next = from; next < end && !isStopped(); ) {
@@ -163,11 +176,7 @@ final class ParallelLoop {
                 }
                 int stop = (int) Math.min(end, next + size);
                 long began = System.nanoTime();
-                if (virtual) {
-                    stop = runUntilSlow(next, stop, began);
-                } else {
-                    run(next, stop);
-                }
+                stop = runUntilSlow(next, stop, Math.min(maxStep, chunk / LOOKS_PER_CHUNK), began);
                 long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
                 long grown = Math.min(Integer.MAX_VALUE, Math.max(chunk, 16L * (stop - next)));
                 chunk = (int) Math.max(1, Math.min(ideal, grown));

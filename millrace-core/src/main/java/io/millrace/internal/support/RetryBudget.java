@@ -37,10 +37,12 @@ public final class RetryBudget {
         return granted;
     }
 
-    /** A retry that has succeeded was no waste, and is paid back. */
+    /** A retry that has succeeded was no waste, and is paid back. It also refills the reserve, since the outage may be over. */
     public synchronized void leave(boolean succeeded) {
         retrying--;
-        balance += succeeded ? 1 : 0;
+        if (succeeded) {
+            balance = Math.max(balance + 1, Math.min(0, balance + 2));
+        }
     }
 
     /** Takes one retry from the budget, if there is one. */

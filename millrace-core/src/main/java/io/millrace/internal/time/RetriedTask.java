@@ -45,6 +45,8 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     /** So that attempts with next to no back-off cannot keep a closing pool open. */
     private static final long SHORTEST_COUNTED_NANOS = 10_000_000;
 
+    private static final long LONGEST_BUDGET_WAIT_NANOS = 10_000_000_000L;
+
     private final Retry retry;
     private final RichJob<T> first;
     private final boolean callable;
@@ -62,13 +64,16 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     private @Nullable Throwable lastFailure;
     private Outcome lastOutcome = Outcome.FAILED;
     private int failures;
-    private boolean inBudget;
+    private boolean awaitsBudget;
+    private long waitedForBudget;
 
     // Also read just after the next attempt's timer is set.
     private volatile long backOff;
     private volatile long waitedWhileClosing;
 
     // Guarded by this object.
+    private boolean inBudget;
+    private boolean leftBudget;
     private Verdict verdict = Verdict.NONE;
     private boolean cleanedUp;
 
@@ -197,7 +202,9 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         if (group != null) {
             group.attemptFailed(backOff);
         }
-        return isWithinBudget();
+        waitedForBudget = 0;
+        awaitsBudget = !isWithinBudget();
+        return !awaitsBudget || mayWaitForBudget();
     }
 
     /** Asks the user's condition. What that throws is kept with the failure, which is then not retried. */
@@ -211,22 +218,56 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
     }
 
-    private boolean isWithinBudget() {
-        if (!retry.hasBudget()) {
+    private synchronized boolean isWithinBudget() {
+        if (!retry.hasBudget() || leftBudget) {
             return true;
         }
-        RetryBudget budget = origin.retryBudget();
-        long now = origin.alarms().now();
-        if (budget.tryRetry(!inBudget, now)) {
-            inBudget = true;
+        boolean granted = origin.retryBudget().tryRetry(!inBudget, origin.alarms().now());
+        inBudget |= granted;
+        return granted;
+    }
+
+    private synchronized void leaveBudget(boolean succeeded) {
+        leftBudget = true;
+        if (inBudget) {
+            origin.retryBudget().leave(succeeded);
+        }
+    }
+
+    /** Counts one more back-off against the wait for the budget, or else logs that the task gives up. */
+    private boolean mayWaitForBudget() {
+        waitedForBudget += Math.max(SHORTEST_COUNTED_NANOS, Math.min(backOff, LONGEST_BUDGET_WAIT_NANOS + 1));
+        if (failures < retry.attempts()
+                && waitedForBudget <= LONGEST_BUDGET_WAIT_NANOS
+                && !timers().shutdown.isClosing()) {
             return true;
         }
-        if (budget.shouldWarn(now)) {
+        if (origin.retryBudget().shouldWarn(origin.alarms().now())) {
             String what =
                     "task " + Text.quote(name) + " is not retried: so many tasks fail that the retry budget is spent";
-            Log.write(Level.WARNING, origin.context.name, what, null);
+            timers().runCallback(() -> Log.write(Level.WARNING, origin.context.name, what, null));
         }
         return false;
+    }
+
+    /**
+     * For the timer thread, once a back-off is over: how much longer the attempt must wait, or a negative time if it need not.
+     * An attempt that the budget refuses is skipped, so that the task outlasts a short outage and adds no load to it.
+     */
+    private long furtherWait() {
+        awaitsBudget = awaitsBudget && !isWithinBudget();
+        if (!awaitsBudget) {
+            return -1;
+        }
+        if (!stopped) {
+            backOff = LiveSettings.nanos(retry.delayAfter(++failures));
+            if (mayWaitForBudget()) {
+                return backOff;
+            }
+            stopped = true;
+        }
+        timers().runCallback(this::stop); // That runs callbacks, and takes the timer out of the wheel.
+        return TimerShutdown.RETRY_GRACE_NANOS;
     }
 
     private boolean mustStop() {
@@ -271,7 +312,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
             Route route = ((Route) origin).forRetries();
             RichJob<T> attempt = route.newRichJob(requireNonNull(work), callable, !first.hasVisibleFuture(), captured);
             attempt.laterAttemptOf(first);
-            RetryTimer timer = new RetryTimer(route, attempt);
+            RetryTimer timer = new RetryTimer(route, attempt, this::furtherWait);
 
             synchronized (timers.lock) {
                 if (timers.addTask(timer, timers.now() + backOff, true) != null) {
@@ -297,9 +338,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         work = null;
         captured = null;
         try {
-            if (inBudget) {
-                origin.retryBudget().leave(outcome == Outcome.COMPLETED);
-            }
+            leaveBudget(outcome == Outcome.COMPLETED);
             if (over) {
                 first.taskCleanedUp(); // Before the callbacks, one of which may close its scope.
             }

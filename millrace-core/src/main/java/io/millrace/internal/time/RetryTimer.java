@@ -1,5 +1,6 @@
 package io.millrace.internal.time;
 
+import java.util.function.LongSupplier;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.task.RichJob;
 import java.util.concurrent.Future;
@@ -9,15 +10,30 @@ import org.jspecify.annotations.Nullable;
 final class RetryTimer extends Timer {
     private final RichJob<?> attempt;
 
-    RetryTimer(Route route, RichJob<?> attempt) {
+    /** Negative if the attempt may start. */
+    private final LongSupplier furtherWait;
+
+    RetryTimer(Route route, RichJob<?> attempt, LongSupplier furtherWait) {
         super(route, null);
+        this.furtherWait = furtherWait;
         this.attempt = attempt;
         attempt.waitBehind(this, null);
     }
 
     @Override
     public void fire() {
-        dispatch(attempt);
+        long nanos = furtherWait.getAsLong();
+        if (nanos < 0 || !waitFor(nanos)) {
+            dispatch(attempt);
+        }
+    }
+
+    /** Whoever cancels the attempt ends it first, and then takes this lock to remove the timer. */
+    private boolean waitFor(long nanos) {
+        Timers timers = timers();
+        synchronized (timers.lock) {
+            return attempt.isUnstarted() && timers.addTask(this, timers.now() + nanos, true) == null;
+        }
     }
 
     @Override

@@ -4,6 +4,9 @@ import static io.millrace.testing.BackEnd.UNLIMITED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.Comparator;
+import java.util.PriorityQueue;
 import io.millrace.internal.limit.LimitScenario.Result;
 import io.millrace.testing.BackEnd;
 import io.millrace.testing.BackEnd.Settings;
@@ -45,6 +48,29 @@ class AdaptiveLimitTest {
         client.run(600);
         client.run(5_000);
         assertThat(client.meanRunning).isBetween(95.0, 100.0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.02, 100, 0.9", "0.002, 300, 0.9", "0.1, 10, 0.85", "0.3, 30, 0.7"})
+    void oneWhoseCallsAreSometimesFarSlowerStaysNearIt(double share, int factor, double leastShare) {
+        record Call(long startedAt, long endsAt) {}
+        double meanLimit = 0;
+        for (int seed = 0; seed < SEEDS; seed++) {
+            AdaptiveLimit tested = new AdaptiveLimit(2, 64);
+            PriorityQueue<Call> running = new PriorityQueue<>(Comparator.comparingLong(Call::endsAt));
+            long end = 20_000_000_000L;
+            for (long now = 0; now < end; ) {
+                while (running.size() < tested.limit()) {
+                    long nanos = random.nextLong(25_000_000, 35_000_000) * (random.nextDouble() < share ? factor : 1);
+                    running.add(new Call(now, now + nanos));
+                }
+                Call call = running.remove();
+                meanLimit += (double) tested.limit() * (call.endsAt() - now) / end / SEEDS;
+                now = call.endsAt();
+                tested.taskEnded(call.startedAt(), now, false, running.size() + 1, true);
+            }
+        }
+        assertThat(meanLimit).isGreaterThan(leastShare * 64);
     }
 
     @Test
