@@ -5,9 +5,9 @@ import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.TaskGroup;
 import io.millrace.Retry;
 import io.millrace.Submitter;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.testing.Pools;
 import java.time.Duration;

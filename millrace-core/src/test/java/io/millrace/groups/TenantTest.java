@@ -20,7 +20,11 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -54,6 +58,29 @@ class TenantTest {
         Pools.awaitIdle(pool);
 
         assertThat(ran).containsExactly("a1", "b1", "c1", "a2", "b2", "a3", "a4");
+    }
+
+    @Test
+    void aLoopLetsAnotherTenantHaveItsTurn() {
+        TaskGroup group = pools.create().group("db", g -> g.limit(4));
+        int calls = 400;
+        Semaphore answers = new Semaphore(0);
+        AtomicInteger begun = new AtomicInteger();
+        TaskFuture<?> loop = group.withTenant("large").forEach(0, calls, i -> {
+            begun.incrementAndGet();
+            Waits.unchecked(() -> {
+                boolean unused = answers.tryAcquire(1, TimeUnit.HOURS);
+            });
+            LockSupport.parkNanos(1_000_000); // Longer than a chunk.
+        });
+        Waits.until("the loop has every place", () -> begun.get() == 4);
+        TaskFuture<Integer> small = group.withTenant("small").submit(begun::get);
+
+        answers.release(calls);
+
+        assertThat(Waits.result(small)).isLessThan(calls / 2);
+        Waits.result(loop);
+        assertThat(begun).hasValue(calls);
     }
 
     @Test

@@ -1,14 +1,15 @@
 package io.millrace.internal.admission;
 
-import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.group.Permit;
+import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Parking;
 import io.millrace.internal.support.RoomWaiters;
@@ -207,6 +208,7 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
         Group group = route.group();
         long waited = System.nanoTime() - began;
         boolean holdsUpCalls = group != null && group.followUps.mayHoldUpCalls();
+        setWaitedForRoom(false);
         if (mayPass
                 || (holdsUpCalls && group != null && group.callbackCredit.letsPass(waited, began + waited))
                 || (permit != null && group != null && group.loans.letsPass(permit))
@@ -235,9 +237,16 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
             throw placement.refusals.refuse(route, entry, interrupted ? Reason.INTERRUPTED : Reason.TIMED_OUT, null);
         }
         route.scheduler().wakeups.supervise();
+        setWaitedForRoom(true);
         long patience = holdsUpCalls ? CallbackCredit.PATIENCE_NANOS - waited : LiveSettings.FOREVER;
         sleep(Math.min(Math.min(left, queueTimeLeft), patience));
         return false;
+    }
+
+    private void setWaitedForRoom(boolean waited) {
+        if (entry instanceof GroupJob<?> job) {
+            job.setWaitedForRoom(waited);
+        }
     }
 
     /** Ignores spurious wake-ups: retrying after them could hide a lost wake-up from the tests. */

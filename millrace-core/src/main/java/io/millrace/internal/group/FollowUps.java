@@ -134,7 +134,10 @@ public final class FollowUps {
         if (job.followUp != null) {
             job.followUp.waiting.add(job);
             job.followUp.newest = job;
-            job.followUp.arrivedAt = System.nanoTime();
+            // Each trial lets a waiting submitter in, which would pass for its answer.
+            if (!job.waitedForRoom()) {
+                job.followUp.arrivedAt = System.nanoTime();
+            }
         }
     }
 
@@ -228,7 +231,8 @@ public final class FollowUps {
         if (isHoldersWork && (kind.site == job.firstSite || !job.future().isWatched())) {
             return;
         }
-        boolean doubtful = isHoldersWork || kind.site < 0 || holders.stream().allMatch(holder -> runsClassOf(job, holder));
+        boolean doubtful =
+                isHoldersWork || kind.site < 0 || holders.stream().allMatch(holder -> runsClassOf(job, holder));
         long usual = CallbackSites.isOnOurFuture(kind.site)
                 ? LONGEST_PATIENCE_NANOS
                 : group.loans.afterWrongGuesses(doubtful ? DOUBTFUL_PATIENCE_NANOS : LONG_PATIENCE_NANOS, now);

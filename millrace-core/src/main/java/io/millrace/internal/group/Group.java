@@ -1,11 +1,12 @@
 package io.millrace.internal.group;
 
-import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
+import io.millrace.internal.gate.Key;
 import io.millrace.internal.limit.AdaptiveLimit;
+import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.queue.PaddedLong;
@@ -201,10 +202,10 @@ public final class Group {
         }
     }
 
-    /** For an attempt that is to be retried after that time. */
-    public void attemptFailed(long backOffNanos) {
+    /** For an attempt that is to be retried after that time. The tenant is given by its hash. */
+    public void attemptFailed(@Nullable Integer tenant, long backOffNanos) {
         if (settings.config.limit().isPresent()) {
-            brake.attemptFailed(limit(), backOffNanos, groups.alarms());
+            brake.attemptFailed(tenant, limit(), backOffNanos, groups.alarms());
         }
     }
 
@@ -223,6 +224,13 @@ public final class Group {
 
     boolean hasStartable(int priority) {
         return mayStart() && queue.isReady(priority);
+    }
+
+    /** Whether a task waits that is more urgent, or is another tenant's. */
+    public boolean hasOthersWaiting(Priority priority, @Nullable Key tenant) {
+        return (priority != Priority.HIGH && queue.isReady(0))
+                || (priority == Priority.LOW && queue.isReady(1))
+                || (queue.sorter.isInUse() && queue.sorter.hasStartableBesides(tenant));
     }
 
     /** Whether a task of it waits or runs, or a submitter waits for room in it. */

@@ -36,6 +36,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     /** Set if it is a follow-up. Written under the group's lock. */
     FollowUps.@Nullable Kind followUp;
 
+    /** Whether its submitter was let in by another task's leaving the queue. That thread only. */
+    private boolean waitedForRoom;
+
     // Guarded by the group's lock.
     TenantQueues.@Nullable Node node;
     TenantQueues.@Nullable Tenant countedBehindKey;
@@ -80,6 +83,14 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         if (followUp != null) {
             group.followUps.lendIfCertain(this);
         }
+    }
+
+    public void setWaitedForRoom(boolean waited) {
+        waitedForRoom = waited;
+    }
+
+    boolean waitedForRoom() {
+        return waitedForRoom;
     }
 
     @Override

@@ -4,6 +4,8 @@ import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.Outcome;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Slows a group's starts while all its tasks fail. A thread that sleeps between attempts slows its pool's queue by itself. A
@@ -22,6 +24,9 @@ final class OutageBrake {
     private long completed;
     private int failuresInARow;
 
+    /** The tenant of all those failures, if they have one. Its trouble is no reason to hold up the others. */
+    private @Nullable Integer onlyTenant;
+
     OutageBrake(Counters counters, Runnable onRelease) {
         this.counters = counters;
         this.onRelease = onRelease;
@@ -32,8 +37,8 @@ final class OutageBrake {
     }
 
     /** For an attempt that has failed in a way that is retried. After a limit's worth in a row, no task starts for one back-off. */
-    void attemptFailed(int limit, long backOffNanos, Alarms alarms) {
-        if (!endsARun(limit)) {
+    void attemptFailed(@Nullable Integer tenant, int limit, long backOffNanos, Alarms alarms) {
+        if (!endsARun(tenant, limit)) {
             return;
         }
         try {
@@ -50,12 +55,13 @@ final class OutageBrake {
         }
     }
 
-    private boolean endsARun(int limit) {
+    private boolean endsARun(@Nullable Integer tenant, int limit) {
         long now = counters.get(Outcome.COMPLETED);
         synchronized (this) {
             failuresInARow = now == completed ? failuresInARow + 1 : 1;
             completed = now;
-            if (on || failuresInARow < Math.max(FEWEST_FAILURES, limit)) {
+            onlyTenant = failuresInARow == 1 || Objects.equals(onlyTenant, tenant) ? tenant : null;
+            if (on || onlyTenant != null || failuresInARow < Math.max(FEWEST_FAILURES, limit)) {
                 return false;
             }
             failuresInARow = 0;

@@ -1,8 +1,7 @@
 package io.millrace.internal.group;
 
-import java.util.List;
-import io.millrace.internal.evidence.WaitingCode;
 import io.millrace.Priority;
+import io.millrace.internal.evidence.WaitingCode;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.RoomWaiters;
@@ -10,6 +9,7 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
+import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -287,7 +287,8 @@ public final class Permit {
         if (unrelatedUntil != 0 && now - unrelatedUntil < 0) {
             return true;
         }
-        boolean unrelated = holder != null && WaitingCode.of(holder.getStackTrace(), List.of()) == WaitingCode.UNRELATED;
+        boolean unrelated =
+                holder != null && WaitingCode.of(holder.getStackTrace(), List.of()) == WaitingCode.UNRELATED;
         unrelatedUntil = unrelated ? now + PermitLoans.LONG_PATIENCE_NANOS : 0;
         return unrelated;
     }

@@ -225,7 +225,9 @@ public final class PermitLoans {
         }
         // A child that lacks only a thread needs no loan, so a wrong guess does no harm.
         boolean harmless = hasNeededFuture(parent, child) && group.outOfTurn.couldStart(child, null);
-        return harmless || now - loansHelpUntil < 0 ? SHORT_PATIENCE_NANOS : afterWrongGuesses(LONG_PATIENCE_NANOS, now);
+        return harmless || now - loansHelpUntil < 0
+                ? SHORT_PATIENCE_NANOS
+                : afterWrongGuesses(LONG_PATIENCE_NANOS, now);
     }
 
     private void rescue(Parent parent, GroupJob<?> child, long stillNanos, long now, boolean anyFinished) {

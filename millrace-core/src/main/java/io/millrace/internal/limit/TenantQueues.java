@@ -308,6 +308,10 @@ public final class TenantQueues {
         return startable;
     }
 
+    public long countStartableBesides(Tenant tenant) {
+        return startable - tenant.startable;
+    }
+
     public int countTenants() {
         return byId.size();
     }

@@ -8,10 +8,12 @@ import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;
 import java.util.ArrayDeque;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,9 @@ final class ParallelLoop {
     /** By first index, which no two pieces share. */
     private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
 
+    /** The forks of pieces that have made way for other tasks of their group. The first piece joins them. */
+    private final Queue<Piece> orphans = new ConcurrentLinkedQueue<>();
+
     /** The chunk that any piece last measured. It needs no ordering, since any value will do. */
     private int lastChunk = UNMEASURED;
 
@@ -68,7 +73,8 @@ final class ParallelLoop {
         this.action = action;
         this.userTask = userTask;
         this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
-        this.maxStep = (int) Math.min(((long) to - from) / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Long.MAX_VALUE);
+        this.maxStep =
+                (int) Math.min(((long) to - from) / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Long.MAX_VALUE);
         this.first = new Piece(view.forForks(), attempt, from, to, UNMEASURED);
         this.root = first.job;
     }
@@ -149,7 +155,7 @@ final class ParallelLoop {
             } catch (Throwable thrown) {
                 failure.compareAndSet(null, thrown);
             } finally {
-                forks.forEach(this::join);
+                joinAll(forks);
                 running.remove(from);
                 returned.complete(null);
             }
@@ -199,6 +205,21 @@ final class ParallelLoop {
             forks.push(fork);
             end = middle;
             return true;
+        }
+
+        /** A piece that joined all its forks would keep its group's permit for as long as they take. */
+        private void joinAll(ArrayDeque<Piece> forks) {
+            Group group = this == first ? null : forPieces.group();
+            for (Piece fork : forks) {
+                if (group != null && group.hasOthersWaiting(forPieces.level.priority, forPieces.tenant)) {
+                    orphans.add(fork);
+                } else {
+                    join(fork);
+                }
+            }
+            while (this == first && !orphans.isEmpty()) {
+                join(orphans.remove());
+            }
         }
 
         private void join(Piece fork) {

@@ -1,10 +1,15 @@
 package io.millrace.internal.support;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Limits the retries of one pool or group to a reserve, and a share of its recent first attempts. Both what was earned
  * and what was spent fade with time. It reads no clock, and any thread may call any method.
+ *
+ * <p>A tenant's only failing task may draw on a second reserve, so that one tenant's failures leave the others their retries.
  */
 public final class RetryBudget {
     private static final double RESERVE = 100;
@@ -17,31 +22,52 @@ public final class RetryBudget {
 
     // Guarded by this object.
     private double balance;
+    private double secondBalance;
     private long updatedAt;
     private long quietUntil;
     private int retrying;
+
+    /** By the tenant's hash, so that no user code runs under the lock. */
+    private Map<Integer, Integer> retryingOfTenant = new HashMap<>();
 
     public void countFirstAttempt() {
         firstAttempts.increment();
     }
 
+    /** Counts a task that has failed and wants a retry. It must call {@link #leave} when it ends. */
+    public synchronized void enter(@Nullable Integer tenant) {
+        if (tenant != null) {
+            retryingOfTenant.merge(tenant, 1, Integer::sum);
+        }
+        retrying++;
+    }
+
     /**
-     * Asks for one retry. A task that is the only one to be retried is never refused: it multiplies no load. A task that
-     * is granted its first retry must call {@link #leave} when it ends.
+     * Asks for one retry, for a task that has entered. The only such task is never refused: it multiplies no load.
      *
      * @param now nanoseconds since the pool began
      */
-    public synchronized boolean tryRetry(boolean firstRetry, long now) {
-        boolean granted = trySpend(now) || retrying == (firstRetry ? 0 : 1);
-        retrying += granted && firstRetry ? 1 : 0;
-        return granted;
+    public synchronized boolean tryRetry(@Nullable Integer tenant, long now) {
+        if (trySpend(now) || retrying == 1) {
+            return true;
+        }
+        boolean spare = tenant != null && retryingOfTenant.getOrDefault(tenant, 0) == 1 && secondBalance + RESERVE >= 1;
+        secondBalance -= spare ? 1 : 0;
+        return spare;
     }
 
-    /** A retry that has succeeded was no waste, and is paid back. It also refills the reserve, since the outage may be over. */
-    public synchronized void leave(boolean succeeded) {
+    /** A retry that has succeeded was no waste, and is paid back. It also refills the reserves, since the outage may be over. */
+    public synchronized void leave(@Nullable Integer tenant, boolean succeeded) {
         retrying--;
+        if (tenant != null) {
+            retryingOfTenant.computeIfPresent(tenant, (same, count) -> count == 1 ? null : count - 1);
+            if (retryingOfTenant.isEmpty()) {
+                retryingOfTenant = new HashMap<>(); // A hash table never shrinks by itself.
+            }
+        }
         if (succeeded) {
             balance = Math.max(balance + 1, Math.min(0, balance + 2));
+            secondBalance = Math.min(0, secondBalance + 1);
         }
     }
 
@@ -49,6 +75,7 @@ public final class RetryBudget {
     public synchronized boolean trySpend(long now) {
         double fades = Math.max(0, now - updatedAt) / FADE_NANOS;
         updatedAt = Math.max(now, updatedAt);
+        secondBalance *= Math.exp(-fades);
         // The first attempts are taken to have come evenly since the last request.
         balance = balance * Math.exp(-fades) + SHARE * firstAttempts.sumThenReset() / Math.max(1, fades);
         boolean enough = balance + RESERVE >= 1;

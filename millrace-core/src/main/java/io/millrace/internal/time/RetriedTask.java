@@ -12,7 +12,6 @@ import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.PoolCancellation;
-import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.RichJob;
@@ -200,7 +199,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
         Group group = ((Route) origin).group();
         if (group != null) {
-            group.attemptFailed(backOff);
+            group.attemptFailed(tenant(), backOff);
         }
         waitedForBudget = 0;
         awaitsBudget = !isWithinBudget();
@@ -222,15 +221,21 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         if (!retry.hasBudget() || leftBudget) {
             return true;
         }
-        boolean granted = origin.retryBudget().tryRetry(!inBudget, origin.alarms().now());
-        inBudget |= granted;
-        return granted;
+        if (!inBudget) {
+            origin.retryBudget().enter(tenant());
+            inBudget = true;
+        }
+        return origin.retryBudget().tryRetry(tenant(), origin.alarms().now());
+    }
+
+    private @Nullable Integer tenant() {
+        return origin.tenantHash().isPresent() ? origin.tenantHash().getAsInt() : null;
     }
 
     private synchronized void leaveBudget(boolean succeeded) {
         leftBudget = true;
         if (inBudget) {
-            origin.retryBudget().leave(succeeded);
+            origin.retryBudget().leave(tenant(), succeeded);
         }
     }
 

@@ -1,9 +1,9 @@
 package io.millrace.internal.time;
 
-import java.util.function.LongSupplier;
 import io.millrace.internal.admission.Route;
 import io.millrace.internal.task.RichJob;
 import java.util.concurrent.Future;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The back-off before one attempt of a {@link RetriedTask}. It pins no key, since the task keeps its key throughout. */

@@ -4,16 +4,16 @@ import static io.millrace.testing.BackEnd.UNLIMITED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Comparator;
-import java.util.PriorityQueue;
 import io.millrace.internal.limit.LimitScenario.Result;
 import io.millrace.testing.BackEnd;
 import io.millrace.testing.BackEnd.Settings;
 import io.millrace.testing.BackEnd.Spread;
+import java.util.Comparator;
+import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@link AdaptiveLimit} against seeded back ends, on a simulated clock. */

@@ -12,7 +12,9 @@ class CallbackCreditTest {
     private final CallbackCredit credit = new CallbackCredit();
 
     private long passesWithNoWait(long now) {
-        return IntStream.range(0, 2 * CREDIT).filter(i -> credit.letsPass(0, now)).count();
+        return IntStream.range(0, 2 * CREDIT)
+                .filter(i -> credit.letsPass(0, now))
+                .count();
     }
 
     @Test

@@ -50,10 +50,40 @@ class RetryBudgetTest {
     void aTaskIsRefusedOnlyWhileAnotherIsBeingRetried() {
         spendAll(0);
 
-        assertThat(budget.tryRetry(true, 0)).isTrue();
-        assertThat(budget.tryRetry(true, 0)).isFalse();
-        assertThat(budget.tryRetry(false, 0)).isTrue();
-        budget.leave(false);
-        assertThat(budget.tryRetry(true, 0)).isTrue();
+        budget.enter(null);
+        assertThat(budget.tryRetry(null, 0)).isTrue();
+        budget.enter(null);
+        assertThat(budget.tryRetry(null, 0)).isFalse();
+        budget.leave(null, false);
+        assertThat(budget.tryRetry(null, 0)).isTrue();
+    }
+
+    @Test
+    void aSuccessPaysForTwoRetriesUntilTheReserveIsFull() {
+        spendAll(0);
+        succeed(10);
+        assertThat(spendAll(0)).isEqualTo(20);
+        succeed(60);
+        assertThat(spendAll(0)).isEqualTo(110);
+    }
+
+    private void succeed(int retries) {
+        for (int i = 0; i < retries; i++) {
+            budget.enter(null);
+            budget.leave(null, true);
+        }
+    }
+
+    @Test
+    void tenantsWithOneFailingTaskHaveAReserveOfTheirOwn() {
+        spendAll(0);
+        budget.enter(-1);
+        budget.enter(-1);
+        assertThat(budget.tryRetry(-1, 0)).isFalse();
+
+        IntStream.range(0, 500).forEach(budget::enter);
+
+        assertThat(IntStream.range(0, 500).filter(tenant -> budget.tryRetry(tenant, 0)))
+                .hasSize(100);
     }
 }
