@@ -122,9 +122,39 @@ class OverflowCornersTest {
         pool.execute(() -> {});
 
         TaskFuture<String> late = pool.withQueueTimeout(Duration.ofNanos(1)).submit(() -> "ran");
+        TaskFuture<String> slow = pool.withRunTimeout(Duration.ofNanos(1)).submit(() -> {
+            Thread.sleep(50);
+            return "ran";
+        });
         taken.forEach(Runnable::run);
 
-        assertThat(result(late)).isEqualTo("ran");
+        assertThat(List.of(late, slow)).map(Waits::result).containsOnly("ran");
         gate.open();
+    }
+
+    @Test
+    void theUnreadFailureOfATaskThatAHandlerRanIsReported() {
+        List<Runnable> taken = new CopyOnWriteArrayList<>();
+        TaskPool pool = onePlace(Overflow.handler((task, full) -> taken.add(task)));
+        Gate gate = pools.occupy(pool, 1);
+        pool.execute(() -> {});
+
+        pool.submit(() -> Integer.parseInt("unread"));
+        taken.forEach(Runnable::run);
+        gate.open();
+        pool.close();
+
+        assertThat(pools.takeFailure().cause()).isInstanceOf(NumberFormatException.class);
+    }
+
+    @Test
+    void aWorkerIsACallerToo() {
+        TaskPool pool = onePlace(Overflow.callerRuns());
+
+        result(pool.submit(() -> {
+            pool.execute(() -> ran.add("queued"));
+            pool.execute(() -> ran.add("in the caller"));
+            assertThat(ran).containsExactly("in the caller");
+        }));
     }
 }

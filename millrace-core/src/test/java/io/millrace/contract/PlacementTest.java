@@ -14,9 +14,13 @@ import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.TaskScope;
 import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -146,5 +150,47 @@ class PlacementTest extends ContractTest {
             scope.join();
         }
         assertThat(ran).containsExactly("accepted");
+    }
+
+    @Test
+    void aTaskStaysInItsScopeOnceItIsAccepted() {
+        ExecutorService borrowed = pools.create().unowned();
+        pools.occupy(borrowed, 1);
+
+        borrowed.shutdown();
+
+        assertThat(borrowed.isTerminated()).isFalse();
+    }
+
+    @Test
+    void aTaskBehindItsKeyKeepsItsNameAndItsPriority() {
+        TaskPool pool = pools.create();
+        Submitter keyed = pool.withKey("key");
+        Gate first = pools.occupy(keyed, 1);
+
+        keyed.execute(NOTHING);
+        keyed.withName("named").execute(throwing(new IllegalStateException()));
+        keyed.withPriority(Priority.LOW).execute(NOTHING);
+
+        assertThat(pool.stats().queued(Priority.LOW)).isEqualTo(1);
+        first.open();
+        assertThat(pools.takeFailure().taskName()).isEqualTo("named");
+    }
+
+    @Test
+    void aWorkersOwnSubmissionWakesAnother() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        awaitIdle(pool);
+        CountDownLatch childRan = new CountDownLatch(1);
+
+        result(pool.submit(() -> {
+            // Or the worker that was woken to follow this one could still be searching.
+            Thread self = Thread.currentThread();
+            Pools.threadsOf(pool).stream()
+                    .filter(thread -> thread.getName().contains("worker") && thread != self)
+                    .forEach(Waits::untilWaiting);
+            pool.execute(childRan::countDown);
+            Waits.await(childRan);
+        }));
     }
 }

@@ -136,6 +136,19 @@ class StuckKeyTest extends ContractTest {
         assertThat(others).map(Future::isCancelled).containsExactly(true, false);
     }
 
+    @Test
+    void aStuckKeysTaskIsNotEvictedEvenIfNoOtherCanBe() {
+        TaskPool pool = pools.create(b -> b.threads(2).queueCapacity(1).whenFull(Overflow.discardOldest()));
+        pools.occupy(pool.withKey("stuck"), 1);
+        pools.occupy(pool, 1);
+        TaskFuture<?> behindStuckKey = pool.withKey("stuck").submit(NOTHING);
+        pool.submit(NOTHING).cancel(false); // Its need of room has the key set aside.
+        repeat(2, () -> pool.withKey("other").asContinuation().execute(NOTHING));
+
+        assertThat(pool.submit(NOTHING)).isCancelled();
+        assertThat(behindStuckKey).isNotDone();
+    }
+
     /** A key whose hash code tells nothing. */
     private record Colliding(int id, LongAdder comparisons) implements Comparable<Colliding> {
         @Override

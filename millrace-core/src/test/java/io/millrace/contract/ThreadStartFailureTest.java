@@ -15,11 +15,13 @@ import io.millrace.TaskRejectedException;
 import io.millrace.testing.Gate;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -113,6 +115,20 @@ class ThreadStartFailureTest extends ContractTest {
         assertThat(ran).hasValue(accepted);
         assertThat(pool.stats().rejected()).isEqualTo(3 - accepted);
         assertThat(result(pool.submit(() -> "recovered"))).isEqualTo("recovered");
+    }
+
+    @Test
+    void withNoWorkerAtAllEveryWayInIsRefusedWithTheCause() {
+        broken = true;
+        TaskPool pool = create(b -> {});
+        List<ThrowingCallable> ways = List.of(
+                () -> pool.execute(MUST_NOT_RUN),
+                () -> pool.submit(MUST_NOT_RUN),
+                () -> pool.executeAll(List.of(MUST_NOT_RUN)),
+                () -> pool.schedule(MUST_NOT_RUN, Duration.ZERO),
+                () -> pool.group("db", g -> g.limit(1)).execute(MUST_NOT_RUN));
+
+        ways.forEach(way -> assertRefused(NO_THREAD, way));
     }
 
     @Test

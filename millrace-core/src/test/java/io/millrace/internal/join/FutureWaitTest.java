@@ -7,13 +7,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.Sizing;
 import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.PoolFuture;
+import io.millrace.internal.worker.Worker;
 import io.millrace.testing.Actor;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -102,5 +105,57 @@ class FutureWaitTest {
         pool.execute(() -> remote.complete("from the second worker"));
 
         assertThat(result(waiter)).isEqualTo("from the second worker");
+    }
+
+    @Test
+    void aJoinerWithNothingToHelpWithIsReplacedUntilItsForkEnds() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate gate = pools.gate();
+        TaskFuture<?> fork = pool.fork(gate);
+        gate.awaitArrivals(1);
+        CompletableFuture<Worker> joiner = new CompletableFuture<>();
+        TaskFuture<Boolean> stillWaits = pool.submit(() -> {
+            Worker self = Worker.current();
+            joiner.complete(self);
+            fork.join();
+            return self.inDeclaredWait || self.waits.isOnPool();
+        });
+        Worker worker = result(joiner);
+
+        Waits.until("it has declared its wait", () -> worker.waits.future() == fork);
+        assertThat(worker.inDeclaredWait).isTrue();
+        assertThat(worker.waitsOutside).isFalse();
+        gate.open();
+
+        assertThat(result(stillWaits)).isFalse();
+    }
+
+    @Test
+    void aHolderLendsItsPermitWhileItWaitsAndNoLonger() {
+        TaskPool pool = pools.create();
+        TaskGroup db = pool.group("db", g -> g.limit(1));
+        TaskFuture<Integer> first = pool.newFuture();
+        TaskFuture<Integer> second = pool.newFuture();
+        // Added from outside, so that they are nobody's children and get no loan on a guess.
+        TaskFuture<Integer> needed = first.thenApplyAsync(one -> one, db);
+        TaskFuture<Integer> givenUp = second.thenApplyAsync(two -> two, db);
+        CompletableFuture<Thread> holder = new CompletableFuture<>();
+        Gate afterwards = pools.gate();
+        db.submit(() -> {
+            holder.complete(Thread.currentThread());
+            needed.get();
+            assertThatThrownBy(givenUp::get).isInstanceOf(InterruptedException.class);
+            afterwards.run();
+            return null;
+        });
+        Thread thread = result(holder);
+
+        first.complete(1);
+        Waits.until("it waits again", () -> LockSupport.getBlocker(thread) == givenUp);
+        thread.interrupt();
+        afterwards.awaitArrivals(1);
+        second.complete(2);
+
+        Waits.stays(() -> assertThat(givenUp).isNotDone());
     }
 }
