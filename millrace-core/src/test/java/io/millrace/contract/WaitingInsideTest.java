@@ -21,6 +21,8 @@ import io.millrace.TaskPool;
 import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
+import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -31,9 +33,11 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -259,6 +263,49 @@ class WaitingInsideTest extends ContractTest {
             return next;
         }));
         assertThat(result(later)).isEqualTo("still runs");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 3})
+    void fullPoolsThatEachWaitForATaskInTheNextOnesQueueGoOn(int count) {
+        List<TaskPool> ring =
+                range(count).stream().map(i -> pools.create(b -> b.threads(1))).toList();
+        CyclicBarrier allBusy = new CyclicBarrier(count);
+
+        List<TaskFuture<Boolean>> parents = range(count).stream()
+                .map(i -> ring.get(i).submit(() -> {
+                    allBusy.await();
+                    TaskPool next = ring.get((i + 1) % count);
+                    return next.submit(() -> Pools.owns(next, Thread.currentThread()))
+                            .get();
+                }))
+                .toList();
+
+        assertThat(parents).map(Waits::result).containsOnly(true);
+    }
+
+    @Test
+    void aWaiterRunsNothingForAnotherPoolThatMayStillComeFree() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        TaskPool other = pools.create(b -> b.threads(2));
+        Gate computing = pools.gate();
+        other.execute(computing::spin);
+        computing.awaitArrivals(1);
+        CyclicBarrier bothBusy = new CyclicBarrier(2);
+        AtomicBoolean ranForOther = new AtomicBoolean();
+        other.submit(() -> {
+            bothBusy.await();
+            return pool.submit(() -> ranForOther.set(true)).get();
+        });
+        TaskFuture<?> waiter = pool.submit(() -> {
+            bothBusy.await();
+            return other.submit(NOTHING).get();
+        });
+
+        stays(() -> assertThat(ranForOther).isFalse());
+        computing.open();
+        result(waiter);
+        until("the other's task has had its turn", ranForOther::get);
     }
 
     @Test

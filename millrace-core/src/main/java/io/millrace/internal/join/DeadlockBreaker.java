@@ -1,6 +1,7 @@
 package io.millrace.internal.join;
 
 import io.millrace.internal.admission.RoomDeadlocks;
+import io.millrace.internal.admission.Route;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.group.Needs;
@@ -13,7 +14,9 @@ import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Breaks deadlock among futures: no thread can be added, and no worker will come free. One that waits without a time
  * limit is then told to run the task that it waits for, and stops counting as a waiter. That task may lie behind any
- * number of stages, and behind tasks of other pools that are themselves waiting.
+ * number of stages, and behind tasks of other pools that are themselves waiting. As a last resort it is one that holds up
+ * a worker of another such pool, in whose queue the awaited task lies.
  *
  * <p>A worker will not come free if it waits for a task of this pool or for room in it, if its task is long-lived, or
  * if it has long been blocked on something else, as judged by {@code StallClock}.
@@ -63,14 +67,14 @@ public final class DeadlockBreaker {
 
     private synchronized boolean rescueOne() {
         Worker[] all = workers.all();
-        if (!isCertain(all)) {
-            return false;
-        }
+        return isCertain(all) && (rescueOne(all, false) || rescueOne(all, true));
+    }
 
+    private boolean rescueOne(Worker[] all, boolean throughQueues) {
         Map<PoolFuture<?>, Need> needed = new HashMap<>();
         for (Worker worker : all) {
             PoolFuture<?> awaited = worker.waits.future();
-            Job<?> job = awaited == null ? null : findStartable(new Need(worker, awaited), needed);
+            Job<?> job = awaited == null ? null : findStartable(new Need(worker, awaited), needed, throughQueues);
             if (awaited != null && job != null) {
                 return assign(new Need(worker, awaited), job);
             }
@@ -123,12 +127,17 @@ public final class DeadlockBreaker {
     private boolean staysBlocked(Worker worker) {
         PoolFuture<?> awaited = worker.waits.future();
         return awaited != null
-                ? findStartable(new Need(worker, awaited), new HashMap<>()) != null
+                ? findStartable(new Need(worker, awaited), new HashMap<>(), true) != null
                 : worker.stall.isBlockedForLong();
     }
 
-    /** Walks back from a future to a task of this pool that could start now, and notes the futures on the way. */
-    private @Nullable Job<?> findStartable(Need need, Map<PoolFuture<?>, Need> needed) {
+    /**
+     * Walks back from a future to a task of this pool that could start now, and notes the futures on the way.
+     *
+     * @param throughQueues whether to go on from a task that another pool cannot start to what its workers wait for
+     */
+    private @Nullable Job<?> findStartable(Need need, Map<PoolFuture<?>, Need> needed, boolean throughQueues) {
+        Set<Scheduler> asked = new HashSet<>();
         ArrayDeque<PoolFuture<?>> open = new ArrayDeque<>(4);
         for (PoolFuture<?> future = need.awaited(); future != null; future = open.poll()) {
             if (future.isDone() || needed.putIfAbsent(future, need) != null) {
@@ -144,12 +153,44 @@ public final class DeadlockBreaker {
                 PoolFuture<?> further = runner == null ? null : runner.waits.future();
                 if (further != null) {
                     open.push(further);
+                } else if (throughQueues && job.nextToRun() != null && asked.add(Route.schedulerOf(job))) {
+                    List<PoolFuture<?>> awaited = new ArrayList<>();
+                    if (isStuck(Route.schedulerOf(job), new HashSet<>(), awaited)) {
+                        open.addAll(awaited);
+                    }
                 }
             }
             Needs.forEachAwaitedOffWorkers(future, open::push);
             future.forEachSource(open::push);
         }
         return null;
+    }
+
+    /** Whether a pool has no thread left, and none will come free before one of this pool's does. Adds what they wait for. */
+    private boolean isStuck(Scheduler pool, Set<Object> assumed, List<PoolFuture<?>> awaited) {
+        if (pool == scheduler || !assumed.add(pool)) {
+            return true;
+        }
+        Worker[] all = pool.workers.all();
+        return (all.length >= pool.workers.currentMaximum() || pool.workers.startsAreFailing())
+                && !pool.context.runState.isHalted()
+                && Arrays.stream(all).allMatch(worker -> isStuck(worker, assumed, awaited));
+    }
+
+    private boolean isStuck(Worker worker, Set<Object> assumed, List<PoolFuture<?>> awaited) {
+        if (!assumed.add(worker)) {
+            return true;
+        }
+        PoolFuture<?> future = worker.waits.future();
+        if (future == null) {
+            return worker.holdsTask() && (worker.longLived || worker.stall.isParkedForLong());
+        }
+        awaited.add(future);
+        Worker runner = future instanceof Job<?> job ? Worker.running(job) : null;
+        return !future.isDone()
+                && (runner != null
+                        ? isStuck(runner, assumed, awaited)
+                        : isStuck(Route.schedulerOf(future), assumed, awaited));
     }
 
     /** The parts of a future are not linked from it, since there can be millions; they are looked for instead. */
@@ -163,7 +204,7 @@ public final class DeadlockBreaker {
     private Map.@Nullable Entry<Need, Job<?>> findRescue(Job<?> part, Map<PoolFuture<?>, Need> needed) {
         for (Map.Entry<PoolFuture<?>, Need> whole : needed.entrySet()) {
             Job<?> next = part.isPartOfAny(Set.of(whole.getKey()))
-                    ? findStartable(new Need(whole.getValue().waiter(), part), new HashMap<>())
+                    ? findStartable(new Need(whole.getValue().waiter(), part), new HashMap<>(), false)
                     : null;
             if (next != null) {
                 return Map.entry(whole.getValue(), next);
