@@ -110,13 +110,6 @@ final class RateSearch {
         limit = Math.max(limit, size);
     }
 
-    /** Takes a standstill as the answer to a step down. */
-    void abandonStepDown(LoadSample sample) {
-        if (trial != null && !trial.upwards) {
-            revert(sample, trial);
-        }
-    }
-
     /** Takes a sample. A careful search takes shorter steps up. */
     void observe(LoadSample sample, boolean careful) {
         if (!showsCapacity(sample)) {

@@ -124,7 +124,8 @@ final class RefusalGuard {
             return;
         }
         boolean timedOut = limit == NO_LIMIT && failures == ends && lasted > Math.max(QUICK_NANOS, 2 * successNanos);
-        workerNanos += (double) elapsed * sample.active();
+        // Samples stop while no work waits.
+        workerNanos += elapsed < SPELL_NANOS ? (double) elapsed * sample.active() : 0;
         ended += ends;
         failed += failures;
         excess = Math.max(0, excess + (timedOut ? 0 : failures) - ends * toleratedShare());

@@ -149,7 +149,6 @@ final class ThroughputGuard {
             doubledAt = progressAt;
             return 0;
         }
-        search.abandonStepDown(sample);
         if (now - doubledAt >= Math.max(usual, careful ? 2 * DOUBLING_NANOS : DOUBLING_NANOS)) {
             grewInStall = true;
             doubledAt = now;

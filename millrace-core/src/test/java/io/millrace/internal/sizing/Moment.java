@@ -15,6 +15,8 @@ final class Moment {
     long queued = 10_000;
     long arrived;
     double finished;
+    double failed;
+    long endedMillis = 1;
     List<Line> lines = List.of();
     int meeting;
     int alone;
@@ -25,7 +27,7 @@ final class Moment {
         millis++;
         long before = (long) finished;
         finished += ended;
-        return sample((long) finished > before ? MILLI : 0);
+        return sample((long) finished > before ? endedMillis * MILLI : 0);
     }
 
     LoadSample sample() {
@@ -45,7 +47,7 @@ final class Moment {
                 queued,
                 arrived,
                 (long) finished,
-                0,
+                (long) failed,
                 waits,
                 List.of());
     }

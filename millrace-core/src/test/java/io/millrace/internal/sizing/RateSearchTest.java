@@ -161,14 +161,26 @@ class RateSearchTest {
     }
 
     @Test
-    void aStandstillEndsAStepDownButNoStepUp() {
+    void aBacklogThatComesAndGoesIsNoReasonToTryFewer() {
+        begin(256, 256, 10);
+        for (int i = 0; i < 10; i++) {
+            pool.queued = 10_000;
+            assertThat(run(200)).isEmpty();
+            pool.queued = 0;
+            run(1);
+        }
+        pool.queued = 10_000;
+        assertThat(run(350, 1)).containsExactly(197);
+    }
+
+    @Test
+    void aStepUpIsNotJudgedWhileThreadsAreStillStarting() {
         begin(20, 20, 10);
         nextLimits(1);
-        search.abandonStepDown(pool.sample());
-        assertThat(search.limit()).isEqualTo(80);
-        assertThat(nextLimits(2)).endsWith(15);
-        search.abandonStepDown(pool.sample());
-        assertThat(search.limit()).isEqualTo(20);
+        for (mostActive = 21; mostActive < 80; mostActive++) {
+            assertThat(run(10)).isEmpty();
+        }
+        assertThat(nextLimits(1)).containsExactly(20);
     }
 
     @Test

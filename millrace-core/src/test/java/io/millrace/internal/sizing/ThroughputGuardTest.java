@@ -171,6 +171,17 @@ class ThroughputGuardTest {
     }
 
     @Test
+    void alsoIfNoWorkerWasBlockedJustBeforeIt() {
+        findBestSize();
+        pool.runnable = pool.active;
+        now();
+        pool.runnable = 0;
+        pool.active = after(400, 0) - CORES;
+        now();
+        assertThat(after(70, 4)).isEqualTo(40);
+    }
+
+    @Test
     void butMoreIfThePoolHadNotGrown() {
         findBestSize();
         after(400, 0);
