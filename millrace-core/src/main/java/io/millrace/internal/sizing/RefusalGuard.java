@@ -56,6 +56,7 @@ final class RefusalGuard {
 
     private long holdNanos;
     private long descentAt;
+    private double alarmShare;
     private long backlogAt;
 
     // What false alarms have taught, and when the last one was.
@@ -160,6 +161,7 @@ final class RefusalGuard {
         } else if (exceeds(patience, sample) && sample.blocked() > 0) {
             holdNanos = 0;
             descentAt = sample.now();
+            alarmShare = share();
             cut(sample.active(), CUT, sample);
         } else if (ended >= REMEMBERED_TASKS && excess == 0) {
             usualShare = Math.min(usualShare, 2 * share());
@@ -177,6 +179,8 @@ final class RefusalGuard {
         descentAt = descending ? descentAt : sample.now();
         boolean outage = failed == ended && sample.now() - descentAt < LONGEST_OUTAGE_NANOS;
         if (outage || (limit > sample.base() && !(descending && wasInVain()))) {
+            // Failures that outlast a cut are not those of a size just over the edge, so the holds begin afresh.
+            holdNanos = descending ? 0 : holdNanos;
             cut(limit, descending ? CUT : 2, sample);
         } else {
             lift(share(), sample);
@@ -226,7 +230,8 @@ final class RefusalGuard {
         // Halfway to the size that failed, and beyond it ever faster.
         int next = limit + Math.max(Math.max(1, limit / 5), Math.max((refused - limit) / 2, limit - refused));
         if (limit >= Math.min(sample.max(), 2 * refused)) {
-            lift(usualShare, sample);
+            // Runs of bad tasks come and go by themselves. A second false alarm has seen enough to know their share.
+            lift(patience > FIRST_PATIENCE ? alarmShare : usualShare, sample);
         } else if (next < refused || sample.now() - refusedAt >= holdNanos) {
             limit = Math.min(sample.max(), next);
         }

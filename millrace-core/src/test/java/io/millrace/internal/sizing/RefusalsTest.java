@@ -8,6 +8,7 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An endless backlog of calls that may fail, on a simulated clock with a sample each millisecond. */
 class RefusalsTest {
@@ -31,6 +32,13 @@ class RefusalsTest {
     private int capacity = MAX;
     private int failureMillis = 2;
     private double failingAnyway;
+    private int badRun;
+    private long started;
+
+    /** Every fourth run of tasks fails, whenever it starts. */
+    private boolean isBad(long task) {
+        return badRun > 0 && task / badRun % 4 == 1;
+    }
 
     /** Gives the calls that succeeded, as a share of the most that could. */
     private double run(int millis) {
@@ -39,7 +47,7 @@ class RefusalsTest {
             now++;
             long longestEnded = endCalls();
             while (calls.size() < target) {
-                boolean fails = accepted >= capacity || random.nextDouble() < failingAnyway;
+                boolean fails = accepted >= capacity || isBad(started++) || random.nextDouble() < failingAnyway;
                 int lasts = fails ? failureMillis : random.nextInt(CALL_MILLIS / 2, 3 * CALL_MILLIS / 2);
                 calls.add(new Call(now, now + lasts, fails));
                 accepted += fails ? 0 : 1;
@@ -135,6 +143,18 @@ class RefusalsTest {
             run(100);
         }
         assertThat(target).isGreaterThanOrEqualTo(MAX / 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 20, 50, 100, 300})
+    void soAreRunsOfBadTasks(int length) {
+        badRun = length;
+        int millis = 0;
+        while (finished < 6_000) {
+            run(10);
+            millis += 10;
+        }
+        assertThat(millis).isLessThan(5_000);
     }
 
     @Test
