@@ -282,7 +282,9 @@ public final class TenantQueues {
             line.previous = back;
             line.next.previous = line;
             back.next = line;
-            rings[line.priority] = line.next;
+            if (front == null) {
+                rings[line.priority] = line;
+            }
         } else {
             if (front == line) {
                 rings[line.priority] = line.next == line ? null : line.next;
