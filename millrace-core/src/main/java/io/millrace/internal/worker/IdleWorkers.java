@@ -89,7 +89,7 @@ public final class IdleWorkers {
      * write.
      */
     public void signal() {
-        if (searching.get() == 0 && signalNeeded) {
+        if (searching.get() == 0 && signalNeeded && (size == BELOW_TARGET || passingOn.get() == 0)) {
             wake(true, false);
         }
     }
