@@ -101,7 +101,7 @@ public class KeyedJob<T extends @Nullable Object> extends RichJob<T> {
         try {
             super.run(null);
         } finally {
-            stack.swapKeyedJob(outer);
+            Job<?> unused = stack.swapKeyedJob(outer);
             stack.release();
         }
     }
