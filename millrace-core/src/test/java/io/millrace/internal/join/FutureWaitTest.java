@@ -16,6 +16,7 @@ import io.millrace.testing.Actor;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
+import java.lang.ref.WeakReference;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -131,31 +132,66 @@ class FutureWaitTest {
     }
 
     @Test
-    void aHolderLendsItsPermitWhileItWaitsAndNoLonger() {
+    void aHolderThatHasGivenUpItsWaitLendsNothing() {
         TaskPool pool = pools.create();
         TaskGroup db = pool.group("db", g -> g.limit(1));
-        TaskFuture<Integer> first = pool.newFuture();
-        TaskFuture<Integer> second = pool.newFuture();
-        // Added from outside, so that they are nobody's children and get no loan on a guess.
-        TaskFuture<Integer> needed = first.thenApplyAsync(one -> one, db);
-        TaskFuture<Integer> givenUp = second.thenApplyAsync(two -> two, db);
+        TaskFuture<Integer> source = pool.newFuture();
+        TaskFuture<Integer> givenUp = source.thenApplyAsync(one -> one, db);
         CompletableFuture<Thread> holder = new CompletableFuture<>();
         Gate afterwards = pools.gate();
         db.submit(() -> {
             holder.complete(Thread.currentThread());
-            needed.get();
             assertThatThrownBy(givenUp::get).isInstanceOf(InterruptedException.class);
             afterwards.run();
             return null;
         });
         Thread thread = result(holder);
 
-        first.complete(1);
-        Waits.until("it waits again", () -> LockSupport.getBlocker(thread) == givenUp);
+        Waits.until("it waits", () -> LockSupport.getBlocker(thread) == givenUp);
         thread.interrupt();
         afterwards.awaitArrivals(1);
-        second.complete(2);
+        source.complete(1);
 
         Waits.stays(() -> assertThat(givenUp).isNotDone());
+    }
+
+    @Test
+    void aWaiterThatRunsTheTaskItselfIsNotTheOneToBeWokenMeanwhile() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        CompletableFuture<PoolFuture<?>> child = new CompletableFuture<>();
+
+        TaskFuture<Boolean> unlisted = pool.submit(() -> {
+            TaskFuture<Boolean> own =
+                    pool.submit(() -> child.join().waiters().threads.isEmpty());
+            child.complete((PoolFuture<?>) own);
+            return own.get();
+        });
+
+        assertThat(result(unlisted)).isTrue();
+    }
+
+    @Test
+    void aKeysHolderThatGaveUpHearsNoMoreOfWhatTheFutureNeeds() {
+        TaskPool pool = pools.create();
+        PoolFuture<?> open = (PoolFuture<?>) pool.newFuture();
+        CompletableFuture<Thread> holder = new CompletableFuture<>();
+        TaskFuture<?> waiter = pool.withKey("k").submit(() -> {
+            holder.complete(Thread.currentThread());
+            assertThatThrownBy(open::get).isInstanceOf(InterruptedException.class);
+        });
+        Waits.until("it waits", () -> LockSupport.getBlocker(result(holder)) == open);
+        result(holder).interrupt();
+        result(waiter);
+
+        WeakReference<?> needed = tellOfANeed(open, pool);
+
+        Waits.untilCollected(needed);
+        assertThat(open.isDone()).isFalse();
+    }
+
+    private static WeakReference<?> tellOfANeed(PoolFuture<?> future, TaskPool pool) {
+        PoolFuture<?> needed = (PoolFuture<?>) pool.newFuture();
+        future.notifyDependency(needed);
+        return new WeakReference<>(needed);
     }
 }
