@@ -9,8 +9,10 @@ import io.millrace.Overflow;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
 import io.millrace.testing.Gate;
+import io.millrace.testing.Waits;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,5 +92,13 @@ class RoomAcrossPoolsTest extends ContractTest {
 
         result(first);
         result(second);
+    }
+
+    @Test
+    void aChildPassesTheCapacityOfThePoolWhoseWorkerWaitsForItWithATimeLimit() {
+        TaskPool home = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.block()));
+        TaskPool away = pools.create();
+
+        Waits.result(home.submit(() -> away.submit(() -> home.execute(NOTHING)).get(1, TimeUnit.HOURS)));
     }
 }

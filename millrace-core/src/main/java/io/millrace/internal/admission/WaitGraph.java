@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,9 @@ final class WaitGraph {
 
     /** Whether it has reached a group in which room needs no worker to come back, as under a rate or a pause. */
     private boolean mayEndByItself;
+
+    /** Whether a wait with a time limit leads to a wait for room. The sizing takes such waiters for slow calls. */
+    private boolean hasTimedLink;
 
     private WaitGraph() {}
 
@@ -97,8 +101,8 @@ final class WaitGraph {
                 && (busy < pool.workers.count() || !pool.workers.startsAreFailing());
         // A further thread would most likely block on the same lock.
         if (threadLeft && lockHolders.isEmpty() && pool.queues.couldUseAThread()) {
-            replaceable = notReplaced;
-            return notReplaced != null;
+            replaceable = notReplaced != null ? notReplaced : replaceable;
+            return notReplaced != null || (hasTimedLink && !pool.idle.hasThreadToOffer());
         }
         return true;
     }
@@ -132,7 +136,21 @@ final class WaitGraph {
         if (worker.longLived) {
             return true;
         }
+        followTimedWait(worker);
         return (worker.stall.isParkedForLong() && followChildren(worker)) || noteBlockedElsewhere(worker);
+    }
+
+    /** Such a wait ends by itself, so it makes nothing certain. But a submitter that it leads to may need credit. */
+    private void followTimedWait(Worker worker) {
+        Thread thread = worker.thread;
+        if (thread != null && LockSupport.getBlocker(thread) instanceof PoolFuture<?> awaited) {
+            Scheduler pool = Route.schedulerOf(awaited);
+            if (pool != worker.scheduler && waitsForRoom(pool)) {
+                Worker runner = awaited instanceof Job<?> job ? Worker.running(job) : null;
+                reach(runner != null ? runner : pool);
+                hasTimedLink = true;
+            }
+        }
     }
 
     /** For a worker that waits on a latch or the like. Returns whether that may be tasks which it has submitted. */
