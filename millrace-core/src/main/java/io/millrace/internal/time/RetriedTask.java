@@ -134,7 +134,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         try {
             return run.call();
         } finally {
-            stack.swapKeyedJob(outer);
+            Job<?> unused = stack.swapKeyedJob(outer);
             stack.release();
         }
     }
