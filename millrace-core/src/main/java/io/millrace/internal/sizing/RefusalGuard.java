@@ -9,7 +9,8 @@ import static io.millrace.internal.sizing.SizingStrategy.NO_LIMIT;
  * <p>Failures beyond the usual share are added up, and successes pay them off. When the sum passes a threshold, the size
  * is cut to a quarter, until the failures stop. Larger sizes are then tried, less often each time that one fails.
  *
- * <p>The alarm was false if a cut leaves the share of failures as it was, or if twice the size that failed passes. The
+ * <p>The alarm was false if the calls under way at a cut do not fail, since a back end that refuses calls keeps the
+ * surplus workers in those. So it was if a cut leaves the share of failures as it was, or if twice the size that failed passes. The
  * limit is then lifted, and the next alarm takes more failures. So a wrong verdict, which is likely on a busy machine,
  * costs some more failures and not the whole backlog.
  */
@@ -27,6 +28,10 @@ final class RefusalGuard {
     private static final double HARMLESS_ODDS = 0.1;
     private static final double HARMLESS_ODDS_NEAR_A_LIMIT = 0.02;
 
+    /** An alarm stands if more than one in so many of the surplus calls fails. */
+    private static final int CALLS_A_REFUSAL = 24;
+
+    private static final int FEWEST_ARRIVALS = 16;
     private static final int REMEMBERED_TASKS = 256;
 
     /** A smaller backlog comes of any pause under traffic, and is soon gone. */
@@ -40,6 +45,7 @@ final class RefusalGuard {
     private static final int MOST_GROWING_SPELLS = 2;
     private static final long MEMORY_NANOS = 60_000_000_000L;
     private static final long FORGET_NANOS = 5_000_000_000L;
+    private static final long BRIEF_NANOS = 100_000_000;
     private static final long FIRST_HOLD_NANOS = 400_000_000;
     private static final long LONGEST_HOLD_NANOS = 6_400_000_000L;
 
@@ -73,6 +79,15 @@ final class RefusalGuard {
     /** So many more tasks must end before those that began ahead of the last cut are gone. */
     private long unsettled;
 
+    /** How many of the calls that were under way at the last cut have failed; negative once that has been judged. */
+    private long failedUnderWay = -1;
+
+    private long failureNanos;
+
+    /** When a task last failed, a size last passed, or the pool was last below the limit. */
+    private long calmSince;
+
+    private long arrivedAtAlarm;
     private long lastAt;
     private long lastFinished;
     private long lastFailed;
@@ -90,6 +105,8 @@ final class RefusalGuard {
             lift(1, sample);
         } else if (limit == NO_LIMIT) {
             watch(sample);
+        } else if (failedUnderWay >= 0 && hasNobodyBeenRefused(sample)) {
+            lift(usualShare, sample);
         } else if (exceeds(PATIENCE_UNDER_A_LIMIT, sample)) {
             fail(sample);
         } else if (hasPassed(sample)) {
@@ -98,8 +115,9 @@ final class RefusalGuard {
     }
 
     private void forget(LoadSample sample) {
-        if (sample.now() - backlogAt > FORGET_NANOS) {
+        if (sample.isMeeting() || sample.now() - backlogAt >= (isConfirmed() ? FORGET_NANOS : BRIEF_NANOS)) {
             limit = NO_LIMIT;
+            unsettled = 0;
         }
         backlogAt = sample.queued() > 0 ? sample.now() : backlogAt;
         if (sample.now() - liftedAt > MEMORY_NANOS) {
@@ -120,6 +138,13 @@ final class RefusalGuard {
         if (ends > 0 && failures == 0) {
             successNanos = Math.max(lasted, successNanos - successNanos / 8);
         }
+        if (ends > 0 && failures == ends) {
+            failureNanos = lasted;
+        }
+        if (failures > 0 || sample.active() < limit) {
+            calmSince = sample.now();
+        }
+        failedUnderWay += failedUnderWay >= 0 ? failures : 0;
         if (unsettled > 0) {
             unsettled -= ends;
             return;
@@ -162,11 +187,20 @@ final class RefusalGuard {
             holdNanos = 0;
             descentAt = sample.now();
             alarmShare = share();
+            arrivedAtAlarm = sample.arrived();
             cut(sample.active(), CUT, sample);
         } else if (ended >= REMEMBERED_TASKS && excess == 0) {
             usualShare = Math.min(usualShare, 2 * share());
             startRound();
         }
+    }
+
+    /** This needs no round, which with slow calls would cost seconds. */
+    private boolean hasNobodyBeenRefused(LoadSample sample) {
+        if (failedUnderWay * CALLS_A_REFUSAL > refused - limit || sample.active() <= limit) {
+            failedUnderWay = -1;
+        }
+        return failedUnderWay >= 0 && sample.now() - refusedAt >= Math.max(QUICK_NANOS, 2 * failureNanos);
     }
 
     private void fail(LoadSample sample) {
@@ -177,7 +211,10 @@ final class RefusalGuard {
         }
         boolean descending = safe == 0;
         descentAt = descending ? descentAt : sample.now();
-        boolean outage = failed == ended && sample.now() - descentAt < LONGEST_OUTAGE_NANOS;
+        // Tasks that keep arriving would wait behind the backlog, and may not need that back end at all.
+        boolean arriving =
+                sample.arrived() - arrivedAtAlarm >= FEWEST_ARRIVALS && sample.now() - descentAt > BRIEF_NANOS;
+        boolean outage = failed == ended && !arriving && sample.now() - descentAt < LONGEST_OUTAGE_NANOS;
         if (outage || (limit > sample.base() && !(descending && wasInVain()))) {
             // Failures that outlast a cut are not those of a size just over the edge, so the holds begin afresh.
             holdNanos = descending ? 0 : holdNanos;
@@ -209,6 +246,7 @@ final class RefusalGuard {
         refusedShare = share();
         refusedTaskNanos = taskNanos();
         limit = to;
+        failedUnderWay = to < from && mayBeSlow() ? 0 : -1;
         unsettled = to < from ? sample.active() : 0;
         startRound();
     }
@@ -221,11 +259,19 @@ final class RefusalGuard {
     private boolean hasPassed(LoadSample sample) {
         boolean enough = safe == 0 ? ended * refusedShare >= EXPECTED_FAILURES : sample.active() >= limit;
         int round = (isConfirmed() ? 3 : 1) * Math.max(limit, FEWEST_TASKS_A_ROUND);
-        return enough && ended >= round && !exceeds(0.5, sample);
+        // Refusals are quick, so their absence shows long before a round of slow calls has ended.
+        return (enough && ended >= round && !exceeds(0.5, sample))
+                || sample.now() - calmSince >= Math.max(mayBeSlow() ? BRIEF_NANOS : 4 * QUICK_NANOS, 3 * failureNanos);
+    }
+
+    private boolean mayBeSlow() {
+        return successNanos == 0 || successNanos > QUICK_NANOS;
     }
 
     private void pass(LoadSample sample) {
         safe = limit;
+        calmSince = sample.now();
+        unsettled = 0;
         startRound();
         // Halfway to the size that failed, and beyond it ever faster.
         int next = limit + Math.max(Math.max(1, limit / 5), Math.max((refused - limit) / 2, limit - refused));
@@ -239,6 +285,8 @@ final class RefusalGuard {
 
     private void lift(double share, LoadSample sample) {
         limit = NO_LIMIT;
+        unsettled = 0;
+        failedUnderWay = -1;
         usualShare = share;
         patience *= PATIENCE_FACTOR;
         liftedAt = sample.now();

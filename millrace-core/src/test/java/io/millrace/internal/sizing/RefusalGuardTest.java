@@ -135,11 +135,25 @@ class RefusalGuardTest {
     }
 
     @Test
-    void theLimitIsForgottenFiveSecondsAfterTheBacklog() {
+    void aLimitThatNoStepUpHasConfirmedGoesWithItsBacklog() {
         failing(1);
         pool.queued = 0;
         taskMillis = Double.POSITIVE_INFINITY;
         assertThat(failing(0)).isEqualTo(NO_LIMIT);
-        assertThat(elapsed).isEqualTo(5_001);
+        assertThat(elapsed).isLessThanOrEqualTo(101);
+    }
+
+    /** Those tasks may be waiting for one in the backlog. */
+    @Test
+    void aLimitDoesNotOutlastTasksThatNeitherFailNorEnd() {
+        failing(1);
+        assertThat(failing(1)).isEqualTo(2);
+        taskMillis = Double.POSITIVE_INFINITY;
+        int millis = 0;
+        while (guard.limit() != NO_LIMIT && millis < 10_000) {
+            failing(0);
+            millis += elapsed;
+        }
+        assertThat(millis).isLessThan(1_500);
     }
 }

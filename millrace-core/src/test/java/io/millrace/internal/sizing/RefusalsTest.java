@@ -30,6 +30,7 @@ class RefusalsTest {
 
     private long queued = 10_000;
     private int capacity = MAX;
+    private int callMillis = CALL_MILLIS;
     private int failureMillis = 2;
     private double failingAnyway;
     private int badRun;
@@ -48,7 +49,7 @@ class RefusalsTest {
             long longestEnded = endCalls();
             while (calls.size() < target) {
                 boolean fails = accepted >= capacity || isBad(started++) || random.nextDouble() < failingAnyway;
-                int lasts = fails ? failureMillis : random.nextInt(CALL_MILLIS / 2, 3 * CALL_MILLIS / 2);
+                int lasts = fails ? failureMillis : random.nextInt(callMillis / 2, 3 * callMillis / 2);
                 calls.add(new Call(now, now + lasts, fails));
                 accepted += fails ? 0 : 1;
             }
@@ -59,7 +60,7 @@ class RefusalsTest {
                     now * MILLI, CORES, MAX, target, active, active, 0, queued, 0, finished, failed, waits, List.of());
             target = Math.max(CORES, Math.min(MAX, sizing.decide(sample).target()));
         }
-        return (double) (finished - failed - before) * CALL_MILLIS / capacity / millis;
+        return (double) (finished - failed - before) * callMillis / capacity / millis;
     }
 
     private long endCalls() {
@@ -193,6 +194,28 @@ class RefusalsTest {
         failureMillis = millis;
         run(1_000);
         assertThat(target).isGreaterThan(MAX / 2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.2, 1000", "0.2, 500", "0.5, 300", "0.7, 2000"})
+    void norDoTheyAmongSlowCalls(double share, int millis) {
+        failingAnyway = share;
+        failureMillis = 1;
+        callMillis = millis;
+        int heldBack = 0;
+        for (int i = 0; i < 5_000; i++) {
+            run(1);
+            heldBack += calls.size() < 24 ? 1 : 0;
+        }
+        assertThat(heldBack).isLessThan(Math.max(50, millis));
+    }
+
+    @Test
+    void refusalsAmongSlowCallsStillDo() {
+        capacity = 10;
+        callMillis = 1_000;
+        run(10_000);
+        assertThat(failed).isLessThan(300);
     }
 
     @Test
