@@ -380,7 +380,7 @@ public final class Group {
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
-        if (!plain || permit.hasLoan() || permit.isKept() || permit.firstGuessAt != 0) {
+        if (!plain || permit.hasLoan() || permit.isKept() || permit.lastGuessAt != 0) {
             return false;
         }
         if (permit.tenant != null || !queue.isPlain()) {

@@ -137,9 +137,9 @@ public final class PermitLoans {
         if (made != null && made.lender() == permit) {
             offer = null;
         }
-        if (permit.firstGuessAt != 0) {
+        if (permit.lastGuessAt != 0) {
             long now = System.nanoTime();
-            extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - permit.firstGuessAt));
+            extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - permit.lastGuessAt));
             extraUntil = now + LONG_MEMORY_NANOS;
         }
         if (permit.isKept()) {
@@ -163,9 +163,7 @@ public final class PermitLoans {
 
     /** For the supervisor. Returns whether the job has been started. */
     boolean lendOnAGuess(GroupJob<?> job, Permit lender) {
-        if (lender.firstGuessAt == 0) {
-            lender.firstGuessAt = System.nanoTime();
-        }
+        lender.lastGuessAt = System.nanoTime();
         return group.outOfTurn.start(job, lender);
     }
 
