@@ -380,7 +380,8 @@ public final class Group {
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
-        if (!plain || permit.hasLoan() || permit.isKept() || permit.lastGuessAt != 0) {
+        // It is the end of a permit that shows whether its loan has helped.
+        if (!plain || permit.hasLoan() || permit.borrowed || permit.isKept() || permit.wasLentOnAnyGuess) {
             return false;
         }
         if (permit.tenant != null || !queue.isPlain()) {

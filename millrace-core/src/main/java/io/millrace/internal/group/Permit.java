@@ -61,8 +61,8 @@ public final class Permit {
     /** Whether it was lent for a wait that the pool knows nothing of. */
     volatile boolean lentOnAGuess;
 
-    /** When it was last lent on a guess, or zero. The time since an earlier loan would include the wait for the next. */
-    volatile long lastGuessAt;
+    /** Like {@link #lentOnAGuess}, or for a trial of a follow-up. */
+    volatile boolean wasLentOnAnyGuess;
 
     /** When the other party to such a loan last ended, or zero. */
     long loanEndedAt;

@@ -50,6 +50,9 @@ public final class PermitLoans {
 
     private volatile long extraUntil = loansHelpUntil;
 
+    /** Waits are timed from the group's latest loan. From an earlier one they would include the patience, and compound. */
+    private volatile long lastGuessAt;
+
     private volatile @Nullable Offer offer;
 
     /** A loan that lacks only a thread. It stands for as long as the lender waits for that future. */
@@ -137,9 +140,9 @@ public final class PermitLoans {
         if (made != null && made.lender() == permit) {
             offer = null;
         }
-        if (permit.lastGuessAt != 0) {
+        if (permit.wasLentOnAnyGuess) {
             long now = System.nanoTime();
-            extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - permit.lastGuessAt));
+            extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - lastGuessAt));
             extraUntil = now + LONG_MEMORY_NANOS;
         }
         if (permit.isKept()) {
@@ -163,7 +166,8 @@ public final class PermitLoans {
 
     /** For the supervisor. Returns whether the job has been started. */
     boolean lendOnAGuess(GroupJob<?> job, Permit lender) {
-        lender.lastGuessAt = System.nanoTime();
+        lastGuessAt = System.nanoTime();
+        lender.wasLentOnAnyGuess = true;
         return group.outOfTurn.start(job, lender);
     }
 
