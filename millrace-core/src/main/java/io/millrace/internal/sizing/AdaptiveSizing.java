@@ -154,7 +154,11 @@ public final class AdaptiveSizing implements SizingStrategy {
         if (sample.waits().longestTimedWait() > FROZEN_NANOS) {
             throughput.forgetRates(rest); // They would measure the line, and the time-outs in it.
         }
+        boolean wasRefused = refusals.limit() != NO_LIMIT;
         refusals.observe(sample);
+        if (wasRefused && refusals.limit() == NO_LIMIT) {
+            throughput.forgetLoad();
+        }
         if (unknownTasks.isBinding() || sample.active() >= refusals.limit()) {
             throughput.skipLap(rest);
         }

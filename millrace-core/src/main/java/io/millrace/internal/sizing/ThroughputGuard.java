@@ -30,6 +30,7 @@ final class ThroughputGuard {
 
     private long progressAt;
     private boolean hadProgress;
+    private long succeeded;
     private long doubledAt;
     private boolean grewInStall;
     private int activeBeforeStall;
@@ -91,6 +92,11 @@ final class ThroughputGuard {
         search.begin(sample, hadProgress);
     }
 
+    /** For when all that it has seen came about under another guard's limit. */
+    void forgetLoad() {
+        started = false;
+    }
+
     /** For a sample whose size another guard has chosen for the moment. No step should be taken from that size. */
     void skipLap(LoadSample sample) {
         search.restartLap(sample);
@@ -137,12 +143,16 @@ final class ThroughputGuard {
                         hadProgress
                                 && (mostInStall > activeBeforeStall + cores || activeBeforeStall > sample.max() / 2));
             }
-            hadProgress = sample.blocked() > 0 || (hadProgress && now - progressAt < SHORTEST_STALL_NANOS);
+            // Quick failures and then a silence are the first slow calls, and no freeze.
+            if (sample.finished() - sample.failed() > succeeded || sample.blocked() == 0) {
+                hadProgress = sample.blocked() > 0 || (hadProgress && now - progressAt < SHORTEST_STALL_NANOS);
+            }
             grewInStall = false;
             progressAt = now;
             activeBeforeStall = sample.active();
             mostInStall = 0;
         }
+        succeeded = Math.max(succeeded, sample.finished() - sample.failed());
         mostInStall = Math.max(mostInStall, sample.active());
         long usual = 2 * Math.max(taskNanos, search.expectedTaskNanos());
         if (now - progressAt <= Math.max(SHORTEST_STALL_NANOS, usual)) {

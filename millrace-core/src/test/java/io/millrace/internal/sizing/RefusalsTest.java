@@ -218,6 +218,16 @@ class RefusalsTest {
         assertThat(failed).isLessThan(300);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {500, 1_000})
+    void quickFailuresAheadOfSlowCallsAreNotTakenForTheTimeBeforeAFreeze(int millis) {
+        failingAnyway = 0.2;
+        failureMillis = 1;
+        callMillis = millis;
+        run(5_000);
+        assertThat(target).isGreaterThan(80);
+    }
+
     @Test
     void callsThatTimeOutAreNotTakenForRefusals() {
         run(1_000);
