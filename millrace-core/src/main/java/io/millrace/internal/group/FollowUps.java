@@ -66,8 +66,7 @@ public final class FollowUps {
         /** Whether a holder has had its class. If that holder waited for it, the code is recursive, and stays so. */
         private volatile boolean isHoldersWork;
 
-        // The supervisor's own: when the last trial began and last ran, and until it is judged, the holders that it may
-        // end.
+        // The supervisor's own: when the last trial began and last ran, and the holders that it may yet end.
         private long startedAt = arrivedAt - MEMORY_NANOS;
         private long triedAt = startedAt;
         private List<Permit> triedFor = List.of();
@@ -180,8 +179,7 @@ public final class FollowUps {
         if (kind == null || !kind.isCertain() || !job.isAtFrontOfKey()) {
             return false;
         }
-        // One answer frees one place. Were a loan passed on among a callback's many tasks, they would all start at
-        // once.
+        // One answer frees one place. Passed on among a callback's many tasks, a loan would start them all.
         boolean alone = job.future().isComposed();
         Permit lender = group.outOfTurn.findLender(job, holder -> holder.isKept() && (alone || holder.lender == null));
         return lender != null && group.outOfTurn.start(job, lender);

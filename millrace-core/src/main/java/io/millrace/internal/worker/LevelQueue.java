@@ -84,8 +84,7 @@ public class LevelQueue {
         if (outbox == null || capacity == FORCED) {
             lane.forceHoldBeside(1);
         } else {
-            // A place that shows for a moment can hold up a shutdown, which the pool's own worker moves on when it
-            // parks.
+            // A place that shows for a moment can hold up a shutdown. The pool's own worker moves that on as it parks.
             Answer answer = outbox.hasDeque() ? lane.holdBesideQuickly(capacity) : lane.holdBeside(capacity);
             if (answer != Answer.ACCEPTED) {
                 return answer;
