@@ -4,6 +4,7 @@ import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.f
 
 import io.millrace.internal.admission.Refusals;
 import io.millrace.internal.control.Supervisor;
+import io.millrace.internal.events.CallbackSites;
 import io.millrace.internal.events.Observers;
 import io.millrace.internal.events.ResizeLog;
 import io.millrace.internal.events.Sampler;
@@ -32,6 +33,7 @@ public final class Model {
 
     /** Classes that take part in no protocol. */
     private static final String[] BOOKKEEPING = Stream.of(
+                    CallbackSites.class,
                     Counters.class,
                     DiagnosisSampler.class,
                     Observers.class,
