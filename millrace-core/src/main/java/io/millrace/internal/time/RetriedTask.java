@@ -190,11 +190,16 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
     }
 
+    /** Counts an attempt that has failed or been skipped, and returns whether another may follow. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // One attempt at a time.
-    private boolean deservesRetry(Throwable thrown) {
+    private boolean useAttempt() {
         waitedWhileClosing += timers().shutdown.isClosing() ? Math.max(backOff, SHORTEST_COUNTED_NANOS) : 0;
         backOff = LiveSettings.nanos(retry.delayAfter(++failures));
-        if (failures >= retry.attempts() || mustStop() || !isRetried(retry, thrown)) {
+        return failures < retry.attempts() && !mustStop();
+    }
+
+    private boolean deservesRetry(Throwable thrown) {
+        if (!useAttempt() || !isRetried(retry, thrown)) {
             return false;
         }
         Group group = ((Route) origin).group();
@@ -203,7 +208,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
         }
         waitedForBudget = 0;
         awaitsBudget = !isWithinBudget();
-        return !awaitsBudget || mayWaitForBudget();
+        return !awaitsBudget || mayWaitForBudget(true);
     }
 
     /** Asks the user's condition. What that throws is kept with the failure, which is then not retried. */
@@ -240,11 +245,9 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
     }
 
     /** Counts one more back-off against the wait for the budget, or else logs that the task gives up. */
-    private boolean mayWaitForBudget() {
+    private boolean mayWaitForBudget(boolean hasAttempts) {
         waitedForBudget += Math.max(SHORTEST_COUNTED_NANOS, Math.min(backOff, LONGEST_BUDGET_WAIT_NANOS + 1));
-        if (failures < retry.attempts()
-                && waitedForBudget <= LONGEST_BUDGET_WAIT_NANOS
-                && !timers().shutdown.isClosing()) {
+        if (hasAttempts && waitedForBudget <= LONGEST_BUDGET_WAIT_NANOS) {
             return true;
         }
         if (origin.retryBudget().shouldWarn(origin.alarms().now())) {
@@ -265,8 +268,7 @@ public final class RetriedTask<T extends @Nullable Object> extends Stage<T> impl
             return -1;
         }
         if (!stopped) {
-            backOff = LiveSettings.nanos(retry.delayAfter(++failures));
-            if (mayWaitForBudget()) {
+            if (mayWaitForBudget(useAttempt())) {
                 return backOff;
             }
             stopped = true;
