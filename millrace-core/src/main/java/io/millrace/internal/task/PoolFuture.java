@@ -147,8 +147,10 @@ public abstract class PoolFuture<T extends @Nullable Object> extends TaskFuture<
         List<PoolFuture<?>> sources = new ArrayList<>(List.of(this));
         while (sources.size() == 1) {
             PoolFuture<?> only = sources.remove(0);
-            only.setFlag(COMPOSED);
-            only.forEachSource(sources::add);
+            // The sources of a future that waits for itself form a ring.
+            if ((only.setFlag(COMPOSED) & COMPOSED) == 0) {
+                only.forEachSource(sources::add);
+            }
         }
     }
 

@@ -56,10 +56,10 @@ public final class UnstartedTasks {
         return dropReason == null;
     }
 
-    /** For an entry that has left its queue. A job that must wait its turn is left to the store that orders it. */
+    /** For an entry that has left its queue. One with a key that may not start yet is left to {@code Keys}, which has it too. */
     public void take(Priority priority, Object entry) {
         if (entry instanceof Job<?> job) {
-            if (job.nextToRun() == job) {
+            if (!job.origin.hasKey() || job.nextToRun() == job) {
                 withdraw(job);
             }
         } else if (dropReason == null) {

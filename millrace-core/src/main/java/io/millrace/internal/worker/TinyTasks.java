@@ -71,7 +71,7 @@ public final class TinyTasks {
     }
 
     private static @Nullable Class<?> kindOf(Object entry) {
-        Object work = entry instanceof Job<?> job ? job.work : entry;
+        Object work = Job.workOf(entry);
         return work == null ? null : work.getClass();
     }
 }
