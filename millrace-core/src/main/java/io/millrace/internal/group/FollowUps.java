@@ -8,6 +8,7 @@ import static io.millrace.internal.group.PermitLoans.SHORT_PATIENCE_NANOS;
 
 import io.millrace.internal.events.CallbackSites;
 import io.millrace.internal.events.Tasks;
+import io.millrace.internal.support.StackGuard;
 import io.millrace.internal.task.Job;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -179,6 +180,7 @@ public final class FollowUps {
         if (kind == null || !kind.isCertain() || !job.isAtFrontOfKey()) {
             return false;
         }
+        StackGuard.requireHeadroom();
         // One answer frees one place. Passed on among a callback's many tasks, a loan would start them all.
         boolean alone = job.future().isComposed();
         Permit lender = group.outOfTurn.findLender(job, holder -> holder.isKept() && (alone || holder.lender == null));

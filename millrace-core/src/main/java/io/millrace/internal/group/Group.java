@@ -296,16 +296,9 @@ public final class Group {
         return exchange(null, true, priority);
     }
 
-    /** Takes a permit for a task that would be the next anyway, and so need not be queued. It takes no lock. */
-    @Nullable
-    Permit startUnqueued(Object entry, Priority priority) {
-        if (!plain || isHeldBack() || queue.holdsTasks()) {
-            return null;
-        }
-        Permit permit = new Permit(this);
-        permit.priority = priority;
-        permit.setEntry(entry);
-        return permits.tryTake(permit, limit()) ? permit : null;
+    /** Whether a new task would be the next anyway, and so needs only a permit. It takes no lock. */
+    boolean needsNoQueue() {
+        return plain && !isHeldBack() && !queue.holdsTasks();
     }
 
     /** Gives a permit back, from a thread that will not look for the group's next task itself. */

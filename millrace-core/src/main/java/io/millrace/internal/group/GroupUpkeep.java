@@ -39,6 +39,7 @@ public final class GroupUpkeep {
 
     /** {@code anyFinished} is whether a worker has ended a task since the last tick. */
     public void tick(long now, boolean anyFinished) {
+        groups.virtualThreads.undoAbandonedStarts();
         long slow = LiveSettings.nanos(context.settings().config.slowTaskThreshold());
         for (ActiveGroups active : List.of(groups.onWorkers, groups.virtualThreads.active)) {
             for (Group group : active.listed()) {

@@ -135,7 +135,7 @@ public final class Permit {
         return thread;
     }
 
-    void setThread(Thread starting) {
+    void setThread(@Nullable Thread starting) {
         thread = starting;
     }
 

@@ -75,17 +75,13 @@ final class Permits {
             if (index >= block.base + BLOCK) {
                 addBlockAfter(block);
             } else if (taken.compareAndSet(index, index + 1)) {
-                place(permit, block, (int) (index - block.base));
+                permit.block = block; // Before any call, so that it can be given back if the stack overflows.
+                permit.slot = (int) (index - block.base);
+                SLOT.setRelease(block.slots, permit.slot, permit);
                 notePeak((int) inUse + 1);
                 return true;
             }
         }
-    }
-
-    private static void place(Permit permit, Block block, int slot) {
-        permit.block = block;
-        permit.slot = slot;
-        SLOT.setRelease(block.slots, slot, permit);
     }
 
     private void notePeak(int inUse) {
@@ -149,7 +145,9 @@ final class Permits {
         if (lender != null) {
             lender.borrower = borrower;
         } else {
-            place(requireNonNull(borrower), requireNonNull(permit.block), permit.slot);
+            requireNonNull(borrower).block = permit.block;
+            borrower.slot = permit.slot;
+            SLOT.setRelease(requireNonNull(permit.block).slots, permit.slot, borrower);
         }
         borrowed--;
     }

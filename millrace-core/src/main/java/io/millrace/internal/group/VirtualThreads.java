@@ -10,6 +10,7 @@ import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Log;
+import io.millrace.internal.support.StackGuard;
 import io.millrace.internal.task.Job;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,6 +29,12 @@ final class VirtualThreads {
     /** A miss is a race with another thread, which dispatches too, or a halted pool. */
     private static final int MOST_MISSES = 2;
 
+    /** Until the JIT has compiled them, the frames that start a thread are several times as large. */
+    private static final int COLD_STARTS = 100_000;
+
+    /** Races do no harm. */
+    private static int coldStartsLeft = COLD_STARTS;
+
     final ActiveGroups active;
 
     private final Groups groups;
@@ -35,6 +42,9 @@ final class VirtualThreads {
     private final AtomicBoolean keepingAlive = new AtomicBoolean();
 
     private int picks;
+
+    /** The latest start that was cut short, as by a full stack. Written under this object's lock. */
+    private volatile @Nullable Start abandoned;
 
     /** Virtual threads are daemons. The timer thread is not, unless the pool is, and it lasts while an alarm is set. */
     private final Alarm keepAlive = new Alarm() {
@@ -45,8 +55,38 @@ final class VirtualThreads {
             if (active.listed().length > 0) {
                 keepJvmAlive();
             }
+            if (abandoned != null) {
+                groups.wakeups.supervise();
+            }
         }
     };
+
+    /** The body of a task's thread. A thread whose {@code start()} threw may run all the same, so it must claim the task. */
+    @SuppressWarnings("serial")
+    private final class Start extends AtomicBoolean implements Runnable {
+        final Permit permit;
+
+        // The submitter's own, until it has abandoned this.
+        boolean accepted;
+
+        @Nullable
+        Start earlier;
+
+        Start(Permit permit) {
+            this.permit = permit;
+        }
+
+        boolean claim() {
+            return compareAndSet(false, true);
+        }
+
+        @Override
+        public void run() {
+            if (claim()) {
+                runTask(permit);
+            }
+        }
+    }
 
     VirtualThreads(Groups groups, FairShares.Share ungrouped) {
         this.groups = groups;
@@ -56,8 +96,11 @@ final class VirtualThreads {
 
     /** Starts all of the group's tasks that may start, and under a limit for the whole pool, any group's. */
     void dispatch(Group group) {
-        keepJvmAlive();
-        groups.wakeups.wakeWatchdog();
+        watch(group);
+        if (!(isLimitShared() ? hasRoom() && active.hasStartableBesides(null) : group.hasStartable())
+                || !hasHeadroom()) {
+            return;
+        }
         if (isLimitShared()) {
             for (Permit permit = nextUnderSharedLimit(); permit != null; permit = nextUnderSharedLimit()) {
                 start(permit);
@@ -75,25 +118,90 @@ final class VirtualThreads {
         }
     }
 
+    /** Whether a task may be taken from a queue, from where an overflow would lose it. If not, the supervisor starts it. */
+    private static boolean hasHeadroom() {
+        try {
+            StackGuard.requireHeadroom();
+            return true;
+        } catch (StackOverflowError overflow) {
+            return false; // Not thrown, since the caller may be in the middle of a protocol of its own.
+        }
+    }
+
     /** Starts a task without queueing it, if nothing waits and a permit is free. It takes no lock. */
     boolean startUnqueued(Group group, Object entry, Priority priority) {
-        Permit permit = isLimitShared() || context.runState.isHalted() ? null : group.startUnqueued(entry, priority);
-        if (permit == null) {
+        if (isLimitShared() || context.runState.isHalted() || !group.needsNoQueue()) {
             return false;
         }
-        // A shutdown changes the state and then counts the permits.
-        if (!context.runState.accepts(false)) {
+        if (!isWatched(group)) {
+            StackGuard.requireHeadroom(); // No alarm is set that would find an abandoned start.
+        }
+        Permit permit = new Permit(group);
+        permit.priority = priority;
+        permit.setEntry(entry);
+        Start start = new Start(permit);
+        try {
+            if (!group.permits.tryTake(permit, group.limit())) {
+                return false;
+            }
+            // A shutdown changes the state and then counts the permits.
+            if (context.runState.accepts(false)) {
+                group.counters.acceptedUnqueued.increment();
+                start.accepted = true;
+                Thread thread = threadFor(permit, start);
+                permit.setThread(thread);
+                requireHeadroomForTheScheduler();
+                thread.start();
+            } else {
+                StackGuard.requireHeadroom();
+            }
+        } catch (RuntimeException | Error failure) {
+            synchronized (this) {
+                start.earlier = abandoned; // With no call, since the stack may have overflowed.
+                abandoned = start;
+            }
+            coldStartsLeft = COLD_STARTS; // The JIT discards code that did not expect to throw.
+            throw failure;
+        }
+        if (!start.accepted) {
             group.release(permit);
             return false;
         }
-        group.counters.acceptedUnqueued.increment();
-        start(permit);
-        if (!group.listed) {
-            active.list(group);
-        }
-        keepJvmAlive();
-        groups.wakeups.wakeWatchdog();
+        watch(group);
         return true;
+    }
+
+    /** An overflow in the JDK's scheduler can cost it a wake-up, a lock or a carrier, for every virtual thread of the JVM. */
+    private static void requireHeadroomForTheScheduler() {
+        if (coldStartsLeft > 0) {
+            coldStartsLeft--;
+            StackGuard.requireHeadroom();
+        } else {
+            StackGuard.requireLittleHeadroom();
+        }
+    }
+
+    /** For the supervisor: takes back the tasks whose submission threw, unless they have begun. */
+    void undoAbandonedStarts() {
+        for (Start start = takeAbandoned(); start != null; start = takeAbandoned()) {
+            Permit permit = start.permit;
+            if (permit.block != null && start.claim()) {
+                permit.group.counters.acceptedUnqueued.add(start.accepted ? -1 : 0);
+                permit.setThread(null);
+                permit.group.release(permit);
+            }
+        }
+    }
+
+    private @Nullable Start takeAbandoned() {
+        if (abandoned == null) {
+            return null;
+        }
+        synchronized (this) {
+            Start latest = requireNonNull(abandoned);
+            abandoned = latest.earlier;
+            return latest;
+        }
     }
 
     private boolean isLimitShared() {
@@ -140,7 +248,7 @@ final class VirtualThreads {
     void start(Permit permit) {
         while (true) {
             try {
-                Thread thread = threadFor(permit);
+                Thread thread = threadFor(permit, new Start(permit));
                 permit.setThread(thread);
                 thread.start();
                 return;
@@ -150,13 +258,13 @@ final class VirtualThreads {
         }
     }
 
-    private Thread threadFor(Permit permit) {
+    private Thread threadFor(Permit permit, Start start) {
         GroupJob<?> job = permit.entry() instanceof GroupJob<?> own ? own : null;
         InheritingContext.Heir heir = job == null ? null : job.heir;
         if (job == null || heir == null) {
-            return context.threads.newVirtual(() -> run(permit), false);
+            return context.threads.newVirtual(start, false);
         }
-        if (heir.claim(() -> run(permit))) {
+        if (heir.claim(start)) {
             return heir.thread;
         }
         // The job was taken both in its turn and out of it. The thread that has inherited must be the one to run it.
@@ -165,12 +273,12 @@ final class VirtualThreads {
                     for (int round = 0; job.isUnstarted() && heir.thread.getState() != Thread.State.TERMINATED; ) {
                         Spin.await(round++);
                     }
-                    run(permit);
+                    start.run();
                 },
                 false);
     }
 
-    private void run(Permit permit) {
+    private void runTask(Permit permit) {
         Permit outer = permit.enter();
         try {
             // A stop sets its flag and then interrupts the threads that it finds.
@@ -210,6 +318,20 @@ final class VirtualThreads {
             dispatch(group);
         }
         return true;
+    }
+
+    private boolean isWatched(Group group) {
+        return group.listed && keepingAlive.get() && !groups.wakeups.isWatchdogAsleep();
+    }
+
+    /** For a group that has just been given a task. */
+    private void watch(Group group) {
+        if (!isWatched(group)) {
+            StackGuard.requireHeadroom();
+            active.list(group);
+            keepJvmAlive();
+            groups.wakeups.wakeWatchdog();
+        }
     }
 
     private void keepJvmAlive() {

@@ -7,10 +7,18 @@ package io.millrace.internal.support;
 public final class StackGuard {
     private static final int FRAMES = 96;
 
+    /** About 600 bytes when compiled, at an eighth of the cost. */
+    private static final int FEW_FRAMES = 16;
+
     private StackGuard() {}
 
     public static void requireHeadroom() {
         long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
+    }
+
+    /** Enough for a short protocol that the JIT has compiled. */
+    public static void requireLittleHeadroom() {
+        long unused = descend(FEW_FRAMES, 1, 2, 3, 4, 5, 6);
     }
 
     /** The arguments are live across the call, which makes each frame large even when compiled. */

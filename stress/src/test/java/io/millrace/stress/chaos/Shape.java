@@ -18,7 +18,8 @@ enum Shape {
     MEETING(Scarcity::meeting, false, true),
     PRODUCER(Feeding::producerInside, false, false),
     OLDEST_FIRST(Ordering::oldestFirst, false, false),
-    DUE_TIMER(Ordering::dueTimer, false, false);
+    DUE_TIMER(Ordering::dueTimer, false, false),
+    DEEP_STACK(DeepStack::submit, false, false);
 
     final Player player;
 

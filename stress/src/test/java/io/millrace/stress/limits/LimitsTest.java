@@ -6,6 +6,8 @@ import io.millrace.stress.chaos.Chaos;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.condition.OS;
 
 class LimitsTest {
@@ -27,6 +29,19 @@ class LimitsTest {
                 "group",
                 "tenant",
                 "scope");
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void survivesStackOverflowWhileAVirtualThreadIsStarted() throws Exception {
+        Child.succeeds(
+                List.of("-Xss512k"),
+                StackExhaustion.class,
+                "virtual-execute",
+                "virtual-submit",
+                "virtual-keyed",
+                "virtual-group",
+                "virtual-tenant");
     }
 
     @Test

@@ -22,6 +22,9 @@ import java.util.function.Consumer;
 final class StackExhaustion {
     private static final int MOST_CALLS = 20_000;
 
+    /** Before the name of a way, for a pool of virtual threads. */
+    private static final String VIRTUAL = "virtual-";
+
     private final Consumer<Runnable> submission;
     private final AtomicIntegerArray runs = new AtomicIntegerArray(MOST_CALLS);
     private final Runnable[] tasks = new Runnable[MOST_CALLS];
@@ -47,9 +50,11 @@ final class StackExhaustion {
     }
 
     private static void inSubmission(String way, boolean byWorker) throws Exception {
-        TaskPool pool = Checks.pool().threads(2).build();
+        boolean virtual = way.startsWith(VIRTUAL);
+        TaskPool pool =
+                (virtual ? Checks.pool().virtualThreads() : Checks.pool().threads(2)).build();
         Submitter keyed = pool.withKey("key");
-        StackExhaustion test = new StackExhaustion(submission(way, pool, keyed));
+        StackExhaustion test = new StackExhaustion(submission(way.replace(VIRTUAL, ""), pool, keyed));
         // A class whose initialiser overflows is broken for good, in any program; so all is used once first.
         pool.pause();
         keyed.submit(() -> {}).cancel(true);
