@@ -10,7 +10,9 @@ final class Settings {
 
     static Duration positive(String setting, Duration value) {
         Objects.requireNonNull(value, setting);
-        check(!value.isNegative() && !value.isZero(), setting, describe(value), "more than zero");
+        if (value.isNegative() || value.isZero()) {
+            throw invalid(setting, describe(value), "more than zero");
+        }
         return value;
     }
 

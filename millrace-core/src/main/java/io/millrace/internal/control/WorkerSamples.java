@@ -9,6 +9,11 @@ public final class WorkerSamples {
     private final Map<Worker, WorkerSample> byWorker = new WeakHashMap<>();
 
     WorkerSample of(Worker worker) {
-        return byWorker.computeIfAbsent(worker, unseen -> new WorkerSample());
+        WorkerSample sample = byWorker.get(worker);
+        if (sample == null) {
+            sample = new WorkerSample();
+            byWorker.put(worker, sample);
+        }
+        return sample;
     }
 }

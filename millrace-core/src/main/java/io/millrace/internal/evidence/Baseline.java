@@ -1,8 +1,6 @@
 package io.millrace.internal.evidence;
 
-import static io.millrace.internal.evidence.History.rise;
 
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,20 +43,21 @@ public final class Baseline {
         if (from == null || sample.finished() == from.finished()) {
             return;
         }
-        List<Sample> step = List.of(from, sample);
-        long blocked = rise(step, each -> each.workers().blockedNanos());
+        long elapsed = sample.at() - from.at();
+        long ended = sample.finished() - from.finished();
+        long blocked = sample.workers().blockedNanos() - from.workers().blockedNanos();
         Usual usual = usual();
-        boolean slow = usual != null && usual.isExceeded(2, blocked, rise(step, Sample::finished));
-        slowFor = slow ? slowFor + rise(step, Sample::at) : 0;
+        boolean slow = usual != null && usual.isExceeded(2, blocked, ended);
+        slowFor = slow ? slowFor + elapsed : 0;
         if (slow && slowFor < WINDOWS_TO_NEW_NORMAL * window) {
             return;
         }
         double kept = slow ? 0 : DECAY;
         steps = slow ? 1 : Math.min(MIN_STEPS, steps + 1);
-        nanos = kept * nanos + rise(step, Sample::at);
-        arrived = kept * arrived + rise(step, Sample::arrived);
-        finished = kept * finished + rise(step, Sample::finished);
-        blockedRuns = kept * blockedRuns + rise(step, each -> each.workers().blockedRuns());
+        nanos = kept * nanos + elapsed;
+        arrived = kept * arrived + (sample.arrived() - from.arrived());
+        finished = kept * finished + ended;
+        blockedRuns = kept * blockedRuns + (sample.workers().blockedRuns() - from.workers().blockedRuns());
         blockedNanos = kept * blockedNanos + blocked;
     }
 

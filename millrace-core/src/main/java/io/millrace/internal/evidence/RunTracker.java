@@ -67,13 +67,14 @@ public final class RunTracker<W> {
             atLocks += activity == Activity.AT_LOCK ? 1 : 0;
             mayBorrow += activity == Activity.AT_SIGNAL && !reading.longLived() ? 1 : 0;
         }
-        runs.forEach((worker, run) -> {
-            Run next = current.get(worker);
+        for (Map.Entry<W, Run> before : runs.entrySet()) {
+            Run run = before.getValue();
+            Run next = current.get(before.getKey());
             if (run.blockedNanos() > 0 && (next == null || next.finished() != run.finished())) {
                 blockedRuns++;
                 blockedNanos += run.blockedNanos();
             }
-        });
+        }
         runs = current;
         return new Sample.Workers(busy.size(), atLocks, mayBorrow, blockedRuns, blockedNanos);
     }

@@ -50,6 +50,14 @@ public record Sample(
      * @param waitingSubmitters the threads that wait for room
      */
     public record Queue(long fromOutside, long taken, long behindKeys, int waitingSubmitters, long oldestWaitNanos) {
+        public static Queue sum(List<Queue> queues) {
+            Queue sum = new Queue(0, 0, 0, 0, 0);
+            for (Queue queue : queues) {
+                sum = sum.plus(queue);
+            }
+            return sum;
+        }
+
         public Queue plus(Queue other) {
             return new Queue(
                     fromOutside + other.fromOutside,
@@ -99,11 +107,11 @@ public record Sample(
     }
 
     public long behindKeys() {
-        return queues.stream().mapToLong(Queue::behindKeys).sum();
+        return Queue.sum(queues).behindKeys();
     }
 
     public int waitingSubmitters() {
-        return queues.stream().mapToInt(Queue::waitingSubmitters).sum();
+        return Queue.sum(queues).waitingSubmitters();
     }
 
     public int computing() {

@@ -59,9 +59,11 @@ final class ActivityProbe {
         if (now - nextProbeAt >= 0 || runnable.isEmpty()) {
             askSystem(runnable, workers.length, now);
         }
-        runnable.keySet().stream()
-                .filter(inSystemCall::contains)
-                .forEach(worker -> busy.put(worker, Activity.IO_OR_SLEEP));
+        for (Worker worker : runnable.keySet()) {
+            if (inSystemCall.contains(worker)) {
+                busy.put(worker, Activity.IO_OR_SLEEP);
+            }
+        }
         return busy;
     }
 
@@ -73,11 +75,11 @@ final class ActivityProbe {
         ThreadProbe system = probe != null ? probe : ThreadProbe.forThisSystem();
         probe = system;
         system.forgetRetired(workers);
-        runnable.forEach((worker, thread) -> {
-            if (system.isBlocked(worker, thread, now)) {
-                inSystemCall.add(worker);
+        for (Map.Entry<Worker, Thread> each : runnable.entrySet()) {
+            if (system.isBlocked(each.getKey(), each.getValue(), now)) {
+                inSystemCall.add(each.getKey());
             }
-        });
+        }
         nextProbeAt = now + Math.min(LONGEST_PAUSE_NANOS, PAUSE_TO_PROBE_RATIO * (System.nanoTime() - now));
     }
 }

@@ -7,7 +7,6 @@ import io.millrace.GroupConfig;
 import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.PoolStats;
-import io.millrace.Priority;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.diagnosis.Diagnoser;
 import io.millrace.internal.events.PoolContext;
@@ -37,7 +36,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +43,9 @@ import org.jspecify.annotations.Nullable;
  * Takes the snapshots from which {@link Diagnoser} makes findings, of the whole pool and of each {@link Workload}, and
  * remembers what takes two looks to know. Any thread may call it. No user code runs under its lock, but for a tenant's
  * {@code equals}.
+ *
+ * <p>Samples are too few ever to be compiled, so their code uses plain loops: a stream costs the interpreter several times
+ * as much, and a new JVM half a millisecond for each lambda.
  */
 public final class DiagnosisSampler {
     private final PoolContext context;
@@ -73,7 +74,16 @@ public final class DiagnosisSampler {
     private record Facts(PoolFacts whole, List<PoolFacts> workloads) {}
 
     /** What was seen of one workload, to be worked on outside the lock. */
-    private record Look(Workload workload, @Nullable Group group, Sample sample, Supplier<ThreadInspector> threads) {}
+    private record Look(
+            Workload workload,
+            @Nullable Group group,
+            Sample sample,
+            Map<RunningTask, RunTracker.Run> runs,
+            Map<RunningTask, Activity> activities) {
+        ThreadInspector threads() {
+            return new ThreadInspector(runs, activities, sample.at());
+        }
+    }
 
     public DiagnosisSampler(
             PoolContext context,
@@ -105,7 +115,9 @@ public final class DiagnosisSampler {
         long now = System.nanoTime();
         sampling = true;
         recorder.begin(now);
-        inUse.forEach(workload -> resume(workload, now));
+        for (Workload workload : inUse) {
+            resume(workload, now);
+        }
         followRuns(now);
     }
 
@@ -147,7 +159,7 @@ public final class DiagnosisSampler {
             }
         }
         for (Look look : looks) {
-            diagnoser.watch(look.workload().name(), look.sample(), times, look.threads()::get);
+            diagnoser.watch(look.workload().name(), look.sample(), times, look::threads);
         }
         return sample;
     }
@@ -200,7 +212,7 @@ public final class DiagnosisSampler {
                         .mapToLong(group -> group.counters.sinceRefusalAfterShutdown(now))
                         .reduce(context.counters.sinceRefusalAfterShutdown(now), Math::min));
         List<ThreadInspector> threads =
-                looks.stream().map(look -> look.threads().get()).toList();
+                looks.stream().map(Look::threads).toList();
         List<PoolFacts> workloads = new ArrayList<>();
         for (int i = 0; i < looks.size(); i++) {
             workloads.add(facts(looks.get(i), times, lifecycle, histories.get(i), threads.get(i)));
@@ -234,15 +246,12 @@ public final class DiagnosisSampler {
 
     /** The workloads of the sample just taken. */
     private List<Look> looks() {
-        return inUse.stream()
-                .map(workload -> {
-                    Sample sample = requireNonNull(workload.last);
-                    Map<RunningTask, RunTracker.Run> runs = workload.runs.runs();
-                    Map<RunningTask, Activity> doing = workload.activities;
-                    return new Look(
-                            workload, workload.group, sample, () -> new ThreadInspector(runs, doing, sample.at()));
-                })
-                .toList();
+        List<Look> looks = new ArrayList<>();
+        for (Workload workload : inUse) {
+            Sample sample = requireNonNull(workload.last);
+            looks.add(new Look(workload, workload.group, sample, workload.runs.runs(), workload.activities));
+        }
+        return looks;
     }
 
     private Thresholds thresholds() {
@@ -263,12 +272,17 @@ public final class DiagnosisSampler {
             }
         }
         Map<Workload, Map<RunningTask, Activity>> onWorkers = new HashMap<>();
-        activities.forEach((worker, activity) -> {
-            RunningTask task = new RunningTask.OnWorker(worker);
-            onWorkers
-                    .computeIfAbsent(ofGroups.getOrDefault(task.group(), ungrouped), first -> new LinkedHashMap<>())
-                    .put(task, activity);
-        });
+        for (Map.Entry<Worker, Activity> busy : activities.entrySet()) {
+            RunningTask task = new RunningTask.OnWorker(busy.getKey());
+            Workload workload = ofGroups.getOrDefault(task.group(), ungrouped);
+            Map<RunningTask, Activity> tasks = onWorkers.get(workload);
+            if (tasks == null) {
+                tasks = new LinkedHashMap<>();
+                onWorkers.put(workload, tasks);
+            }
+            tasks.put(task, busy.getValue());
+        }
+        List<Workload> awake = new ArrayList<>();
         for (Workload workload : all) {
             if (workload.isActive()) {
                 workload.activeAt = now;
@@ -277,9 +291,12 @@ public final class DiagnosisSampler {
                     resume(workload, now);
                 }
             }
+            if (!workload.dormant) {
+                awake.add(workload);
+                workload.follow(onWorkers.getOrDefault(workload, Map.of()), now);
+            }
         }
-        inUse = all.stream().filter(workload -> !workload.dormant).toList();
-        inUse.forEach(workload -> workload.follow(onWorkers.getOrDefault(workload, Map.of()), now));
+        inUse = awake;
     }
 
     /** Samples each workload that is in use, and returns the sample of the whole pool. */
@@ -322,12 +339,12 @@ public final class DiagnosisSampler {
                 workload.last.refusals().forEach((reason, count) -> refused.merge(reason, count, Long::sum));
             }
         }
-        List<Sample.Queue> levels = Stream.of(Priority.values())
-                .map(priority -> inUse.stream()
-                        .map(workload -> requireNonNull(workload.last).queue(priority))
-                        .reduce(Sample.Queue::plus)
-                        .orElseThrow())
-                .toList();
+        List<Sample.Queue> levels = new ArrayList<>(own.queues());
+        for (Workload workload : inUse) {
+            for (int i = 0; workload != ungrouped && i < levels.size(); i++) {
+                levels.set(i, levels.get(i).plus(requireNonNull(workload.last).queues().get(i)));
+            }
+        }
         return new Sample(
                 own.at(),
                 stats,

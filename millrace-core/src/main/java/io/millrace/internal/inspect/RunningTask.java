@@ -41,6 +41,17 @@ sealed interface RunningTask {
 
     /** A worker, in whichever task it has now. */
     record OnWorker(Worker worker) implements RunningTask {
+        // Written out, since a new JVM takes some 20 ms to link a record's own.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof OnWorker task && task.worker == worker;
+        }
+
+        @Override
+        public int hashCode() {
+            return worker.hashCode();
+        }
+
         @Override
         public @Nullable Thread thread() {
             return worker.thread;
@@ -93,6 +104,16 @@ sealed interface RunningTask {
 
     /** A virtual thread, which runs one task and ends. */
     record OnVirtualThread(Thread thread, Permit permit) implements RunningTask {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof OnVirtualThread task && task.thread == thread && task.permit == permit;
+        }
+
+        @Override
+        public int hashCode() {
+            return thread.hashCode();
+        }
+
         @Override
         public long finished() {
             return permit.thread() == thread ? 0 : 1;

@@ -38,7 +38,11 @@ record Stats(
 
     @Override
     public long queued() {
-        return queuedByPriority.stream().mapToLong(Long::longValue).sum();
+        long sum = 0;
+        for (long queued : queuedByPriority) {
+            sum += queued;
+        }
+        return sum;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.millrace.internal.inspect;
 
+import java.util.ArrayList;
 import io.millrace.PoolStats;
 import io.millrace.Priority;
 import io.millrace.internal.evidence.Activity;
@@ -44,8 +45,12 @@ final class TaskCounts {
         }
         outcomes[Outcome.CANCELLED.ordinal()] += cancelledTimers;
         accepted += cancelledTimers + counters.acceptedUnqueued.sum();
-        levels.forEach(level -> accepted += level.countPassing());
-        levels.forEach(level -> accepted += level.lane.heldCount());
+        for (LevelQueue level : levels) {
+            accepted += level.countPassing();
+        }
+        for (LevelQueue level : levels) {
+            accepted += level.lane.heldCount();
+        }
         int pending = timers.pendingTasks(counters);
         pendingTimers += pending;
         accepted += pending - counters.requeued.sum();
@@ -66,27 +71,32 @@ final class TaskCounts {
     record Threads(int live, int busy, int blocked, int peak, long steals, long starts, long startFailures) {
         /** Those of a part of the pool, which has a thread only while that is in one of its tasks. */
         static Threads of(Collection<Activity> busy, int peak) {
-            int blocked = (int) busy.stream().filter(Activity::isBlocked).count();
+            int blocked = 0;
+            for (Activity activity : busy) {
+                blocked += activity.isBlocked() ? 1 : 0;
+            }
             return new Threads(busy.size(), busy.size(), blocked, peak, 0, 0, 0);
         }
     }
 
     Stats toStats(Threads threads, List<TaskStore> waiting) {
         long now = System.nanoTime();
-        long oldest = Stream.of(Priority.values())
-                .flatMapToLong(priority -> waiting.stream().mapToLong(store -> store.oldestWaitNanos(priority, now)))
-                .max()
-                .orElseThrow();
+        long oldest = 0;
+        List<Long> queued = new ArrayList<>();
+        for (Priority priority : Priority.values()) {
+            long count = 0;
+            for (TaskStore store : waiting) {
+                oldest = Math.max(oldest, store.oldestWaitNanos(priority, now));
+                count += store.countQueued(priority);
+            }
+            queued.add(count);
+        }
         return new Stats(
                 threads.live(),
                 threads.busy(),
                 threads.blocked(),
                 threads.peak(),
-                Stream.of(Priority.values())
-                        .map(priority -> waiting.stream()
-                                .mapToLong(store -> store.countQueued(priority))
-                                .sum())
-                        .toList(),
+                List.copyOf(queued),
                 Duration.ofNanos(oldest),
                 pendingTimers,
                 refused,

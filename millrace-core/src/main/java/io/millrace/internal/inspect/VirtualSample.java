@@ -24,11 +24,6 @@ final class VirtualSample {
     /** A few hundred times what it costs to look at a permit. */
     private static final long PAUSE_PER_PERMIT_NANOS = 10_000;
 
-    /** The JDK numbers threads as it makes them. */
-    @SuppressWarnings("deprecation") // threadId() needs JDK 19.
-    private static final Comparator<OnVirtualThread> OLDEST_FIRST =
-            Comparator.comparingLong(task -> task.thread().getId());
-
     private List<OnVirtualThread> tasks = List.of();
     private double weight = 1;
     private long nextSearchAt = System.nanoTime();
@@ -58,11 +53,17 @@ final class VirtualSample {
         candidates.addAll(first);
         tasks = candidates.stream()
                 .filter(mayBeStuck)
-                .sorted(OLDEST_FIRST)
+                .sorted(oldestFirst())
                 .limit(SIZE)
                 .toList();
         weight = tasks.size() < SIZE / 2 ? 1 : weight; // The rest are long-lived, or open stages.
         return tasks;
+    }
+
+    /** The JDK numbers threads as it makes them. */
+    @SuppressWarnings("deprecation") // threadId() needs JDK 19.
+    private static Comparator<OnVirtualThread> oldestFirst() {
+        return Comparator.comparingLong(task -> task.thread().getId());
     }
 
     /** How many of the group's tasks each stands for. */
@@ -72,12 +73,13 @@ final class VirtualSample {
 
     /** Searches all of a group's tasks for the oldest that pass the test. */
     static List<OnVirtualThread> oldest(Group group, int most, Predicate<OnVirtualThread> test) {
-        PriorityQueue<OnVirtualThread> youngestFirst = new PriorityQueue<>(OLDEST_FIRST.reversed());
+        Comparator<OnVirtualThread> oldestFirst = oldestFirst();
+        PriorityQueue<OnVirtualThread> youngestFirst = new PriorityQueue<>(oldestFirst.reversed());
         for (Permit permit : group.permits(Integer.MAX_VALUE)) {
             Thread thread = permit.thread();
             OnVirtualThread task = thread == null ? null : new OnVirtualThread(thread, permit);
             if (task != null
-                    && (youngestFirst.size() < most || OLDEST_FIRST.compare(task, youngestFirst.element()) < 0)
+                    && (youngestFirst.size() < most || oldestFirst.compare(task, youngestFirst.element()) < 0)
                     && test.test(task)) {
                 youngestFirst.add(task);
                 if (youngestFirst.size() > most) {
@@ -85,6 +87,6 @@ final class VirtualSample {
                 }
             }
         }
-        return youngestFirst.stream().sorted(OLDEST_FIRST).toList();
+        return youngestFirst.stream().sorted(oldestFirst).toList();
     }
 }

@@ -91,12 +91,16 @@ final class Workload {
         Map<RunningTask, Activity> all = new LinkedHashMap<>(onWorkers);
         double weight = 1;
         if (group != null && group.virtual) {
-            virtual.update(group, now).forEach(task -> all.put(task, task.activity()));
+            for (RunningTask.OnVirtualThread task : virtual.update(group, now)) {
+                all.put(task, task.activity());
+            }
             weight = virtual.weight();
         }
         Map<RunningTask, RunTracker.Reading> readings = new HashMap<>();
-        all.forEach((task, activity) ->
-                readings.put(task, new RunTracker.Reading(task.finished(), activity, task.isLongLived())));
+        for (Map.Entry<RunningTask, Activity> each : all.entrySet()) {
+            RunningTask task = each.getKey();
+            readings.put(task, new RunTracker.Reading(task.finished(), each.getValue(), task.isLongLived()));
+        }
         workers = runs.update(readings, weight, now);
         activities = all;
     }
@@ -125,7 +129,7 @@ final class Workload {
         for (Counters counters : counters()) {
             cancelledTimers += timers.cancelledTasks(counters);
             for (Reason reason : Reason.values()) {
-                refused.merge(reason, counters.refusals(reason), Long::sum);
+                refused.put(reason, refused.getOrDefault(reason, 0L) + counters.refusals(reason));
             }
         }
         Sample.Failures failures = (declared == null ? context.failures.recent : declared.recentFailures).read();
@@ -159,14 +163,16 @@ final class Workload {
 
     private Sample.Queue queue(Priority priority, long now) {
         long sortedWait = group == null ? 0 : group.queue.oldestWaitNanos(priority, now);
-        return levels(priority).stream()
-                .map(level -> new Sample.Queue(
-                        level.lane.tailIndex(),
-                        level.departures(),
-                        level.countHeldByKeys(),
-                        level.waiters.count(),
-                        level.oldestWaitNanos(now)))
-                .reduce(new Sample.Queue(0, 0, 0, 0, sortedWait), Sample.Queue::plus);
+        Sample.Queue sum = new Sample.Queue(0, 0, 0, 0, sortedWait);
+        for (LevelQueue level : levels(priority)) {
+            sum = sum.plus(new Sample.Queue(
+                    level.lane.tailIndex(),
+                    level.departures(),
+                    level.countHeldByKeys(),
+                    level.waiters.count(),
+                    level.oldestWaitNanos(now)));
+        }
+        return sum;
     }
 
     private List<LevelQueue> levels(Priority priority) {
@@ -196,10 +202,11 @@ final class Workload {
                 return Holdup.RATE;
             }
         }
+        Sample.Queue all = Sample.Queue.sum(levels);
         if (queued == 0) {
-            return levels.stream().anyMatch(level -> level.waitingSubmitters() > 0) ? Holdup.THREAD : Holdup.NONE;
+            return all.waitingSubmitters() > 0 ? Holdup.THREAD : Holdup.NONE;
         }
-        if (levels.stream().mapToLong(Sample.Queue::behindKeys).sum() >= queued) {
+        if (all.behindKeys() >= queued) {
             return Holdup.KEY;
         }
         return declared != null && declared.settings().config.limitPerTenant().isPresent() && !declared.hasStartable()

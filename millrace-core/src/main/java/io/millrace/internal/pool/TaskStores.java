@@ -8,7 +8,6 @@ import io.millrace.internal.task.UnstartedTasks;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All of a pool's stores as one. */
@@ -46,9 +45,11 @@ class TaskStores implements TaskStore {
 
     @Override
     public long countQueued(Priority priority) {
-        return Stream.of(stores.get())
-                .mapToLong(store -> store.countQueued(priority))
-                .sum();
+        long count = 0;
+        for (TaskStore store : stores.get()) {
+            count += store.countQueued(priority);
+        }
+        return count;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.millrace.internal.queue;
 
+import java.util.function.Predicate;
+
 /**
  * Takes every step of the queues once. The JVM links each use of a {@code VarHandle} when it is first reached, which
  * needs memory. Were that to fail half way through taking an element, the element would be lost.
@@ -9,21 +11,22 @@ public final class Linking {
 
     public static void linkQueues() {
         Object element = new Object();
+        Predicate<Object> any = oldest -> true;
         Lane lane = new Lane();
         WorkDeque deque = WorkDeque.create(4);
         for (int i = 0; i < 4; i++) {
             lane.force(element, null);
         }
-        lane.pollExclusivelyIf(oldest -> true);
+        lane.pollExclusivelyIf(any);
         lane.pollBatch(deque, 2);
         deque.takeOldest();
         deque.steal();
         deque.push(element);
-        deque.stealIf(oldest -> true);
+        deque.stealIf(any);
         deque.push(element);
         deque.pop();
         lane.force(element, null);
-        lane.moveExclusivelyIf(deque, 1, oldest -> true);
+        lane.moveExclusivelyIf(deque, 1, any);
         lane.forceHoldBeside(1);
         lane.releaseBeside(1);
     }

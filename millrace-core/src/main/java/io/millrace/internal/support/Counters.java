@@ -5,7 +5,6 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
 
 /** The counts that any thread may add to. What happens for every task is counted in a worker's {@code WorkerCounters}. */
 public final class Counters {
@@ -26,7 +25,11 @@ public final class Counters {
     private long cancelledTimers;
 
     private static LongAdder[] adders(int count) {
-        return Stream.generate(LongAdder::new).limit(count).toArray(LongAdder[]::new);
+        LongAdder[] adders = new LongAdder[count];
+        for (int i = 0; i < count; i++) {
+            adders[i] = new LongAdder();
+        }
+        return adders;
     }
 
     public void count(Outcome outcome) {
@@ -79,7 +82,11 @@ public final class Counters {
     }
 
     public long refusals() {
-        return Stream.of(refusals).mapToLong(LongAdder::sum).sum();
+        long sum = 0;
+        for (LongAdder each : refusals) {
+            sum += each.sum();
+        }
+        return sum;
     }
 
     /** How long ago a task was last refused because the pool had shut down; the greatest long if none was. */

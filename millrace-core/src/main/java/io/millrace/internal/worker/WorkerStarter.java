@@ -5,7 +5,6 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Log;
 import java.lang.System.Logger.Level;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Starts workers' threads. That runs the user's thread factory, so callers must not hold a lock. */
@@ -76,6 +75,11 @@ public final class WorkerStarter {
 
     /** A thread factory that submits to its own pool must not wait for itself. */
     private boolean isStartingOne() {
-        return Arrays.stream(workers.all()).anyMatch(worker -> worker.starter == Thread.currentThread());
+        for (Worker worker : workers.all()) {
+            if (worker.starter == Thread.currentThread()) {
+                return true;
+            }
+        }
+        return false;
     }
 }
