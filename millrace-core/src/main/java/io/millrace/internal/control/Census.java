@@ -22,6 +22,7 @@ final class Census {
     int blocked;
     int longRunning;
 
+    private int searching;
     private Waits waits = Waits.NONE;
     private final ThreadProbe probe;
     private final WorkerSamples samples;
@@ -52,6 +53,7 @@ final class Census {
         active = 0;
         blocked = 0;
         longRunning = 0;
+        searching = 0;
         probed = 0;
         probedAndBlocked = 0;
         unprobed = 0;
@@ -67,6 +69,7 @@ final class Census {
             Worker worker = workers[workers.length - 1 - position];
             if (worker.state != Worker.PARKED && (ofGroup || !worker.inDeclaredWait)) {
                 active++;
+                searching += worker.holdsTask() ? 0 : 1;
                 if (worker.holdsTask() && !worker.waits.isOnPool() && samples.of(worker).endedAtCensus < plainlyBusy) {
                     examine(worker, askSystem, now);
                 }
@@ -91,6 +94,7 @@ final class Census {
                 active,
                 blocked,
                 longRunning,
+                searching,
                 queued,
                 arrived,
                 finished,

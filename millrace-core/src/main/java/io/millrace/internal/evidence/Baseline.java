@@ -1,6 +1,5 @@
 package io.millrace.internal.evidence;
 
-
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +56,8 @@ public final class Baseline {
         nanos = kept * nanos + elapsed;
         arrived = kept * arrived + (sample.arrived() - from.arrived());
         finished = kept * finished + ended;
-        blockedRuns = kept * blockedRuns + (sample.workers().blockedRuns() - from.workers().blockedRuns());
+        blockedRuns = kept * blockedRuns
+                + (sample.workers().blockedRuns() - from.workers().blockedRuns());
         blockedNanos = kept * blockedNanos + blocked;
     }
 

@@ -211,8 +211,7 @@ public final class DiagnosisSampler {
                 Stream.of(groups.all())
                         .mapToLong(group -> group.counters.sinceRefusalAfterShutdown(now))
                         .reduce(context.counters.sinceRefusalAfterShutdown(now), Math::min));
-        List<ThreadInspector> threads =
-                looks.stream().map(Look::threads).toList();
+        List<ThreadInspector> threads = looks.stream().map(Look::threads).toList();
         List<PoolFacts> workloads = new ArrayList<>();
         for (int i = 0; i < looks.size(); i++) {
             workloads.add(facts(looks.get(i), times, lifecycle, histories.get(i), threads.get(i)));
@@ -342,7 +341,10 @@ public final class DiagnosisSampler {
         List<Sample.Queue> levels = new ArrayList<>(own.queues());
         for (Workload workload : inUse) {
             for (int i = 0; workload != ungrouped && i < levels.size(); i++) {
-                levels.set(i, levels.get(i).plus(requireNonNull(workload.last).queues().get(i)));
+                levels.set(
+                        i,
+                        levels.get(i)
+                                .plus(requireNonNull(workload.last).queues().get(i)));
             }
         }
         return new Sample(

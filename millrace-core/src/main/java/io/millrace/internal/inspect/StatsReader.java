@@ -72,7 +72,8 @@ public final class StatsReader {
         counts.add(counters, List.of(queues.all));
         int virtual = 0;
         int virtualPeak = 0;
-        int blocked = Math.min(workers.busy(), TaskCounts.Threads.of(activities.values(), 0).blocked());
+        int blocked = Math.min(
+                workers.busy(), TaskCounts.Threads.of(activities.values(), 0).blocked());
         for (Group group : groups.all()) {
             counts.add(group);
             if (group.virtual) {

@@ -1,6 +1,5 @@
 package io.millrace.internal.inspect;
 
-import java.util.ArrayList;
 import io.millrace.PoolStats;
 import io.millrace.Priority;
 import io.millrace.internal.evidence.Activity;
@@ -12,6 +11,7 @@ import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.WorkerCounters;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

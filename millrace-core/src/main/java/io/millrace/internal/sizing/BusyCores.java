@@ -31,7 +31,8 @@ final class BusyCores {
     int observe(LoadSample sample, LongComputations computations) {
         followSaturation(sample);
         int wanted = cores + computations.extraWorkers();
-        if (sample.runnable() <= wanted) {
+        // A worker that was woken for nothing parks by itself, once it gets a CPU.
+        if (sample.runnable() - sample.searching() <= wanted) {
             surplus = false;
             return SizingStrategy.NO_LIMIT;
         }

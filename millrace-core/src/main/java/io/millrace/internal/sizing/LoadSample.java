@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param blocked the active workers that cannot use a CPU
  * @param longRunning the active workers that are not blocked, and have computed in one task for
  *     {@link AdaptiveSizing#LONG_TASK_NANOS}
+ * @param searching the active workers that have no task
  * @param queued the tasks that could start now if there were a thread for them
  * @param arrived the tasks that have ever been queued, timers apart
  * @param finished the tasks that have ever run to their end
@@ -29,6 +30,7 @@ public record LoadSample(
         int active,
         int blocked,
         int longRunning,
+        int searching,
         long queued,
         long arrived,
         long finished,
@@ -55,6 +57,7 @@ public record LoadSample(
                 active - waiters,
                 blocked - waiters,
                 longRunning,
+                searching,
                 queued,
                 arrived,
                 finished,

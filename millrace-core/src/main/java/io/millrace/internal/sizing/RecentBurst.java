@@ -12,6 +12,9 @@ final class RecentBurst {
     private long seenAt;
     private boolean sawLine;
 
+    /** The most tasks that have been blocked or waiting at once, in the present backlog. */
+    private long demand;
+
     RecentBurst(int largest) {
         this.largest = largest;
     }
@@ -27,17 +30,21 @@ final class RecentBurst {
             sawLine = true;
             seenAt = sample.now();
         } else if (!sawLine && sample.queued() == 0 && sample.blocked() > size / 2 && !sample.isMeeting()) {
-            size = Math.min(largest, Math.max(size, sample.blocked()));
+            // Tasks that ended while the pool grew needed workers too, but no step more than doubles what has been
+            // seen.
+            int needed = demand <= largest ? (int) Math.min(demand, 2L * sample.blocked()) : 0;
+            size = Math.min(largest, Math.max(size, Math.max(needed, sample.blocked())));
             seenAt = sample.now();
         }
+        demand = sample.queued() > 0 && sample.blocked() > 0 ? Math.max(demand, sample.blocked() + sample.queued()) : 0;
     }
 
-    /** The workers that the present tasks need, if they are no more than that burst had; otherwise zero. */
+    /** The workers that the present tasks need, if they are not many more than that burst had; otherwise zero. */
     int sizeFor(LoadSample sample) {
         if (sample.now() - seenAt > MEMORY_NANOS) {
             return 0;
         }
         long tasks = sample.active() + sample.queued();
-        return tasks <= size + size / 4 ? size : 0;
+        return tasks <= size + size / 4 ? (int) Math.max(size, Math.min(largest, tasks)) : 0;
     }
 }

@@ -148,6 +148,7 @@ class AdaptiveRuleTest {
                 active,
                 blocked,
                 longRunning,
+                0,
                 queued,
                 0,
                 finished,

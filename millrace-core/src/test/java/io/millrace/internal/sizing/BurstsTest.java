@@ -40,6 +40,7 @@ class BurstsTest {
                     active,
                     active,
                     0,
+                    0,
                     tasks - active,
                     tasks + finished,
                     finished,
@@ -141,7 +142,16 @@ class BurstsTest {
         assertThat(block(20)).isEqualTo(40);
         assertThat(burstAfter(50, 40).block(1)).isEqualTo(40);
         block(1);
-        assertThat(burstAfter(50, 48).block(1)).isEqualTo(40);
+        assertThat(burstAfter(50, 48).block(1)).isEqualTo(48);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"40, 15, 40", "40, 30, 2", "80, 55, 2"})
+    void tasksThatEndedWhileThePoolGrewCountUpToAsManyAgain(int size, int endedEarly, int nextTime) {
+        burstAfter(0, size).block(2);
+        end(endedEarly);
+        block(20);
+        assertThat(burstAfter(1, 40).block(1)).isEqualTo(nextTime);
     }
 
     @Test
@@ -151,6 +161,19 @@ class BurstsTest {
         assertThat(sizing.expectedBurst()).isEqualTo(40);
         burstAfter(61, 0).block(2);
         assertThat(sizing.expectedBurst()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 2", "3, 40"})
+    void itsWorkersStandDownOnlyIfMoreTasksComputeThanThereAreCores(int searching, int left) {
+        burstAfter(0, 40).block(20);
+        for (int i = 0; i < 100; i++) {
+            now += MILLI;
+            var sample = new LoadSample(
+                    now, CORES, 256, target, 5, 0, 0, searching, 0, finished, ++finished, 0, Waits.NONE, List.of());
+            target = sizing.decide(sample).target();
+        }
+        assertThat(target).isEqualTo(left);
     }
 
     @Test

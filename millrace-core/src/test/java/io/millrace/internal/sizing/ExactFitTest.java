@@ -34,7 +34,7 @@ class ExactFitTest {
                     : List.of();
             var waits = new Waits(lines, 0, 0, 0, frozen ? 0 : 10 * MILLI, 0, 0, 0);
             var sample = new LoadSample(
-                    ++millis * MILLI, 2, 256, active, active, active, 0, queued, 0, 0, 0, waits, List.of());
+                    ++millis * MILLI, 2, 256, active, active, active, 0, 0, queued, 0, 0, 0, waits, List.of());
             fit.observe(sample, 10 * MILLI);
             if (fit.limit() != before) {
                 limits.add(fit.limit());

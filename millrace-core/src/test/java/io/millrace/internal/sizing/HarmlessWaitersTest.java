@@ -154,6 +154,7 @@ class HarmlessWaitersTest {
                 active,
                 active,
                 0,
+                0,
                 queue.size(),
                 arrived,
                 finished,

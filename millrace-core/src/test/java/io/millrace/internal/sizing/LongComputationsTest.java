@@ -95,6 +95,7 @@ class LongComputationsTest {
                 active,
                 blocked,
                 longRunning,
+                0,
                 queue.size(),
                 0,
                 finished,

@@ -44,6 +44,7 @@ final class Moment {
                 active,
                 active - runnable,
                 0,
+                0,
                 queued,
                 arrived,
                 (long) finished,

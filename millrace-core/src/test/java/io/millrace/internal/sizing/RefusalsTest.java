@@ -57,7 +57,20 @@ class RefusalsTest {
             var waits =
                     new Waits(List.of(), 0, 0, (now - calls.get(active / 2).startedAt) * MILLI, longestEnded, 0, 0, 0);
             var sample = new LoadSample(
-                    now * MILLI, CORES, MAX, target, active, active, 0, queued, 0, finished, failed, waits, List.of());
+                    now * MILLI,
+                    CORES,
+                    MAX,
+                    target,
+                    active,
+                    active,
+                    0,
+                    0,
+                    queued,
+                    0,
+                    finished,
+                    failed,
+                    waits,
+                    List.of());
             target = Math.max(CORES, Math.min(MAX, sizing.decide(sample).target()));
         }
         return (double) (finished - failed - before) * callMillis / capacity / millis;

@@ -168,6 +168,19 @@ final class SimulatedPool {
         garbage = live + garbage > heapLimit / 5 * 4 ? 0 : garbage;
         var heap = new Usage(Usage.Resource.HEAP, live + garbage, heapLimit, active);
         return new LoadSample(
-                now, cores, MAX, target, active, active, 0, queued(), 0, succeeded + timedOut, 0, waits, List.of(heap));
+                now,
+                cores,
+                MAX,
+                target,
+                active,
+                active,
+                0,
+                0,
+                queued(),
+                0,
+                succeeded + timedOut,
+                0,
+                waits,
+                List.of(heap));
     }
 }

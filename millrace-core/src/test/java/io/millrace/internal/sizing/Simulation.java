@@ -82,6 +82,7 @@ final class Simulation {
                     active,
                     blocked,
                     0,
+                    0,
                     load.queued(),
                     0,
                     (long) finished,

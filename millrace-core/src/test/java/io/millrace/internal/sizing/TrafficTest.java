@@ -22,6 +22,7 @@ class TrafficTest {
                     2,
                     2,
                     0,
+                    0,
                     tasks.applyAsInt(millis),
                     0,
                     ended.applyAsInt(millis),
