@@ -78,7 +78,8 @@ public final class FutureWait {
         return future.isDone();
     }
 
-    private static boolean spin(PoolFuture<?> future, long nanos) {
+    /** Returns whether the future is done. */
+    public static boolean spin(PoolFuture<?> future, long nanos) {
         if (Spin.USEFUL) {
             long start = System.nanoTime();
             for (long left = nanos / 8; left > 0 && !future.isDone() && System.nanoTime() - start < nanos; left--) {

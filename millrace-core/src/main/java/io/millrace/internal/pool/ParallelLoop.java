@@ -1,48 +1,60 @@
 package io.millrace.internal.pool;
 
+import io.millrace.internal.join.FutureWait;
 import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.Group;
+import io.millrace.internal.group.Permit;
+import io.millrace.internal.pool.IndexRanges.Range;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;
-import java.util.ArrayDeque;
-import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code forEach}. A piece forks off upper halves of its range until one chunk is left, runs that, and joins its
- * forks; so the first piece's job is the future of the whole loop, and all but the running chunks can be stolen.
+ * One {@code forEach}. Its <em>pieces</em> are tasks that claim chunks of the range, for one slice of time each. They keep
+ * spare pieces queued, so that any worker which comes free joins in, and the sizing sees a backlog if the action blocks. The
+ * first piece joins all the others, so its job is the future of the whole loop.
  *
  * <p>The size of a chunk adapts: it starts at one index, and follows the time that chunks take.
+ *
+ * <p>A loop is <em>brief</em> if its {@link LoopCost} says that it will end within a slice. Waking threads is then much of
+ * its time, so it has no spares, and a caller that waits for it runs a piece in place of a worker.
  */
 final class ParallelLoop {
-    /** Short enough to balance and to stop promptly, long enough for a fork to cost next to nothing. */
+    /** Short enough to balance and to stop promptly, long enough for a claim to cost next to nothing. */
     private static final long CHUNK_NANOS = 200_000;
+
+    /** After this a piece ends, so that a pause, a more urgent task or another tenant has its effect. */
+    private static final long SLICE_NANOS = 2_000_000;
 
     /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
     private static final int MIN_CHUNKS_PER_CORE = 8;
 
-    /** A worker with nothing left to steal from it halves its chunk, down to this, so that all end together. */
+    /** Chunks shrink towards the end of the range, down to this, so that all pieces end together. */
     private static final long LAST_CHUNK_NANOS = 5_000;
 
-    private static final int UNMEASURED = 0;
+    private static final int SPARES_PER_PIECE = 8;
+
+    /** With fewer indexes, a loop could be short and yet made of calls that do not belong on its caller's thread. */
+    private static final int MIN_BRIEF_INDEXES = 1_024;
+
+    /** The work that is worth waking one more thread for. */
+    private static final long WAKE_UP_NANOS = 20_000;
 
     /**
      * Cheap indexes may be followed by some that block, so a chunk looks at the clock as it goes, and is cut short. This
-     * many looks in a whole loop cost next to nothing. A long loop takes more, one for each hundredth of a chunk's time.
+     * many looks in a whole loop cost next to nothing. A long loop takes more, one every few microseconds.
      */
-    private static final int LOOKS_PER_LOOP = 256;
+    private static final int LOOKS_PER_LOOP = 128;
 
-    private static final int LOOKS_PER_CHUNK = 100;
+    private static final int LOOKS_PER_CHUNK = 25;
 
     /** Virtual threads are chosen for work that blocks. */
     private static final int MAX_VIRTUAL_STEP = 4;
@@ -51,20 +63,27 @@ final class ParallelLoop {
     private final View forPieces;
     private final IntConsumer action;
     private final Object userTask;
-    private final long maxChunk;
-    private final int maxStep;
+    private final long createdAt = System.nanoTime();
+    private final long size;
+    private final IndexRanges unclaimed;
+    private final LoopCost cost;
+    private final AtomicLong busyNanos = new AtomicLong();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-    /** By first index, which no two pieces share. */
-    private final Map<Integer, Piece> running = new ConcurrentHashMap<>();
 
-    /** The forks of pieces that have made way for other tasks of their group. The first piece joins them. */
-    private final Queue<Piece> orphans = new ConcurrentLinkedQueue<>();
-
-    /** The chunk that any piece last measured. It needs no ordering, since any value will do. */
-    private int lastChunk = UNMEASURED;
+    /** The first piece is listed only while it claims chunks. */
+    private final Roster<Piece> pieces = new Roster<>();
 
     private final Piece first;
     private final Job<?> root;
+
+    /** The thread that began the loop, if it may run a piece. */
+    private final @Nullable Thread helper;
+
+    /** How many pieces a brief loop has; zero if it is not brief, or has turned out not to be. */
+    private volatile int briefWidth;
+
+    /** How many indexes filled a chunk's time when that was last measured. It needs no ordering: any value will do. */
+    private int lastChunk = 1;
 
     /** @param attempt the running job of a {@link RetriedLoop}, or null for a loop that needs a job of its own */
     ParallelLoop(View view, @Nullable Job<?> attempt, int from, int to, IntConsumer action, Object userTask) {
@@ -72,11 +91,14 @@ final class ParallelLoop {
         this.forPieces = view.forPieces();
         this.action = action;
         this.userTask = userTask;
-        this.maxChunk = Math.max(1, ((long) to - from) / ((long) MIN_CHUNKS_PER_CORE * engine.context.cores));
-        this.maxStep =
-                (int) Math.min(((long) to - from) / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Long.MAX_VALUE);
-        this.first = new Piece(view.forForks(), attempt, from, to, UNMEASURED);
-        this.root = first.job;
+        size = (long) to - from;
+        unclaimed = new IndexRanges(from, to);
+        cost = new LoopCost(userTask);
+        long nanos = size < MIN_BRIEF_INDEXES ? LoopCost.UNKNOWN : cost.predictNanos(size);
+        briefWidth = nanos >= SLICE_NANOS ? 0 : (int) Math.min(engine.context.cores, 1 + nanos / WAKE_UP_NANOS);
+        helper = briefWidth > 0 && callerMayHelp(view) ? Thread.currentThread() : null;
+        first = new Piece(view.forForks(), attempt);
+        root = first.job;
     }
 
     @SuppressWarnings("unchecked") // Its job was made for a piece.
@@ -93,24 +115,137 @@ final class ParallelLoop {
         return (TaskFuture<@Nullable Void>) root;
     }
 
+    /** For a thread that is about to wait for the job with no time limit: it works a while, if that is its brief loop. */
+    static void helpIfBrief(Job<?> job) {
+        if (job.work instanceof Piece piece) {
+            piece.loop().help();
+        }
+    }
+
+    private void help() {
+        Thread self = Thread.currentThread();
+        boolean wanted = self == helper && pieces.count() < briefWidth && hasWorkLeft();
+        if (!wanted || self.isInterrupted() || engine.runState.isHalted() || !engine.runState.holdIfRunning()) {
+            return;
+        }
+        try {
+            Piece own = new Piece(forPieces, null);
+            own.job.origin.counters.acceptedUnqueued.increment();
+            own.job.run(null);
+            // A waiter runs nobody's callbacks.
+            if (unclaimed.count() == 0 && pieces.count() == 0 && root.isUnstarted() && !root.isWatched()) {
+                root.origin.unqueue(root, root.segment());
+                root.run(null);
+            }
+        } finally {
+            engine.runState.release();
+        }
+        FutureWait.spin(root, WAKE_UP_NANOS); // The last chunks are shorter than that.
+    }
+
+    /** It must not get round a key, a group, a timeout, a scope, or a maximum that the user has set. */
+    private static boolean callerMayHelp(View view) {
+        return Worker.current() == null
+                && Permit.current() == null
+                && view.key == null
+                && view.group() == null
+                && view.options.fitPlainJobButForName()
+                && !view.context.settings().config.maxThreadsChosen();
+    }
+
     void runHere() {
         first.call();
     }
 
     void interruptPieces() {
-        running.values().stream().filter(piece -> piece != first).forEach(piece -> piece.job.cancel(true));
+        pieces.running().stream().filter(piece -> piece != first).forEach(piece -> piece.job.cancel(true));
     }
 
-    private boolean isStopped() {
+    private boolean hasWorkLeft() {
         if (engine.runState.isInterrupting()) {
             root.cancel(false);
         }
+        return unclaimed.count() > 0 && !isStopped();
+    }
+
+    private boolean isStopped() {
         return root.isDone() || failure.get() != null;
+    }
+
+    /** In one step, since a piece may give indexes back as it leaves, and the caller may claim them as it comes. */
+    private boolean isOver() {
+        synchronized (pieces) {
+            return pieces.count() == 0 && (unclaimed.count() == 0 || isStopped());
+        }
     }
 
     private boolean isVirtual() {
         Group group = forPieces.group();
         return group != null && group.virtual;
+    }
+
+    /** Whether the current thread is one of several that the pool can give the loop. */
+    private boolean mayFork() {
+        return isVirtual() || (Worker.current(engine.context) != null && engine.context.settings().maxThreads > 1);
+    }
+
+    private void runSlice(Piece piece) {
+        long began = System.nanoTime();
+        try {
+            pieces.addRunning(piece);
+            claimUntil(began + SLICE_NANOS, mayFork());
+        } catch (Throwable thrown) {
+            failure.compareAndSet(null, thrown);
+        } finally {
+            busyNanos.addAndGet(System.nanoTime() - began);
+            pieces.remove(piece);
+        }
+    }
+
+    private void claimUntil(long deadline, boolean forks) {
+        int cores = engine.context.cores;
+        long maxChunk = size / ((long) MIN_CHUNKS_PER_CORE * cores);
+        int maxStep = (int) Math.min(size / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Integer.MAX_VALUE);
+        int chunk = lastChunk;
+        boolean inTime = true;
+        while (inTime && hasWorkLeft()) {
+            long share = Math.max(unclaimed.count() / (2L * cores), chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS));
+            Range range = unclaimed.claim(Math.max(1, Math.min(Math.min(chunk, maxChunk), share)));
+            if (range == null) {
+                return;
+            }
+            if (forks) {
+                forkSpares(chunk);
+            }
+            long began = System.nanoTime();
+            int stop = runUntilSlow(range, Math.max(1, Math.min(maxStep, chunk / LOOKS_PER_CHUNK)), began);
+            long now = System.nanoTime();
+            int ran = stop - range.from();
+            long ideal = ran * CHUNK_NANOS / Math.max(1, now - began);
+            chunk = (int) Math.max(1, Math.min(Math.min(ideal, Integer.MAX_VALUE), Math.max(chunk, 16L * ran)));
+            lastChunk = chunk;
+            inTime = now - deadline < 0;
+            if (!inTime) {
+                briefWidth = 0;
+            }
+            if (stop < range.to()) {
+                unclaimed.giveBack(stop, range.to());
+            }
+        }
+        if (forks && hasWorkLeft()) {
+            forkSpares(chunk);
+        }
+    }
+
+    /** Returns the first index that it has not run. */
+    private int runUntilSlow(Range range, int step, long began) {
+        int next = range.from();
+        do {
+            int count = Math.min(range.to() - next, step);
+            run(next, next + count);
+            next += count;
+        } while (next < range.to() && System.nanoTime() - began < 2 * CHUNK_NANOS);
+        return next;
     }
 
     private void run(int from, int to) {
@@ -119,130 +254,102 @@ final class ParallelLoop {
         }
     }
 
-    /** Returns the first index that it has not run. */
-    private int runUntilSlow(int from, int to, int step, long began) {
-        int next = from;
-        do {
-            int count = Math.min(to - next, Math.max(1, step));
-            run(next, next + count);
-            next += count;
-        } while (next < to && System.nanoTime() - began < 2 * CHUNK_NANOS);
-        return next;
+    private void forkSpares(int chunk) {
+        while (wantsSpare(chunk) && fork() != null) {
+            // Each fork may wake a worker.
+        }
     }
 
-    private final class Piece implements Callable<@Nullable Void>, Tasks.Wrapper {
+    private boolean wantsSpare(int chunk) {
+        long chunksLeft = (unclaimed.count() + chunk - 1) / chunk;
+        int width = briefWidth;
+        if (width == 0) {
+            return pieces.countQueued() < Math.min(chunksLeft, (long) SPARES_PER_PIECE * pieces.countRunning());
+        }
+        // A worker that is woken while the caller still has its core is put on a busy one, and stays there.
+        boolean callerMayCome = helper != null && System.nanoTime() - createdAt < WAKE_UP_NANOS;
+        return chunksLeft > 0 && pieces.count() < (callerMayCome ? width - 1 : width);
+    }
+
+    /** Null if the pool will take no more. The pieces that it has then do it all. */
+    private @Nullable Piece fork() {
+        if (!engine.runState.accepts(true)) {
+            return null;
+        }
+        Piece fork = new Piece(forPieces, null);
+        try {
+            forPieces.admit(fork.job);
+        } catch (TaskRejectedException refusal) {
+            return null;
+        }
+        pieces.addQueued(fork); // Only now, since the first piece must not run one that may yet be refused.
+        return fork;
+    }
+
+    /** The first piece goes on through its forks, so that it too is held up by a pause, and is seen to make progress. */
+    private void joinAll() {
+        while (true) {
+            boolean needsSpare = pieces.countQueued() == 0 && hasWorkLeft();
+            Piece next = !needsSpare ? pieces.oldest() : mayFork() ? fork() : null;
+            if (next != null) {
+                join(next);
+            } else if (needsSpare) {
+                runSlice(first);
+            } else if (isOver()) {
+                return;
+            }
+        }
+    }
+
+    private void join(Piece fork) {
+        try {
+            fork.job.join();
+        } catch (CancellationException stopped) {
+            root.cancel(false);
+            // One that is not yet listed will see that the loop has stopped, and call nothing.
+            if (pieces.isRunning(fork)) {
+                fork.returned.join();
+            }
+        } catch (Throwable thrown) {
+            failure.compareAndSet(null, thrown.getCause() != null ? thrown.getCause() : thrown);
+        } finally {
+            pieces.remove(fork);
+        }
+    }
+
+    private final class Piece extends Roster.Entry<Piece> implements Callable<@Nullable Void>, Tasks.Wrapper {
         final Job<?> job;
         private final CompletableFuture<@Nullable Void> returned = new CompletableFuture<>();
-        private final int from;
-        private int end;
 
-        /** How many indexes fill a chunk's time. Passed to and from its forks with no ordering: any value will do. */
-        private int chunk;
-
-        Piece(View view, @Nullable Job<?> existing, int from, int end, int chunk) {
-            this.from = from;
-            this.end = end;
-            this.chunk = chunk;
+        Piece(View view, @Nullable Job<?> existing) {
             this.job = existing != null ? existing : view.newJob(this);
+        }
+
+        ParallelLoop loop() {
+            return ParallelLoop.this;
         }
 
         @Override
         public @Nullable Void call() {
-            ArrayDeque<Piece> forks = new ArrayDeque<>(4);
             try {
-                running.put(from, this);
-                work(forks);
-            } catch (Throwable thrown) {
-                failure.compareAndSet(null, thrown);
+                runSlice(this);
             } finally {
-                joinAll(forks);
-                running.remove(from);
                 returned.complete(null);
             }
-            Throwable thrown = failure.get();
-            if (job == root && thrown != null) {
-                throw Tasks.rethrow(thrown);
+            if (this == first) {
+                joinAll();
+                cost.record(size - unclaimed.count(), busyNanos.get());
+                Throwable thrown = failure.get();
+                if (thrown != null) {
+                    throw Tasks.rethrow(thrown);
+                }
             }
             return null;
         }
 
-        private void work(ArrayDeque<Piece> forks) {
-            Worker worker = engine.context.settings().maxThreads > 1 ? Worker.current(engine.context) : null;
-            boolean splits = worker != null || isVirtual();
-            // A fork on a virtual thread starts at once, and would split down to single indexes like its parent.
-            chunk = chunk == UNMEASURED ? lastChunk : chunk;
-            for (int next = from; next < end && !isStopped(); ) {
-                long size = Math.max(1, Math.min(chunk, maxChunk));
-                if (worker != null && worker.deque.isEmpty()) {
-                    size = Math.min(
-                            size, Math.max(((long) end - next + 1) / 2, chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS)));
-                }
-                while (splits && (long) end - next > size) {
-                    splits = forkUpperHalf(next, next == from ? UNMEASURED : chunk, forks);
-                }
-                int stop = (int) Math.min(end, next + size);
-                long began = System.nanoTime();
-                stop = runUntilSlow(next, stop, Math.min(maxStep, chunk / LOOKS_PER_CHUNK), began);
-                long ideal = (stop - next) * CHUNK_NANOS / Math.max(1, System.nanoTime() - began);
-                long grown = Math.min(Integer.MAX_VALUE, Math.max(chunk, 16L * (stop - next)));
-                chunk = (int) Math.max(1, Math.min(ideal, grown));
-                lastChunk = chunk;
-                next = stop;
-            }
-        }
-
-        private boolean forkUpperHalf(int next, int itsChunk, ArrayDeque<Piece> forks) {
-            if (!engine.runState.accepts(true)) {
-                return false;
-            }
-            int middle = (int) (((long) next + end) >> 1);
-            Piece fork = new Piece(forPieces, null, middle, end, itsChunk);
-            try {
-                forPieces.admit(fork.job);
-            } catch (TaskRejectedException refusal) {
-                return false; // This piece does it all.
-            }
-            forks.push(fork);
-            end = middle;
-            return true;
-        }
-
-        /** A piece that joined all its forks would keep its group's permit for as long as they take. */
-        private void joinAll(ArrayDeque<Piece> forks) {
-            Group group = this == first ? null : forPieces.group();
-            for (Piece fork : forks) {
-                if (group != null && group.hasOthersWaiting(forPieces.level.priority, forPieces.tenant)) {
-                    orphans.add(fork);
-                } else {
-                    join(fork);
-                }
-            }
-            while (this == first && !orphans.isEmpty()) {
-                join(orphans.remove());
-            }
-        }
-
-        private void join(Piece fork) {
-            if (fork.job.isUnstarted()) {
-                fork.chunk = chunk;
-            }
-            try {
-                fork.job.join();
-                chunk = fork.chunk;
-            } catch (CancellationException stopped) {
-                root.cancel(false);
-                // One that is not yet listed will see that the loop has stopped, and call nothing.
-                if (running.containsKey(fork.from)) {
-                    fork.returned.join();
-                }
-            } catch (Throwable thrown) {
-                failure.compareAndSet(null, thrown.getCause() != null ? thrown.getCause() : thrown);
-            }
-        }
-
         @Override
         public void interruptParts() {
-            if (job == root) {
+            if (this == first) {
                 interruptPieces();
             }
         }
@@ -252,9 +359,14 @@ final class ParallelLoop {
             return userTask;
         }
 
+        /** Any of a loop's pieces does all that is left of it. */
         @Override
         public Runnable handBack() {
-            return () -> run(from, end);
+            return () -> {
+                for (Range range = unclaimed.claim(1); range != null; range = unclaimed.claim(1)) {
+                    run(range.from(), range.to());
+                }
+            };
         }
     }
 }

@@ -328,6 +328,9 @@ class View extends Route {
 
     @Override
     public final boolean await(PoolFuture<?> future, boolean interruptible) {
+        if (options.fork && future instanceof Job<?> job) {
+            ParallelLoop.helpIfBrief(job);
+        }
         return FutureWait.await(future, interruptible, true);
     }
 
