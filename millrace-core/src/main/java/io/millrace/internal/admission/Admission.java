@@ -6,7 +6,6 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.group.GroupJob;
 import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Permit;
-import io.millrace.internal.support.Alerts;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.RichJob;
@@ -174,7 +173,7 @@ public final class Admission {
         LiveSettings settings = context.settings();
         Worker worker = Worker.current();
         if (worker != null && worker.outbox.level == level && settings.buffered) {
-            return context.runState.accepts(false) && push(worker, route, entry);
+            return context.runState.accepts(false) && worker.push(entry, route.options.fork);
         }
         if (level instanceof GroupLevel ofGroup) {
             return placeInGroup(route, ofGroup, entry, job);
@@ -214,23 +213,6 @@ public final class Admission {
 
     private static boolean isVirtual(Route route) {
         return route.level instanceof GroupLevel level && level.group.virtual;
-    }
-
-    private boolean push(Worker worker, Route route, Object entry) {
-        boolean overtakes = worker.outbox.isSpilling() && !route.options.fork && !worker.picker.tiny.includes(entry);
-        if (overtakes || !worker.deque.push(entry)) {
-            return false;
-        }
-        // A stop may have emptied this deque just before the push.
-        if (queues.alerts.has(Alerts.STOPPED) && worker.deque.popIfNewest(entry)) {
-            return false;
-        }
-        worker.picker.countPushed(1);
-        worker.picker.noteSubmission();
-        worker.outbox.pushed();
-        worker.stack.wakeHelpers();
-        idle.signal();
-        return true;
     }
 
     /** The slow path. */

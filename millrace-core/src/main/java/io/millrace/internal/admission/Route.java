@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.Priority;
 import io.millrace.Overflow;
 import io.millrace.Retry;
 import io.millrace.TaskPool;
@@ -38,12 +39,16 @@ public abstract class Route extends Origin implements Groups.OfPool {
     /** Whether a plain {@link Job} is enough for its tasks, unless they have a key. */
     protected final boolean plain;
 
+    /** Whether its tasks are plain, and a worker may keep them in its deque. */
+    private final boolean fitsDeque;
+
     protected Route(PoolContext context, Options options, @Nullable Key key, @Nullable Key tenant, LevelQueue level) {
         super(context, options, level instanceof GroupLevel own ? own.group.counters : context.counters);
         this.tenant = tenant;
         this.key = key;
         this.level = level;
         plain = options.fitPlainJob() && !context.hooks.any;
+        fitsDeque = plain && key == null && options.priority == Priority.NORMAL && !(level instanceof GroupLevel);
     }
 
     /** The workers and queues of the pool that a future belongs to. */
@@ -72,6 +77,18 @@ public abstract class Route extends Origin implements Groups.OfPool {
     /** Whether the user's Runnable can be queued as it is. */
     public final boolean takesBareTasks() {
         return key == null && mayGoBare();
+    }
+
+    /** The shortest path, for a worker that submits to its own pool. False only means that another must decide. */
+    protected final boolean pushBare(Runnable task) {
+        Worker worker = Worker.current();
+        return worker != null
+                && worker.context == context
+                && fitsDeque
+                && !options.continuation
+                && context.settings().buffersBareTasks
+                && context.runState.isRunning()
+                && worker.push(task, false);
     }
 
     /**

@@ -73,6 +73,9 @@ class View extends Route {
     public final void execute(Runnable task) {
         requireNonNull(task, "task");
         Timing timing = sampler.draw();
+        if (timing == null && pushBare(task)) {
+            return;
+        }
         if (timing == null && takesBareTasks()) {
             engine.admission.execute(this, task);
         } else if (timing == null && takesContextTasks()) {

@@ -2,6 +2,7 @@ package io.millrace.internal.queue;
 
 import static io.millrace.internal.queue.Handles.SLOT;
 
+import java.lang.invoke.VarHandle;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -90,8 +91,9 @@ public class Fifo {
             int count = (int) Math.min(Math.min(room, segment.end - word), elements.length - from);
             if (tail.compareAndSet(word, word + count)) {
                 int first = (int) (word - segment.base);
+                orderAfterClaim();
                 for (int i = 0; i < count; i++) {
-                    SLOT.setRelease(segment.slots, first + i, elements[from + i]);
+                    SLOT.setOpaque(segment.slots, first + i, elements[from + i]);
                 }
                 return count;
             }
@@ -111,11 +113,20 @@ public class Fifo {
             return false;
         }
         try {
-            SLOT.setRelease(slots, slot, element); // Pairs with the getAcquire in countPublished.
+            orderAfterClaim();
+            SLOT.setOpaque(slots, slot, element); // Pairs with the getAcquire in countPublished.
         } catch (StackOverflowError e) {
             slots[slot] = element; // Needs no frame; the CAS has already ordered the writes before it.
         }
         return true;
+    }
+
+    /**
+     * The CAS that claimed a slot released all that came before it, so the store to the slot need only follow the CAS's. On
+     * ARM that is a lighter barrier than a release store's.
+     */
+    private static void orderAfterClaim() {
+        VarHandle.storeStoreFence();
     }
 
     private Segment segmentFor(Segment hint, long index) {

@@ -45,6 +45,9 @@ public final class LiveSettings {
     /** Whether every task needs a {@code Job}, so that it can be evicted from the middle of a lane. */
     public final boolean evicting;
 
+    /** Whether a worker may keep the user's Runnable in its deque as it is. */
+    public final boolean buffersBareTasks;
+
     /** Whether the supervisor must stay awake for tasks that wait behind their key too, to shed them. */
     public final boolean shedding;
 
@@ -69,6 +72,7 @@ public final class LiveSettings {
         retiresEarly = config.sizing().kind() == Sizing.Kind.WATERMARKS && maxThreads > minThreads;
         shedding = config.sheddingTarget().isPresent();
         evicting = config.whenFull().kind() == Overflow.Kind.DISCARD_OLDEST;
+        buffersBareTasks = buffered && !evicting;
     }
 
     public static long nanos(Duration duration) {

@@ -65,6 +65,10 @@ public final class RunState {
         return current == PoolState.RUNNING || (continuation && current == PoolState.DRAINING);
     }
 
+    public boolean isRunning() {
+        return state == PoolState.RUNNING;
+    }
+
     /** Whether the current thread is a virtual thread of this pool. */
     public boolean isOnVirtualThread() {
         return progress.isOnVirtualThread();

@@ -46,6 +46,9 @@ public final class Outbox {
 
     private volatile long batches;
 
+    /** False if the owner has found the lane empty since it last appended. Owner only. */
+    private boolean hasSpilled;
+
     /** Where the deque ended when the lane last ceased to be empty. */
     private volatile long dequeEnd;
 
@@ -57,13 +60,17 @@ public final class Outbox {
     }
 
     /** Owner only: whether a task that is pushed on the deque now would overtake one in the lane. */
-    public boolean isSpilling() {
-        Lane side = lane;
-        return side != null && !side.isEmpty();
+    boolean isSpilling() {
+        if (hasSpilled) {
+            Lane side = lane;
+            hasSpilled = side != null && !side.isEmpty();
+            return hasSpilled;
+        }
+        return false;
     }
 
     /** Owner only, after a push on the deque. */
-    public void pushed() {
+    void pushed() {
         if (!listed) {
             try {
                 all.list(this);
@@ -98,6 +105,7 @@ public final class Outbox {
         if (deque != null && dequeEnd != deque.bottomIndex() && side.isEmpty()) {
             dequeEnd = deque.bottomIndex();
         }
+        hasSpilled = true;
         side.force(entry, job);
     }
 

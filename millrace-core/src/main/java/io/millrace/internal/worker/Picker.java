@@ -40,6 +40,7 @@ public class Picker extends WorkerCounters {
     private final Prefetch batch;
     private final RunQueues queues;
     private final Outboxes outboxes;
+    private final Alerts alerts;
     private volatile int nudged;
 
     private int untilTurn = PICKS_PER_TURN;
@@ -64,6 +65,7 @@ public class Picker extends WorkerCounters {
         this.batch = worker.batch;
         this.queues = queues;
         this.outboxes = queues.outboxes;
+        this.alerts = queues.alerts;
     }
 
     static Picker create(Worker worker, RunQueues queues) {
@@ -72,7 +74,7 @@ public class Picker extends WorkerCounters {
 
     /** Takes the next task; null if there is none, or this worker may not start one. */
     final @Nullable Object next() {
-        long alerts = queues.alerts.get();
+        long alerts = this.alerts.get();
         lastPriority = Priority.NORMAL.ordinal();
         if (alerts != 0) {
             return nextUnderAlert(alerts);
@@ -83,11 +85,12 @@ public class Picker extends WorkerCounters {
 
     /** What {@link #next} would take, if that is a tiny task that this worker already has. Otherwise null. */
     final @Nullable Object nextIfPlain() {
-        if (queues.alerts.get() != 0 || untilTurn <= 1 || nudged != 0) {
+        if (alerts.get() != 0 || untilTurn <= 1 || nudged != 0) {
             return null;
         }
-        Object newest = deque.peek(0);
-        Object entry = newest == null ? batch.next() : tiny.includes(newest) ? deque.pop() : null;
+        WorkDeque own = deque;
+        Object newest = own.peek(0);
+        Object entry = newest == null ? batch.next() : tiny.includes(newest) ? own.pop() : null;
         if (entry != null) {
             untilTurn--;
             lastPriority = Priority.NORMAL.ordinal();
@@ -102,7 +105,7 @@ public class Picker extends WorkerCounters {
      * @param newRun whether it would begin a run of them, which is when a fair turn that has come due is taken
      */
     public final boolean mayStayOnKey(boolean newRun) {
-        long alerts = queues.alerts.get();
+        long alerts = this.alerts.get();
         if ((alerts & Alerts.GROUPS_IN_USE) != 0 && !queues.groupsHaveWork()) {
             alerts &= ~Alerts.GROUPS_IN_USE;
         }

@@ -149,6 +149,27 @@ public final class Worker extends Runner implements Runnable {
         return STATE.compareAndSet(this, from, to);
     }
 
+    /** Its own thread only: queues a task in its deque. False if that is full, or the task must not go there. */
+    public boolean push(Object entry, boolean fork) {
+        Picker own = picker;
+        Outbox box = outbox;
+        if ((!fork && box.isSpilling() && !own.tiny.includes(entry)) || !deque.push(entry)) {
+            return false;
+        }
+        // A stop may have emptied this deque just before the push.
+        if (alerts.has(Alerts.STOPPED) && deque.popIfNewest(entry)) {
+            return false;
+        }
+        own.countPushed(1);
+        own.noteSubmission();
+        box.pushed();
+        if (fork) {
+            stack.wakeHelpers();
+        }
+        scheduler.idle.signal();
+        return true;
+    }
+
     @Override
     public void run() {
         attach();
