@@ -113,8 +113,9 @@ public interface Submitter extends Executor {
     void executeAll(Collection<? extends Runnable> tasks);
 
     /**
-     * Runs an action for each index of a range, in parallel. The range is split as workers become free, so uneven
-     * work balances. The loop stops early when the action throws or the future is cancelled; after a failure, the
+     * Runs an action for each index of a range, in parallel. Workers take it a chunk at a time, so uneven
+     * work balances. If the loop is known to be very short, its caller may run some of it while it waits with no time
+     * limit. The loop stops early when the action throws or the future is cancelled; after a failure, the
      * future completes only when no call of the action is still running. The loop is admitted as one
      * {@linkplain #fork(Callable) fork}, to which this view's key and timeouts apply.
      *

@@ -25,11 +25,13 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -132,6 +134,64 @@ class ForEachTest {
         assertThat(loop.isDone()).isFalse();
         stuck.open();
         result(loop);
+    }
+
+    @Test
+    void aChunkThatWasSizedForCheapIndexesIsCutShortWhenTheyBlock() {
+        TaskPool pool = pools.create(b -> b.threads(1));
+        AtomicInteger slowCalls = new AtomicInteger();
+        CompletableFuture<TaskFuture<Void>> loop = new CompletableFuture<>();
+        loop.complete(pool.forEach(0, 12_800, i -> {
+            if (i >= 6_000) {
+                slowCalls.incrementAndGet();
+                loop.join().cancel(false);
+                Waits.unchecked(() -> Thread.sleep(1));
+            }
+        }));
+
+        until("the loop is cancelled", () -> loop.join().isCancelled());
+        Pools.awaitIdle(pool);
+        assertThat(slowCalls.get()).isBetween(1, 100);
+    }
+
+    @Test
+    void aPauseHoldsALoopThatIsRunning() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        AtomicInteger visits = new AtomicInteger();
+        TaskFuture<Void> loop = pool.forEach(0, 1_000, i -> {
+            if (visits.incrementAndGet() <= 2) {
+                pool.pause();
+                Waits.unchecked(() -> Thread.sleep(3)); // Longer than a piece may last.
+            }
+        });
+
+        until("the loop has begun", () -> visits.get() > 0);
+        stays(() -> assertThat(visits.get()).isLessThanOrEqualTo(2));
+        until("the loop ends", () -> {
+            pool.resume();
+            return loop.isDone();
+        });
+        assertThat(visits).hasValue(1_000);
+    }
+
+    @Test
+    void whatAStopHandsBackIsAllThatIsLeftOfALoop() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate gate = pools.gate();
+        AtomicIntegerArray visits = new AtomicIntegerArray(1_000);
+        TaskFuture<Void> loop = pool.forEach(0, visits.length(), i -> {
+            visits.incrementAndGet(i);
+            gate.run();
+        });
+        gate.awaitArrivals(2);
+
+        List<Runnable> handedBack = pool.shutdownAfterRunning();
+        gate.open();
+        until("the pool terminates", pool::isTerminated);
+        handedBack.forEach(Runnable::run);
+
+        assertThat(loop.isCancelled()).isTrue();
+        assertThat(IntStream.range(0, visits.length()).map(visits::get)).containsOnly(1);
     }
 
     @Test

@@ -1,7 +1,7 @@
 package io.millrace.internal.admission;
 
-import io.millrace.Priority;
 import io.millrace.Overflow;
+import io.millrace.Priority;
 import io.millrace.Retry;
 import io.millrace.TaskPool;
 import io.millrace.internal.events.CapturedContext;

@@ -198,7 +198,9 @@ public final class FutureWait {
         if (worker.isNestedDeeply() && fork.nextToRun() == fork && failIfOutOfStack(fork)) {
             return true;
         }
-        if (worker.deque.popIfNewest(fork)) {
+        if (fork.isPlain() && worker.deque.peek(0) == fork) {
+            worker.stack.runNested(fork, worker.deque);
+        } else if (worker.deque.popIfNewest(fork)) {
             worker.runNested(fork);
         } else if (fork.nextToRun() == fork) {
             fork.runOutOfTurn(worker);

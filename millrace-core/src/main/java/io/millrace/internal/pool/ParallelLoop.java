@@ -1,11 +1,11 @@
 package io.millrace.internal.pool;
 
-import io.millrace.internal.join.FutureWait;
 import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
+import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.pool.IndexRanges.Range;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;

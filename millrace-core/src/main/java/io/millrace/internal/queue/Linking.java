@@ -25,6 +25,8 @@ public final class Linking {
         deque.stealIf(any);
         deque.push(element);
         deque.pop();
+        deque.push(element);
+        deque.popWhileClaiming(claimant -> true, element);
         lane.force(element, null);
         lane.moveExclusivelyIf(deque, 1, any);
         lane.forceHoldBeside(1);

@@ -32,6 +32,11 @@ public class WorkDeque extends Padded {
     private @Nullable Object[] slots;
     private long renewedAt;
 
+    /** An element that only one claimant gets, by a CAS. */
+    public interface Claimable<C extends @Nullable Object> {
+        boolean claim(C claimant);
+    }
+
     private WorkDeque(int capacity) {
         slots = new Object[capacity];
     }
@@ -72,6 +77,33 @@ public class WorkDeque extends Padded {
     /** Owner only: takes this element if it is the newest. */
     public final boolean popIfNewest(Object element) {
         return peek(0) == element && popSlot() == element;
+    }
+
+    /**
+     * Owner only, when {@link #peek} has just shown this element: pops it and claims it, with the claim's CAS as the pop's
+     * fence. A thief may get the element too, and must claim it as well. Returns whether the claim succeeded.
+     */
+    public final <C extends @Nullable Object> boolean popWhileClaiming(Claimable<C> element, C claimant) {
+        long index = (long) BOTTOM.get(this) - 1;
+        boolean popped = false;
+        BOTTOM.setOpaque(this, index);
+        try {
+            boolean claimed = element.claim(claimant);
+            if (!claimed) {
+                VarHandle.fullFence();
+            }
+            long oldest = top;
+            popped = oldest < index;
+            if (popped || (oldest == index && TOP.compareAndSet(this, index, index + 1))) {
+                @Nullable Object[] array = slots;
+                array[(int) index & (array.length - 1)] = null;
+            }
+            return claimed;
+        } finally {
+            if (!popped) {
+                bottom = index + 1;
+            }
+        }
     }
 
     private @Nullable Object popSlot() {

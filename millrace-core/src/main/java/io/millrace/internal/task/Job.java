@@ -8,6 +8,7 @@ import io.millrace.internal.queue.Handles;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.queue.Spin;
 import io.millrace.internal.queue.Ticket;
+import io.millrace.internal.queue.WorkDeque;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.StackGuard;
@@ -40,7 +41,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
  * ends it therefore holds off termination ({@code RunState.hold}) throughout.
  */
-public class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket {
+public class Job<T extends @Nullable Object> extends StagedFuture<T>
+        implements Ticket, WorkDeque.Claimable<@Nullable Runner> {
     private static final byte UNSTARTED = 0;
     private static final byte RUNNING = 1;
 
@@ -104,7 +106,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     /** Whether running it is no more than a {@link #claim} and {@link #runClaimed}, with none of the user's code after. */
-    boolean isPlain() {
+    public boolean isPlain() {
         return true;
     }
 
@@ -139,6 +141,7 @@ public class Job<T extends @Nullable Object> extends StagedFuture<T> implements 
     }
 
     /** Takes the right to run it. Returns false if it has already started, or never will. */
+    @Override
     public final boolean claim(@Nullable Runner runner) {
         byte running = runner != null && origin.options.fork && !runner.hasQueuedChildren() ? RUNNING_ALONE : RUNNING;
         return STATE.compareAndSet(this, UNSTARTED, running);

@@ -208,7 +208,7 @@ public class RichJob<T extends @Nullable Object> extends Job<T> {
     }
 
     @Override
-    boolean isPlain() {
+    public boolean isPlain() {
         return false;
     }
 

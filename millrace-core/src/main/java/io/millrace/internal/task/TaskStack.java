@@ -1,6 +1,7 @@
 package io.millrace.internal.task;
 
 import io.millrace.internal.queue.Handles;
+import io.millrace.internal.queue.WorkDeque;
 import io.millrace.internal.support.WaitList;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -180,11 +181,16 @@ public final class TaskStack {
     }
 
     /** Runs a task of the worker's own pool on top of the one that it is running. */
-    @SuppressWarnings("NullAway") // Only a worker's stack is asked to.
     public void runNested(Job<?> job) {
+        runNested(job, null);
+    }
+
+    /** Given the worker's deque, it also pops the job, which must be plain and the newest there. */
+    @SuppressWarnings("NullAway") // Only a worker's stack is asked to.
+    public void runNested(Job<?> job, @Nullable WorkDeque newestOf) {
         runner.nesting++;
         try {
-            runOnTop(job, runner);
+            runOnTop(job, runner, newestOf);
         } finally {
             runner.nesting--;
         }
@@ -198,7 +204,7 @@ public final class TaskStack {
                 stack.bottomFrameIsFree = false;
                 job.runInFrame(stack.top());
             } else {
-                stack.runOnTop(job, null);
+                stack.runOnTop(job, null, null);
             }
         } finally {
             stack.release();
@@ -210,7 +216,7 @@ public final class TaskStack {
         bottomFrameIsFree = true;
     }
 
-    private void runOnTop(Job<?> job, @Nullable Runner runner) {
+    private void runOnTop(Job<?> job, @Nullable Runner runner, @Nullable WorkDeque newestOf) {
         int below = depth;
         Frame outer = frames[below];
         if (below + 1 == frames.length || frames[below + 1].runByCaller != (runner == null)) {
@@ -220,7 +226,9 @@ public final class TaskStack {
         boolean fromOutside = false;
         try {
             outer.setCovered(true);
-            boolean claimed = runner != null && job.isPlain() && job.claim(runner);
+            boolean claimed = newestOf != null
+                    ? newestOf.popWhileClaiming(job, runner)
+                    : runner != null && job.isPlain() && job.claim(runner);
             if (!claimed) {
                 VarHandle.fullFence();
             }

@@ -3,6 +3,7 @@ package io.millrace.internal.queue;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -55,7 +56,7 @@ public final class QueueOrdering {
         }
     }
 
-    /** The release stores of {@code offerRunBelow}, against {@code looksReady} and {@code countPublished}. */
+    /** The stores of {@code offerRunBelow}, against {@code looksReady} and {@code countPublished}. */
     @JCStressTest
     @State
     @Outcome(
@@ -101,6 +102,40 @@ public final class QueueOrdering {
         @Actor
         public void thief(III_Result result) {
             result.r2 = Parcel.open(deque.steal());
+            result.r3 = Parcel.open(deque.steal());
+        }
+    }
+
+    /** The owner's opaque store to the bottom, which has only the claim's CAS between it and the load of the top. */
+    @JCStressTest
+    @State
+    @Outcome(id = "1, 2, 1", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "An element was lost, or the deque's ends crossed")
+    public static class ClaimingPopAgainstSteal {
+        private final WorkDeque deque = WorkDeque.create(2);
+        private final AtomicBoolean claimed = new AtomicBoolean();
+        private final WorkDeque.Claimable<Object> newest = claimant -> claimed.compareAndSet(false, true);
+
+        public ClaimingPopAgainstSteal() {
+            deque.push(Parcel.of(1));
+            deque.push(newest);
+        }
+
+        @Actor
+        public void owner() {
+            deque.popWhileClaiming(newest, this);
+        }
+
+        @Actor
+        public void thief(III_Result result) {
+            result.r1 = Parcel.open(deque.steal());
+            deque.steal();
+        }
+
+        @Arbiter
+        public void rest(III_Result result) {
+            result.r2 = deque.room(2);
+            deque.push(Parcel.of(1));
             result.r3 = Parcel.open(deque.steal());
         }
     }

@@ -33,6 +33,24 @@ public class WorkDequeModelTest {
     }
 
     @Test
+    void aPopThatClaimsLeavesTheDequeWholeWhoeverGetsTheElement() {
+        explore(1000, () -> {
+            WorkDeque deque = WorkDeque.create(2);
+            AtomicIntegerArray taken = new AtomicIntegerArray(2);
+            WorkDeque.Claimable<Integer> newest = index -> taken.compareAndSet(index, 0, 1);
+            deque.push(0);
+            deque.push(newest);
+            race(() -> deque.popWhileClaiming(newest, 1), () -> {
+                count(taken, deque.steal());
+                deque.steal();
+            });
+            expect("times the oldest was taken", 1, taken.get(0));
+            require(deque.room(2) == 2, "every slot is clear");
+            require(deque.push(2) && Integer.valueOf(2).equals(deque.steal()), "the ends have not crossed");
+        });
+    }
+
+    @Test
     void eachElementIsTakenOnceWhileSlotsAreReusedAndTheArrayIsRenewed() {
         explore(1000, () -> {
             WorkDeque deque = WorkDeque.create(2);
