@@ -151,7 +151,7 @@ class ForEachTest {
 
         until("the loop is cancelled", () -> loop.join().isCancelled());
         Pools.awaitIdle(pool);
-        assertThat(slowCalls.get()).isBetween(1, 100);
+        assertThat(slowCalls.get()).isBetween(1, 200);
     }
 
     @Test

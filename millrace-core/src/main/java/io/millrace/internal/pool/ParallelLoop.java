@@ -49,12 +49,13 @@ final class ParallelLoop {
     private static final long WAKE_UP_NANOS = 20_000;
 
     /**
-     * Cheap indexes may be followed by some that block, so a chunk looks at the clock as it goes, and is cut short. This
-     * many looks in a whole loop cost next to nothing. A long loop takes more, one every few microseconds.
+     * Cheap indexes may be followed by some that block, so a chunk runs in steps, after any of which it can be cut short. This
+     * many in a whole loop cost next to nothing. A long loop takes more, one every microsecond or two.
      */
-    private static final int LOOKS_PER_LOOP = 128;
+    private static final int STEPS_PER_LOOP = 512;
 
-    private static final int LOOKS_PER_CHUNK = 25;
+    private static final int STEPS_PER_CHUNK = 128;
+    private static final int STEPS_PER_LOOK = 8;
 
     /** Virtual threads are chosen for work that blocks. */
     private static final int MAX_VIRTUAL_STEP = 4;
@@ -205,7 +206,7 @@ final class ParallelLoop {
     private void claimUntil(long deadline, boolean forks) {
         int cores = engine.context.cores;
         long maxChunk = size / ((long) MIN_CHUNKS_PER_CORE * cores);
-        int maxStep = (int) Math.min(size / LOOKS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Integer.MAX_VALUE);
+        int maxStep = (int) Math.min(size / STEPS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Integer.MAX_VALUE);
         int chunk = lastChunk;
         boolean inTime = true;
         while (inTime && hasWorkLeft()) {
@@ -218,7 +219,7 @@ final class ParallelLoop {
                 forkSpares(chunk);
             }
             long began = System.nanoTime();
-            int stop = runUntilSlow(range, Math.max(1, Math.min(maxStep, chunk / LOOKS_PER_CHUNK)), began);
+            int stop = runUntilSlow(range, Math.max(1, Math.min(maxStep, chunk / STEPS_PER_CHUNK)), began);
             long now = System.nanoTime();
             int ran = stop - range.from();
             long ideal = ran * CHUNK_NANOS / Math.max(1, now - began);
@@ -240,12 +241,22 @@ final class ParallelLoop {
     /** Returns the first index that it has not run. */
     private int runUntilSlow(Range range, int step, long began) {
         int next = range.from();
-        do {
+        long seen = unclaimed.count();
+        for (int steps = 1; ; steps++) {
             int count = Math.min(range.to() - next, step);
             run(next, next + count);
             next += count;
-        } while (next < range.to() && System.nanoTime() - began < 2 * CHUNK_NANOS);
-        return next;
+            if (next == range.to()) {
+                return next;
+            }
+            // The clock is dear. It matters most when another piece is after work, and could take over.
+            long left = unclaimed.count();
+            boolean looks = left != seen || left == 0 || steps % STEPS_PER_LOOK == 0;
+            if (looks && System.nanoTime() - began >= 2 * CHUNK_NANOS) {
+                return next;
+            }
+            seen = left;
+        }
     }
 
     private void run(int from, int to) {
