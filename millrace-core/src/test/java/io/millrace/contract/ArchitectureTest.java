@@ -50,7 +50,7 @@ class ArchitectureTest {
             "pool");
 
     private static final List<String> LEAVES =
-            List.of("queue", "timer", "sizing", "limit", "evidence", "diagnosis", "exit");
+            List.of("queue", "timer", "sizing", "limit", "loop", "evidence", "diagnosis", "exit");
     private static final int MOST_CLASSES = 25;
     private static final int LARGEST_CYCLE = 20;
 
@@ -68,7 +68,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"queue", "timer", "sizing", "limit"})
+    @ValueSource(strings = {"queue", "timer", "sizing", "limit", "loop"})
     void aLeafKnowsNothingOfPoolsOrOfOtherLeaves(String name) {
         String leaf = "io.millrace.internal." + name + "..";
         classes()

@@ -6,7 +6,9 @@ import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.join.FutureWait;
-import io.millrace.internal.pool.IndexRanges.Range;
+import io.millrace.internal.loop.Chunks;
+import io.millrace.internal.loop.LoopCost;
+import io.millrace.internal.loop.Roster;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.Callable;
@@ -18,27 +20,16 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code forEach}. Its <em>pieces</em> are tasks that claim chunks of the range, for one slice of time each. They keep
+ * One {@code forEach}. Its <em>pieces</em> are tasks that run its {@link Chunks}, for one slice of time each. They keep
  * spare pieces queued, so that any worker which comes free joins in, and the sizing sees a backlog if the action blocks. The
  * first piece joins all the others, so its job is the future of the whole loop.
- *
- * <p>The size of a chunk adapts: it starts at one index, and follows the time that chunks take.
  *
  * <p>A loop is <em>brief</em> if its {@link LoopCost} says that it will end within a slice. Waking threads is then much of
  * its time, so it has no spares, and a caller that waits for it runs a piece in place of a worker.
  */
 final class ParallelLoop {
-    /** Short enough to balance and to stop promptly, long enough for a claim to cost next to nothing. */
-    private static final long CHUNK_NANOS = 200_000;
-
     /** After this a piece ends, so that a pause, a more urgent task or another tenant has its effect. */
     private static final long SLICE_NANOS = 2_000_000;
-
-    /** A chunk is at most this fraction of a core's share, in case the cost of an index rises sharply. */
-    private static final int MIN_CHUNKS_PER_CORE = 8;
-
-    /** Chunks shrink towards the end of the range, down to this, so that all pieces end together. */
-    private static final long LAST_CHUNK_NANOS = 5_000;
 
     private static final int SPARES_PER_PIECE = 8;
 
@@ -48,25 +39,12 @@ final class ParallelLoop {
     /** The work that is worth waking one more thread for. */
     private static final long WAKE_UP_NANOS = 20_000;
 
-    /**
-     * Cheap indexes may be followed by some that block, so a chunk runs in steps, after any of which it can be cut short. This
-     * many in a whole loop cost next to nothing. A long loop takes more, one every microsecond or two.
-     */
-    private static final int STEPS_PER_LOOP = 512;
-
-    private static final int STEPS_PER_CHUNK = 128;
-    private static final int STEPS_PER_LOOK = 8;
-
-    /** Virtual threads are chosen for work that blocks. */
-    private static final int MAX_VIRTUAL_STEP = 4;
-
     private final Engine engine;
     private final View forPieces;
-    private final IntConsumer action;
     private final Object userTask;
     private final long createdAt = System.nanoTime();
     private final long size;
-    private final IndexRanges unclaimed;
+    private final Chunks chunks;
     private final LoopCost cost;
     private final AtomicLong busyNanos = new AtomicLong();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
@@ -83,17 +61,13 @@ final class ParallelLoop {
     /** How many pieces a brief loop has; zero if it is not brief, or has turned out not to be. */
     private volatile int briefWidth;
 
-    /** How many indexes filled a chunk's time when that was last measured. It needs no ordering: any value will do. */
-    private int lastChunk = 1;
-
     /** @param attempt the running job of a {@link RetriedLoop}, or null for a loop that needs a job of its own */
     ParallelLoop(View view, @Nullable Job<?> attempt, int from, int to, IntConsumer action, Object userTask) {
         this.engine = view.engine;
         this.forPieces = view.forPieces();
-        this.action = action;
         this.userTask = userTask;
         size = (long) to - from;
-        unclaimed = new IndexRanges(from, to);
+        chunks = new Chunks(from, to, action, engine.context.cores, isVirtual());
         cost = new LoopCost(userTask);
         long nanos = size < MIN_BRIEF_INDEXES ? LoopCost.UNKNOWN : cost.predictNanos(size);
         briefWidth = nanos >= SLICE_NANOS ? 0 : (int) Math.min(engine.context.cores, 1 + nanos / WAKE_UP_NANOS);
@@ -134,7 +108,7 @@ final class ParallelLoop {
             own.job.origin.counters.acceptedUnqueued.increment();
             own.job.run(null);
             // A waiter runs nobody's callbacks.
-            if (unclaimed.count() == 0 && pieces.count() == 0 && root.isUnstarted() && !root.isWatched()) {
+            if (chunks.unclaimedIndexes() == 0 && pieces.count() == 0 && root.isUnstarted() && !root.isWatched()) {
                 root.origin.unqueue(root, root.segment());
                 root.run(null);
             }
@@ -166,7 +140,7 @@ final class ParallelLoop {
         if (engine.runState.isInterrupting()) {
             root.cancel(false);
         }
-        return unclaimed.count() > 0 && !isStopped();
+        return chunks.unclaimedIndexes() > 0 && !isStopped();
     }
 
     private boolean isStopped() {
@@ -176,7 +150,7 @@ final class ParallelLoop {
     /** In one step, since a piece may give indexes back as it leaves, and the caller may claim them as it comes. */
     private boolean isOver() {
         synchronized (pieces) {
-            return pieces.count() == 0 && (unclaimed.count() == 0 || isStopped());
+            return pieces.count() == 0 && (chunks.unclaimedIndexes() == 0 || isStopped());
         }
     }
 
@@ -204,75 +178,27 @@ final class ParallelLoop {
     }
 
     private void claimUntil(long deadline, boolean forks) {
-        int cores = engine.context.cores;
-        long maxChunk = size / ((long) MIN_CHUNKS_PER_CORE * cores);
-        int maxStep = (int) Math.min(size / STEPS_PER_LOOP, isVirtual() ? MAX_VIRTUAL_STEP : Integer.MAX_VALUE);
-        int chunk = lastChunk;
-        boolean inTime = true;
-        while (inTime && hasWorkLeft()) {
-            long share = Math.max(unclaimed.count() / (2L * cores), chunk / (CHUNK_NANOS / LAST_CHUNK_NANOS));
-            Range range = unclaimed.claim(Math.max(1, Math.min(Math.min(chunk, maxChunk), share)));
-            if (range == null) {
-                return;
-            }
-            if (forks) {
-                forkSpares(chunk);
-            }
-            long began = System.nanoTime();
-            int stop = runUntilSlow(range, Math.max(1, Math.min(maxStep, chunk / STEPS_PER_CHUNK)), began);
-            long now = System.nanoTime();
-            int ran = stop - range.from();
-            long ideal = ran * CHUNK_NANOS / Math.max(1, now - began);
-            chunk = (int) Math.max(1, Math.min(Math.min(ideal, Integer.MAX_VALUE), Math.max(chunk, 16L * ran)));
-            lastChunk = chunk;
-            inTime = now - deadline < 0;
+        int pace = chunks.lastPace();
+        while (hasWorkLeft()) {
+            boolean inTime = System.nanoTime() - deadline < 0;
             if (!inTime) {
                 briefWidth = 0;
             }
-            if (stop < range.to()) {
-                unclaimed.giveBack(stop, range.to());
+            int own = inTime ? 1 : 0;
+            while (forks && wantsSpare(chunks.unclaimedChunks(pace) - own) && fork() != null) {
+                // The spares come first, since the chunk may block.
             }
-        }
-        if (forks && hasWorkLeft()) {
-            forkSpares(chunk);
-        }
-    }
-
-    /** Returns the first index that it has not run. */
-    private int runUntilSlow(Range range, int step, long began) {
-        int next = range.from();
-        long seen = unclaimed.count();
-        for (int steps = 1; ; steps++) {
-            int count = Math.min(range.to() - next, step);
-            run(next, next + count);
-            next += count;
-            if (next == range.to()) {
-                return next;
+            if (!inTime) {
+                return;
             }
-            // The clock is dear. It matters most when another piece is after work, and could take over.
-            long left = unclaimed.count();
-            boolean looks = left != seen || left == 0 || steps % STEPS_PER_LOOK == 0;
-            if (looks && System.nanoTime() - began >= 2 * CHUNK_NANOS) {
-                return next;
-            }
-            seen = left;
+            pace = chunks.runNext(pace);
         }
     }
 
-    private void run(int from, int to) {
-        for (int index = from; index < to; index++) {
-            action.accept(index);
+    private boolean wantsSpare(long chunksLeft) {
+        if (isStopped()) {
+            return false;
         }
-    }
-
-    private void forkSpares(int chunk) {
-        while (wantsSpare(chunk) && fork() != null) {
-            // Each fork may wake a worker.
-        }
-    }
-
-    private boolean wantsSpare(int chunk) {
-        long chunksLeft = (unclaimed.count() + chunk - 1) / chunk;
         int width = briefWidth;
         if (width == 0) {
             return pieces.countQueued() < Math.min(chunksLeft, (long) SPARES_PER_PIECE * pieces.countRunning());
@@ -349,7 +275,7 @@ final class ParallelLoop {
             }
             if (this == first) {
                 joinAll();
-                cost.record(size - unclaimed.count(), busyNanos.get());
+                cost.record(size - chunks.unclaimedIndexes(), busyNanos.get());
                 Throwable thrown = failure.get();
                 if (thrown != null) {
                     throw Tasks.rethrow(thrown);
@@ -373,11 +299,7 @@ final class ParallelLoop {
         /** Any of a loop's pieces does all that is left of it. */
         @Override
         public Runnable handBack() {
-            return () -> {
-                for (Range range = unclaimed.claim(1); range != null; range = unclaimed.claim(1)) {
-                    run(range.from(), range.to());
-                }
-            };
+            return chunks::runAll;
         }
     }
 }

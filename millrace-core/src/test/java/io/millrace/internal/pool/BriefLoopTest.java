@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.PoolBuilder;
 import io.millrace.TaskFuture;
 import io.millrace.TaskPool;
+import io.millrace.internal.loop.LoopCost;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.millrace.internal.pool;
+package io.millrace.internal.loop;
 
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;

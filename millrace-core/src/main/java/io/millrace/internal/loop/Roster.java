@@ -1,4 +1,4 @@
-package io.millrace.internal.pool;
+package io.millrace.internal.loop;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
  * Which pieces of a loop wait to start, and which run. Any thread may call any method. It links the pieces themselves:
  * hash sets here, once inlined, were the JIT compiler's largest job in a program of short loops.
  */
-final class Roster<P extends Roster.Entry<P>> {
+public final class Roster<P extends Roster.Entry<P>> {
     private final Line<P> queued = new Line<>();
     private final Line<P> running = new Line<>();
 
     /** Its fields are guarded by the roster's lock. */
-    abstract static class Entry<P extends Entry<P>> {
+    public abstract static class Entry<P extends Entry<P>> {
         @Nullable
         Line<P> line;
 
@@ -38,13 +38,13 @@ final class Roster<P extends Roster.Entry<P>> {
     }
 
     /** Does nothing if the piece has started meanwhile. */
-    synchronized void addQueued(P piece) {
+    public synchronized void addQueued(P piece) {
         if (!piece.started) {
             append(queued, piece);
         }
     }
 
-    synchronized void addRunning(P piece) {
+    public synchronized void addRunning(P piece) {
         remove(piece);
         piece.started = true;
         append(running, piece);
@@ -62,7 +62,7 @@ final class Roster<P extends Roster.Entry<P>> {
         line.length = line.length + 1;
     }
 
-    synchronized void remove(P piece) {
+    public synchronized void remove(P piece) {
         Line<P> line = piece.line;
         if (line == null) {
             return;
@@ -83,23 +83,23 @@ final class Roster<P extends Roster.Entry<P>> {
         line.length = line.length - 1;
     }
 
-    int countQueued() {
+    public int countQueued() {
         return queued.length;
     }
 
-    int countRunning() {
+    public int countRunning() {
         return running.length;
     }
 
-    int count() {
+    public int count() {
         return queued.length + running.length;
     }
 
-    synchronized boolean isRunning(P piece) {
+    public synchronized boolean isRunning(P piece) {
         return piece.line == running;
     }
 
-    synchronized List<P> running() {
+    public synchronized List<P> running() {
         List<P> all = new ArrayList<>(running.length);
         for (P piece = running.oldest; piece != null; piece = piece.next) {
             all.add(piece);
@@ -108,7 +108,7 @@ final class Roster<P extends Roster.Entry<P>> {
     }
 
     /** The oldest that is queued, or else the oldest that runs. */
-    synchronized @Nullable P oldest() {
+    public synchronized @Nullable P oldest() {
         return queued.oldest != null ? queued.oldest : running.oldest;
     }
 }
