@@ -3,6 +3,7 @@ package io.millrace.internal.group;
 import io.millrace.Resize;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.support.StackGuard;
+import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.Worker;
@@ -60,9 +61,9 @@ public final class Dispatcher {
         return true;
     }
 
-    /** For a task with no key and no tenant. False if it must be queued. */
-    public boolean startUnqueued(GroupLevel level, Object entry) {
-        return level.group.virtual && virtualThreads.startUnqueued(level.group, entry, level.priority);
+    /** For a task with no key and no tenant. {@code job} is the entry, unless that is bare. False if it must be queued. */
+    public boolean startUnqueued(GroupLevel level, Object entry, @Nullable Job<?> job) {
+        return level.group.virtual && virtualThreads.startUnqueued(level.group, entry, (GroupJob<?>) job, level.priority);
     }
 
     boolean canAddThreadFor(Group group) {

@@ -5,7 +5,6 @@ import io.millrace.internal.evidence.WaitingCode;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.RoomWaiters;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.task.PoolFuture;
 import io.millrace.internal.task.Runner;
 import io.millrace.internal.worker.Worker;
@@ -87,6 +86,7 @@ public final class Permit {
     boolean collided;
 
     private @Nullable Object entry;
+    private @Nullable GroupJob<?> job;
     private volatile @Nullable Thread thread;
     private @Nullable Worker worker;
     private @Nullable Parent submitter;
@@ -120,14 +120,26 @@ public final class Permit {
         return entry;
     }
 
+    /** Its task, unless that is bare. */
+    @Nullable
+    GroupJob<?> job() {
+        return job;
+    }
+
     void setEntry(@Nullable Object task) {
-        if (entry instanceof GroupJob<?> job) {
+        setEntry(task, task instanceof GroupJob<?> own ? own : null);
+    }
+
+    /** Spares a look at a bare task, whose cache line other threads may be writing. */
+    void setEntry(@Nullable Object task, @Nullable GroupJob<?> asJob) {
+        if (job != null) {
             job.forget(this);
         }
         entry = task;
+        job = asJob;
         waitingSince = 0;
         unrelatedUntil = 0;
-        submitter = task instanceof GroupJob<?> job ? job.parent : null;
+        submitter = asJob == null ? null : asJob.parent;
     }
 
     /** Null before its task has a thread, and after it has returned. */
@@ -255,7 +267,7 @@ public final class Permit {
 
     /** Whether its task was a bare one of {@code NORMAL} priority that has left nothing to tidy up. */
     boolean isUnchanged() {
-        return !(entry instanceof Job)
+        return job == null
                 && priority == Priority.NORMAL
                 && asParent == null
                 && tenant == null

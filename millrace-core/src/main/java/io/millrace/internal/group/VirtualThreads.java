@@ -11,7 +11,6 @@ import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.support.StackGuard;
-import io.millrace.internal.task.Job;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -129,7 +128,7 @@ final class VirtualThreads {
     }
 
     /** Starts a task without queueing it, if nothing waits and a permit is free. It takes no lock. */
-    boolean startUnqueued(Group group, Object entry, Priority priority) {
+    boolean startUnqueued(Group group, Object entry, @Nullable GroupJob<?> job, Priority priority) {
         if (isLimitShared() || context.runState.isHalted() || !group.needsNoQueue()) {
             return false;
         }
@@ -138,7 +137,7 @@ final class VirtualThreads {
         }
         Permit permit = new Permit(group);
         permit.priority = priority;
-        permit.setEntry(entry);
+        permit.setEntry(entry, job);
         Start start = new Start(permit);
         try {
             if (!group.permits.tryTake(permit, group.limit())) {
@@ -259,7 +258,7 @@ final class VirtualThreads {
     }
 
     private Thread threadFor(Permit permit, Start start) {
-        GroupJob<?> job = permit.entry() instanceof GroupJob<?> own ? own : null;
+        GroupJob<?> job = permit.job();
         InheritingContext.Heir heir = job == null ? null : job.heir;
         if (job == null || heir == null) {
             return context.threads.newVirtual(start, false);
@@ -288,7 +287,8 @@ final class VirtualThreads {
             if (context.runState.isPaused()) {
                 context.runState.awaitResume();
             }
-            if (permit.entry() instanceof Job<?> job) {
+            GroupJob<?> job = permit.job();
+            if (job != null) {
                 job.runOnOwnThread();
             } else {
                 permit.group.bareTasks.run((Runnable) requireNonNull(permit.entry()), permit, null);
