@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +40,19 @@ class RetentionTest extends ContractTest {
     private void assertAllCollected() {
         assertThat(watched).isNotEmpty();
         watched.stream().filter(reference -> !reference.refersTo(null)).forEach(Waits::untilCollected);
+    }
+
+    @Test
+    void aTimerCancelledAmongManyIsReleased() {
+        TaskPool pool = pools.create();
+        repeat(10_000, () -> pool.schedule(() -> {}, 1, TimeUnit.HOURS));
+        // Twice, since the timer thread may still be starting at first, and sleeps for long only after that.
+        repeat(2, () -> {
+            assertThat(watch(pool.schedule(watchedTask(), 1, TimeUnit.HOURS)).cancel(false))
+                    .isTrue();
+            assertAllCollected();
+        });
+        pool.shutdownNow();
     }
 
     @Test

@@ -63,7 +63,8 @@ public final class Dispatcher {
 
     /** For a task with no key and no tenant. {@code job} is the entry, unless that is bare. False if it must be queued. */
     public boolean startUnqueued(GroupLevel level, Object entry, @Nullable Job<?> job) {
-        return level.group.virtual && virtualThreads.startUnqueued(level.group, entry, (GroupJob<?>) job, level.priority);
+        return level.group.virtual
+                && virtualThreads.startUnqueued(level.group, entry, (GroupJob<?>) job, level.priority);
     }
 
     boolean canAddThreadFor(Group group) {

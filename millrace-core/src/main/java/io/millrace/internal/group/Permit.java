@@ -267,11 +267,7 @@ public final class Permit {
 
     /** Whether its task was a bare one of {@code NORMAL} priority that has left nothing to tidy up. */
     boolean isUnchanged() {
-        return job == null
-                && priority == Priority.NORMAL
-                && asParent == null
-                && tenant == null
-                && !hasLoan();
+        return job == null && priority == Priority.NORMAL && asParent == null && tenant == null && !hasLoan();
     }
 
     /** Whether only the count of permits needs to hear of its end. */

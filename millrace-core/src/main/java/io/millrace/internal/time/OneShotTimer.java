@@ -19,20 +19,25 @@ import org.jspecify.annotations.Nullable;
  * is due or somebody waits for it. Until then {@code work} is set; with neither, it was cancelled. Guarded by the
  * timers' lock.
  */
-public final class OneShotTimer<T extends @Nullable Object> extends Timer implements ScheduledFuture<T> {
-    private final boolean callable;
-    private @Nullable Object work;
+public class OneShotTimer<T extends @Nullable Object> extends Timer implements ScheduledFuture<T> {
     private volatile @Nullable RichJob<T> job;
+    private @Nullable Object work;
 
-    private OneShotTimer(Route route, Object work, boolean callable) {
+    /** A class, because a flag would make every timer eight bytes larger. */
+    private static final class OfCallable<T extends @Nullable Object> extends OneShotTimer<T> {
+        OfCallable(Route route, Object work) {
+            super(route, work);
+        }
+    }
+
+    private OneShotTimer(Route route, Object work) {
         super(route, route.context.hooks.capture());
         this.work = work;
-        this.callable = callable;
     }
 
     public static <T extends @Nullable Object> OneShotTimer<T> schedule(
             Route route, Object work, boolean callable, long nanos) {
-        OneShotTimer<T> timer = new OneShotTimer<>(route, work, callable);
+        OneShotTimer<T> timer = callable ? new OfCallable<>(route, work) : new OneShotTimer<>(route, work);
         Scope scope = route.options.scope;
         RichJob<T> job = scope == null ? null : timer.pendingJob();
         if (scope == null || job == null) {
@@ -59,7 +64,7 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
     RichJob<T> pendingJob() {
         synchronized (timers().lock) {
             if (work != null) {
-                RichJob<T> made = route.newRichJob(work, callable, false, context);
+                RichJob<T> made = route.newRichJob(work, this instanceof OfCallable, false, context);
                 made.waitBehind(this, null);
                 job = made;
                 work = null;
@@ -106,7 +111,7 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
             if (work == null || needsJobToEnd()) {
                 return null;
             }
-            task = Tasks.handBack(work, callable);
+            task = Tasks.handBack(work, this instanceof OfCallable);
             if (!timers().remove(this)) {
                 return null;
             }
@@ -125,8 +130,12 @@ public final class OneShotTimer<T extends @Nullable Object> extends Timer implem
     }
 
     private boolean cancelWithoutJob() {
+        // Read ahead of the lock, the last field's cache miss overlaps the first one's. Once null, it stays so.
+        if (work == null) {
+            return false;
+        }
         synchronized (timers().lock) {
-            if (work == null || !timers().remove(this)) {
+            if (work == null || !timers().removeCancelled(this)) {
                 return false;
             }
             route.counters.countCancelledTimer();

@@ -24,7 +24,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pool's timer wheel, and the thread that keeps its time. Callers add and remove alarms themselves, under its * lock, so a cancelled timer is gone at once and the thread wakes only when something is due.
+ * The pool's timer wheel, and the thread that keeps its time. Callers add and remove alarms themselves, under its
+ * lock, so a cancelled timer is gone at once and the thread wakes only when something is due.
  *
  * <p>The thread exists only while there are alarms, and a moment longer, since it may be what keeps the JVM alive.
  */
@@ -57,6 +58,10 @@ public final class Timers implements Alarms, TaskStore {
 
     private boolean sleepsLong;
     private boolean usedSinceCheck;
+
+    /** Whether the wheel has kept a removed entry since the thread last planned its sleep. Then more may follow. */
+    private boolean removedLazily;
+
     private boolean inFlight;
     private boolean closed;
     private int pendingTasks;
@@ -133,6 +138,19 @@ public final class Timers implements Alarms, TaskStore {
             }
             return true;
         }
+    }
+
+    /** Removes a timer that is about to let go of its task. Its entry may stay for a moment. Needs the lock. */
+    boolean removeCancelled(Timer timer) {
+        if (!timer.isPending() || !wheel().removeLazily(timer)) {
+            return false;
+        }
+        countPending(timer, -1);
+        removedLazily |= wheel().holdsRemoved();
+        if (sleepsLong && (removedLazily || wheel().size() == 0)) {
+            wakeThread();
+        }
+        return true;
     }
 
     /** Removes a timer whose job will count its outcome. */
@@ -326,9 +344,10 @@ public final class Timers implements Alarms, TaskStore {
             usedSinceCheck = !empty;
             long now = now();
             wakeAt = wheel().nextAdvance();
-            if (empty || retrySoon) {
+            if (empty || retrySoon || removedLazily) {
                 wakeAt = Math.min(wakeAt, now + LINGER_NANOS);
             }
+            removedLazily = false;
             sleepsLong = wakeAt - now > LINGER_NANOS;
             return Math.max(0, wakeAt - now);
         }

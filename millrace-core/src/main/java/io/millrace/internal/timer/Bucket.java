@@ -24,7 +24,7 @@ final class Bucket {
     }
 
     void add(TimerEntry entry) {
-        if (end == entries.length) {
+        if (isFull()) {
             makeRoom();
         }
         entry.bucket = this;
@@ -34,16 +34,36 @@ final class Bucket {
     }
 
     void remove(TimerEntry entry) {
-        entries[entry.slot] = null;
-        entry.bucket = null;
-        live--;
-        if (live > 0 && entries.length > 64 && live < entries.length / 16) {
+        clear(entry.slot);
+        boolean shrinks = shrinksOnRemoval();
+        removeWithoutClearing(entry);
+        if (shrinks && live > 0) {
             try {
                 compact();
             } catch (OutOfMemoryError exhausted) {
                 // The holes can stay.
             }
         }
+    }
+
+    /** The caller must {@link #clear} the entry's slot before any entry is read or moved. */
+    void removeWithoutClearing(TimerEntry entry) {
+        entry.bucket = null;
+        live--;
+    }
+
+    void clear(int slot) {
+        entries[slot] = null;
+    }
+
+    /** Whether the next removal empties it, or moves its entries. */
+    boolean shrinksOnRemoval() {
+        return live == 1 || (entries.length > 64 && live <= entries.length / 16);
+    }
+
+    /** Whether the next addition may move its entries. */
+    boolean isFull() {
+        return end == entries.length;
     }
 
     /** The oldest entry, which stays here. The bucket must not be empty. */

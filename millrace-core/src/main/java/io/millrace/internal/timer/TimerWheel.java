@@ -1,5 +1,7 @@
 package io.millrace.internal.timer;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,11 +22,20 @@ public final class TimerWheel {
     private static final int BUCKETS_A_LEVEL = 1 << DIGIT_BITS;
     private static final int LEVELS = 9;
 
+    /** Below this size the buckets stay in the processor's cache. */
+    static final int LARGE = 8_192;
+
+    private static final int MOST_UNCLEARED = 64;
+
     private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS_A_LEVEL];
     private final long[] occupied = new long[LEVELS];
     /** The bucket whose entries are moving down, which a full heap can interrupt. */
     private @Nullable Bucket moving;
 
+    /** The slots that still hold an entry which has been removed: pairs of a bucket's position and an index in it. */
+    private final int[] uncleared = new int[2 * MOST_UNCLEARED];
+
+    private int unclearedEnd;
     private long currentTick;
     private int size;
 
@@ -41,15 +52,48 @@ public final class TimerWheel {
         if (bucket == null) {
             return false;
         }
+        clearSlots();
         unlink(bucket, entry);
         size--;
         return true;
+    }
+
+    /**
+     * Like {@link #remove}, but the wheel may refer to the entry until the next {@link #advance}. In a large wheel its slot is
+     * a cache miss, and those of a batch overlap.
+     */
+    public boolean removeLazily(TimerEntry entry) {
+        Bucket bucket = entry.bucket;
+        if (bucket == null || size < LARGE || bucket.shrinksOnRemoval()) {
+            return remove(entry);
+        }
+        if (unclearedEnd == uncleared.length) {
+            clearSlots();
+        }
+        bucket.removeWithoutClearing(entry);
+        uncleared[unclearedEnd++] = bucket.position;
+        uncleared[unclearedEnd++] = entry.slot;
+        size--;
+        return true;
+    }
+
+    /** Whether it still refers to an entry that has been removed. */
+    public boolean holdsRemoved() {
+        return unclearedEnd > 0;
+    }
+
+    private void clearSlots() {
+        for (int i = 0; i < unclearedEnd; i += 2) {
+            requireNonNull(buckets[uncleared[i]]).clear(uncleared[i + 1]);
+        }
+        unclearedEnd = 0;
     }
 
     /** Removes up to {@code most} entries that are due at {@code now}, and gives them to {@code due}, earliest first. */
     public void advance(long now, int most, Consumer<TimerEntry> due) {
         long nowTick = now / TICK_NANOS;
         int left = most;
+        clearSlots();
         moveDown();
         for (Bucket bucket = earliest(); bucket != null && startTick(bucket) <= nowTick; bucket = earliest()) {
             currentTick = startTick(bucket);
@@ -78,6 +122,7 @@ public final class TimerWheel {
 
     /** Gives every entry to {@code action}, bucket by bucket from the earliest, and leaves them all in place. */
     public void forEach(Consumer<TimerEntry> action) {
+        clearSlots();
         for (Bucket bucket : buckets) {
             if (bucket != null) {
                 bucket.forEach(action);
@@ -100,6 +145,8 @@ public final class TimerWheel {
             bucket = new Bucket(position);
             buckets[position] = bucket;
             occupied[level] |= 1L << digit;
+        } else if (bucket.isFull()) {
+            clearSlots();
         }
         bucket.add(entry);
     }

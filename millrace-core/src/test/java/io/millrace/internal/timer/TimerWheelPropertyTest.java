@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
@@ -118,6 +119,35 @@ class TimerWheelPropertyTest {
                         .isGreaterThanOrEqualTo(saturatedSum(now, 1));
             }
         }
+    }
+
+    @Example
+    void lazyRemovalsFromALargeWheelLeaveTheRestInOrder() {
+        Random random = new Random(18);
+        TimerWheel wheel = new TimerWheel();
+        List<Entry> added = new ArrayList<>();
+        Entry[] held = new Entry[TimerWheel.LARGE + 500];
+        boolean anyLazy = false;
+        for (int step = 0; step < 12 * held.length; step++) {
+            int victim = step < held.length ? step : random.nextInt(held.length);
+            if (held[victim] != null) {
+                assertThat(step % 200 == 0 ? wheel.remove(held[victim]) : wheel.removeLazily(held[victim]))
+                        .isTrue();
+                anyLazy |= wheel.holdsRemoved();
+            }
+            held[victim] = new Entry();
+            // The ticks drift, so that buckets fill, shrink and empty.
+            held[victim].tick = step / 4_000 * 64 + random.nextInt(200);
+            wheel.add(held[victim], held[victim].tick * TICK_NANOS);
+            added.add(held[victim]);
+        }
+        added.removeIf(entry -> !entry.isPending());
+        added.sort(Comparator.comparingLong(entry -> entry.tick));
+
+        List<TimerEntry> fired = new ArrayList<>();
+        wheel.advance(Long.MAX_VALUE, Integer.MAX_VALUE, fired::add);
+        assertThat(anyLazy).isTrue();
+        assertThat(fired).hasSize(held.length).isEqualTo(added);
     }
 
     @Property(seed = "18", tries = 400)
