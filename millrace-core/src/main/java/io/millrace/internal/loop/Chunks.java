@@ -74,7 +74,7 @@ public final class Chunks {
         if (stop < range.to()) {
             unclaimed.giveBack(stop, range.to());
         }
-        long ran = stop - range.from();
+        long ran = (long) stop - range.from();
         long ideal = Math.min(Integer.MAX_VALUE, ran * CHUNK_NANOS / Math.max(1, System.nanoTime() - began));
         int next = (int) Math.max(1, Math.min(ideal, Math.max(pace, MOST_GROWTH * ran)));
         lastPace = next;

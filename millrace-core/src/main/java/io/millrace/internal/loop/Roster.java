@@ -50,7 +50,7 @@ public final class Roster<P extends Roster.Entry<P>> {
         append(running, piece);
     }
 
-    private void append(Line<P> line, P piece) {
+    private synchronized void append(Line<P> line, P piece) {
         piece.line = line;
         piece.previous = line.newest;
         if (line.newest == null) {

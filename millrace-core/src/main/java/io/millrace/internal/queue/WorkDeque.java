@@ -33,7 +33,7 @@ public class WorkDeque extends Padded {
     private long renewedAt;
 
     /** An element that only one claimant gets, by a CAS. */
-    public interface Claimable<C extends @Nullable Object> {
+    public interface Claimable<C> {
         boolean claim(C claimant);
     }
 
@@ -83,7 +83,7 @@ public class WorkDeque extends Padded {
      * Owner only, when {@link #peek} has just shown this element: pops it and claims it, with the claim's CAS as the pop's
      * fence. A thief may get the element too, and must claim it as well. Returns whether the claim succeeded.
      */
-    public final <C extends @Nullable Object> boolean popWhileClaiming(Claimable<C> element, C claimant) {
+    public final <C> boolean popWhileClaiming(Claimable<C> element, C claimant) {
         long index = (long) BOTTOM.get(this) - 1;
         boolean popped = false;
         BOTTOM.setOpaque(this, index);

@@ -41,8 +41,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A job that is ended early can be out of every queue before its future is complete and its outcome counted. Whoever
  * ends it therefore holds off termination ({@code RunState.hold}) throughout.
  */
-public class Job<T extends @Nullable Object> extends StagedFuture<T>
-        implements Ticket, WorkDeque.Claimable<@Nullable Runner> {
+public class Job<T extends @Nullable Object> extends StagedFuture<T> implements Ticket, WorkDeque.Claimable<Runner> {
     private static final byte UNSTARTED = 0;
     private static final byte RUNNING = 1;
 

@@ -226,9 +226,8 @@ public final class TaskStack {
         boolean fromOutside = false;
         try {
             outer.setCovered(true);
-            boolean claimed = newestOf != null
-                    ? newestOf.popWhileClaiming(job, runner)
-                    : runner != null && job.isPlain() && job.claim(runner);
+            boolean claimed = runner != null
+                    && (newestOf != null ? newestOf.popWhileClaiming(job, runner) : job.isPlain() && job.claim(runner));
             if (!claimed) {
                 VarHandle.fullFence();
             }
