@@ -160,7 +160,9 @@ public final class Sizer {
     private LoadSample sample(Worker[] own, LiveSettings settings, boolean adaptive, int target, long queued) {
         long now = System.nanoTime(); // On a busy machine, the start of the tick may be long ago.
         boolean grown = target > settings.baseThreads;
-        census.take(own, adaptive && (queued > 0 || grown), adaptive ? queued : 0, now);
+        // Reading a stack would only hold up the parked workers that are being woken, one by one, for the queue.
+        long unserved = adaptive ? Math.max(0, queued - idle.countWakeable()) : 0;
+        census.take(own, adaptive && (queued > 0 || grown), unserved, now);
         arrived = Math.max(arrived, countArrivals());
         long failed = context.counters.get(Outcome.FAILED);
         long censusNanos = System.nanoTime() - now;

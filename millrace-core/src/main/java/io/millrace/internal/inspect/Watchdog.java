@@ -181,21 +181,25 @@ public final class Watchdog implements HelperThread.Duty {
     /** Under a trickle of short tasks a sample has nothing to show, and costs more than the tasks do. */
     private void skipWhileLightlyUsed(long finishedBefore) {
         long finished = finishedBefore;
+        LiveSettings settings = context.settings();
+        long nanos = TICKS_PER_SKIP * tickNanos();
         for (int skipped = 0; skipped < MAX_SKIPS && !subscribers.any() && !staysInUse(); skipped++) {
             long before = finished;
             finished = idle.finishedRuns();
-            if (finished == before || idle.parkedFor() > QUIET_NANOS) {
+            if (finished == before || idle.parkedFor() > QUIET_NANOS || context.settings() != settings) {
                 return;
             }
             adjustSamplers();
-            pause(TICKS_PER_SKIP * tickNanos());
+            pause(nanos);
         }
     }
 
     private void adjustSamplers() {
         long before = adjustedAt;
         adjustedAt = System.nanoTime();
-        context.observers.adjustSamplers(adjustedAt - before);
+        if (context.observers.any()) {
+            context.observers.adjustSamplers(adjustedAt - before);
+        }
     }
 
     /** It looks twice, since the system ends sleeps together, and so this thread's often ends as a task is submitted. */
@@ -218,7 +222,9 @@ public final class Watchdog implements HelperThread.Duty {
     private void pause(long nanos) {
         long began = System.nanoTime();
         for (long left = nanos; left > 0 && !thread.isClosed(); left = nanos - (System.nanoTime() - began)) {
-            context.observers.tellResizes();
+            if (context.observers.hasUntoldResizes()) {
+                context.observers.tellResizes();
+            }
             thread.park(left);
         }
         Retirement.remind(scheduler, QUIET_NANOS);

@@ -543,6 +543,13 @@ public final class IdleWorkers {
         }
     }
 
+    /** How many parked workers the target has room for. */
+    public int countWakeable() {
+        synchronized (lock) {
+            return Math.max(0, Math.min(quota.room(), parked.size()));
+        }
+    }
+
     public boolean hasSearcher() {
         return searching.get() != 0;
     }
