@@ -17,10 +17,14 @@ import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
 import io.millrace.testing.Waits;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -192,5 +196,24 @@ class PlacementTest extends ContractTest {
             pool.execute(childRan::countDown);
             Waits.await(childRan);
         }));
+    }
+
+    @Test
+    void invokeAllQueuesASmallBatchBeforeItWakesAWorker() throws InterruptedException {
+        Thread caller = Thread.currentThread();
+        AtomicReference<TaskPool> watched = new AtomicReference<>();
+        List<Long> queuedAtStart = new ArrayList<>();
+        TaskPool pool = pools.create(b -> b.threads(1, 2).sizing(Sizing.eager()).threadFactory(body -> {
+            if (watched.get() != null && Thread.currentThread() == caller) {
+                queuedAtStart.add(watched.get().stats().queued());
+            }
+            return new Thread(body);
+        }));
+        pools.occupy(pool, 1);
+        watched.set(pool);
+
+        pool.invokeAll(Collections.nCopies(6, () -> "done"));
+
+        assertThat(queuedAtStart).isSubsetOf(6L); // Empty if the supervisor started it.
     }
 }

@@ -8,6 +8,7 @@ import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
+import io.millrace.internal.task.Options;
 import io.millrace.internal.task.RichJob;
 import io.millrace.internal.task.Scope;
 import io.millrace.internal.task.ScopedTask;
@@ -74,6 +75,26 @@ public final class Admission {
             placement.signalQueued(route.level, true);
         }
         return next;
+    }
+
+    /**
+     * Queues a job of a batch from outside the pool, if the fast path will take it. The caller must call {@link
+     * #signalQueued} before it waits or runs user code.
+     */
+    public boolean offerWithoutSignal(Route route, Job<?> job) {
+        Options options = route.options;
+        return route.key == null
+                && route.group() == null
+                && options.scope == null
+                && !options.longLived
+                && !options.hasTimeout()
+                && Worker.current() == null
+                && isOpen()
+                && route.level.lane.offer(job, job, context.settings().capacity);
+    }
+
+    public void signalQueued(Route route) {
+        placement.signalQueued(route.level, true);
     }
 
     /** Adds a bare task to its key's {@code KeyBatch}. Returns false if it needs a job of its own. */

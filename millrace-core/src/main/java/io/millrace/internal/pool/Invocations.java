@@ -22,6 +22,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** {@code invokeAll} and {@code invokeAny}. A time limit covers the wait for room as well. */
 final class Invocations<T> implements AutoCloseable {
+    /** So many jobs are queued in about the time that a worker takes to wake. */
+    private static final int QUEUED_BEFORE_WAKING = 64;
+
     private final View view;
     private final List<Job<T>> jobs = new ArrayList<>();
     private final long began = System.nanoTime();
@@ -44,6 +47,7 @@ final class Invocations<T> implements AutoCloseable {
     static <T> List<Future<T>> all(View view, Collection<? extends Callable<T>> tasks, long nanos)
             throws InterruptedException {
         try (Invocations<T> call = new Invocations<>(view, tasks, nanos)) {
+            call.submitFirst();
             boolean inTime = true;
             while (inTime && call.submitted < call.jobs.size()) {
                 inTime = call.submitNext();
@@ -129,6 +133,23 @@ final class Invocations<T> implements AutoCloseable {
         return (view.engine.idle.signalBatch(jobs.size()) && !last.isDone())
                 ? FutureWait.awaitWithoutSpinning(last, nanos == LiveSettings.FOREVER ? nanos : timeLeft())
                 : await(last);
+    }
+
+    /**
+     * A worker that is woken may take the caller's CPU. If it found only one job, the two would take turns, and the
+     * whole batch would run on that CPU.
+     */
+    private void submitFirst() {
+        int most = timeLeft() > 0 ? Math.min(jobs.size(), QUEUED_BEFORE_WAKING) : 0;
+        try {
+            while (submitted < most && view.engine.admission.offerWithoutSignal(view, jobs.get(submitted))) {
+                submitted++;
+            }
+        } finally {
+            if (submitted > 0) {
+                view.engine.admission.signalQueued(view);
+            }
+        }
     }
 
     /** Returns false if the time ran out. */
