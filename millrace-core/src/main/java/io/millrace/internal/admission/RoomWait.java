@@ -3,6 +3,7 @@ package io.millrace.internal.admission;
 import io.millrace.Overflow;
 import io.millrace.Sizing;
 import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.events.CallbackSites;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.gate.KeyQueue;
 import io.millrace.internal.group.Group;
@@ -49,6 +50,7 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
     private volatile boolean mayPass;
     private volatile boolean replacementRequested;
     private boolean replaced;
+    private @Nullable Boolean inACallback;
 
     /** Its key, if only that key's own tasks can make room for it. */
     private volatile @Nullable KeyQueue onlyKey;
@@ -207,11 +209,11 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
 
         Group group = route.group();
         long waited = System.nanoTime() - began;
-        boolean holdsUpCalls = group != null && group.followUps.mayHoldUpCalls();
+        boolean holdsUpCalls = group != null && group.followUps.hasAsyncCalls() && isInACallback();
         setWaitedForRoom(false);
         if (mayPass
                 || (holdsUpCalls && group != null && group.callbackCredit.letsPass(waited, began + waited))
-                || (permit != null && group != null && group.loans.letsPass(permit))
+                || (permit != null && group != null && permit.mayPassCapacityOf(group))
                 || (worker == null
                         ? deadlocks.letsOutsiderPass(this)
                         : deadlocks.hasCredit(worker) || deadlocks.letsPass(this, worker))) {
@@ -241,6 +243,14 @@ final class RoomWait implements RoomWaiters.Waiter, Groups.OfPool {
         long patience = holdsUpCalls ? CallbackCredit.PATIENCE_NANOS - waited : LiveSettings.FOREVER;
         sleep(Math.min(Math.min(left, queueTimeLeft), patience));
         return false;
+    }
+
+    /** Whether it may stand between a group's asynchronous calls and their ends. The first answer takes a stack trace. */
+    private boolean isInACallback() {
+        if (inACallback == null) {
+            inACallback = CallbackSites.isInACallback();
+        }
+        return inACallback;
     }
 
     private void setWaitedForRoom(boolean waited) {

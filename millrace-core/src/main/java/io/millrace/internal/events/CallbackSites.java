@@ -55,13 +55,12 @@ public final class CallbackSites {
     private CallbackSites() {}
 
     /** The site of a task that the current thread is submitting. */
-    @SuppressWarnings("deprecation") // Java 17 has no threadId().
     public static int find(Object task) {
         if (Tasks.isLaterStage(task)) {
             return OF_A_STAGE;
         }
         long[] notes = NOTES.get(task.getClass());
-        int stripe = 1 + 2 * (int) (Thread.currentThread().getId() % STRIPES);
+        int stripe = stripe();
         long now = System.nanoTime();
         long owed = Math.max(0, notes[stripe] - now);
         if (owed < BURST_NANOS) {
@@ -69,6 +68,21 @@ public final class CallbackSites {
             notes[stripe + 1] = trace();
         }
         return (int) notes[stripe + 1];
+    }
+
+    /** False if {@link #find} would say {@link #NONE} just now. It takes no stack trace. */
+    public static boolean mayFind(Object task) {
+        if (Tasks.isLaterStage(task)) {
+            return true;
+        }
+        long[] notes = NOTES.get(task.getClass());
+        int stripe = stripe();
+        return notes[stripe + 1] != NONE || notes[stripe] - System.nanoTime() < BURST_NANOS;
+    }
+
+    @SuppressWarnings("deprecation") // Java 17 has no threadId().
+    private static int stripe() {
+        return 1 + 2 * (int) (Thread.currentThread().getId() % STRIPES);
     }
 
     /** The site from which a task of that class was first submitted. The first call for a class must be from there. */

@@ -104,22 +104,25 @@ public final class FollowUps {
         }
     }
 
-    /** Whether the current thread runs a callback that may stand between the group's asynchronous calls and their ends. */
-    public boolean mayHoldUpCalls() {
-        return hasAsyncCalls && group.declared && CallbackSites.isInACallback();
+    /** Whether it has had calls that keep their permits until their stages complete. */
+    public boolean hasAsyncCalls() {
+        return hasAsyncCalls && group.declared;
     }
 
-    /** Whether a bare task that the current thread submits must have a job. Most groups are spared the question. */
-    public boolean needsJob(Object task) {
-        return (hasAsyncCalls || task instanceof ForkJoinTask) && siteOf(task) != CallbackSites.NONE;
+    /** Whether a bare task that the current thread submits may be a follow-up, and so must have a job. Most groups are spared the question. */
+    public boolean needsJob(Object work) {
+        Object task = hasAsyncCalls || work instanceof ForkJoinTask ? taskIfItMustWait(work) : null;
+        return task != null && CallbackSites.mayFind(task);
     }
 
     /** The site of a task that the current thread submits, if that is a follow-up. */
     int siteOf(@Nullable Object work) {
-        boolean mustWait =
-                !group.mayStart() || group.settings().config.limitPerTenant().isPresent();
-        Object task = mustWait ? Tasks.unwrap(work) : null;
+        Object task = taskIfItMustWait(work);
         return task == null ? CallbackSites.NONE : CallbackSites.find(task);
+    }
+
+    private @Nullable Object taskIfItMustWait(@Nullable Object work) {
+        return !group.mayStart() || group.settings().config.limitPerTenant().isPresent() ? Tasks.unwrap(work) : null;
     }
 
     /** Notes the job if it is a follow-up. Needs the group's lock. */
@@ -296,7 +299,7 @@ public final class FollowUps {
 
     private boolean lend(GroupJob<?> job) {
         Permit lender = group.outOfTurn.findLender(job, holder -> true);
-        return lender != null && group.loans.lendOnAGuess(job, lender);
+        return lender != null && group.loans.lendOnAGuess(job, lender, Permit.Guess.FOLLOW_UP);
     }
 
     private static boolean runsClassOf(GroupJob<?> job, Permit holder) {

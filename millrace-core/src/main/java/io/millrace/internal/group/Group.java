@@ -4,10 +4,10 @@ import io.millrace.GroupConfig;
 import io.millrace.Priority;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.RecentFailures;
-import io.millrace.internal.gate.Key;
-import io.millrace.internal.limit.AdaptiveLimit;
 import io.millrace.internal.limit.CallbackCredit;
 import io.millrace.internal.limit.FairShares;
+import io.millrace.internal.limit.GroupLimit;
+import io.millrace.internal.limit.RoomCredit;
 import io.millrace.internal.limit.TenantQueues;
 import io.millrace.internal.queue.PaddedLong;
 import io.millrace.internal.queue.Spin;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * then looks at the queue. So one of them sees the other, and finds the task a thread.
  */
 public final class Group {
-    public static final int ANY_WORKERS = Integer.MAX_VALUE;
+    public static final int ANY_WORKERS = GroupLimit.NONE;
 
     public final Counters counters = new Counters();
     public final RetryBudget retryBudget = new RetryBudget();
@@ -46,6 +46,7 @@ public final class Group {
     final Groups groups;
     final Permits permits = new Permits();
     final RateLimit rate = new RateLimit(this);
+    final RoomCredit roomCredit = new RoomCredit(System.nanoTime());
     final Object lock = new Object();
     final FairShares.Share share;
     final BareTasks bareTasks;
@@ -63,20 +64,14 @@ public final class Group {
     volatile int epoch;
 
     private final PoolContext context;
+    private final GroupLimit limit = new GroupLimit();
     private final OutageBrake brake = new OutageBrake(counters, this::wakeAll);
 
     private volatile GroupSettings settings;
-    private volatile int limit;
-
-    /** The most workers that the sizing allows it, while it is sized apart from the pool. Written under the lock. */
-    private volatile int workerLimit = ANY_WORKERS;
-
     private volatile boolean paused;
 
     /** Whether it has neither a rate nor an adaptive limit, which need to hear of each task. */
     private volatile boolean plain;
-
-    private @Nullable AdaptiveLimit adaptive;
 
     /** Lets one holder at a time go to the lock for its next task. A thread parked on the lock itself would cost the others a wake-up with every task. */
     private final PaddedLong turnstile = PaddedLong.create();
@@ -109,23 +104,15 @@ public final class Group {
 
     private void apply(GroupConfig config) {
         synchronized (lock) {
-            GroupConfig before = settings.config;
             settings = new GroupSettings(config, context.settings(), virtual, declared);
-            if (config.adaptiveMinimum().isEmpty()) {
-                adaptive = null;
-            } else if (adaptive == null
-                    || !config.adaptiveMinimum().equals(before.adaptiveMinimum())
-                    || !config.limit().equals(before.limit())) {
-                adaptive = new AdaptiveLimit(config.adaptiveMinimum().getAsInt(), settings.limit);
-            }
-            updateLimit();
+            limit.set(config.adaptiveMinimum(), settings.limit, settings.limitsThreadsOnly);
             share.setWeight(config.weight());
             rate.log.setRate(
                     config.rateStarts().orElse(0),
                     config.ratePeriod().map(LiveSettings::nanos).orElse(0L));
             queue.tenants.setLimit(config.limitPerTenant().orElse(TenantQueues.NO_LIMIT));
             queue.sorter.publish();
-            plain = adaptive == null && !rate.log.isOn();
+            plain = !limit.adapts() && !rate.log.isOn();
         }
         endWindows();
     }
@@ -137,21 +124,12 @@ public final class Group {
         }
     }
 
-    private void updateLimit() {
-        if (adaptive != null) {
-            limit = adaptive.limit();
-        } else {
-            limit = settings.limitsThreadsOnly ? Math.min(settings.limit, workerLimit) : settings.limit;
-        }
-    }
-
     /** For the supervisor. Takes a group with no limit out of the pool's sizing, or with {@link #ANY_WORKERS}, puts it back. */
     public void limitWorkers(int workers) {
-        int before = workerLimit;
+        int before = limit.workers();
         if (workers != before) {
             synchronized (lock) {
-                workerLimit = workers;
-                updateLimit();
+                limit.setWorkers(workers);
             }
             if (workers > before) {
                 wakeAll();
@@ -161,7 +139,7 @@ public final class Group {
 
     /** Whether its tasks get workers up to its limit, with no decision from the pool's sizing. */
     public boolean isOutsideSizing() {
-        return settings.outsideSizing || workerLimit != ANY_WORKERS;
+        return settings.outsideSizing || limit.workers() != ANY_WORKERS;
     }
 
     /** How many of its tasks could start now if it had no limit. */
@@ -170,7 +148,7 @@ public final class Group {
     }
 
     public int limit() {
-        int most = limit;
+        int most = limit.current();
         return settings.limitsThreadsOnly && most != ANY_WORKERS ? most + openStages.get() : most;
     }
 
@@ -226,13 +204,6 @@ public final class Group {
         return mayStart() && queue.isReady(priority);
     }
 
-    /** Whether a task waits that is more urgent, or is another tenant's. */
-    public boolean hasOthersWaiting(Priority priority, @Nullable Key tenant) {
-        return (priority != Priority.HIGH && queue.isReady(0))
-                || (priority == Priority.LOW && queue.isReady(1))
-                || (queue.sorter.isInUse() && queue.sorter.hasStartableBesides(tenant));
-    }
-
     /** Whether a task of it waits or runs, or a submitter waits for room in it. */
     boolean isInUse() {
         return queue.holdsTasks() || hasPermits() || hasRoomWaiters();
@@ -272,6 +243,15 @@ public final class Group {
         if (isInUse() && signal(false)) {
             groups.idle.signalWithoutUserCode();
         }
+        wakeRoomWaiters();
+    }
+
+    void giveRoomCredit(long now) {
+        roomCredit.giveToAll(now);
+        wakeRoomWaiters();
+    }
+
+    void wakeRoomWaiters() {
         for (GroupLevel level : queue.levels) {
             level.waiters.wakeAll();
         }
@@ -374,7 +354,7 @@ public final class Group {
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
     boolean takeNext(Permit permit) {
         // It is the end of a permit that shows whether its loan has helped.
-        if (!plain || permit.hasLoan() || permit.borrowed || permit.isKept() || permit.wasLentOnAnyGuess) {
+        if (!plain || permit.hasLoan() || permit.borrowed || permit.isKept() || permit.guess != null) {
             return false;
         }
         if (permit.tenant != null || !queue.isPlain()) {
@@ -448,14 +428,13 @@ public final class Group {
         if (permit.hasReservedStart) {
             rate.log.cancelReservation();
         }
-        if (adaptive != null && permit.startedAt != 0) {
-            adaptive.taskEnded(
+        if (limit.adapts() && permit.startedAt != 0) {
+            limit.taskEnded(
                     permit.startedAt,
                     System.nanoTime(),
                     permit.hasFailed(),
                     running(),
                     queue.isReady() || hasRoomWaiters());
-            limit = adaptive.limit();
         }
         if (permit.tenant != null) {
             endTenantsTask(permit);

@@ -13,7 +13,6 @@ import io.millrace.internal.task.TaskStore;
 import io.millrace.internal.task.UnstartedTasks;
 import io.millrace.internal.worker.RunQueues;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -61,7 +60,9 @@ public final class GroupQueue implements TaskStore {
         tenants = sorter.tenants;
         sorted = sorter.published;
         whilePlain = oldest -> hasNoTenants(oldest) && group.mayReusePermits();
-        Arrays.setAll(levels, i -> new GroupLevel(group, PRIORITIES[i], queues));
+        for (Priority priority : PRIORITIES) {
+            levels[priority.ordinal()] = new GroupLevel(group, priority, queues);
+        }
     }
 
     public GroupLevel level(Priority priority) {

@@ -51,6 +51,9 @@ public final class GroupUpkeep {
                     findWorkers(group);
                 }
                 group.loans.tick(now, anyFinished);
+                if (group.hasRoomWaiters() && !group.isHeldBack()) {
+                    considerCredit(group, now);
+                }
             }
             active.writeOff(runner -> runner instanceof Worker worker && worker.longLived, slow);
         }
@@ -77,6 +80,34 @@ public final class GroupUpkeep {
         }
     }
 
+    private static void considerCredit(Group group, long now) {
+        if (Needs.isOutOfRoomForGood(group)) {
+            group.giveRoomCredit(now);
+        } else if (group.virtual && standsStill(group, now)) {
+            group.roomCredit.giveToChildren(now);
+            group.wakeRoomWaiters();
+        }
+    }
+
+    /**
+     * Whether every holder has long been blocked, and some on the group's own capacity. The rest may be their parents, in a
+     * wait that the pool knows nothing of. The graph of waits has this rule for workers.
+     */
+    private static boolean standsStill(Group group, long now) {
+        long moves = group.permits.countEnded();
+        for (GroupLevel level : group.queue.levels) {
+            moves += level.departures();
+        }
+        return group.roomCredit.standsStill(moves, now)
+                && !group.permits.any(GroupUpkeep::isRunnable)
+                && group.permits.any(holder -> holder.waitsAsAChildIn(group));
+    }
+
+    private static boolean isRunnable(Permit holder) {
+        Thread thread = holder.thread();
+        return thread != null && thread.getState() == Thread.State.RUNNABLE;
+    }
+
     /**
      * Breaks the waits for room that the graph of workers' waits does not show: those in a group of virtual threads, and those
      * that lead through a permit which no worker holds. When every task of the pool has for a while been waiting for room or
@@ -92,7 +123,7 @@ public final class GroupUpkeep {
             waiter.letPass();
             for (Group group : groups.all()) {
                 if (group.hasRoomWaiters()) {
-                    group.loans.giveCredit(now); // One task a tick would take minutes to end a large ring.
+                    group.giveRoomCredit(now); // One task a tick would take minutes to end a large ring.
                 }
             }
         }

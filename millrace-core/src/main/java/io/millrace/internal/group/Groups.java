@@ -17,7 +17,9 @@ import io.millrace.internal.worker.Worker;
 import io.millrace.internal.worker.WorkerSet;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -74,8 +76,10 @@ public final class Groups implements GroupedWork {
         Group group = new Group(this, config, declared, bareOrigins);
         Group[] more = Arrays.copyOf(all, all.length + 1);
         more[all.length] = group;
-        groupQueues =
-                Stream.concat(Stream.of(group.queue), Stream.of(groupQueues)).toArray(GroupQueue[]::new);
+        GroupQueue[] newestFirst = new GroupQueue[more.length];
+        newestFirst[0] = group.queue;
+        System.arraycopy(groupQueues, 0, newestFirst, 1, all.length);
+        groupQueues = newestFirst;
         all = more;
         hasDeclared |= declared;
         if (closed) {
@@ -319,14 +323,18 @@ public final class Groups implements GroupedWork {
         return false;
     }
 
-    /** The virtual threads that are in a task. */
-    public List<Thread> virtualThreads() {
-        return Stream.of(all)
-                .filter(group -> group.virtual)
-                .flatMap(group -> group.permits(Integer.MAX_VALUE).stream())
-                .map(Permit::thread)
-                .filter(thread -> thread != null && Threads.isVirtual(thread))
-                .toList();
+    /** The virtual threads that are in a task, with their permits. */
+    public Map<Thread, Permit> virtualThreads() {
+        Map<Thread, Permit> running = new LinkedHashMap<>();
+        for (Group group : all) {
+            for (Permit permit : group.virtual ? group.permits(Integer.MAX_VALUE) : List.<Permit>of()) {
+                Thread thread = permit.thread();
+                if (thread != null && Threads.isVirtual(thread)) {
+                    running.put(thread, permit);
+                }
+            }
+        }
+        return running;
     }
 
     /** Whether the current thread is one of this pool's virtual threads. */

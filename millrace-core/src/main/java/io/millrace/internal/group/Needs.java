@@ -6,6 +6,7 @@ import io.millrace.internal.task.Stage;
 import io.millrace.internal.worker.Worker;
 import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -82,5 +83,30 @@ public final class Needs {
                 }
             }
         }
+    }
+
+    /** Whether only tasks that themselves wait for room could make any in the group. */
+    static boolean isOutOfRoomForGood(Group group) {
+        return isOutOfRoomForGood(group, new HashSet<>());
+    }
+
+    private static boolean isOutOfRoomForGood(Group group, Set<Group> seen) {
+        if (!seen.add(group)) {
+            return true;
+        }
+        if (group.isHeldBack() || group.hasStartable() || !group.hasPermits()) {
+            return false;
+        }
+        boolean anyWaitsForRoom = false;
+        for (Permit holder : group.permits(PermitLoans.MOST_HOLDERS)) {
+            Group full = holder.awaitsRoomIn;
+            PoolFuture<?> awaited = holder.awaited;
+            boolean waitsHere = holder.borrower != null || (awaited instanceof GroupJob<?> job && job.group == group);
+            if (full != null ? !isOutOfRoomForGood(full, seen) : !waitsHere) {
+                return false;
+            }
+            anyWaitsForRoom |= full != null;
+        }
+        return anyWaitsForRoom;
     }
 }

@@ -57,13 +57,10 @@ public final class Permit {
     /** When its task began, if its group has an adaptive limit or a rate; otherwise zero. */
     long startedAt;
 
-    /** Whether it was lent for a wait that the pool knows nothing of. */
-    volatile boolean lentOnAGuess;
+    /** To whom it was lent for a wait that the pool knows nothing of, if it ever was. A child outranks a follow-up. */
+    volatile @Nullable Guess guess;
 
-    /** Like {@link #lentOnAGuess}, or for a trial of a follow-up. */
-    volatile boolean wasLentOnAnyGuess;
-
-    /** When the other party to such a loan last ended, or zero. */
+    /** When the other party to such a loan to a child last ended, or zero. */
     long loanEndedAt;
 
     /** What its task waits for, without a time limit or for room. */
@@ -80,7 +77,7 @@ public final class Permit {
     private @Nullable Permit below;
 
     /** The places beyond a capacity that its task has taken. Its own thread only. */
-    int overdraft;
+    private int overdraft;
 
     /** Whether another thread was taking a task when it took its latest. Its own thread only. */
     boolean collided;
@@ -99,6 +96,11 @@ public final class Permit {
 
     /** Set once its task has asked to keep it: how many of the task's return and the release are still to come. */
     private volatile @Nullable AtomicInteger claims;
+
+    enum Guess {
+        CHILD,
+        FOLLOW_UP
+    }
 
     Permit(Group group) {
         this.group = group;
@@ -261,6 +263,10 @@ public final class Permit {
         };
     }
 
+    boolean wasLentToAChild() {
+        return guess != null && guess == Guess.CHILD; // A full heap could not load the class.
+    }
+
     boolean hasLoan() {
         return lender != null || borrower != null;
     }
@@ -317,6 +323,30 @@ public final class Permit {
                 each.group.loans.lendIfNeeded(each);
             }
         }
+    }
+
+    /**
+     * For its own thread, which has found a group's queue full: whether it may pass the capacity. It may if only tasks that wait
+     * like itself could make room, and then others have credit too.
+     */
+    public boolean mayPassCapacityOf(Group full) {
+        long now = System.nanoTime();
+        awaitsRoomIn = full;
+        if (full.roomCredit.tryUse(overdraft, waitsAsAChildIn(full), now)) {
+            asParent();
+            overdraft++;
+            return true;
+        }
+        if (!Needs.isOutOfRoomForGood(full)) {
+            return false;
+        }
+        overdraft = 0;
+        full.giveRoomCredit(now);
+        return true;
+    }
+
+    boolean waitsAsAChildIn(Group full) {
+        return group == full && awaitsRoomIn == full && wasSubmittedByATask();
     }
 
     /** Like {@link #setAwaited}, for a wait for room. */

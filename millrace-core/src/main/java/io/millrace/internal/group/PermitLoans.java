@@ -27,23 +27,12 @@ public final class PermitLoans {
     static final long MEMORY_NANOS = 10_000_000_000L;
     private static final long LONG_MEMORY_NANOS = 60 * MEMORY_NANOS;
 
-    /** So many places beyond the capacity may one task take with no wait, in a queue that has been seen to feed itself. */
-    private static final int CREDIT = 1024;
-
     /** The supervisor looks at so many holders a tick. */
     static final int MOST_HOLDERS = 1024;
 
     private final Group group;
 
     private volatile long loansHelpUntil = System.nanoTime();
-    private volatile long creditUntil = loansHelpUntil;
-
-    /** Like {@link #creditUntil}, for its own holders alone, and only those that a task submitted. */
-    private volatile long childCreditUntil = loansHelpUntil;
-
-    // The supervisor's own: a count that grows as the group's tasks start or end, and when it last did.
-    private long seenMoves = -1;
-    private long movedAt;
 
     /** What a guess waits for longer, since a lender went on waiting after its loan; and until when. */
     private volatile long extraPatience;
@@ -140,7 +129,7 @@ public final class PermitLoans {
         if (made != null && made.lender() == permit) {
             offer = null;
         }
-        if (permit.wasLentOnAnyGuess) {
+        if (permit.guess != null) {
             long now = System.nanoTime();
             extraPatience = Math.max(now - extraUntil < 0 ? extraPatience : 0, 2 * (now - lastGuessAt));
             extraUntil = now + LONG_MEMORY_NANOS;
@@ -148,11 +137,11 @@ public final class PermitLoans {
         if (permit.isKept()) {
             group.followUps.keptPermitEnded(permit);
         }
-        if (permit.lender != null && permit.lender.lentOnAGuess) {
+        if (permit.lender != null && permit.lender.wasLentToAChild()) {
             permit.lender.loanEndedAt = System.nanoTime();
         }
         Permit borrower = permit.borrower;
-        if (borrower != null && permit.lentOnAGuess) {
+        if (borrower != null && permit.wasLentToAChild()) {
             borrower.loanEndedAt = System.nanoTime(); // A child that has just woken its parent often ends second.
         }
         if (permit.loanEndedAt != 0) {
@@ -165,9 +154,9 @@ public final class PermitLoans {
     }
 
     /** For the supervisor. Returns whether the job has been started. */
-    boolean lendOnAGuess(GroupJob<?> job, Permit lender) {
+    boolean lendOnAGuess(GroupJob<?> job, Permit lender, Permit.Guess guess) {
         lastGuessAt = System.nanoTime();
-        lender.wasLentOnAnyGuess = true;
+        lender.guess = lender.wasLentToAChild() ? Permit.Guess.CHILD : guess;
         return group.outOfTurn.start(job, lender);
     }
 
@@ -187,13 +176,6 @@ public final class PermitLoans {
         }
         if (!group.hasStartable() || group.queue.sorter.isInUse()) {
             group.permits(MOST_HOLDERS).forEach(this::lendIfNeeded);
-        }
-        if (group.hasRoomWaiters() && isOutOfRoomForGood(new HashSet<>())) {
-            giveCredit(now);
-        } else if (group.virtual && group.hasRoomWaiters() && standsStill(now)) {
-            childCreditUntil = now + 2 * LONG_PATIENCE_NANOS; // A loan on a guess may take the first half.
-            movedAt = now;
-            wakeRoomWaiters();
         }
         group.followUps.tick(now);
         if (!group.queue.children.any()) {
@@ -239,8 +221,7 @@ public final class PermitLoans {
             }
         } else if (parent.permit != null && parent.permit.group == group) {
             if (mayWaitFor(parent, child, stillNanos, now)) {
-                parent.permit.lentOnAGuess = true;
-                lendOnAGuess(child, parent.permit);
+                lendOnAGuess(child, parent.permit, Permit.Guess.CHILD);
             }
         } else if (parent.permit != null
                 && stillNanos >= LONG_PATIENCE_NANOS
@@ -293,88 +274,5 @@ public final class PermitLoans {
             }
         }
         return other.running() >= other.limit() && parents.containsAll(group.permits(Integer.MAX_VALUE));
-    }
-
-    /**
-     * For a holder of any group's permit that has found this group's queue full: whether it may pass the capacity. It may if
-     * only tasks that wait like itself could make room. For a second after that, other holders have some credit too, since
-     * passing in turn would leave one thread working.
-     */
-    public boolean letsPass(Permit holder) {
-        long now = System.nanoTime();
-        holder.awaitsRoomIn = group;
-        boolean forAll = now - creditUntil < 0;
-        if ((forAll || (now - childCreditUntil < 0 && waitsAsAChild(holder))) && holder.overdraft < CREDIT) {
-            holder.asParent();
-            holder.overdraft++;
-            if (forAll) {
-                creditUntil = now + LONG_PATIENCE_NANOS;
-            }
-            return true;
-        }
-        if (!isOutOfRoomForGood(new HashSet<>())) {
-            return false;
-        }
-        holder.overdraft = 0;
-        giveCredit(now);
-        return true;
-    }
-
-    void giveCredit(long now) {
-        creditUntil = now + LONG_PATIENCE_NANOS;
-        wakeRoomWaiters();
-    }
-
-    private void wakeRoomWaiters() {
-        for (GroupLevel level : group.queue.levels) {
-            level.waiters.wakeAll();
-        }
-    }
-
-    /**
-     * Whether every holder has long been blocked, and some on the group's own capacity. The rest may be their parents, in a
-     * wait that the pool knows nothing of. The graph of waits has this rule for workers.
-     */
-    private boolean standsStill(long now) {
-        long moves = group.permits.countEnded();
-        for (GroupLevel level : group.queue.levels) {
-            moves += level.departures();
-        }
-        if (moves != seenMoves) {
-            seenMoves = moves;
-            movedAt = now;
-        }
-        return now - movedAt >= LONG_PATIENCE_NANOS
-                && !group.permits.any(PermitLoans::isRunnable)
-                && group.permits.any(this::waitsAsAChild);
-    }
-
-    private static boolean isRunnable(Permit holder) {
-        Thread thread = holder.thread();
-        return thread != null && thread.getState() == Thread.State.RUNNABLE;
-    }
-
-    private boolean waitsAsAChild(Permit holder) {
-        return holder.group == group && holder.awaitsRoomIn == group && holder.wasSubmittedByATask();
-    }
-
-    private boolean isOutOfRoomForGood(Set<Group> seen) {
-        if (!seen.add(group)) {
-            return true;
-        }
-        if (group.isHeldBack() || group.hasStartable() || !group.hasPermits()) {
-            return false;
-        }
-        boolean anyWaitsForRoom = false;
-        for (Permit holder : group.permits(MOST_HOLDERS)) {
-            Group full = holder.awaitsRoomIn;
-            PoolFuture<?> awaited = holder.awaited;
-            boolean waitsHere = holder.borrower != null || (awaited instanceof GroupJob<?> job && job.group == group);
-            if (full != null ? !full.loans.isOutOfRoomForGood(seen) : !waitsHere) {
-                return false;
-            }
-            anyWaitsForRoom |= full != null;
-        }
-        return anyWaitsForRoom;
     }
 }

@@ -317,16 +317,6 @@ public final class TenantSorter {
         }
     }
 
-    /** It takes the lock itself. */
-    boolean hasStartableBesides(@Nullable Key id) {
-        synchronized (lock) {
-            sort();
-            TenantQueues.Tenant own = tenantOf(id);
-            tenants.update(own);
-            return tenants.countStartableBesides(own) > 0;
-        }
-    }
-
     /** The tenant with the most waiting tasks, and how many. It goes through all of them. */
     public Optional<Map.Entry<Object, Integer>> largestTenant() {
         synchronized (lock) {

@@ -310,10 +310,6 @@ public final class TenantQueues {
         return startable;
     }
 
-    public long countStartableBesides(Tenant tenant) {
-        return startable - tenant.startable;
-    }
-
     public int countTenants() {
         return byId.size();
     }

@@ -49,7 +49,7 @@ final class ExitWatch {
 
     Verdict look() {
         List<Thread> awaited = new ArrayList<>(engine.runState.awaitedThreads());
-        awaited.addAll(engine.groups.virtualThreads());
+        awaited.addAll(engine.groups.virtualThreads().keySet());
         for (Thread thread : awaited) {
             if (JvmExit.holds(thread)) {
                 writeOff(thread);
@@ -122,7 +122,7 @@ final class ExitWatch {
 
     private synchronized List<Thread> busyThreads() {
         List<Thread> busy = new ArrayList<>(engine.runState.otherHolders());
-        busy.addAll(engine.groups.virtualThreads());
+        busy.addAll(engine.groups.virtualThreads().keySet());
         for (Worker worker : engine.workers.all()) {
             Thread thread = worker.thread;
             if (thread != null && worker.state != Worker.PARKED) {

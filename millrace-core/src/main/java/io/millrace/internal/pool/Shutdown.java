@@ -2,8 +2,6 @@ package io.millrace.internal.pool;
 
 import io.millrace.UnfinishedWork;
 import io.millrace.internal.evidence.Text;
-import io.millrace.internal.group.Group;
-import io.millrace.internal.group.Permit;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
 import io.millrace.internal.task.Job;
@@ -70,7 +68,7 @@ final class Shutdown {
                 Log.write(Level.WARNING, engine.context.name, "could not interrupt a worker", failure);
             }
         }
-        engine.groups.virtualThreads().forEach(Thread::interrupt);
+        engine.groups.virtualThreads().keySet().forEach(Thread::interrupt);
     }
 
     /** Drops and reports the work that can never finish because a task has called {@code System.exit}. */
@@ -137,14 +135,10 @@ final class Shutdown {
                 tasks.add(describe(worker.taskName, worker.thread));
             }
         }
-        for (Group group : engine.groups.all()) {
-            for (Permit permit : group.virtual ? group.permits(Integer.MAX_VALUE) : List.<Permit>of()) {
-                Thread thread = permit.thread();
-                if (thread != null) {
-                    tasks.add(describe(permit.entry() instanceof Job<?> job ? job.origin.options.name : null, thread));
-                }
-            }
-        }
+        engine.groups
+                .virtualThreads()
+                .forEach((thread, permit) -> tasks.add(
+                        describe(permit.entry() instanceof Job<?> job ? job.origin.options.name : null, thread)));
         engine.openCalls.taskNames().forEach(name -> tasks.add("task " + Text.quote(name) + ", waiting for its stage"));
         return tasks;
     }
