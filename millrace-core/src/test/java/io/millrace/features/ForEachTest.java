@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import io.millrace.Overflow;
 import io.millrace.TaskFailure;
 import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
@@ -172,6 +173,57 @@ class ForEachTest {
             return loop.isDone();
         });
         assertThat(visits).hasValue(1_000);
+    }
+
+    @Test
+    void aLoopLeavesRoomInASmallQueue() {
+        TaskPool pool = pools.create(b -> b.threads(8).queueCapacity(20));
+        Gate gate = pools.gate();
+        TaskFuture<Void> loop = pool.forEach(0, 1_000, i -> gate.run());
+        gate.awaitArrivals(8);
+
+        assertThat(pool.tryExecute(() -> {})).isTrue();
+        gate.open();
+        result(loop);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void eachIndexCountsAgainstItsGroupsRate(int threads) {
+        TaskGroup group = pools.create(b -> b.threads(threads)).group("mail", g -> g.rate(5, Duration.ofHours(1)));
+        AtomicInteger visits = new AtomicInteger();
+        TaskFuture<Void> loop = group.forEach(0, 10_000, i -> visits.incrementAndGet());
+
+        until("the rate is used up", () -> visits.get() >= 5);
+        stays(() -> assertThat(visits).hasValue(5));
+        group.reconfigure(g -> g.rate(1_000_000, Duration.ofSeconds(1)));
+        result(loop);
+        assertThat(visits).hasValue(10_000);
+    }
+
+    @Test
+    void aFailedLoopDoesNotWaitForItsGroupsRate() {
+        TaskGroup group = pools.create().group("mail", g -> g.rate(1, Duration.ofHours(1)));
+        RuntimeException thrown = new IllegalStateException();
+
+        assertThat(failure(group.forEach(0, 100, i -> {
+                    throw thrown;
+                })))
+                .isSameAs(thrown);
+    }
+
+    @Test
+    void aTaskOnItsCallersThreadMayForkWhileThePoolDrains() {
+        TaskPool pool = pools.create(b -> b.threads(1).queueCapacity(0).whenFull(Overflow.callerRuns()));
+        Gate gate = pools.occupy(pool, 1);
+        TaskFuture<Integer> outer = pool.submit(() -> {
+            pool.shutdown();
+            TaskFuture<Integer> part = pool.fork(() -> 1);
+            gate.open();
+            return part.join();
+        });
+
+        assertThat(result(outer)).isEqualTo(1);
     }
 
     @Test

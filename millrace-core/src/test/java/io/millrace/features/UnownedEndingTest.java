@@ -190,6 +190,39 @@ class UnownedEndingTest {
     }
 
     @Test
+    void closingCancelsATimerThatIsBeingSet() {
+        TaskPool pool = pools.create();
+        Gate inEquals = pools.gate();
+        Object slowKey = new Object() {
+            @Override
+            public boolean equals(Object other) {
+                inEquals.run();
+                return this == other;
+            }
+
+            @Override
+            public int hashCode() {
+                return "k".hashCode();
+            }
+        };
+        ScheduledFuture<?> other = pool.withKey("k").schedule(task, 1, HOURS);
+        ScheduledExecutorService executor = pool.withKey(slowKey).unowned();
+        Actor<ScheduledFuture<?>> setter = pools.call(() -> executor.schedule(task, 1, HOURS));
+        inEquals.awaitArrivals(1);
+        Actor<Boolean> closer = pools.call(() -> {
+            ((AutoCloseable) executor).close();
+            return executor.isTerminated();
+        });
+        closer.awaitWaiting();
+
+        inEquals.open();
+
+        assertThat(setter.result().isCancelled()).isTrue();
+        assertThat(closer.result()).isTrue();
+        assertThat(other.cancel(false)).isTrue();
+    }
+
+    @Test
     void aPeriodicPartThatExpiresFailsItsWhole() {
         TaskPool pool = pools.create();
         TaskFuture<Integer> whole = pool.newFuture();

@@ -63,7 +63,7 @@ public final class Placement {
             long ofTenant = level.group.queue.sorter.capacityFor(level, route.tenant);
             answer = ofTenant > 0 ? offer(route, entry, ofTenant) : answer;
         }
-        if (answer == Answer.CLOSED && HandOvers.allow(context, route.group(), entry)) {
+        if (answer == Answer.CLOSED && (route.isContinuation() || HandOvers.allow(context, route.group(), entry))) {
             answer = forceWhileDraining(route, entry);
         }
         return isAccepted(route, entry, answer);

@@ -15,6 +15,7 @@ import io.millrace.internal.group.GroupLevel;
 import io.millrace.internal.group.Groups;
 import io.millrace.internal.queue.Segment;
 import io.millrace.internal.support.RetryBudget;
+import io.millrace.internal.support.RunState;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.task.Options;
 import io.millrace.internal.task.Origin;
@@ -65,8 +66,12 @@ public abstract class Route extends Origin implements Groups.OfPool {
 
     /** Whether a task that the current thread submits carries on work that was accepted before. */
     final boolean isContinuation() {
+        RunState pool = context.runState;
         return options.continuation
-                || (options.fork && (Worker.current(context) != null || context.runState.isOnVirtualThread()));
+                || (options.fork
+                        && (Worker.current(context) != null
+                                || pool.isOnVirtualThread()
+                                || (!pool.isRunning() && pool.isHeldByCurrentThread())));
     }
 
     /** Whether its scope has been shut down, so that nobody should go on waiting to submit through it. */

@@ -34,8 +34,7 @@ public final class Chunks {
     private final long maxChunk;
     private final int maxStep;
 
-    /** It needs no ordering: any value will do. */
-    private int lastPace = 1;
+    private volatile int lastPace = 1;
 
     /** @param likelyToBlock whether to look at the clock every few indexes, however cheap they have been */
     public Chunks(int from, int to, IntConsumer action, int cores, boolean likelyToBlock) {

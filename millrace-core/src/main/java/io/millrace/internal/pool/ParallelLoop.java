@@ -9,6 +9,8 @@ import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.loop.Chunks;
 import io.millrace.internal.loop.LoopCost;
 import io.millrace.internal.loop.Roster;
+import io.millrace.internal.support.Outcome;
+import io.millrace.internal.support.PoolCancellation;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Worker;
 import java.util.concurrent.Callable;
@@ -25,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * first piece joins all the others, so its job is the future of the whole loop.
  *
  * <p>A loop is <em>brief</em> if its {@link LoopCost} says that it will end within a slice. Waking threads is then much of
- * its time, so it has no spares, and a caller that waits for it runs a piece in place of a worker.
+ * its time, so it has no spares, and a caller that waits for it runs a piece in place of a worker. One lambda may wrap many
+ * actions, so the caller first sees a worker find this loop's indexes cheap too.
  */
 final class ParallelLoop {
     /** After this a piece ends, so that a pause, a more urgent task or another tenant has its effect. */
@@ -36,13 +39,18 @@ final class ParallelLoop {
     /** With fewer indexes, a loop could be short and yet made of calls that do not belong on its caller's thread. */
     private static final int MIN_BRIEF_INDEXES = 1_024;
 
+    /** A pace of 4 µs an index, which no call to a server comes near. */
+    private static final int CHEAP_PACE = 50;
+
+    /** How long the caller waits to see the pace. */
+    private static final long FIRST_CHUNKS_NANOS = 60_000;
+
     /** The work that is worth waking one more thread for. */
     private static final long WAKE_UP_NANOS = 20_000;
 
     private final Engine engine;
     private final View forPieces;
     private final Object userTask;
-    private final long createdAt = System.nanoTime();
     private final long size;
     private final Chunks chunks;
     private final LoopCost cost;
@@ -55,8 +63,13 @@ final class ParallelLoop {
     private final Piece first;
     private final Job<?> root;
 
-    /** The thread that began the loop, if it may run a piece. */
-    private final @Nullable Thread helper;
+    private final Thread caller = Thread.currentThread();
+
+    /** Null unless the caller may run a piece. It is made with the loop, so that it has the same context. */
+    private final @Nullable Piece ofCaller;
+
+    /** Whether its group has a rate, which each index must then count against. */
+    private final boolean onePerPiece;
 
     /** How many pieces a brief loop has; zero if it is not brief, or has turned out not to be. */
     private volatile int briefWidth;
@@ -69,9 +82,11 @@ final class ParallelLoop {
         size = (long) to - from;
         chunks = new Chunks(from, to, action, engine.context.cores, isVirtual());
         cost = new LoopCost(userTask);
-        long nanos = size < MIN_BRIEF_INDEXES ? LoopCost.UNKNOWN : cost.predictNanos(size);
+        Group group = forPieces.group();
+        onePerPiece = group != null && group.settings().config.rateStarts().isPresent();
+        long nanos = size < MIN_BRIEF_INDEXES || onePerPiece ? LoopCost.UNKNOWN : cost.predictNanos(size);
         briefWidth = nanos >= SLICE_NANOS ? 0 : (int) Math.min(engine.context.cores, 1 + nanos / WAKE_UP_NANOS);
-        helper = briefWidth > 0 && callerMayHelp(view) ? Thread.currentThread() : null;
+        ofCaller = briefWidth > 1 && callerMayHelp(view) ? new Piece(forPieces, null) : null;
         first = new Piece(view.forForks(), attempt);
         root = first.job;
     }
@@ -98,24 +113,29 @@ final class ParallelLoop {
     }
 
     private void help() {
-        Thread self = Thread.currentThread();
-        boolean wanted = self == helper && pieces.count() < briefWidth && hasWorkLeft();
-        if (!wanted || self.isInterrupted() || engine.runState.isHalted() || !engine.runState.holdIfRunning()) {
+        Piece own = ofCaller;
+        if (own == null || Thread.currentThread() != caller || !own.job.isUnstarted() || !awaitCheapPace()) {
             return;
         }
-        try {
-            Piece own = new Piece(forPieces, null);
-            own.job.origin.counters.acceptedUnqueued.increment();
-            own.job.run(null);
-            // A waiter runs nobody's callbacks.
-            if (chunks.unclaimedIndexes() == 0 && pieces.count() == 0 && root.isUnstarted() && !root.isWatched()) {
-                root.origin.unqueue(root, root.segment());
-                root.run(null);
+        // Whatever watches the future, such as orTimeout, may complete it early, and the caller must then be free.
+        boolean free = !caller.isInterrupted() && !root.isWatched() && !engine.runState.isHalted();
+        if (free && pieces.count() < briefWidth && hasWorkLeft() && engine.runState.holdIfRunning()) {
+            try {
+                own.job.origin.counters.acceptedUnqueued.increment();
+                own.job.run(null);
+            } finally {
+                engine.runState.release();
             }
-        } finally {
-            engine.runState.release();
         }
         FutureWait.spin(root, WAKE_UP_NANOS); // The last chunks are shorter than that.
+    }
+
+    private boolean awaitCheapPace() {
+        long began = System.nanoTime();
+        while (chunks.lastPace() < CHEAP_PACE && System.nanoTime() - began < FIRST_CHUNKS_NANOS) {
+            Thread.onSpinWait();
+        }
+        return chunks.lastPace() >= CHEAP_PACE;
     }
 
     /** It must not get round a key, a group, a timeout, a scope, or a maximum that the user has set. */
@@ -159,16 +179,18 @@ final class ParallelLoop {
         return group != null && group.virtual;
     }
 
-    /** Whether the current thread is one of several that the pool can give the loop. */
+    /** Whether the current thread is the pool's own, and forks would serve a purpose. */
     private boolean mayFork() {
-        return isVirtual() || (Worker.current(engine.context) != null && engine.context.settings().maxThreads > 1);
+        return isVirtual()
+                || (Worker.current(engine.context) != null
+                        && (engine.context.settings().maxThreads > 1 || onePerPiece));
     }
 
     private void runSlice(Piece piece) {
         long began = System.nanoTime();
         try {
             pieces.addRunning(piece);
-            claimUntil(began + SLICE_NANOS, mayFork());
+            runChunks(began, mayFork());
         } catch (Throwable thrown) {
             failure.compareAndSet(null, thrown);
         } finally {
@@ -177,50 +199,60 @@ final class ParallelLoop {
         }
     }
 
-    private void claimUntil(long deadline, boolean forks) {
-        int pace = chunks.lastPace();
-        while (hasWorkLeft()) {
-            boolean inTime = System.nanoTime() - deadline < 0;
-            if (!inTime) {
+    private void runChunks(long began, boolean forks) {
+        int pace = onePerPiece ? 1 : chunks.lastPace();
+        for (boolean isFirst = true; hasWorkLeft(); isFirst = false) {
+            long elapsed = System.nanoTime() - began;
+            boolean goesOn = isFirst || (elapsed < SLICE_NANOS && !onePerPiece);
+            if (!goesOn) {
                 briefWidth = 0;
             }
-            int own = inTime ? 1 : 0;
-            while (forks && wantsSpare(chunks.unclaimedChunks(pace) - own) && fork() != null) {
+            // A worker that is woken while the caller still has its core is put on a busy one, and stays there.
+            int expected = ofCaller != null && elapsed < WAKE_UP_NANOS && ofCaller.job.isUnstarted() ? 1 : 0;
+            int own = goesOn ? 1 : 0;
+            while (forks && wantsSpare(chunks.unclaimedChunks(pace) - own, expected) && fork() != null) {
                 // The spares come first, since the chunk may block.
             }
-            if (!inTime) {
+            if (!goesOn) {
                 return;
             }
-            pace = chunks.runNext(pace);
+            int measured = chunks.runNext(pace);
+            pace = onePerPiece ? 1 : measured;
         }
     }
 
-    private boolean wantsSpare(long chunksLeft) {
-        if (isStopped()) {
+    /** @param expected the pieces that may be about to join without being forked */
+    private boolean wantsSpare(long chunksLeft, int expected) {
+        int width = briefWidth;
+        int queued = pieces.countQueued();
+        if (chunksLeft <= 0 || isStopped()) {
             return false;
         }
-        int width = briefWidth;
-        if (width == 0) {
-            return pieces.countQueued() < Math.min(chunksLeft, (long) SPARES_PER_PIECE * pieces.countRunning());
+        if (width > 0) {
+            return pieces.count() + expected < width;
         }
-        // A worker that is woken while the caller still has its core is put on a busy one, and stays there.
-        boolean callerMayCome = helper != null && System.nanoTime() - createdAt < WAKE_UP_NANOS;
-        return chunksLeft > 0 && pieces.count() < (callerMayCome ? width - 1 : width);
+        // Spares count against the capacity for as long as the loop lasts, and must leave room for other tasks.
+        return queued == 0
+                || (queued < Math.min(chunksLeft, (long) SPARES_PER_PIECE * pieces.countRunning())
+                        && forPieces.level.lane.size() < forPieces.level.capacity() / 4);
     }
 
-    /** Null if the pool will take no more. The pieces that it has then do it all. */
+    /** Null if the pool will take no more, in which case the pieces that it has do it all; or if the loop has now failed. */
     private @Nullable Piece fork() {
         if (!engine.runState.accepts(true)) {
             return null;
         }
-        Piece fork = new Piece(forPieces, null);
         try {
+            Piece fork = new Piece(forPieces, null);
             forPieces.admit(fork.job);
+            pieces.addQueued(fork); // Only now, since the first piece must not run one that may yet be refused.
+            return fork;
         } catch (TaskRejectedException refusal) {
             return null;
+        } catch (Throwable thrown) {
+            failure.compareAndSet(null, thrown);
+            return null;
         }
-        pieces.addQueued(fork); // Only now, since the first piece must not run one that may yet be refused.
-        return fork;
     }
 
     /** The first piece goes on through its forks, so that it too is held up by a pause, and is seen to make progress. */
@@ -240,7 +272,12 @@ final class ParallelLoop {
 
     private void join(Piece fork) {
         try {
-            fork.job.join();
+            // A spare that is no longer needed would wait for a start of its group's rate, and use it up.
+            if (!onePerPiece
+                    || hasWorkLeft()
+                    || !fork.job.endIfUnstarted(Outcome.CANCELLED, new PoolCancellation("Its loop has ended"))) {
+                fork.job.join();
+            }
         } catch (CancellationException stopped) {
             root.cancel(false);
             // One that is not yet listed will see that the loop has stopped, and call nothing.

@@ -60,6 +60,7 @@ final class ScopeControl {
 
     /** Behaves as {@code TaskPool.close()} does. */
     void close() {
+        scope.beginClosing();
         drain();
         scope.tasks().forEach(ScopedTask::stopRetrying);
         long timers = scope.tasks().stream().filter(ScopedTask::cancelIfNotDue).count();

@@ -155,6 +155,13 @@ public final class RunState {
         advance();
     }
 
+    /** True of a thread that runs a task as its caller, among others. */
+    public boolean isHeldByCurrentThread() {
+        synchronized (lock) {
+            return holders.contains(Thread.currentThread());
+        }
+    }
+
     /** Runs the action unless the pool has stopped, and keeps it from stopping meanwhile. Otherwise gives null. */
     public <T> @Nullable T unlessStopped(Supplier<T> action) {
         synchronized (lock) {

@@ -47,6 +47,9 @@ public final class Scope {
 
     private volatile State state = State.OPEN;
 
+    /** Set before its timers are listed, and read after one is accepted, so none is missed. */
+    private volatile boolean closing;
+
     public Scope(@Nullable Scope parent) {
         this.parent = parent;
     }
@@ -94,6 +97,15 @@ public final class Scope {
     public State state() {
         State outer = parent == null ? State.OPEN : parent.state();
         return outer.compareTo(state) > 0 ? outer : state;
+    }
+
+    /** From now on, timers that are not yet due are to be cancelled. */
+    public void beginClosing() {
+        closing = true;
+    }
+
+    boolean isClosing() {
+        return closing || (parent != null && parent.isClosing());
     }
 
     /** Returns false if it takes no more tasks. */

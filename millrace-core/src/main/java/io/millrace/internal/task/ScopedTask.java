@@ -66,8 +66,14 @@ public final class ScopedTask {
             return true;
         }
         Scope.State state = scope.state();
-        if (taken && state == Scope.State.STOPPED && cancelIfUnstarted("Its scope was stopped")) {
-            throw refusal.get();
+        if (taken && state == Scope.State.STOPPED) {
+            if (cancelIfUnstarted("Its scope was stopped")) {
+                throw refusal.get();
+            }
+            stopRetrying(); // Its first attempt may have failed already.
+        }
+        if (taken && scope.isClosing()) {
+            cancelIfNotDue();
         }
         if (state != Scope.State.OPEN) {
             endSchedule();
