@@ -190,7 +190,9 @@ public final class Permit {
 
     /** A thread's first use of the thread-local needs memory. It waits for that, since the task has left its queue. */
     private @Nullable Permit becomeCurrent() {
-        anyHeld = true;
+        if (!anyHeld) {
+            anyHeld = true; // Not each time, or the carriers would contend for its cache line.
+        }
         while (true) {
             try {
                 Permit outer = CURRENT.get();
