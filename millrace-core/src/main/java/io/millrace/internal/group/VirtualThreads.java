@@ -145,7 +145,7 @@ final class VirtualThreads {
             }
             // A shutdown changes the state and then counts the permits.
             if (context.runState.accepts(false)) {
-                group.counters.acceptedUnqueued.increment();
+                group.counters.startedUnqueued.addAndGet(1);
                 start.accepted = true;
                 Thread thread = threadFor(permit, start);
                 permit.setThread(thread);
@@ -185,7 +185,7 @@ final class VirtualThreads {
         for (Start start = takeAbandoned(); start != null; start = takeAbandoned()) {
             Permit permit = start.permit;
             if (permit.block != null && start.claim()) {
-                permit.group.counters.acceptedUnqueued.add(start.accepted ? -1 : 0);
+                permit.group.counters.startedUnqueued.addAndGet(start.accepted ? -1 : 0);
                 permit.setThread(null);
                 permit.group.release(permit);
             }

@@ -44,7 +44,7 @@ final class TaskCounts {
             outcomes[outcome.ordinal()] += counters.get(outcome);
         }
         outcomes[Outcome.CANCELLED.ordinal()] += cancelledTimers;
-        accepted += cancelledTimers + counters.acceptedUnqueued.sum();
+        accepted += cancelledTimers + counters.countUnqueued();
         for (LevelQueue level : levels) {
             accepted += level.countPassing();
         }

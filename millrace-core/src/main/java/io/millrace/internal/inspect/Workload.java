@@ -79,7 +79,7 @@ final class Workload {
             return true;
         }
         long before = submissions;
-        submissions = declared.counters.refusals() + declared.counters.acceptedUnqueued.sum();
+        submissions = declared.counters.refusals() + declared.counters.countUnqueued();
         for (Priority priority : Priority.values()) {
             submissions += declared.queue.level(priority).countPassing();
         }

@@ -1,6 +1,7 @@
 package io.millrace.internal.support;
 
 import io.millrace.TaskRejectedException.Reason;
+import io.millrace.internal.queue.PaddedLong;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -12,6 +13,9 @@ public final class Counters {
 
     /** Accepted tasks that never enter a lane or a deque, where the rest are counted. */
     public final LongAdder acceptedUnqueued = new LongAdder();
+
+    /** Likewise, for those that get a virtual thread at once. An adder could share a cache line with what the carriers read. */
+    public final PaddedLong startedUnqueued = PaddedLong.create();
 
     /** Tasks that left a lane without ending, and so will be counted again. */
     public final LongAdder requeued = new LongAdder();
@@ -30,6 +34,10 @@ public final class Counters {
             adders[i] = new LongAdder();
         }
         return adders;
+    }
+
+    public long countUnqueued() {
+        return acceptedUnqueued.sum() + startedUnqueued.get();
     }
 
     public void count(Outcome outcome) {
