@@ -332,23 +332,27 @@ public final class Group {
 
     private @Nullable Permit take(int priority) {
         int chosen = priority < 0 ? queue.nextPriority() : queue.atLeast(priority);
-        Permit permit = null;
+        Permit empty = null;
         try {
             if (!queue.isReady(chosen)) {
                 return null;
             }
-            Permit made = new Permit(this);
-            permit = permits.tryTake(made, limit()) ? made : null;
-            if (permit != null && queue.take(chosen, permit)) {
-                rate.reserveStart(permit);
-                return permit;
+            Permit permit = new Permit(this);
+            empty = permits.tryTake(permit, limit()) ? permit : null;
+            if (empty == null || !queue.take(chosen, permit)) {
+                return null;
             }
-        } catch (OutOfMemoryError exhausted) { // No task has left the queue, and the supervisor tries again.
+            rate.reserveStart(permit);
+            empty = null;
+            return permit;
+        } catch (OutOfMemoryError exhausted) {
+            return null; // No task has left the queue, and the supervisor tries again.
+        } finally {
+            // Also after an overflow: code that runs for the first time needs more stack than was checked for.
+            if (empty != null) {
+                permits.giveBack(empty);
+            }
         }
-        if (permit != null) {
-            permits.giveBack(permit);
-        }
-        return null;
     }
 
     /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */

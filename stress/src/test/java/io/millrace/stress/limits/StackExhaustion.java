@@ -44,7 +44,11 @@ final class StackExhaustion {
                 inTasks();
             } else {
                 inSubmission(way, false);
-                inSubmission(way, true);
+                // JDK 25 has been seen to hang, short of a safepoint, when a virtual thread overflows its stack again
+                // and again.
+                if (!way.startsWith(VIRTUAL)) {
+                    inSubmission(way, true);
+                }
             }
         }
     }
