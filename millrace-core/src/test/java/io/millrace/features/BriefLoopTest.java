@@ -39,13 +39,7 @@ class BriefLoopTest {
     /** What the one action of these tests does besides counting. */
     private IntConsumer body = index -> {};
 
-    private final IntConsumer action = index -> {
-        visits[index]++;
-        if (!callerWorked && Thread.currentThread() == caller) {
-            callerWorked = true;
-        }
-        body.accept(index);
-    };
+    private final IntConsumer action = this::visit;
 
     @BeforeEach
     void runLoopsUntilTheCallerTakesPart() {
@@ -108,6 +102,14 @@ class BriefLoopTest {
     void notOutsideItsGroup() {
         assertThat(callerWorks(pool.group("db", g -> g.limit(2)), TaskFuture::join))
                 .isFalse();
+    }
+
+    private void visit(int index) {
+        visits[index]++;
+        if (!callerWorked && Thread.currentThread() == caller) {
+            callerWorked = true;
+        }
+        body.accept(index);
     }
 
     private boolean callerWorks(Submitter on, Consumer<TaskFuture<Void>> wait) {

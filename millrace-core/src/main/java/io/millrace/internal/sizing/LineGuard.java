@@ -48,6 +48,9 @@ final class LineGuard {
     /** Whether nobody has left that line and tasks arrive while none ends, as when the back end has frozen. */
     private boolean stuck;
 
+    /** Whether a task has got through a line since the cap was set. */
+    private boolean movedSinceCap;
+
     private boolean hasHolders;
     private boolean atLender;
 
@@ -79,9 +82,12 @@ final class LineGuard {
         growthLimit = elsewhere == sample.active() && harmless.count() == 0
                 ? NO_LIMIT
                 : sample.active() + room + Math.max(0, shortLine(elsewhere) - waiting);
-        if (cap != NO_LIMIT && now - longAt > FORGET_NANOS) {
+        // A barrier looks like a line until a stack has been read.
+        boolean wasAMeeting = sample.waits().lines().isEmpty() && sample.waits().meeting() > 0 && !movedSinceCap;
+        if (now - longAt > FORGET_NANOS || wasAMeeting) {
             cap = NO_LIMIT;
         }
+        movedSinceCap = cap != NO_LIMIT && (movedSinceCap || sample.waits().served() > 0);
         longAt = isLong || atRiskOfTimeout ? now : longAt;
         fit.observe(sample, taskNanos);
         if (atRiskOfTimeout && cap == NO_LIMIT) {

@@ -49,6 +49,8 @@ final class RateSearch {
     private long measuredAt;
     private long backlogSince;
 
+    private @Nullable LoadSample last;
+
     private boolean upwards;
     private double step;
     private boolean shorterDown;
@@ -112,7 +114,13 @@ final class RateSearch {
 
     /** Takes a sample. A careful search takes shorter steps up. */
     void observe(LoadSample sample, boolean careful) {
-        if (!showsCapacity(sample)) {
+        boolean afterLull = followsLull(sample);
+        if (afterLull && trial != null && trial.upwards) {
+            // The step saw its load through. The rate over a lull is that of arrivals, and says nothing against it.
+            startOver(sample, true, false);
+            step = foundBest ? SHORTEST_STEP : step;
+        }
+        if (afterLull || !showsCapacity(sample)) {
             laps.restart(sample);
             backlogSince = sample.now();
             if (!foundBest
@@ -147,6 +155,15 @@ final class RateSearch {
         } else if (!early) {
             hold(sample, lap, careful);
         }
+    }
+
+    /** Whether the work had run out before this sample. Samples stop soon after nothing waits, so a lull may show only as a gap. */
+    private boolean followsLull(LoadSample sample) {
+        LoadSample before = last;
+        last = sample;
+        return before != null
+                && before.queued() == 0
+                && (before.blocked() == 0 || sample.now() - before.now() > STALE_NANOS);
     }
 
     /** Whether tasks take far longer than they did, in a second lap running, although the pool is no larger. */

@@ -2,6 +2,8 @@ package io.millrace.internal.sizing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -161,6 +163,45 @@ class BurstsTest {
         assertThat(sizing.expectedBurst()).isEqualTo(40);
         burstAfter(61, 0).block(2);
         assertThat(sizing.expectedBurst()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"20, 100", "50, 40", "50, 100", "50, 300", "100, 100", "200, 100"})
+    void burstsThatRecurAreNotTakenForABacklogThatThreadsDoNotHelp(int size, int gapMillis) {
+        for (int round = 0; round < 200; round++) {
+            int millis = runBurstOfCalls(size, 30);
+            assertThat(round < 20 ? 0 : millis).as("round " + round).isLessThan(60);
+            now += gapMillis * MILLI;
+        }
+    }
+
+    /** Workers wake ten a millisecond, and samples stop once nothing has waited for 20. Gives how long the burst took. */
+    private int runBurstOfCalls(int size, int callMillis) {
+        Deque<Integer> ends = new ArrayDeque<>();
+        int queued = size;
+        int queuedAt = 0;
+        int millis = 0;
+        for (; queued > 0 || !ends.isEmpty(); millis++) {
+            now += MILLI;
+            for (; !ends.isEmpty() && ends.peek() <= millis; ends.remove()) {
+                finished++;
+                longestEnded = callMillis * MILLI;
+            }
+            for (int woken = 0; queued > 0 && ends.size() < target && woken < 10; woken++, queued--) {
+                ends.add(millis + callMillis);
+            }
+            queuedAt = queued > 0 ? millis : queuedAt;
+            if (millis - queuedAt <= 20) {
+                int active = ends.size();
+                var waits = new Waits(List.of(), 0, 0, 0, longestEnded, 0, 0, 0);
+                long arrived = finished + active + queued;
+                var sample = new LoadSample(
+                        now, CORES, 256, target, active, active, 0, 0, queued, arrived, finished, 0, waits, List.of());
+                target = Math.max(CORES, Math.min(256, sizing.decide(sample).target()));
+                longestEnded = 0;
+            }
+        }
+        return millis;
     }
 
     @ParameterizedTest

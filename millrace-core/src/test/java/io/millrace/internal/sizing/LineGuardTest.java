@@ -43,6 +43,13 @@ class LineGuardTest {
         assertThat(guard.patienceNanos()).isZero();
     }
 
+    @Test
+    void aLineThatTurnsOutToBeABarrierLeavesNoLimit() {
+        assertThat(show(20, 0, line(Kind.TIMED, 2, 1, 1))).isEqualTo(2);
+        pool.meeting = 2;
+        assertThat(show(1, 2)).isEqualTo(NO_LIMIT);
+    }
+
     @ParameterizedTest
     @CsvSource({"1, 1, 3", "1, 2, 3", "20, 4, 30", "20, 10, 30", "20, 15, 35"})
     void growthLeavesRoomForALineOfTwoOrOfHalfTheOthers(int elsewhere, int waiting, int limit) {
