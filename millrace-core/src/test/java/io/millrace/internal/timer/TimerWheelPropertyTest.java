@@ -137,7 +137,7 @@ class TimerWheelPropertyTest {
             }
             held[victim] = new Entry();
             // The ticks drift, so that buckets fill, shrink and empty.
-            held[victim].tick = step / 4_000 * 64 + random.nextInt(200);
+            held[victim].tick = step / 4_000 * 64L + random.nextInt(200);
             wheel.add(held[victim], held[victim].tick * TICK_NANOS);
             added.add(held[victim]);
         }
