@@ -73,6 +73,7 @@ final class Causes {
                 || (other.is(Role.QUEUEING) && delays(cause, other))
                 || (other.is(Role.SLOWNESS) && cause.is(Role.SLOWS_TASKS) && (sameTasks || cause.ofWholePool))
                 || (cause.kind == Kind.RESOURCE_CONTENTION && isStuckAt(cause.subject, other))
+                || (cause.kind == Kind.RESOURCE_CONTENTION && sameTasks && other.is(Role.SERVED_LATE))
                 || (other.kind == cause.kind && isLine(other.kind) && other.subject.equals(cause.subject))
                 || (other.kind == Kind.TASKS_FAILING && cause.kind == Kind.BUSY_WITHOUT_RESULT)
                 || (other.kind == Kind.CANNOT_START_THREADS && cause.kind == Kind.NO_PROGRESS);

@@ -22,7 +22,9 @@ final class Draft {
         /** It follows from any bottleneck. With none, the pool has more work than it can do. */
         QUEUEING,
         /** It follows from anything that slows tasks. */
-        SLOWNESS
+        SLOWNESS,
+        /** It follows from a line at a resource pool, if there is one. */
+        SERVED_LATE
     }
 
     final Finding.Kind kind;

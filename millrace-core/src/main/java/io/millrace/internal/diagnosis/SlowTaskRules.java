@@ -125,6 +125,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .about(name)
                 .roleIf(holdsUp, Role.BOTTLENECK)
                 .roleIf(holdsUp && alike.size() > 1, Role.SLOWS_TASKS)
+                .roleIf(alike.stream().allMatch(ThreadFacts::hasWaitedItsTurn), Role.SERVED_LATE)
                 .figure("tasks", alike.size())
                 .time("longest", alike.get(0).runningNanos())
                 .time("threshold", pool.times().slowTask())

@@ -29,12 +29,26 @@ public final class RunTracker<W> {
      *
      * @param since when it was first seen
      * @param mostlyBlocked whether it has lately been blocked more than it has computed
+     * @param signalLead how many more samples have found it {@link Activity#AT_SIGNAL} than have not
      */
-    public record Run(long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked) {
-        private Run after(boolean blocked, long countedNanos) {
+    public record Run(
+            long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked, long signalLead) {
+        /** Whether it has spent most of its time waiting as a borrower would. */
+        public boolean mostlyAtSignal() {
+            return signalLead > 0;
+        }
+
+        private Run after(Activity activity, long countedNanos) {
+            boolean blocked = activity.isBlocked();
             double share = blockedShare + WEIGHT_OF_A_SAMPLE * ((blocked ? 1 : 0) - blockedShare);
             boolean mostly = share > (mostlyBlocked ? 0.5 - MARGIN : 0.5 + MARGIN);
-            return new Run(finished, since, blockedNanos + countedNanos, share, mostly);
+            return new Run(
+                    finished,
+                    since,
+                    blockedNanos + countedNanos,
+                    share,
+                    mostly,
+                    signalLead + (activity == Activity.AT_SIGNAL ? 1 : -1));
         }
     }
 
@@ -60,10 +74,10 @@ public final class RunTracker<W> {
             boolean blocked = activity.isBlocked();
             Run run = runs.get(worker.getKey());
             if (run == null || run.finished() != reading.finished()) {
-                run = new Run(reading.finished(), now, 0, blocked ? 1 : 0, blocked);
+                run = new Run(reading.finished(), now, 0, blocked ? 1 : 0, blocked, 0);
             }
             boolean onDownstream = blocked && activity != Activity.AT_POOL && !reading.longLived();
-            current.put(worker.getKey(), run.after(blocked, onDownstream ? elapsed : 0));
+            current.put(worker.getKey(), run.after(activity, onDownstream ? elapsed : 0));
             atLocks += activity == Activity.AT_LOCK ? 1 : 0;
             mayBorrow += activity == Activity.AT_SIGNAL && !reading.longLived() ? 1 : 0;
         }

@@ -26,6 +26,7 @@ public record ThreadFacts(
      * @param name the one that the user gave, if any
      * @param virtual whether it has a virtual thread of its own
      * @param mostlyBlocked whether it has lately been blocked more than it has computed
+     * @param mostlyAtSignal whether it has spent most of its time {@link Activity#AT_SIGNAL}
      * @param hasSubmitted whether it has submitted other tasks to its pool
      */
     public record Task(
@@ -34,6 +35,7 @@ public record ThreadFacts(
             boolean virtual,
             long runningNanos,
             boolean mostlyBlocked,
+            boolean mostlyAtSignal,
             boolean hasSubmitted,
             @Nullable HeldKey key) {}
 
@@ -48,6 +50,11 @@ public record ThreadFacts(
 
     public boolean isMostlyBlocked() {
         return task == null ? activity.isBlocked() : task.mostlyBlocked();
+    }
+
+    /** Whether most of its task's time went on a wait that is now over, as in a line. */
+    public boolean hasWaitedItsTurn() {
+        return task != null && task.mostlyAtSignal() && activity != Activity.AT_SIGNAL;
     }
 
     public boolean isVirtual() {

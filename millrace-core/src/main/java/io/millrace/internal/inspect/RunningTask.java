@@ -86,6 +86,7 @@ sealed interface RunningTask {
                     false,
                     now - run.since(),
                     run.mostlyBlocked(),
+                    run.mostlyAtSignal(),
                     worker.picker.submittedInThisTask(),
                     heldKey(run));
         }
@@ -150,6 +151,7 @@ sealed interface RunningTask {
                     true,
                     now - run.since(),
                     run.mostlyBlocked(),
+                    run.mostlyAtSignal(),
                     false,
                     key == null ? null : new ThreadFacts.HeldKey(key::describeKey, key.size() - 1L, false));
         }

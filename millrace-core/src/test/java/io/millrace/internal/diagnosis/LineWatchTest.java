@@ -10,6 +10,8 @@ import io.millrace.internal.evidence.Activity;
 import io.millrace.internal.evidence.ThreadFacts;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A line at a connection pool that the sizing has since shortened. */
 class LineWatchTest {
@@ -23,7 +25,7 @@ class LineWatchTest {
                 new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
                 new StackTraceElement("com.zaxxer.hikari.util.ConcurrentBag", "borrow", null, -1));
         for (int id = 1; id <= 4; id++) {
-            var task = new ThreadFacts.Task("query", false, false, SECOND, true, false, null);
+            var task = new ThreadFacts.Task("query", false, false, SECOND, true, true, false, null);
             pool.workers.add(
                     new ThreadFacts(id, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
         }
@@ -45,13 +47,25 @@ class LineWatchTest {
     @Test
     void aBorrowerThatWasStuckInItIsNoSecondCause() {
         lineFor(4);
-        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, false, null);
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, false, null);
         pool.workers.add(
                 new ThreadFacts(9, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
         assertThat(pool.findingsAt(40)).singleElement().satisfies(finding -> {
             assertThat(finding.kind()).isEqualTo(RESOURCE_CONTENTION);
             assertThat(finding.effects()).containsKey(STUCK_TASK);
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, 1", "false, 2"})
+    void norIsOneThatHasJustBeenServed(boolean spentItsTimeInLine, int findings) {
+        lineFor(4);
+        pool.stack = List.of(new StackTraceElement("java.lang.Thread", "sleep", null, -2));
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, spentItsTimeInLine, false, null);
+        pool.workers.add(
+                new ThreadFacts(9, "worker", Thread.State.TIMED_WAITING, Activity.IO_OR_SLEEP, null, -1, null, task));
+
+        assertThat(pool.foundAt(40)).contains(RESOURCE_CONTENTION).hasSize(findings);
     }
 
     @Test

@@ -64,7 +64,7 @@ final class MadeUpPool implements ThreadSource {
     void worker(long id, String lock, long ownerId, long runningNanos) {
         Thread.State state = lock == null ? Thread.State.RUNNABLE : Thread.State.BLOCKED;
         Activity activity = lock == null ? Activity.COMPUTING : Activity.AT_LOCK;
-        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, lock != null, false, null);
+        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, lock != null, false, false, null);
         workers.add(new ThreadFacts(id, "worker-" + id, state, activity, lock, ownerId, "worker-" + ownerId, task));
     }
 

@@ -83,4 +83,14 @@ class SteadinessTest {
         }
         assertThat(runs.runs().get("worker").mostlyBlocked()).isTrue();
     }
+
+    @Test
+    void aTaskIsRememberedToHaveWaitedUntilItHasRunForAsLong() {
+        RunTracker<String> runs = new RunTracker<>();
+        for (int tick = 0; tick < 20; tick++) {
+            Activity activity = tick < 10 ? Activity.AT_SIGNAL : Activity.IO_OR_SLEEP;
+            runs.update(Map.of("worker", new RunTracker.Reading(0, activity, false)), 1, tick);
+            assertThat(runs.runs().get("worker").mostlyAtSignal()).isEqualTo(tick < 19);
+        }
+    }
 }
