@@ -14,6 +14,8 @@ import io.millrace.internal.inspect.StatsReader;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.StackGuard;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -47,6 +49,9 @@ public final class Model {
             .map(Class::getName)
             .toArray(String[]::new);
 
+    /** Lincheck refers to threads weakly, and crashes as it prints a trace if one of them has been collected. */
+    private static final Queue<Thread> THREADS_OF_THIS_PLAY = new ConcurrentLinkedQueue<>();
+
     private Model() {}
 
     public static class Scenario {
@@ -55,12 +60,13 @@ public final class Model {
 
         @Operation
         public void play() {
-            count();
+            begin();
             current.run();
         }
 
-        private static void count() {
+        private static void begin() {
             PLAYED.incrementAndGet();
+            THREADS_OF_THIS_PLAY.clear();
         }
     }
 
@@ -80,9 +86,9 @@ public final class Model {
         Scenario.PLAYED.set(0);
         new ModelCheckingOptions()
                 .addGuarantee(
-                        forClasses(Model.class.getName()).methods("unobserved").ignore())
+                        forClasses(Model.class.getName()).methods("unobserved", "keep").ignore())
                 .addGuarantee(
-                        forClasses(Scenario.class.getName()).methods("count").ignore())
+                        forClasses(Scenario.class.getName()).methods("begin").ignore())
                 .addGuarantee(forClasses(BOOKKEEPING).allMethods().ignore())
                 .sequentialSpecification(Passes.class)
                 .threads(1)
@@ -121,13 +127,24 @@ public final class Model {
                 .check(operations);
     }
 
+    /** Every thread of a scenario must be made here. */
+    public static Thread newThread(Runnable body) {
+        Thread thread = new Thread(body);
+        keep(thread);
+        return thread;
+    }
+
+    private static void keep(Thread thread) {
+        THREADS_OF_THIS_PLAY.add(thread);
+    }
+
     /** Runs the first action on this thread and each other on its own, and waits for all. */
     public static void race(Runnable first, Runnable... others) {
         Thread[] threads = new Thread[others.length];
         Throwable[] failures = new Throwable[others.length];
         for (int i = 0; i < others.length; i++) {
             int index = i;
-            threads[i] = new Thread(() -> {
+            threads[i] = newThread(() -> {
                 try {
                     others[index].run();
                 } catch (RuntimeException | AssertionError failure) {

@@ -36,7 +36,7 @@ final class ModelPool {
     }
 
     private Thread newThread(Runnable body) {
-        Thread thread = new Thread(body);
+        Thread thread = Model.newThread(body);
         threads.add(thread);
         return thread;
     }
