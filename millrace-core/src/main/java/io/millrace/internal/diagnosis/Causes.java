@@ -2,7 +2,6 @@ package io.millrace.internal.diagnosis;
 
 import io.millrace.Finding.Kind;
 import io.millrace.internal.diagnosis.Draft.Role;
-import io.millrace.internal.evidence.ResourcePool;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -72,8 +71,7 @@ final class Causes {
         return 2 * shared > other.accountsFor.size()
                 || (other.is(Role.QUEUEING) && delays(cause, other))
                 || (other.is(Role.SLOWNESS) && cause.is(Role.SLOWS_TASKS) && (sameTasks || cause.ofWholePool))
-                || (cause.kind == Kind.RESOURCE_CONTENTION && isStuckAt(cause.subject, other))
-                || (cause.kind == Kind.RESOURCE_CONTENTION && sameTasks && other.is(Role.SERVED_LATE))
+                || (cause.kind == Kind.RESOURCE_CONTENTION && waitedIn(cause, other))
                 || (other.kind == cause.kind && isLine(other.kind) && other.subject.equals(cause.subject))
                 || (other.kind == Kind.TASKS_FAILING && cause.kind == Kind.BUSY_WITHOUT_RESULT)
                 || (other.kind == Kind.CANNOT_START_THREADS && cause.kind == Kind.NO_PROGRESS);
@@ -94,11 +92,8 @@ final class Causes {
     }
 
     /** An unfair line can pass one borrower over for long, and it may have been served by the time the line is seen. */
-    private static boolean isStuckAt(String resource, Draft draft) {
-        return draft.kind == Kind.STUCK_TASK
-                && draft.threads.stream()
-                        .limit(1)
-                        .flatMap(thread -> ResourcePool.of(thread).stream())
-                        .anyMatch(lender -> lender.name().equals(resource));
+    private static boolean waitedIn(Draft line, Draft task) {
+        String resource = task.waitedAt;
+        return resource != null && (resource.isEmpty() ? line.group.equals(task.group) : resource.equals(line.subject));
     }
 }

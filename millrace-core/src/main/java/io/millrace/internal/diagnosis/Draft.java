@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A sign of trouble, as a rule describes it. {@link Causes} decides whether it is a finding or another's effect. */
 final class Draft {
@@ -22,9 +23,7 @@ final class Draft {
         /** It follows from any bottleneck. With none, the pool has more work than it can do. */
         QUEUEING,
         /** It follows from anything that slows tasks. */
-        SLOWNESS,
-        /** It follows from a line at a resource pool, if there is one. */
-        SERVED_LATE
+        SLOWNESS
     }
 
     final Finding.Kind kind;
@@ -46,6 +45,10 @@ final class Draft {
 
     boolean holdsTheThreads;
 
+    /** Set if its tasks are late from a wait in line: the resource pool, or empty if their stacks no longer show which. */
+    @Nullable
+    String waitedAt;
+
     String subject = "";
     List<ThreadSnapshot> threads = List.of();
 
@@ -61,6 +64,11 @@ final class Draft {
 
     Draft about(String what) {
         subject = what;
+        return this;
+    }
+
+    Draft waitedAt(@Nullable String resource) {
+        waitedAt = resource;
         return this;
     }
 

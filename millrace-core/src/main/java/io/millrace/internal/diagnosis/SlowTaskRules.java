@@ -8,6 +8,7 @@ import io.millrace.Finding.Kind;
 import io.millrace.internal.diagnosis.Draft.Role;
 import io.millrace.internal.evidence.Holdup;
 import io.millrace.internal.evidence.PoolFacts;
+import io.millrace.internal.evidence.ResourcePool;
 import io.millrace.internal.evidence.Stacks;
 import io.millrace.internal.evidence.ThreadFacts;
 import io.millrace.internal.evidence.ThreadSnapshot;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The rules about single tasks that take too long. */
 record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
@@ -125,7 +127,7 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .about(name)
                 .roleIf(holdsUp, Role.BOTTLENECK)
                 .roleIf(holdsUp && alike.size() > 1, Role.SLOWS_TASKS)
-                .roleIf(alike.stream().allMatch(ThreadFacts::hasWaitedItsTurn), Role.SERVED_LATE)
+                .waitedAt(resourceWaitedAt(first, alike))
                 .figure("tasks", alike.size())
                 .time("longest", alike.get(0).runningNanos())
                 .time("threshold", pool.times().slowTask())
@@ -133,6 +135,14 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .accountingFor(alike)
                 .remedy(remedies -> advice + " If it is meant to run this long, submit it through asLongLived(), or"
                         + " raise " + remedies.setting("slowTaskThreshold") + ".");
+    }
+
+    /** See {@link Draft#waitedAt}. */
+    private @Nullable String resourceWaitedAt(ThreadFacts first, List<ThreadFacts> alike) {
+        return ResourcePool.of(snapshot(first))
+                .filter(resource -> first.isMostlyBlocked())
+                .map(ResourcePool::name)
+                .orElse(alike.stream().allMatch(ThreadFacts::hasWaitedItsTurn) ? "" : null);
     }
 
     /** Of many virtual threads, only the longest-running are looked at. */

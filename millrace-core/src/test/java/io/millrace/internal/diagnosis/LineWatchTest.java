@@ -69,6 +69,19 @@ class LineWatchTest {
     }
 
     @Test
+    void oneThatIsStuckAtAnotherResourceIs() {
+        lineFor(4);
+        pool.stack = List.of(
+                new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
+                new StackTraceElement("org.apache.commons.pool2.impl.GenericObjectPool", "borrowObject", null, -1));
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, false, null);
+        pool.workers.add(
+                new ThreadFacts(9, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@2", -1, null, task));
+
+        assertThat(pool.foundAt(40)).containsExactlyInAnyOrder(RESOURCE_CONTENTION, STUCK_TASK);
+    }
+
+    @Test
     void aLineThatWasSeenOnceIsNot() {
         lineFor(1);
         assertThat(pool.foundAt(40)).containsExactly(GROWING_BACKLOG);
