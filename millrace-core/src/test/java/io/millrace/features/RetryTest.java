@@ -27,6 +27,7 @@ import io.millrace.graph.Node;
 import io.millrace.graph.NodeFailedException;
 import io.millrace.graph.NodeState;
 import io.millrace.graph.TaskGraph;
+import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
@@ -656,6 +657,29 @@ class RetryTest {
                     .isInstanceOf(ExecutionException.class)
                     .hasRootCauseMessage("attempt 1");
         });
+    }
+
+    @Test
+    void aStopEndsTheRetriesOfATaskWhoseSubmissionHasNotYetReturned() {
+        Gate afterFirstAttempt = pools.gate();
+        TaskPool pool = pools.create(b -> b.queueCapacity(0).whenFull(Overflow.handler((task, full) -> {
+            task.run();
+            afterFirstAttempt.runIgnoringInterrupts();
+            return true;
+        })));
+        pool.pause();
+        ScheduledExecutorService lent = pool.withRetry(MUCH_LATER).unowned();
+        Actor<Future<?>> submitter = pools.call(() -> lent.submit(new Flaky(9)));
+        afterFirstAttempt.awaitArrivals(1);
+        untilBackingOff(pool);
+
+        assertThat(lent.shutdownNow()).isEmpty();
+        afterFirstAttempt.open();
+
+        assertThat(submitter.result()).isDone();
+        assertThat(failure(submitter.result())).hasMessage("attempt 1");
+        assertThat(lent.isTerminated()).isTrue();
+        assertThat(pool.stats().pendingTimers()).isZero();
     }
 
     static List<Named<BiFunction<TaskPool, ScheduledExecutorService, List<Runnable>>>> waysToStop() {

@@ -224,6 +224,22 @@ class SubmitAsyncTest {
     }
 
     @Test
+    void aCallThatWaitsForItselfCanBeComposedAndCancelled() {
+        TaskPool pool = pools.create();
+        CompletableFuture<CompletionStage<String>> ownStage = new CompletableFuture<>();
+        TaskFuture<String> call = pool.submitAsync(ownStage::join);
+        until("the call has begun", () -> ownStage.getNumberOfDependents() == 1);
+        ownStage.complete(call.thenApply(String::trim));
+        until("the call has returned", () -> pool.stats().busyThreads() == 0);
+
+        CompletableFuture<String> composed =
+                CompletableFuture.completedFuture("ping").thenCompose(request -> call.thenApply(request::concat));
+
+        assertThat(call.cancel(true)).isTrue();
+        assertThat(composed).isCompletedExceptionally();
+    }
+
+    @Test
     void anOpenCallIsListedAsRunningAndCanBeCancelled() {
         TaskPool pool = pools.create();
         call(pool, pool, reply);
