@@ -194,9 +194,8 @@ class ForEachTest {
         AtomicInteger visits = new AtomicInteger();
         TaskFuture<Void> loop = group.forEach(0, 10_000, i -> visits.incrementAndGet());
 
-        until("the loop has begun", () -> visits.get() > 0);
-        // It may be fewer: when a joiner and a worker go for one piece together, each uses a start.
-        stays(() -> assertThat(visits.get()).isLessThanOrEqualTo(5));
+        until("the rate is used up", () -> visits.get() >= 5);
+        stays(() -> assertThat(visits).hasValue(5));
         group.reconfigure(g -> g.rate(1_000_000, Duration.ofSeconds(1)));
         result(loop);
         assertThat(visits).hasValue(10_000);

@@ -85,8 +85,9 @@ public final class Model {
         Scenario.current = scenario;
         Scenario.PLAYED.set(0);
         new ModelCheckingOptions()
-                .addGuarantee(
-                        forClasses(Model.class.getName()).methods("unobserved", "keep").ignore())
+                .addGuarantee(forClasses(Model.class.getName())
+                        .methods("unobserved", "keep")
+                        .ignore())
                 .addGuarantee(
                         forClasses(Scenario.class.getName()).methods("begin").ignore())
                 .addGuarantee(forClasses(BOOKKEEPING).allMethods().ignore())

@@ -415,13 +415,20 @@ public final class Group {
         }
     }
 
-    /** Called on the permit's thread, just before its task. */
+    /** Called on the permit's thread, just before its task. A job may yet be claimed by another, and tells of its own start. */
     void starting(Permit permit) {
+        if (permit.job() == null) {
+            started(permit);
+        }
+    }
+
+    /** Called on the permit's thread, once its task is sure to run there. Until then a reserved start can be given back. */
+    void started(Permit permit) {
         if (permit.hasReservedStart) {
             synchronized (lock) {
-                permit.hasReservedStart = false;
                 permit.startedAt = System.nanoTime();
                 rate.log.started(permit.startedAt);
+                permit.hasReservedStart = false;
             }
         } else if (!plain) {
             permit.startedAt = System.nanoTime();
