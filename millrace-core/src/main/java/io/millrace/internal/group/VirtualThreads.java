@@ -156,7 +156,11 @@ final class VirtualThreads {
             }
         } catch (RuntimeException | Error failure) {
             synchronized (this) {
-                start.earlier = abandoned; // With no call, since the stack may have overflowed.
+                try {
+                    start.earlier = abandoned; // With no call, since the stack may have overflowed.
+                } catch (StackOverflowError onLocking) { // See StackGuard.
+                    start.earlier = abandoned;
+                }
                 abandoned = start;
             }
             coldStartsLeft = COLD_STARTS; // The JIT discards code that did not expect to throw.

@@ -3,6 +3,10 @@ package io.millrace.internal.support;
 /**
  * A StackOverflowError in the middle of a protocol would leave it half done, and the pool with it. So a protocol that
  * runs on a user's stack first uses more stack than it will need, and overflows, if at all, before it has begun.
+ *
+ * <p>Where that costs too much, a handler notes what is left to undo, and makes no call. Taking a lock can overflow too,
+ * since an exception often makes the JIT discard the code, and interpreted frames are larger. HotSpot then throws with the
+ * lock held, at the block's first statement; so such a handler catches that, and repeats the statement.
  */
 public final class StackGuard {
     private static final int FRAMES = 96;

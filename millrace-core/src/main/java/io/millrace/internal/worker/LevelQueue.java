@@ -99,7 +99,11 @@ public class LevelQueue {
             return Answer.ACCEPTED;
         } catch (RuntimeException | Error failure) {
             synchronized (this) {
-                unusedPlaces = unusedPlaces + 1; // With no call, since the stack may have overflowed.
+                try {
+                    unusedPlaces = unusedPlaces + 1; // With no call, since the stack may have overflowed.
+                } catch (StackOverflowError onLocking) { // See StackGuard.
+                    unusedPlaces = unusedPlaces + 1;
+                }
             }
             releaseUnusedPlaces();
             throw failure;

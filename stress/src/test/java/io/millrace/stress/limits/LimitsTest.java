@@ -45,6 +45,12 @@ class LimitsTest {
     }
 
     @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void keepsNoPermitWhenCompiledCodeOverflows() throws Exception {
+        Child.succeeds(List.of("-Xbatch", "-XX:-TieredCompilation"), CompiledOverflow.class);
+    }
+
+    @Test
     void survivesHeapExhaustionInTasksAndInSubmission() throws Exception {
         Child.succeeds(
                 List.of("-Xmx16m"),
