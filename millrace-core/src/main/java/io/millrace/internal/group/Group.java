@@ -9,10 +9,9 @@ import io.millrace.internal.limit.FairShares;
 import io.millrace.internal.limit.GroupLimit;
 import io.millrace.internal.limit.RoomCredit;
 import io.millrace.internal.limit.TenantQueues;
-import io.millrace.internal.queue.PaddedLong;
-import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Counters;
 import io.millrace.internal.support.LiveSettings;
+import io.millrace.internal.support.OutageBrake;
 import io.millrace.internal.support.RetryBudget;
 import io.millrace.internal.task.Origin;
 import java.util.List;
@@ -21,7 +20,8 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One group: its settings, its queue, and the permits under which its tasks run. Any thread may call any method.
+ * One group: its settings, its queue, and whether a task may start. Its {@link PermitExchange} starts and ends them. Any
+ * thread may call any method.
  *
  * <p>Nothing is published when a task becomes able to start; {@link #hasStartable} works it out from volatile fields. A
  * submitter queues its task and then reads those, and whoever frees a permit, ends a pause or renews the rate writes one and
@@ -45,11 +45,12 @@ public final class Group {
 
     final Groups groups;
     final Permits permits = new Permits();
-    final RateLimit rate = new RateLimit(this);
     final RoomCredit roomCredit = new RoomCredit(System.nanoTime());
     final Object lock = new Object();
     final FairShares.Share share;
     final BareTasks bareTasks;
+    final RateLimit rate;
+    final PermitExchange exchange;
 
     /** The permits whose tasks have returned, and whose stages are open. */
     final AtomicInteger openStages = new AtomicInteger();
@@ -73,9 +74,6 @@ public final class Group {
     /** Whether it has neither a rate nor an adaptive limit, which need to hear of each task. */
     private volatile boolean plain;
 
-    /** Lets one holder at a time go to the lock for its next task. A thread parked on the lock itself would cost the others a wake-up with every task. */
-    private final PaddedLong turnstile = PaddedLong.create();
-
     Group(Groups groups, GroupConfig config, boolean declared, BiFunction<Group, Priority, Origin> bareOrigins) {
         this.groups = groups;
         this.context = groups.context;
@@ -84,6 +82,8 @@ public final class Group {
         bareTasks = new BareTasks(this, bareOrigins);
         virtual = config.virtualThreads() || context.settings().config.virtualThreads();
         queue = new GroupQueue(this, lock, counters, groups.queues);
+        rate = new RateLimit(lock, groups::alarms, this::wakeAll, this::retryLoans);
+        exchange = new PermitExchange(this, limit);
         settings = new GroupSettings(config, context.settings(), virtual, declared);
         apply(config);
     }
@@ -246,6 +246,13 @@ public final class Group {
         wakeRoomWaiters();
     }
 
+    /** Once the rate allows a start. If there is no permit for it, a loan had to wait, and the supervisor retries those. */
+    private void retryLoans() {
+        if (!mayStart()) {
+            groups.wakeups.tickNow();
+        }
+    }
+
     void giveRoomCredit(long now) {
         roomCredit.giveToAll(now);
         wakeRoomWaiters();
@@ -270,10 +277,8 @@ public final class Group {
         }
     }
 
-    /** Takes the next task of a priority, with its permit; with -1, of whichever is due. Null if none may start, and then the caller must ask {@link #hasStartable} again: the permit that this call held for a moment may have turned another thread away. */
-    @Nullable
-    Permit startNext(int priority) {
-        return exchange(null, true, priority);
+    boolean isPlain() {
+        return plain;
     }
 
     /** Whether a new task would be the next anyway, and so needs only a permit. It takes no lock. */
@@ -281,186 +286,32 @@ public final class Group {
         return plain && !isHeldBack() && !queue.holdsTasks();
     }
 
-    /** Gives a permit back, from a thread that will not look for the group's next task itself. */
-    public void release(Permit permit) {
-        if (plain && permit.isPlain() && permits.tryGiveBack(permit)) {
-            permit.endTask();
-            loans.permitEnded(permit);
-            offerRoom();
-        } else {
-            exchange(permit, false, -1);
-        }
-        if ((queue.holdsTasks() || hasRoomWaiters()) && signal(false)) {
-            groups.idle.signalWithoutUserCode();
-        }
-        groups.dispatcher.permitEnded(this);
-    }
-
-    /** Gives one permit back and takes the next task, either or both, in one step. */
-    @Nullable
-    Permit exchange(@Nullable Permit ended, boolean takeNext, int priority) {
-        Permit next = null;
-        long rateWait = 0;
-        boolean missed = false;
-        boolean startGivenUp = false;
-        synchronized (lock) {
-            if (ended != null) {
-                startGivenUp = ended.hasReservedStart;
-                end(ended);
-            }
-            if (takeNext && mayStart() && !context.runState.isHalted()) {
-                rateWait = rate.nanosUntilStart();
-                next = rateWait == 0 ? take(priority) : null;
-                missed = rateWait == 0 && next == null;
-            }
-        }
-        if (startGivenUp && rate.isUsedUp()) {
-            rate.endWait();
-        }
-        if (rateWait > 0 && queue.isReady()) {
-            rate.waitForStart();
-        }
-        if (missed || (ended != null && next == null)) {
-            offerRoom();
-        }
-        if (missed && virtual) {
-            // The last task may have ended, and seen the permit that this thread held for a moment.
-            context.runState.advanceWithoutUserCode();
-        }
-        return next;
-    }
-
-    private @Nullable Permit take(int priority) {
-        int chosen = priority < 0 ? queue.nextPriority() : queue.atLeast(priority);
-        Permit empty = null;
-        try {
-            if (!queue.isReady(chosen)) {
-                return null;
-            }
-            Permit permit = new Permit(this);
-            empty = permits.tryTake(permit, limit()) ? permit : null;
-            if (empty == null || !queue.take(chosen, permit)) {
-                return null;
-            }
-            rate.reserveStart(permit);
-            empty = null;
-            return permit;
-        } catch (OutOfMemoryError exhausted) {
-            return null; // No task has left the queue, and the supervisor tries again.
-        } finally {
-            // Also after an overflow: code that runs for the first time needs more stack than was checked for.
-            if (empty != null) {
-                permits.giveBack(empty);
-            }
-        }
-    }
-
-    /** Gives the holder of a permit, whose task has ended, its next task under the same permit. False if it must give that back. */
-    boolean takeNext(Permit permit) {
-        // It is the end of a permit that shows whether its loan has helped.
-        if (!plain || permit.hasLoan() || permit.borrowed || permit.isKept() || permit.guess != null) {
-            return false;
-        }
-        if (permit.tenant != null || !queue.isPlain()) {
-            return takeNextInTurn(permit);
-        }
-        Object entry = queue.pollPlain(permit);
-        if (entry != null) {
-            permit.endTask();
-            permit.setEntry(entry);
-            permit.priority = Priority.NORMAL;
-        }
-        return entry != null;
-    }
-
     /** To be asked once the task is seen, so that one which was submitted after a change of the settings obeys it. */
     boolean mayReusePermits() {
         return plain && !isHeldBack() && permits.running() <= limit();
     }
 
-    private boolean takeNextInTurn(Permit permit) {
-        if (virtual) {
-            // Hundreds of virtual threads that spin can keep the one they wait for from ever getting a carrier.
-            synchronized (lock) {
-                return takeNextLocked(permit);
-            }
-        }
-        int round = 0;
-        while (turnstile.get() != 0 || !turnstile.compareAndSet(0, 1)) {
-            Spin.await(round++);
-        }
-        try {
-            permit.collided = round > 0;
-            synchronized (lock) {
-                return takeNextLocked(permit);
-            }
-        } finally {
-            turnstile.setRelease(0);
-        }
+    /** Takes the next task of a priority, with its permit; with -1, of whichever is due. Null if none may start, and then the caller must ask {@link #hasStartable} again: the permit that this call held for a moment may have turned another thread away. */
+    @Nullable
+    Permit startNext(int priority) {
+        return exchange.swap(null, true, priority);
     }
 
-    private boolean takeNextLocked(Permit permit) {
-        if (permit.hasLoan() || !mayReusePermits()) {
-            return false;
-        }
-        try {
-            permit.endTask();
-            endTenantsTask(permit);
-            queue.sorter.publish(); // The tenant's more urgent tasks may have waited for this place.
-            return queue.take(queue.nextPriority(), permit);
-        } catch (OutOfMemoryError exhausted) {
-            return false; // No task has left the queue.
-        } finally {
-            queue.sorter.publish();
-        }
+    /** See {@link PermitExchange#takeNext}. */
+    boolean takeNext(Permit permit) {
+        return exchange.takeNext(permit);
     }
 
     /** Called on the permit's thread, just before its task. A job may yet be claimed by another, and tells of its own start. */
     void starting(Permit permit) {
         if (permit.job() == null) {
-            started(permit);
+            exchange.started(permit);
         }
     }
 
-    /** Called on the permit's thread, once its task is sure to run there. Until then a reserved start can be given back. */
-    void started(Permit permit) {
-        if (permit.hasReservedStart) {
-            synchronized (lock) {
-                permit.startedAt = System.nanoTime();
-                rate.log.started(permit.startedAt);
-                permit.hasReservedStart = false;
-            }
-        } else if (!plain) {
-            permit.startedAt = System.nanoTime();
-        }
-    }
-
-    private void end(Permit permit) {
-        if (permit.hasReservedStart) {
-            rate.log.cancelReservation();
-        }
-        if (limit.adapts() && permit.startedAt != 0) {
-            limit.taskEnded(
-                    permit.startedAt,
-                    System.nanoTime(),
-                    permit.hasFailed(),
-                    running(),
-                    queue.isReady() || hasRoomWaiters());
-        }
-        if (permit.tenant != null) {
-            endTenantsTask(permit);
-            queue.sorter.publish();
-        }
-        permit.endTask();
-        loans.permitEnded(permit);
-        permits.giveBack(permit);
-    }
-
-    void endTenantsTask(Permit permit) {
-        if (permit.tenant != null) {
-            queue.tenants.ended(permit.tenant);
-            permit.tenant = null;
-        }
+    /** See {@link PermitExchange#release}. */
+    public void release(Permit permit) {
+        exchange.release(permit);
     }
 
     /** The permits in use, oldest first, and at most so many. */

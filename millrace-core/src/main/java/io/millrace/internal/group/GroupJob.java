@@ -121,7 +121,7 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
         if (held != null && held.entry() == this) {
             ranOnALoan = held.borrowed;
             permit = held;
-            group.started(held);
+            group.exchange.started(held);
         }
         group.queue.untrack(this);
         return super.call(runner);

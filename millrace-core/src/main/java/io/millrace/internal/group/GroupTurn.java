@@ -110,7 +110,7 @@ final class GroupTurn implements GroupedWork.Turn, Predicate<Object> {
                 }
             }
         } finally {
-            next = group.exchange(permit.exit(outer) ? permit : null, stays, -1);
+            next = group.exchange.swap(permit.exit(outer) ? permit : null, stays, -1);
         }
         if (next != null && group.hasStartable()) {
             group.groups.idle.signal();

@@ -64,7 +64,7 @@ public final class OutOfTurn {
                     || group.permits.tryTake(permit, group.limit());
         } finally {
             if (!claimed) {
-                group.endTenantsTask(permit);
+                group.exchange.endTenantsTask(permit);
             }
             group.queue.sorter.publish();
         }
@@ -72,7 +72,7 @@ public final class OutOfTurn {
             return null;
         }
         group.queue.untrack(job);
-        group.rate.reserveStart(permit);
+        permit.hasReservedStart = group.rate.reserveStart();
         return permit;
     }
 

@@ -3,6 +3,7 @@ package io.millrace.internal.group;
 import io.millrace.internal.limit.StartLog;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.Alarms;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A group's rate: its {@link StartLog}, and the alarm that ends a wait for the next start. */
@@ -10,13 +11,20 @@ final class RateLimit {
     /** Guarded by the group's lock. */
     final StartLog log = new StartLog();
 
-    private final Group group;
+    private final Object lock;
+    private final Supplier<Alarms> alarms;
+    private final Runnable onWaitEnded;
+    private final Runnable onAlarm;
 
     /** Set while the rate is used up and a task has found that. Written under the group's lock. */
     private volatile @Nullable Alarm alarm;
 
-    RateLimit(Group group) {
-        this.group = group;
+    /** @param onAlarm follows {@code onWaitEnded} if the wait has lasted its time */
+    RateLimit(Object lock, Supplier<Alarms> alarms, Runnable onWaitEnded, Runnable onAlarm) {
+        this.lock = lock;
+        this.alarms = alarms;
+        this.onWaitEnded = onWaitEnded;
+        this.onAlarm = onAlarm;
     }
 
     boolean isUsedUp() {
@@ -36,12 +44,13 @@ final class RateLimit {
         return 0;
     }
 
-    /** Needs the group's lock. */
-    void reserveStart(Permit permit) {
-        if (log.isOn()) {
+    /** Returns false if there is no rate. Needs the group's lock. */
+    boolean reserveStart() {
+        boolean on = log.isOn();
+        if (on) {
             log.reserve();
-            permit.hasReservedStart = true;
         }
+        return on;
     }
 
     /** Holds the group's tasks back until the next may start. The caller must not hold the group's lock. */
@@ -50,13 +59,11 @@ final class RateLimit {
             @Override
             public void fire() {
                 endWait();
-                if (!group.mayStart()) {
-                    group.groups.wakeups.tickNow(); // A loan had to wait, and the supervisor retries those.
-                }
+                onAlarm.run();
             }
         };
         long nanos;
-        synchronized (group.lock) {
+        synchronized (lock) {
             if (alarm != null) {
                 return;
             }
@@ -65,11 +72,11 @@ final class RateLimit {
             nanos = log.isOn() && log.available(now) == 0 ? log.nanosUntilNext(now) : 0;
             alarm = next;
         }
-        Alarms alarms = group.groups.alarms();
+        Alarms timers = alarms.get();
         try {
-            alarms.add(next, alarms.now() + nanos);
+            timers.add(next, timers.now() + nanos);
             if (alarm != next) {
-                alarms.remove(next); // The wait was ended before the alarm could be found.
+                timers.remove(next); // The wait was ended before the alarm could be found.
             }
         } catch (OutOfMemoryError noThread) {
             alarm = null; // The supervisor keeps trying.
@@ -79,13 +86,13 @@ final class RateLimit {
     /** Has the rate asked again. An alarm that stayed set would keep the JVM alive. */
     void endWait() {
         Alarm set;
-        synchronized (group.lock) {
+        synchronized (lock) {
             set = alarm;
             alarm = null;
         }
         if (set != null) {
-            group.groups.alarms().remove(set);
+            alarms.get().remove(set);
         }
-        group.wakeAll();
+        onWaitEnded.run();
     }
 }

@@ -1,9 +1,5 @@
-package io.millrace.internal.group;
+package io.millrace.internal.support;
 
-import io.millrace.internal.support.Alarm;
-import io.millrace.internal.support.Alarms;
-import io.millrace.internal.support.Counters;
-import io.millrace.internal.support.Outcome;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * Slows a group's starts while all its tasks fail. A thread that sleeps between attempts slows its pool's queue by itself. A
  * retry here holds no permit, so without this a short outage would use up the attempts of a whole backlog.
  */
-final class OutageBrake {
+public final class OutageBrake {
     private static final int FEWEST_FAILURES = 20;
     private static final long LONGEST_NANOS = 250_000_000;
 
@@ -27,17 +23,17 @@ final class OutageBrake {
     /** The tenant of all those failures, if they have one. Its trouble is no reason to hold up the others. */
     private @Nullable Integer onlyTenant;
 
-    OutageBrake(Counters counters, Runnable onRelease) {
+    public OutageBrake(Counters counters, Runnable onRelease) {
         this.counters = counters;
         this.onRelease = onRelease;
     }
 
-    boolean isOn() {
+    public boolean isOn() {
         return on;
     }
 
     /** For an attempt that has failed in a way that is retried. After a limit's worth in a row, no task starts for one back-off. */
-    void attemptFailed(@Nullable Integer tenant, int limit, long backOffNanos, Alarms alarms) {
+    public void attemptFailed(@Nullable Integer tenant, int limit, long backOffNanos, Alarms alarms) {
         if (!endsARun(tenant, limit)) {
             return;
         }
