@@ -54,6 +54,15 @@
         </configuration>
       </plugin>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <!-- Inflating its classes would add some 8 ms to the first pool of a new JVM. -->
+            <compress>false</compress>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Most of these tests spend their time waiting. -->
