@@ -152,12 +152,14 @@ final class FailureLog {
 
     private synchronized List<Count> takeCounts() {
         List<Count> counts = new ArrayList<>();
-        recent.forEach((sort, repeats) -> {
+        for (Map.Entry<Sort, Repeats> entry : recent.entrySet()) {
+            Repeats repeats = entry.getValue();
             if (repeats.unwritten > 0) {
-                counts.add(new Count(repeats.level, repeats.unwritten, repeats.latest, !sort.equals(OTHERS)));
+                boolean alike = !entry.getKey().equals(OTHERS);
+                counts.add(new Count(repeats.level, repeats.unwritten, repeats.latest, alike));
                 repeats.unwritten = 0;
             }
-        });
+        }
         counting = false;
         return counts;
     }

@@ -14,7 +14,6 @@ import io.millrace.internal.support.Log;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
 import java.util.ServiceConfigurationError;
@@ -74,10 +73,9 @@ public final class Observers {
         if (monitors == null) {
             List<PoolMonitor> found = new ArrayList<>();
             try {
-                Iterator<PoolMonitor> providers = ServiceLoader.load(
-                                PoolMonitor.class, PoolMonitor.class.getClassLoader())
-                        .iterator();
-                providers.forEachRemaining(found::add);
+                for (PoolMonitor monitor : ServiceLoader.load(PoolMonitor.class, PoolMonitor.class.getClassLoader())) {
+                    found.add(monitor);
+                }
             } catch (ServiceConfigurationError | LinkageError failure) {
                 Log.write(Level.WARNING, poolName, "a monitor could not be loaded", failure);
             }
@@ -147,7 +145,9 @@ public final class Observers {
     /** Called by the watchdog, and by a worker as it ends. */
     public void tellResizes() {
         if (entries.isEmpty()) {
-            pendingResizes.clear();
+            if (hasUntoldResizes()) {
+                pendingResizes.clear();
+            }
             return;
         }
         // One thread at a time delivers, which keeps them in order, and ahead of the termination.
@@ -164,7 +164,9 @@ public final class Observers {
         synchronized (this) {
             closed = true;
         }
-        tellAll(PoolObserver::onTerminated);
+        if (any()) {
+            tellAll(PoolObserver::onTerminated);
+        }
         entries.clear();
         resetSamplers();
     }

@@ -161,6 +161,8 @@ public final class UnreadFailures {
             all = new ArrayList<>(brief);
             all.addAll(complete);
         }
-        all.forEach(Unread::report);
+        for (Unread unread : all) {
+            unread.report();
+        }
     }
 }

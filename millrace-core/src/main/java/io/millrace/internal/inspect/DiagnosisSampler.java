@@ -55,7 +55,6 @@ public final class DiagnosisSampler {
     private final Groups groups;
     private final StatsReader statsReader;
     private final Timers timers;
-    private final Diagnoser diagnoser = new Diagnoser();
 
     /** A field, since the listing holds it weakly. */
     @SuppressWarnings("FieldCanBeLocal")
@@ -70,6 +69,7 @@ public final class DiagnosisSampler {
     private List<Workload> inUse = List.of();
     private Map<Worker, Activity> activities = Map.of();
     private boolean sampling;
+    private @Nullable Diagnoser diagnoser;
 
     private record Facts(PoolFacts whole, List<PoolFacts> workloads) {}
 
@@ -101,8 +101,20 @@ public final class DiagnosisSampler {
         this.timers = timers;
         this.statsReader = statsReader;
         ungrouped = new Workload(null, context, queues, timers);
-        isIdle = () -> idle.allParked() && !timers.holdsTasks() && !groups.holdsTasks();
+        isIdle = this::isPoolIdle;
         listing = OpenPools.add(context.name, isIdle);
+    }
+
+    private boolean isPoolIdle() {
+        return idle.allParked() && !timers.holdsTasks() && !groups.holdsTasks();
+    }
+
+    /** Made on first use, since a short program ends before the first sample. */
+    private synchronized Diagnoser diagnoser() {
+        if (diagnoser == null) {
+            diagnoser = new Diagnoser();
+        }
+        return diagnoser;
     }
 
     /** For a pool that has been shut down, and so has not leaked. */
@@ -159,7 +171,7 @@ public final class DiagnosisSampler {
             }
         }
         for (Look look : looks) {
-            diagnoser.watch(look.workload().name(), look.sample(), times, look::threads);
+            diagnoser().watch(look.workload().name(), look.sample(), times, look::threads);
         }
         return sample;
     }
@@ -178,17 +190,17 @@ public final class DiagnosisSampler {
     }
 
     boolean holdsFindings() {
-        return diagnoser.holdsFindings();
+        return diagnoser().holdsFindings();
     }
 
     public Diagnosis diagnose() {
         Facts facts = gather();
-        return diagnoser.diagnose(facts.whole(), facts.workloads());
+        return diagnoser().diagnose(facts.whole(), facts.workloads());
     }
 
     void refreshHeldFindings() {
         Facts facts = gather();
-        diagnoser.refresh(facts.whole(), facts.workloads());
+        diagnoser().refresh(facts.whole(), facts.workloads());
     }
 
     private Facts gather() {

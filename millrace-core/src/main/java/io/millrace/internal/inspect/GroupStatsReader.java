@@ -6,8 +6,9 @@ import io.millrace.internal.group.Group;
 import io.millrace.internal.group.Permit;
 import io.millrace.internal.time.Timers;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.Set;
 
 /** Reads one group's stats. */
 public final class GroupStatsReader {
@@ -48,16 +49,16 @@ public final class GroupStatsReader {
     static TaskCounts.Threads virtualThreadsOf(Group group) {
         List<Permit> sample = group.permits(SAMPLE);
         double scale = sample.size() < SAMPLE ? 1 : Math.max(1, group.countPermits() / (double) SAMPLE);
-        List<Thread> threads = sample.stream()
-                .map(Permit::thread)
-                .filter(Objects::nonNull)
-                .distinct()
-                .toList();
+        Set<Thread> threads = new HashSet<>();
+        int waiting = 0;
+        for (Permit permit : sample) {
+            Thread thread = permit.thread();
+            if (thread != null && threads.add(thread) && thread.getState() != Thread.State.RUNNABLE) {
+                waiting++;
+            }
+        }
         int busy = (int) (threads.size() * scale);
-        int blocked = (int) (threads.stream()
-                        .filter(thread -> thread.getState() != Thread.State.RUNNABLE)
-                        .count()
-                * scale);
+        int blocked = (int) (waiting * scale);
         return new TaskCounts.Threads(busy, busy, blocked, group.peakPermits(), 0, 0, 0);
     }
 }

@@ -12,10 +12,10 @@ import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.WorkerCounters;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * The counts of the tasks of a pool, or of one group. Nothing counts acceptances as such: a task is counted by the lane or
@@ -59,7 +59,11 @@ final class TaskCounts {
     }
 
     void add(Group group) {
-        add(group.counters, Stream.of(Priority.values()).map(group.queue::level).toList());
+        List<LevelQueue> levels = new ArrayList<>();
+        for (Priority priority : Priority.values()) {
+            levels.add(group.queue.level(priority));
+        }
+        add(group.counters, levels);
     }
 
     void add(WorkerCounters workers) {

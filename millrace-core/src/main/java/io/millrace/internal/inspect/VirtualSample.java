@@ -44,18 +44,24 @@ final class VirtualSample {
             return tasks;
         }
         Predicate<OnVirtualThread> mayBeStuck = task -> task.finished() == 0 && !task.isLongLived();
-        boolean mayHideOne = group.queue.holdsTasks() || first.stream().anyMatch(RunningTask::isLongLived);
+        boolean mayHideOne = group.queue.holdsTasks();
+        for (OnVirtualThread task : first) {
+            mayHideOne |= task.isLongLived();
+        }
         if (mayHideOne && now - nextSearchAt >= 0) {
             tasks = oldest(group, SIZE, mayBeStuck);
             nextSearchAt = now + all * PAUSE_PER_PERMIT_NANOS;
         }
         Set<OnVirtualThread> candidates = new LinkedHashSet<>(tasks);
         candidates.addAll(first);
-        tasks = candidates.stream()
-                .filter(mayBeStuck)
-                .sorted(oldestFirst())
-                .limit(SIZE)
-                .toList();
+        List<OnVirtualThread> kept = new ArrayList<>();
+        for (OnVirtualThread task : candidates) {
+            if (mayBeStuck.test(task)) {
+                kept.add(task);
+            }
+        }
+        kept.sort(oldestFirst());
+        tasks = List.copyOf(kept.subList(0, Math.min(SIZE, kept.size())));
         weight = tasks.size() < SIZE / 2 ? 1 : weight; // The rest are long-lived, or open stages.
         return tasks;
     }
@@ -63,7 +69,7 @@ final class VirtualSample {
     /** The JDK numbers threads as it makes them. */
     @SuppressWarnings("deprecation") // threadId() needs JDK 19.
     private static Comparator<OnVirtualThread> oldestFirst() {
-        return Comparator.comparingLong(task -> task.thread().getId());
+        return (a, b) -> Long.compare(a.thread().getId(), b.thread().getId());
     }
 
     /** How many of the group's tasks each stands for. */

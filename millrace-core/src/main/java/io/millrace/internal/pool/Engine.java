@@ -59,11 +59,11 @@ final class Engine implements RunState.Progress, Wakeups {
     final StatsReader statsReader;
     final DiagnosisSampler sampler;
     final Watchdog watchdog;
-    final TaskLister lister;
     final OpenFutures openFutures = new OpenFutures();
     final PoolWaits waits;
     final Lifecycle lifecycle;
     final Pool pool;
+    private @Nullable TaskLister lister;
 
     Engine(PoolConfig config) {
         Wakeups wakeups = this;
@@ -102,8 +102,15 @@ final class Engine implements RunState.Progress, Wakeups {
         waits = new PoolWaits(this);
         lifecycle = new Lifecycle(this);
         pool = new Pool(this);
-        lister = new TaskLister(
-                context, queues, groups, timers, new TaskStores(keys, queues, openCalls), sampler, pool::withPriority);
+    }
+
+    /** Made on first use, which spares a new JVM its classes. */
+    synchronized TaskLister lister() {
+        if (lister == null) {
+            TaskStore ungrouped = new TaskStores(keys, queues, openCalls);
+            lister = new TaskLister(context, queues, groups, timers, ungrouped, sampler, pool::withPriority);
+        }
+        return lister;
     }
 
     // These two are made after the parts that call on them.

@@ -47,6 +47,8 @@ final class OpenFutures {
             left = List.copyOf(open);
             open.clear();
         }
-        left.forEach(future -> future.cancel(false));
+        for (Stage<?> future : left) {
+            future.cancel(false);
+        }
     }
 }

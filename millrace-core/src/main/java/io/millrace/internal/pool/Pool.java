@@ -113,12 +113,12 @@ public final class Pool extends View implements TaskPool {
 
     @Override
     public List<ListedTask> listTasks(int limit) {
-        return engine.lister.list(limit);
+        return engine.lister().list(limit);
     }
 
     @Override
     public boolean cancelTask(long id) {
-        return engine.lister.cancel(id);
+        return engine.lister().cancel(id);
     }
 
     @Override

@@ -38,7 +38,13 @@ final class PoolWaits {
         if (nanos == 0 && !JvmExit.isUnderWay()) {
             return engine.lifecycle.awaitEnd(0);
         }
-        return block(() -> JvmExit.isUnderWay() ? terminationDuringExit(nanos) : engine.lifecycle.awaitEnd(nanos));
+        // No lambda, since a new JVM takes 2 ms to link one that captures a long.
+        return block(new Parking.Wait() {
+            @Override
+            public boolean await() throws InterruptedException {
+                return JvmExit.isUnderWay() ? terminationDuringExit(nanos) : engine.lifecycle.awaitEnd(nanos);
+            }
+        });
     }
 
     private boolean terminationDuringExit(long nanos) throws InterruptedException {

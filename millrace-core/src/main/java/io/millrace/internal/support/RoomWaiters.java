@@ -43,7 +43,9 @@ public final class RoomWaiters {
     }
 
     public void wakeAll() {
-        all.forEach(Waiter::wake);
+        for (Waiter waiter : all) {
+            waiter.wake();
+        }
     }
 
     public boolean any() {

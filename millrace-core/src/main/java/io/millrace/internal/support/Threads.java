@@ -2,6 +2,9 @@ package io.millrace.internal.support;
 
 import io.millrace.PoolConfig;
 import java.io.IOException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.AccessController;
@@ -137,11 +140,19 @@ public final class Threads {
                 body.run();
             } finally {
                 // Added before it is removed, and read in the other order, so a live thread is always in one set.
-                exiting.removeIf(thread -> !thread.isAlive());
+                forgetEnded();
                 exiting.add(Thread.currentThread());
                 running.remove(Thread.currentThread());
             }
         };
+    }
+
+    private void forgetEnded() {
+        for (Thread thread : exiting) {
+            if (!thread.isAlive()) {
+                exiting.remove(thread);
+            }
+        }
     }
 
     /** Makes a virtual thread, and does not start it. It would otherwise take the class loader of whoever calls this. */
@@ -157,17 +168,28 @@ public final class Threads {
         return thread;
     }
 
-    /** By reflection, so that the same classes load on Java 17. */
+    /** By method handles, so that the same classes load on Java 17. */
     private ThreadFactory virtualFactory(boolean inheritThreadLocals) {
         try {
             Class<?> type = Class.forName("java.lang.Thread$Builder");
-            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-            type.getMethod("name", String.class).invoke(builder, poolName + "-virtual");
-            type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, inheritThreadLocals);
-            return (ThreadFactory) type.getMethod("factory").invoke(builder);
-        } catch (ReflectiveOperationException checkedByTheBuilder) {
+            Object name = poolName + "-virtual";
+            Object builder = erased(Thread.class.getMethod("ofVirtual")).invokeExact();
+            builder = erased(type.getMethod("name", String.class)).invokeExact(builder, name);
+            builder = erased(type.getMethod("inheritInheritableThreadLocals", boolean.class))
+                    .invokeExact(builder, inheritThreadLocals);
+            Object factory = erased(type.getMethod("factory")).invokeExact(builder);
+            return (ThreadFactory) factory;
+        } catch (VirtualMachineError exhausted) {
+            throw exhausted;
+        } catch (Throwable checkedByTheBuilder) {
             throw new LinkageError("no virtual threads", checkedByTheBuilder);
         }
+    }
+
+    /** The method, with Object for every class. A new JVM links this in half the time that {@link Method#invoke} takes. */
+    private static MethodHandle erased(Method method) throws IllegalAccessException {
+        MethodHandle handle = MethodHandles.publicLookup().unreflect(method);
+        return MethodHandles.explicitCastArguments(handle, handle.type().erase());
     }
 
     /** For a pool that has terminated. A helper may still be at work, so each does the same as it ends. */
@@ -201,7 +223,16 @@ public final class Threads {
     }
 
     public boolean allEnded() {
-        return running.stream().noneMatch(Thread::isAlive) && exiting.stream().noneMatch(Thread::isAlive);
+        return noneAlive(running) && noneAlive(exiting);
+    }
+
+    private static boolean noneAlive(Set<Thread> threads) {
+        for (Thread thread : threads) {
+            if (thread.isAlive()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     public boolean awaitAllEnded(long deadline) throws InterruptedException {

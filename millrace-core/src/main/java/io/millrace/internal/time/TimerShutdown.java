@@ -36,7 +36,9 @@ public final class TimerShutdown {
     }
 
     public void cancelPeriodic() {
-        periodic.forEach(timer -> timer.cancel(false));
+        for (PeriodicTimer timer : periodic) {
+            timer.cancel(false);
+        }
     }
 
     /** Begins the drain, and cancels every timer that is not yet due, be it set now or later. */

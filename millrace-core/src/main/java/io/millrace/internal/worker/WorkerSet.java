@@ -5,7 +5,9 @@ import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.events.ResizeLog;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.LiveSettings;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * The workers that exist. Methods that change it, and the counts that are not volatile, need the idle lock.
@@ -114,7 +116,9 @@ public final class WorkerSet {
     private void remove(Worker worker) {
         while (true) {
             try {
-                all = Arrays.stream(all).filter(other -> other != worker).toArray(Worker[]::new);
+                List<Worker> rest = new ArrayList<>(Arrays.asList(all));
+                rest.remove(worker);
+                all = rest.toArray(new Worker[0]);
                 return;
             } catch (OutOfMemoryError exhausted) {
                 HeapRetry.pause(); // A worker that stayed listed would keep the pool from ever terminating.
