@@ -56,6 +56,8 @@ class ColdStartTest {
                 .dropWhile(line -> !line.startsWith(TaskPool.class.getName()))
                 .toList();
         assertThat(loaded).isNotEmpty();
-        assertThat(loaded).filteredOn(line -> COSTLY.stream().anyMatch(line::startsWith)).isEmpty();
+        assertThat(loaded)
+                .filteredOn(line -> COSTLY.stream().anyMatch(line::startsWith))
+                .isEmpty();
     }
 }

@@ -17,6 +17,6 @@ public interface ThreadProbe {
     void close();
 
     static ThreadProbe forThisSystem() {
-        return Threads.statusPathOfCurrentThread() != null ? new ProcProbe() : new CpuTimeProbe();
+        return Threads.haveStatusPaths() ? new ProcProbe() : new CpuTimeProbe();
     }
 }

@@ -12,7 +12,6 @@ import io.millrace.internal.worker.LevelQueue;
 import io.millrace.internal.worker.WorkerCounters;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

@@ -252,9 +252,15 @@ public final class Threads {
 
     /** The directory in which Linux describes the current thread. Null elsewhere, and for a virtual thread, whose carrier it would describe. */
     public static @Nullable String statusPathOfCurrentThread() {
-        if (isVirtual(Thread.currentThread())) {
-            return null;
-        }
+        return isVirtual(Thread.currentThread()) ? null : statusPathOfCarrier();
+    }
+
+    /** Whether the system has such directories. A virtual thread may ask too. */
+    public static boolean haveStatusPaths() {
+        return statusPathOfCarrier() != null;
+    }
+
+    private static @Nullable String statusPathOfCarrier() {
         try {
             Path link = Path.of("/proc/thread-self");
             return link.resolveSibling(Files.readSymbolicLink(link)).toString();

@@ -14,6 +14,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import java.util.zip.Deflater;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -61,6 +63,14 @@ class ThreadProbeTest {
             assertThat(blocked.get()).isLessThan(30);
         } finally {
             probe.close();
+        }
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aPoolBuiltOnAVirtualThreadHasTheSameProbe() throws Exception {
+        try (TaskPool pool = TaskPool.builder("builder").virtualThreads().build()) {
+            assertThat(pool.submit(ThreadProbe::forThisSystem).get()).hasSameClassAs(ThreadProbe.forThisSystem());
         }
     }
 
