@@ -6,36 +6,23 @@ import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskPool;
 import io.millrace.TaskScope;
+import io.millrace.stress.DeepCalls;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.Consumer;
 
-/**
- * Uses a pool with every amount of stack left, from none upwards. A call that overflows may or may not have submitted
- * its task; one that returns has, and the pool is unharmed either way.
- */
+/** Uses a pool from {@link DeepCalls}. The pool is unharmed, whether a call overflows or not. */
 final class StackExhaustion {
     private static final int MOST_CALLS = 20_000;
+    private static final int SUCCESSES_IN_A_ROW = 50;
 
     /** Before the name of a way, for a pool of virtual threads. */
     private static final String VIRTUAL = "virtual-";
 
-    private final Consumer<Runnable> submission;
-    private final AtomicIntegerArray runs = new AtomicIntegerArray(MOST_CALLS);
-    private final Runnable[] tasks = new Runnable[MOST_CALLS];
-    private final boolean[] returned = new boolean[MOST_CALLS];
-    private int calls;
-    private int overflows;
-
-    private StackExhaustion(Consumer<Runnable> submission) {
-        this.submission = submission;
-        Arrays.setAll(tasks, index -> () -> runs.incrementAndGet(index));
-    }
+    private StackExhaustion() {}
 
     public static void main(String[] ways) throws Exception {
         for (String way : ways) {
@@ -58,23 +45,26 @@ final class StackExhaustion {
         TaskPool pool =
                 (virtual ? Checks.pool().virtualThreads() : Checks.pool().threads(2)).build();
         Submitter keyed = pool.withKey("key");
-        StackExhaustion test = new StackExhaustion(submission(way.replace(VIRTUAL, ""), pool, keyed));
+        Consumer<Runnable> submission = submission(way.replace(VIRTUAL, ""), pool, keyed);
+        DeepCalls calls = new DeepCalls(MOST_CALLS, SUCCESSES_IN_A_ROW, task -> returns(submission, task));
         // A class whose initialiser overflows is broken for good, in any program; so all is used once first.
         pool.pause();
         keyed.submit(() -> {}).cancel(true);
         pool.resume();
-        pool.submit(() -> test.submission.accept(() -> {})).get(Checks.HANG_SECONDS, TimeUnit.SECONDS);
+        pool.submit(() -> submission.accept(() -> {})).get(Checks.HANG_SECONDS, TimeUnit.SECONDS);
         for (int round = 0; round < 4; round++) {
-            test.submission.accept(() -> {});
+            submission.accept(() -> {});
             require(pool.awaitIdle(Duration.ofSeconds(Checks.HANG_SECONDS)), "it becomes idle: " + pool.stats());
             if (byWorker) {
-                pool.submit(test::descend).get(Checks.HANG_SECONDS, TimeUnit.SECONDS);
+                pool.submit(calls::descend).get(Checks.HANG_SECONDS, TimeUnit.SECONDS);
             } else {
-                test.descend();
+                calls.descend();
             }
         }
         Checks.stillWorks(pool);
-        test.audit();
+        require(calls.someButNotAllOverflowed(), "some calls overflowed, and some did not");
+        require(calls.noTaskRanTwice(), "no task runs twice");
+        require(calls.everyAcceptedTaskRan(), "a task runs if its submission returned");
     }
 
     private static Consumer<Runnable> submission(String way, TaskPool pool, Submitter keyed) {
@@ -104,34 +94,12 @@ final class StackExhaustion {
         };
     }
 
-    /** Returns how many calls in a row have not overflowed. */
-    @SuppressWarnings("InfiniteRecursion")
-    private int descend() {
-        int successes = 0;
+    private static boolean returns(Consumer<Runnable> submission, Runnable task) {
         try {
-            successes = descend();
-        } catch (StackOverflowError bottom) {
-            // From here, each frame on the way back tries a call.
-        }
-        if (successes >= 50 || calls == MOST_CALLS) {
-            return successes;
-        }
-        int call = calls++;
-        try {
-            submission.accept(tasks[call]);
-            returned[call] = true;
-            return successes + 1;
-        } catch (StackOverflowError | RuntimeException overflow) {
-            overflows++;
-            return 0;
-        }
-    }
-
-    private void audit() {
-        require(overflows > 0 && overflows < calls, "some calls overflowed, and some did not");
-        for (int call = 0; call < calls; call++) {
-            require(runs.get(call) <= 1, "no task runs twice");
-            require(runs.get(call) == 1 || !returned[call], "a task runs if its submission returned");
+            submission.accept(task);
+            return true;
+        } catch (RuntimeException wrappedOverflow) {
+            return false;
         }
     }
 
