@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -148,9 +149,9 @@ public final class Threads {
     }
 
     private void forgetEnded() {
-        for (Thread thread : exiting) {
-            if (!thread.isAlive()) {
-                exiting.remove(thread);
+        for (Iterator<Thread> threads = exiting.iterator(); threads.hasNext(); ) {
+            if (!threads.next().isAlive()) {
+                threads.remove();
             }
         }
     }
