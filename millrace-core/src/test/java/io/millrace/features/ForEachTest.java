@@ -247,6 +247,29 @@ class ForEachTest {
     }
 
     @Test
+    void noIndexIsLostIfWhatWasHandedBackRunsWhileAPieceStillDoes() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        Gate otherWorker = pools.occupy(pool, 1);
+        Gate midChunk = pools.gate();
+        AtomicIntegerArray visits = new AtomicIntegerArray(200_000);
+        pool.forEach(0, visits.length(), i -> {
+            if (i == 50_001) {
+                midChunk.run();
+            }
+            visits.incrementAndGet(i);
+        });
+        midChunk.awaitArrivals(1);
+
+        pool.shutdownAfterRunning().forEach(Runnable::run);
+        midChunk.open();
+        otherWorker.open();
+        until("the pool terminates", pool::isTerminated);
+
+        assertThat(IntStream.range(0, visits.length()).filter(i -> visits.get(i) != 1))
+                .isEmpty();
+    }
+
+    @Test
     void aFailureStopsTheLoopEarly() {
         RuntimeException thrown = new CompletionException(new IOException());
         AtomicBoolean first = new AtomicBoolean(true);

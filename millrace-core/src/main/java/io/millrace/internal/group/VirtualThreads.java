@@ -164,6 +164,7 @@ final class VirtualThreads {
                 abandoned = start;
             }
             coldStartsLeft = COLD_STARTS; // The JIT discards code that did not expect to throw.
+            groups.wakeups.supervise(); // If this overflows too, the keep-alive alarm calls it.
             throw failure;
         }
         if (!start.accepted) {
@@ -282,7 +283,6 @@ final class VirtualThreads {
     }
 
     private void runTask(Permit permit) {
-        Permit outer = permit.enter();
         try {
             // A stop sets its flag and then interrupts the threads that it finds.
             if (context.runState.isInterrupting()) {
@@ -291,6 +291,7 @@ final class VirtualThreads {
             if (context.runState.isPaused()) {
                 context.runState.awaitResume();
             }
+            Permit unused = permit.enter(); // After any pause, since a rate counts the start from here.
             GroupJob<?> job = permit.job();
             if (job != null) {
                 job.runOnOwnThread();
@@ -301,7 +302,7 @@ final class VirtualThreads {
             Log.write(Level.ERROR, context.name, "could not record the end of a task", failure);
         } finally {
             active.endCharge(permit);
-            if (!permit.exit(outer)) {
+            if (!permit.exit(null)) {
                 groups.dispatcher.permitEnded(permit.group);
             } else if (!passOn(permit)) {
                 permit.group.release(permit);

@@ -70,8 +70,9 @@ public final class Chunks {
         }
         long began = System.nanoTime();
         int stop = runUntilSlow(range, Math.max(1, Math.min(maxStep, pace / STEPS_PER_CHUNK)), began);
-        if (stop < range.to()) {
-            unclaimed.giveBack(stop, range.to());
+        if (stop < range.to() && !unclaimed.giveBack(stop, range.to())) {
+            run(stop, range.to());
+            stop = range.to();
         }
         long ran = (long) stop - range.from();
         long ideal = Math.min(Integer.MAX_VALUE, ran * CHUNK_NANOS / Math.max(1, System.nanoTime() - began));
@@ -80,7 +81,9 @@ public final class Chunks {
         return next;
     }
 
+    /** Runs all that no other thread has claimed. Those then finish their chunks, however slow. */
     public void runAll() {
+        unclaimed.close();
         int pace = 1;
         while (unclaimed.count() > 0) {
             pace = runNext(pace);

@@ -10,6 +10,8 @@ final class IndexRanges {
     /** Written under the lock. */
     private volatile long count;
 
+    private boolean closed;
+
     /** From the first index to one past the last. */
     record Range(int from, int to) {}
 
@@ -38,11 +40,17 @@ final class IndexRanges {
         return claimed;
     }
 
-    /** For indexes that were claimed and not run. They are the next to be claimed. */
-    synchronized void giveBack(int from, int to) {
-        if (from < to) {
+    /** For indexes that were claimed and not run, which are the next to be claimed. If it refuses, the caller must run them. */
+    synchronized boolean giveBack(int from, int to) {
+        if (from < to && !closed) {
             ranges.push(new Range(from, to));
             count = count + ((long) to - from);
         }
+        return !closed;
+    }
+
+    /** Takes no more indexes back, since nobody may come for them. */
+    synchronized void close() {
+        closed = true;
     }
 }

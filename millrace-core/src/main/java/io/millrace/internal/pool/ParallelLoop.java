@@ -4,8 +4,6 @@ import io.millrace.TaskFuture;
 import io.millrace.TaskRejectedException;
 import io.millrace.internal.events.Tasks;
 import io.millrace.internal.group.Group;
-import io.millrace.internal.group.Permit;
-import io.millrace.internal.join.FutureWait;
 import io.millrace.internal.loop.Chunks;
 import io.millrace.internal.loop.LoopCost;
 import io.millrace.internal.loop.Roster;
@@ -27,8 +25,7 @@ import org.jspecify.annotations.Nullable;
  * first piece joins all the others, so its job is the future of the whole loop.
  *
  * <p>A loop is <em>brief</em> if its {@link LoopCost} says that it will end within a slice. Waking threads is then much of
- * its time, so it has no spares, and a caller that waits for it runs a piece in place of a worker. One lambda may wrap many
- * actions, so the caller first sees a worker find this loop's indexes cheap too.
+ * its time, so it has no spares, and it may get {@link CallerHelp}.
  */
 final class ParallelLoop {
     /** After this a piece ends, so that a pause, a more urgent task or another tenant has its effect. */
@@ -39,14 +36,8 @@ final class ParallelLoop {
     /** With fewer indexes, a loop could be short and yet made of calls that do not belong on its caller's thread. */
     private static final int MIN_BRIEF_INDEXES = 1_024;
 
-    /** A pace of 4 µs an index, which no call to a server comes near. */
-    private static final int CHEAP_PACE = 50;
-
-    /** How long the caller waits to see the pace. */
-    private static final long FIRST_CHUNKS_NANOS = 60_000;
-
     /** The work that is worth waking one more thread for. */
-    private static final long WAKE_UP_NANOS = 20_000;
+    static final long WAKE_UP_NANOS = 20_000;
 
     private final Engine engine;
     private final View forPieces;
@@ -63,10 +54,7 @@ final class ParallelLoop {
     private final Piece first;
     private final Job<?> root;
 
-    private final Thread caller = Thread.currentThread();
-
-    /** Null unless the caller may run a piece. It is made with the loop, so that it has the same context. */
-    private final @Nullable Piece ofCaller;
+    private final @Nullable CallerHelp callerHelp;
 
     /** Whether its group has a rate, which each index must then count against. */
     private final boolean onePerPiece;
@@ -86,7 +74,9 @@ final class ParallelLoop {
         onePerPiece = group != null && group.settings().config.rateStarts().isPresent();
         long nanos = size < MIN_BRIEF_INDEXES || onePerPiece ? LoopCost.UNKNOWN : cost.predictNanos(size);
         briefWidth = nanos >= SLICE_NANOS ? 0 : (int) Math.min(engine.context.cores, 1 + nanos / WAKE_UP_NANOS);
-        ofCaller = briefWidth > 1 && callerMayHelp(view) ? new Piece(forPieces, null) : null;
+        callerHelp = briefWidth > 1 && CallerHelp.isAllowed(view)
+                ? new CallerHelp(this, new Piece(forPieces, null).job)
+                : null;
         first = new Piece(view.forForks(), attempt);
         root = first.job;
     }
@@ -108,44 +98,15 @@ final class ParallelLoop {
     /** For a thread that is about to wait for the job with no time limit: it works a while, if that is its brief loop. */
     static void helpIfBrief(Job<?> job) {
         if (job.work instanceof Piece piece) {
-            piece.loop().help();
-        }
-    }
-
-    private void help() {
-        Piece own = ofCaller;
-        if (own == null || Thread.currentThread() != caller || !own.job.isUnstarted() || !awaitCheapPace()) {
-            return;
-        }
-        // Whatever watches the future, such as orTimeout, may complete it early, and the caller must then be free.
-        boolean free = !caller.isInterrupted() && !root.isWatched() && !engine.runState.isHalted();
-        if (free && pieces.count() < briefWidth && hasWorkLeft() && engine.runState.holdIfRunning()) {
-            try {
-                own.job.origin.counters.acceptedUnqueued.increment();
-                own.job.run(null);
-            } finally {
-                engine.runState.release();
+            ParallelLoop loop = piece.loop();
+            if (loop.callerHelp != null) {
+                loop.callerHelp.offer(loop.root, loop.chunks);
             }
         }
-        FutureWait.spin(root, WAKE_UP_NANOS); // The last chunks are shorter than that.
     }
 
-    private boolean awaitCheapPace() {
-        long began = System.nanoTime();
-        while (chunks.lastPace() < CHEAP_PACE && System.nanoTime() - began < FIRST_CHUNKS_NANOS) {
-            Thread.onSpinWait();
-        }
-        return chunks.lastPace() >= CHEAP_PACE;
-    }
-
-    /** It must not get round a key, a group, a timeout, a scope, or a maximum that the user has set. */
-    private static boolean callerMayHelp(View view) {
-        return Worker.current() == null
-                && Permit.current() == null
-                && view.key == null
-                && view.group() == null
-                && view.options.fitPlainJobButForName()
-                && !view.context.settings().config.maxThreadsChosen();
+    boolean hasRoomForAPiece() {
+        return pieces.count() < briefWidth && hasWorkLeft();
     }
 
     void runHere() {
@@ -208,7 +169,7 @@ final class ParallelLoop {
                 briefWidth = 0;
             }
             // A worker that is woken while the caller still has its core is put on a busy one, and stays there.
-            int expected = ofCaller != null && elapsed < WAKE_UP_NANOS && ofCaller.job.isUnstarted() ? 1 : 0;
+            int expected = callerHelp != null && elapsed < WAKE_UP_NANOS && callerHelp.mayStillCome() ? 1 : 0;
             int own = goesOn ? 1 : 0;
             while (forks && wantsSpare(chunks.unclaimedChunks(pace) - own, expected) && fork() != null) {
                 // The spares come first, since the chunk may block.

@@ -65,7 +65,7 @@ class View extends Route {
                 options,
                 key,
                 tenant,
-                group == null ? engine.queues.of(options.priority) : group.queue.level(options.priority));
+                group == null ? engine.queues.forSubmitting(options.priority) : group.queue.level(options.priority));
         this.engine = engine;
     }
 

@@ -80,7 +80,7 @@ public class Picker extends WorkerCounters {
             return nextUnderAlert(alerts);
         }
         Object entry = nextNormal();
-        return entry != null ? entry : take(queues.low);
+        return entry != null || !queues.prioritiesInUse() ? entry : take(queues.low);
     }
 
     /** What {@link #next} would take, if that is a tiny task that this worker already has. Otherwise null. */

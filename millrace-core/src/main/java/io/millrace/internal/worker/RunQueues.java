@@ -36,6 +36,12 @@ public final class RunQueues implements TaskStore {
     /** A worker that is making no progress while tasks wait in its deque, as the supervisor last saw. */
     volatile @Nullable Worker stalledOwner;
 
+    /**
+     * Whether anything has been made that can submit HIGH or LOW tasks. Until then a worker that wakes or parks leaves their
+     * queues alone, which are most of the memory that it would read.
+     */
+    private volatile boolean prioritiesInUse;
+
     final PoolContext context;
 
     private final Supplier<GroupedWork> groups;
@@ -57,13 +63,25 @@ public final class RunQueues implements TaskStore {
         };
     }
 
+    /** Like {@link #of}, for a caller that will queue tasks there. */
+    public LevelQueue forSubmitting(Priority priority) {
+        if (priority != Priority.NORMAL && !prioritiesInUse) {
+            prioritiesInUse = true;
+        }
+        return of(priority);
+    }
+
+    boolean prioritiesInUse() {
+        return prioritiesInUse;
+    }
+
     /** Never misses a task whose submitter has already looked for an idle worker. */
     public boolean hasWork() {
         return hasUngroupedWork() || groupsHaveWork();
     }
 
     public boolean hasUngroupedWork() {
-        return !normal.isEmpty() || !high.isEmpty() || !low.isEmpty() || local.holdTasks();
+        return !normal.isEmpty() || (prioritiesInUse && (!high.isEmpty() || !low.isEmpty())) || local.holdTasks();
     }
 
     GroupedWork groups() {
@@ -80,7 +98,10 @@ public final class RunQueues implements TaskStore {
 
     /** Causes producers less cache contention than {@link #hasWork}, but misses a task that is not yet published. */
     boolean looksReady() {
-        return normal.looksReady() || high.looksReady() || low.looksReady() || local.holdTasks() || groupsHaveWork();
+        return normal.looksReady()
+                || (prioritiesInUse && (high.looksReady() || low.looksReady()))
+                || local.holdTasks()
+                || groupsHaveWork();
     }
 
     /** Whether any task waits, here or behind its key. */
@@ -101,8 +122,10 @@ public final class RunQueues implements TaskStore {
 
     /** Wakes the first submitter that waits at each priority, since a thread may now be free for it. */
     public void offerRoom() {
-        for (LevelQueue level : all) {
-            level.waiters.roomMayHaveOpened();
+        normal.waiters.roomMayHaveOpened();
+        if (prioritiesInUse) {
+            high.waiters.roomMayHaveOpened();
+            low.waiters.roomMayHaveOpened();
         }
         if (groupsInUse()) {
             groups().offerRoom();

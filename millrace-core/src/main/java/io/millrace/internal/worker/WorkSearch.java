@@ -130,6 +130,10 @@ public final class WorkSearch {
         RunQueues queues = scheduler.queues;
         boolean maySpin = maySpin();
         long budget = maySpin ? credit.budget() : 0;
+        if (budget == 0 && !atOnce) {
+            credit.parksAfter(0); // It has just looked, and looks again as it parks.
+            return null;
+        }
         long spun = 0;
         boolean pause = !atOnce;
         int unpublished = 0;
