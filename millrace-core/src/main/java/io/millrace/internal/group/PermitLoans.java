@@ -63,6 +63,9 @@ public final class PermitLoans {
             }
             return;
         }
+        if (!group.queue.holdsTasks()) {
+            return; // The supervisor sees to any that are queued later.
+        }
         GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.outOfTurn.couldStart(job, holder));
         if (needed != null && !group.outOfTurn.couldStart(needed, null)) {
             group.outOfTurn.start(needed, holder);

@@ -7,6 +7,7 @@ import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Outcome;
 import io.millrace.internal.support.Parking;
 import io.millrace.internal.support.StackGuard;
+import io.millrace.internal.support.Threads;
 import io.millrace.internal.support.WaitList;
 import io.millrace.internal.task.FutureWaiters;
 import io.millrace.internal.task.Job;
@@ -78,9 +79,9 @@ public final class FutureWait {
         return future.isDone();
     }
 
-    /** Returns whether the future is done. */
+    /** Returns whether the future is done. A virtual thread parks cheaply, and may hold the carrier that the task needs. */
     public static boolean spin(PoolFuture<?> future, long nanos) {
-        if (Spin.USEFUL) {
+        if (Spin.USEFUL && !Threads.isVirtual(Thread.currentThread())) {
             long start = System.nanoTime();
             for (long left = nanos / 8; left > 0 && !future.isDone() && System.nanoTime() - start < nanos; left--) {
                 Thread.onSpinWait();
