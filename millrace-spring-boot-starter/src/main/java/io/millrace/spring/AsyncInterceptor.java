@@ -2,7 +2,9 @@ package io.millrace.spring;
 
 import io.millrace.Submitter;
 import java.lang.reflect.Method;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -28,6 +30,7 @@ import org.springframework.util.function.SingletonSupplier;
 final class AsyncInterceptor extends AnnotationAsyncExecutionInterceptor {
     private final BeanFactory beans;
     private final SingletonSupplier<TaskMethods> methods;
+    private final Map<Method, String> names = new ConcurrentHashMap<>();
 
     AsyncInterceptor(BeanFactory beans) {
         super(null);
@@ -52,7 +55,7 @@ final class AsyncInterceptor extends AnnotationAsyncExecutionInterceptor {
         if (dispatcher == null || !supports(method)) {
             return super.invoke(invocation);
         }
-        String name = TaskNames.of(method);
+        String name = names.computeIfAbsent(method, TaskNames::of);
         try {
             if (method.getReturnType() != void.class) {
                 return dispatcher.call(name, () -> result(invocation), method.getReturnType() == Future.class);

@@ -211,7 +211,7 @@ public final class Admission {
         if (!isOpenFor(route)) {
             return false;
         }
-        if (route.tenant == null && placement.groups.dispatcher.startUnqueued(level, entry, job)) {
+        if (route.tenant == null && placement.groups.dispatcher.startUnqueued(level, entry, (GroupJob<?>) job)) {
             return true;
         }
         // Children and follow-ups need jobs, so that they can be found when a task waits for them.

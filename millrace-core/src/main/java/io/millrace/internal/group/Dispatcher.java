@@ -3,7 +3,6 @@ package io.millrace.internal.group;
 import io.millrace.Resize;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.support.StackGuard;
-import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.Wakeups;
 import io.millrace.internal.worker.Worker;
@@ -62,9 +61,12 @@ public final class Dispatcher {
     }
 
     /** For a task with no key and no tenant. {@code job} is the entry, unless that is bare. False if it must be queued. */
-    public boolean startUnqueued(GroupLevel level, Object entry, @Nullable Job<?> job) {
-        return level.group.virtual
-                && virtualThreads.startUnqueued(level.group, entry, (GroupJob<?>) job, level.priority);
+    public boolean startUnqueued(GroupLevel level, Object entry, @Nullable GroupJob<?> job) {
+        boolean started = level.group.virtual && virtualThreads.startUnqueued(level.group, entry, job, level.priority);
+        if (started && job != null) {
+            job.startedUnqueued = true;
+        }
+        return started;
     }
 
     boolean canAddThreadFor(Group group) {

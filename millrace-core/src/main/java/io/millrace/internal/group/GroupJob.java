@@ -39,6 +39,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     /** Whether its submitter was let in by another task's leaving the queue. That thread only. */
     private boolean waitedForRoom;
 
+    /** Whether its submitter has given it a permit and a thread. That thread only. */
+    boolean startedUnqueued;
+
     // Guarded by the group's lock.
     TenantQueues.@Nullable Node node;
     TenantQueues.@Nullable Tenant countedBehindKey;
@@ -71,6 +74,9 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     @Override
     public void onQueued() {
         super.onQueued();
+        if (startedUnqueued) {
+            return; // It needs no loan, so it is spared the group's lock.
+        }
         Parent submitter = fromTimer ? null : parent;
         int site = fromTimer || followUp != null ? CallbackSites.NONE : group.followUps.siteOf(work);
         if (isUnstarted()
