@@ -23,12 +23,12 @@ public final class PoolConfig {
         return settings.name;
     }
 
-    /** {@return the fewest workers} */
+    /** {@return the fewest workers; 0 for a pool of virtual threads, which keeps none} */
     public int minThreads() {
-        return settings.minThreads;
+        return virtualThreads() ? 0 : settings.minThreads;
     }
 
-    /** {@return the most workers} */
+    /** {@return the most workers; for a pool of virtual threads, see {@link #maxConcurrency()}} */
     public int maxThreads() {
         return settings.maxThreads;
     }

@@ -16,7 +16,7 @@ import java.util.Map;
  * <p>Only Millrace implements this interface, and it may gain methods in any release.
  */
 public interface PoolStats {
-    /** {@return the number of workers; the pool's helper threads are not counted} */
+    /** {@return the number of workers, and of virtual threads that are in a task; the pool's helper threads are not counted} */
     int threads();
 
     /** {@return the workers that are in a task, blocked or not} */
@@ -88,7 +88,7 @@ public interface PoolStats {
     /** {@return the tasks that one worker took from another's queue} */
     long steals();
 
-    /** {@return the workers ever started} */
+    /** {@return the workers ever started; virtual threads are not counted} */
     long threadsStarted();
 
     /** {@return the attempts to start a worker that failed} */

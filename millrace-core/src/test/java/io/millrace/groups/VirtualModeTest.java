@@ -76,6 +76,64 @@ class VirtualModeTest {
         }
 
         @Test
+        void itKeepsNoMinimumOfThreads() {
+            TaskPool pool = pools.create(b -> b.virtualThreads().threads(7));
+            assertThat(pool.config().minThreads()).isZero();
+            assertThat(pool.config().toString()).contains("threads 0..7");
+        }
+
+        private void occupy(Submitter submitter, int tasks) {
+            Gate gate = pools.gate();
+            for (int i = 0; i < tasks; i++) {
+                submitter.execute(gate);
+            }
+            gate.awaitArrivals(tasks);
+        }
+
+        private static void assertRefusal(Submitter submitter, String ending) {
+            assertThatThrownBy(() -> submitter.withName("late").execute(() -> {}))
+                    .hasMessageEndingWith(ending);
+        }
+
+        @Test
+        void aRefusalAtThePoolsLimitCountsTheThreadsOfAllItsGroups() {
+            TaskPool pool = pools.create(
+                    b -> b.virtualThreads().threads(4).queueCapacity(0).whenFull(Overflow.reject()));
+            TaskGroup db = pool.group("db", g -> g.limit(3));
+            occupy(pool, 3);
+            occupy(db, 1);
+
+            String refused = ") refused task 'late': the task could not start at once, and ";
+            assertRefusal(pool, "(running, 4 of 4 virtual threads" + refused + "the pool lets none wait");
+            assertRefusal(
+                    db,
+                    "(running, 4 of 4 virtual threads, 1 of 3 tasks running in group 'db'" + refused
+                            + "group 'db' lets none wait");
+        }
+
+        @Test
+        void aRefusalInAPoolWithNoLimitGivesTheOneInForce() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            occupy(pool, 2);
+            pool.shutdown();
+
+            assertRefusal(pool, ", 2 of 100000 virtual threads) refused task 'late': it has been shut down");
+        }
+
+        @Test
+        void aRefusalInAVirtualGroupSaysNothingOfWorkers() {
+            TaskGroup db = pools.create()
+                    .group("db", g -> g.virtualThreads().limit(2).queueCapacity(1).whenFull(Overflow.reject()));
+            occupy(db, 2);
+            db.execute(() -> {});
+
+            assertRefusal(
+                    db,
+                    "(running, 2 of 2 tasks running in group 'db') refused task 'late': the NORMAL queue of group 'db'"
+                            + " (capacity 1) is full");
+        }
+
+        @Test
         void onRequestATaskInheritsFromItsOwnSubmitterWhoeverStartsIt() {
             ThreadLocal<String> user = new InheritableThreadLocal<>();
             TaskPool pool =

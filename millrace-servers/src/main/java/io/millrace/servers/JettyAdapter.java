@@ -169,7 +169,7 @@ public final class JettyAdapter extends QueuedThreadPool {
 
     @Override
     public void setMinThreads(int min) {
-        if (constructed) {
+        if (constructed && !pool.config().virtualThreads()) {
             pool.reconfigure(settings -> settings.threads(min, Math.max(min, getMaxThreads())));
         }
     }

@@ -3,6 +3,7 @@ package io.millrace.servers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.TaskPool;
 import java.time.Duration;
 import org.eclipse.jetty.ee11.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee11.servlet.ServletHolder;
@@ -12,6 +13,7 @@ import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 
 class JettyAdapterTest extends HttpServerContract {
     private JettyAdapter adapter;
@@ -110,6 +112,18 @@ class JettyAdapterTest extends HttpServerContract {
 
         assertThat(pool.config().toString()).contains("threads 4..9", "keepAlive 1.5s");
         assertThat(server.dump()).contains("JettyAdapter[web]");
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void aPoolOfVirtualThreadsHasNoMinimumToSet() {
+        pool = TaskPool.builder("virtual").virtualThreads().build();
+        JettyAdapter onVirtual = new JettyAdapter(pool);
+        server = onVirtual.newServer();
+        onVirtual.setMinThreads(4);
+
+        assertThat(onVirtual.getMinThreads()).isZero();
+        assertThat(onVirtual.getMaxThreads()).isEqualTo(100_000);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.millrace.internal.admission;
 
+import io.millrace.PoolConfig;
 import io.millrace.PoolState;
 import io.millrace.Priority;
 import io.millrace.TaskInfo;
@@ -7,6 +8,7 @@ import io.millrace.TaskRejectedException;
 import io.millrace.TaskRejectedException.Reason;
 import io.millrace.internal.events.PoolContext;
 import io.millrace.internal.evidence.Text;
+import io.millrace.internal.group.Group;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.task.Job;
 import io.millrace.internal.worker.Wakeups;
@@ -78,23 +80,48 @@ public final class Refusals {
         PoolState state = context.runState.state();
         String message =
                 "Pool " + Text.quote(context.name) + " (" + state.name().toLowerCase(Locale.ROOT)
-                        + (context.runState.isPaused() ? ", paused" : "") + ", " + workers.live() + " of "
-                        + workers.currentMaximum() + " threads) refused task "
+                        + (context.runState.isPaused() ? ", paused" : "") + ", " + threads(route) + ") refused task "
                         + Text.quote(route.nameOf(Job.workOf(entry))) + ": "
                         + explain(route, reason);
         return new TaskRejectedException(message, context.name, state, reason, cause);
     }
 
+    /** The threads that the task would have had one of, or for virtual ones, each limit that applies to it. */
+    private String threads(Route route) {
+        Group group = route.group();
+        if (group == null || !group.virtual) {
+            return workers.live() + " of " + workers.currentMaximum() + " threads";
+        }
+        PoolConfig pool = context.settings().config;
+        boolean limitIsShared = pool.virtualThreads() && pool.maxThreadsChosen();
+        int inUse = limitIsShared ? route.poolsGroups().countVirtualThreads() : group.threadsAtLeast();
+        String ofPool = inUse + " of " + pool.maxConcurrency() + " virtual threads";
+        if (!group.declared || (limitIsShared && group.settings().config.limit().isEmpty())) {
+            return ofPool;
+        }
+        return (limitIsShared ? ofPool + ", " : "") + group.runningAtLeast() + " of " + group.limit()
+                + " tasks running in group " + Text.quote(group.settings().config.name());
+    }
+
     private String explain(Route route, Reason reason) {
+        // A host's limit becomes a capacity of 0, and its user knows of no queue.
+        boolean queues = route.level.capacity() > 0;
         String group = route.groupName();
         String queue = (group == null
                         ? "its " + route.level.priority + " queue"
                         : "the " + route.level.priority + " queue of group " + Text.quote(group))
                 + " (capacity " + route.level.capacity() + ")";
         return switch (reason) {
-            case QUEUE_FULL -> queue + " is full";
-            case TIMED_OUT -> queue + " stayed full for as long as the submitter could wait";
-            case INTERRUPTED -> "the submitter was interrupted while " + queue + " was full";
+            case QUEUE_FULL ->
+                queues
+                        ? queue + " is full"
+                        : "the task could not start at once, and "
+                                + (group == null ? "the pool" : "group " + Text.quote(group)) + " lets none wait";
+            case TIMED_OUT ->
+                (queues ? queue + " stayed full" : "the task could not start")
+                        + " for as long as the submitter could wait";
+            case INTERRUPTED ->
+                "the submitter was interrupted while " + (queues ? queue + " was full" : "the task could not start");
             case SHUT_DOWN ->
                 route.isScopeClosed()
                         ? "the executor or scope that it came through has been shut down"

@@ -119,6 +119,10 @@ final class Remedies {
         if (group != null && pool.usualHoldup().isGroupLimit()) {
             return "raise " + setting(group, limitInForce(group));
         }
+        if (pool.config().virtualThreads() && !pool.config().maxThreadsChosen()) {
+            // Any maximum that can be set is lower than the one in force.
+            return limitTo(group, "more than " + Text.number(pool.maxThreads()));
+        }
         String raise = "raise " + maxThreads();
         if (!growsOnlyForALongQueue()) {
             return raise;

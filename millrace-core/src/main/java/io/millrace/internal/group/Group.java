@@ -161,6 +161,11 @@ public final class Group {
         return permits.runningAtLeast();
     }
 
+    /** The same, less the tasks that have returned and whose stages are open. */
+    public int threadsAtLeast() {
+        return Math.max(0, runningAtLeast() - openStages.get());
+    }
+
     public boolean isPaused() {
         return paused;
     }

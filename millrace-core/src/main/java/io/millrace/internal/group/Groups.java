@@ -323,6 +323,15 @@ public final class Groups implements GroupedWork {
         return false;
     }
 
+    /** The figure for users, which takes no lock. It leaves out a thread that has borrowed another's place. */
+    public int countVirtualThreads() {
+        int count = 0;
+        for (Group group : all) {
+            count += group.virtual ? group.threadsAtLeast() : 0;
+        }
+        return count;
+    }
+
     /** The virtual threads that are in a task, with their permits. */
     public Map<Thread, Permit> virtualThreads() {
         Map<Thread, Permit> running = new LinkedHashMap<>();

@@ -57,7 +57,7 @@ public final class LiveSettings {
     /** @param groupLimits the sum of the limits of the groups that run on workers, with the pool's maximum for each that has none */
     public LiveSettings(PoolConfig config, int cores, long groupLimits) {
         this.config = config;
-        minThreads = config.virtualThreads() ? 0 : config.minThreads();
+        minThreads = config.minThreads();
         sizedThreads = config.maxThreads();
         maxThreads =
                 config.maxThreadsChosen() ? sizedThreads : (int) Math.min(sizedThreads + groupLimits, MOST_WORKERS);

@@ -150,7 +150,7 @@ final class MadeUpPool implements ThreadSource {
                         waiting > 0 || normal.waitingSubmitters() > 0 ? Holdup.THREAD : Holdup.NONE,
                         Integer.MAX_VALUE,
                         0,
-                        new Sample.PoolThreads(config.maxThreads(), (int) threads, (int) threads, 0)));
+                        new Sample.PoolThreads(config.maxConcurrency(), (int) threads, (int) threads, 0)));
     }
 
     @Override

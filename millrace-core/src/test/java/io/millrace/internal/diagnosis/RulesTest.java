@@ -17,6 +17,7 @@ import static io.millrace.internal.diagnosis.MadeUpPool.SECOND;
 import static io.millrace.internal.diagnosis.MadeUpPool.TICKS_A_WINDOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.TaskPool;
 import io.millrace.ThreadEvidence;
 import io.millrace.internal.evidence.PoolFacts;
 import io.millrace.internal.evidence.Sample;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 
 /** The borders of the rules. */
 class RulesTest {
@@ -238,6 +240,17 @@ class RulesTest {
             assertThat(finding.effects()).containsOnlyKeys(SLOW_TASK, GROWING_BACKLOG, REFUSALS);
             assertThat(finding.threads()).extracting(ThreadEvidence::threadId).containsExactly(2L, 3L, 1L);
         });
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void onlyAGroupCanHaveMoreVirtualThreadsThanTheDefault() {
+        pool.config = TaskPool.builder("virtual").virtualThreads().toConfig();
+        pool.busy = tick -> 100_000;
+        pool.queued = tick -> 50_000L * tick;
+        assertThat(pool.findingsAt(TICKS_A_WINDOW).get(0).remedy())
+                .contains("maximum of 100,000 threads", "g.limit(n)", "more than 100,000")
+                .doesNotContain("threads(min, max)");
     }
 
     @Test
