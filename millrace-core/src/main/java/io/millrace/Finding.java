@@ -34,7 +34,10 @@ public interface Finding {
         SHUTDOWN_STUCK(Severity.CRITICAL),
         /** The pool tried to start a thread within the window, and could not. */
         CANNOT_START_THREADS(Severity.WARNING),
-        /** A task has passed {@link PoolBuilder#slowTaskThreshold}, and is blocked. */
+        /**
+         * A task has passed {@link PoolBuilder#slowTaskThreshold}, and is blocked. A possible deadlock of virtual threads,
+         * which the JVM cannot prove, is reported as this too.
+         */
         STUCK_TASK(Severity.WARNING),
         /** A task has passed {@link PoolBuilder#slowTaskThreshold}, and is computing. */
         SLOW_TASK(Severity.WARNING),

@@ -49,7 +49,7 @@ final class Causes {
     static List<Cause> of(List<Draft> drafts) {
         List<Draft> sorted = new ArrayList<>(drafts);
         sorted.sort(Comparator.comparing((Draft draft) -> draft.is(Role.QUEUEING))
-                .thenComparing(draft -> DEEPEST_FIRST.indexOf(draft.kind)));
+                .thenComparing(Causes::rank));
         List<Cause> causes = new ArrayList<>();
         for (Draft draft : sorted) {
             causes.stream()
@@ -59,6 +59,13 @@ final class Causes {
                             cause -> cause.effects().add(draft), () -> causes.add(new Cause(draft, new ArrayList<>())));
         }
         return causes;
+    }
+
+    /** A possible deadlock comes just before the lines. */
+    private static double rank(Draft draft) {
+        return draft.is(Role.MAY_BE_DEADLOCK)
+                ? DEEPEST_FIRST.indexOf(Kind.RESOURCE_CONTENTION) - 0.5
+                : DEEPEST_FIRST.indexOf(draft.kind);
     }
 
     private static boolean explains(Draft cause, Draft other) {

@@ -47,7 +47,8 @@ record ContentionRules(PoolFacts pool, Stacks stacks, LineWatch.@Nullable Seen l
                 .filter(worker -> worker.activity() == Activity.AT_LOCK && worker.lock() != null)
                 .collect(Collectors.groupingBy(worker -> Objects.requireNonNull(worker.lock())));
         lines.forEach((lock, line) -> {
-            if (line.size() >= 2 && 4 * line.size() >= busy && !lock.startsWith(ThreadSnapshot.INTERNAL)) {
+            boolean moves = line.stream().noneMatch(worker -> worker.standsStill(pool.times()));
+            if (moves && line.size() >= 2 && 4 * line.size() >= busy && !lock.startsWith(ThreadSnapshot.INTERNAL)) {
                 List<ThreadSnapshot> threads = stacks.withOwners(line);
                 String what = " stand in line for " + Text.printable(lock)
                         + threads.get(0).where() + ".";

@@ -116,8 +116,9 @@ public final class Diagnoser {
         new OutcomeRules(workload, watch.memory().kinds(), found).apply();
         new BacklogRules(workload, found).apply();
         new TimerRules(workload, found).apply();
+        new StandstillRule(workload, stacks, found).apply();
+        // These three build on what the others have found.
         new SlowTaskRules(workload, stacks, found).apply();
-        // These two build on what the others have found.
         new GroupRules(workload, remedies, found).apply();
         new ContentionRules(
                         workload, stacks, watch.lines().lastSeen(workload.now().at(), workload.times()), found)

@@ -23,7 +23,9 @@ final class Draft {
         /** It follows from any bottleneck. With none, the pool has more work than it can do. */
         QUEUEING,
         /** It follows from anything that slows tasks. */
-        SLOWNESS
+        SLOWNESS,
+        /** It may be a deadlock that the JVM cannot prove, and so lies deeper than any line that its tasks are in. */
+        MAY_BE_DEADLOCK
     }
 
     final Finding.Kind kind;

@@ -18,7 +18,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The rules about single tasks that take too long. */
@@ -91,7 +93,11 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     /** Tasks of one name share a finding, and those that wait for a lock share that of the task that holds it. */
     private void slowTasks() {
         Map<Long, ThreadFacts> slow = new LinkedHashMap<>();
-        longestFirst(worker -> worker.isSlow(pool.times())).forEach(worker -> slow.put(worker.id(), worker));
+        Set<Long> reported = found.stream()
+                .filter(draft -> draft.is(Role.MAY_BE_DEADLOCK))
+                .flatMap(draft -> draft.accountsFor.stream())
+                .collect(Collectors.toSet());
+        longestFirst(worker -> worker.isSlow(pool.times()) && !reported.contains(worker.id())).forEach(worker -> slow.put(worker.id(), worker));
         Map<List<Object>, List<ThreadFacts>> byCause = new LinkedHashMap<>();
         for (ThreadFacts worker : slow.values()) {
             ThreadFacts first = slow.getOrDefault(worker.ownerId(), worker);

@@ -20,9 +20,9 @@ import java.util.function.Function;
 record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     private static final int MIN_RUNS_TO_JUDGE = 20;
 
-    /** The kinds whose remedy is also that of a stall which they cause. */
+    /** The kinds whose remedy is also that of a stall which they cause. Stuck tasks count if they may be deadlocked. */
     private static final List<Kind> CAUSES =
-            List.of(Kind.CANNOT_START_THREADS, Kind.WAITING_ON_OWN_KEY, Kind.RESOURCE_CONTENTION, Kind.LOCK_CONTENTION);
+            List.of(Kind.CANNOT_START_THREADS, Kind.WAITING_ON_OWN_KEY, Kind.STUCK_TASK, Kind.RESOURCE_CONTENTION, Kind.LOCK_CONTENTION);
 
     void apply() {
         if (pool.lifecycle().paused()
@@ -95,6 +95,7 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
         for (Kind kind : CAUSES) {
             for (Draft cause : found) {
                 if (cause.kind == kind
+                        && (kind != Kind.STUCK_TASK || cause.is(Role.MAY_BE_DEADLOCK))
                         && cause.is(Role.BOTTLENECK)
                         && (cause.group.isEmpty() || cause.holdsTheThreads)) {
                     return cause.remedy;

@@ -16,6 +16,8 @@ public final class RunTracker<W> {
     /** A task changes between blocked and computing only this far from an even share, so a mixed one stays put. */
     private static final double MARGIN = 0.35;
 
+    private static final long NOT_AT_LOCK = -1;
+
     private Map<W, Run> runs = Map.of();
     private long lastAt;
     private long blockedRuns;
@@ -30,15 +32,16 @@ public final class RunTracker<W> {
      * @param since when it was first seen
      * @param mostlyBlocked whether it has lately been blocked more than it has computed
      * @param signalLead how many more samples have found it {@link Activity#AT_SIGNAL} than have not
+     * @param stoodNanos how long it has stood at a lock with nobody ahead of it moving on; negative if it is at none
      */
     public record Run(
-            long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked, long signalLead) {
+            long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked, long signalLead, long stoodNanos) {
         /** Whether it has spent most of its time waiting as a borrower would. */
         public boolean mostlyAtSignal() {
             return signalLead > 0;
         }
 
-        private Run after(Activity activity, long countedNanos) {
+        private Run after(Activity activity, long countedNanos, long stood) {
             boolean blocked = activity.isBlocked();
             double share = blockedShare + WEIGHT_OF_A_SAMPLE * ((blocked ? 1 : 0) - blockedShare);
             boolean mostly = share > (mostlyBlocked ? 0.5 - MARGIN : 0.5 + MARGIN);
@@ -48,7 +51,8 @@ public final class RunTracker<W> {
                     blockedNanos + countedNanos,
                     share,
                     mostly,
-                    signalLead + (activity == Activity.AT_SIGNAL ? 1 : -1));
+                    signalLead + (activity == Activity.AT_SIGNAL ? 1 : -1),
+                    activity == Activity.AT_LOCK ? stood : NOT_AT_LOCK);
         }
     }
 
@@ -63,8 +67,10 @@ public final class RunTracker<W> {
      * @param weight how many each stands for, if not all were looked at
      */
     public Sample.Workers update(Map<W, Reading> busy, double weight, long now) {
-        long elapsed = (long) (weight * (now - lastAt));
+        long interval = now - lastAt;
+        long elapsed = (long) (weight * interval);
         lastAt = now;
+        long longestEndedStand = longestEndedStand(busy);
         Map<W, Run> current = new HashMap<>();
         int atLocks = 0;
         int mayBorrow = 0;
@@ -74,10 +80,11 @@ public final class RunTracker<W> {
             boolean blocked = activity.isBlocked();
             Run run = runs.get(worker.getKey());
             if (run == null || run.finished() != reading.finished()) {
-                run = new Run(reading.finished(), now, 0, blocked ? 1 : 0, blocked, 0);
+                run = new Run(reading.finished(), now, 0, blocked ? 1 : 0, blocked, 0, NOT_AT_LOCK);
             }
             boolean onDownstream = blocked && activity != Activity.AT_POOL && !reading.longLived();
-            current.put(worker.getKey(), run.after(activity, onDownstream ? elapsed : 0));
+            long stood = run.stoodNanos() > longestEndedStand ? run.stoodNanos() + interval : 0;
+            current.put(worker.getKey(), run.after(activity, onDownstream ? elapsed : 0, stood));
             atLocks += activity == Activity.AT_LOCK ? 1 : 0;
             mayBorrow += activity == Activity.AT_SIGNAL && !reading.longLived() ? 1 : 0;
         }
@@ -91,6 +98,23 @@ public final class RunTracker<W> {
         }
         runs = current;
         return new Sample.Workers(busy.size(), atLocks, mayBorrow, blockedRuns, blockedNanos);
+    }
+
+    /**
+     * The longest that any task had stood at a lock which it has now left. Those that came no sooner may be behind it in a
+     * line that moves, so their stands begin again. Which lock each wants is not known, and need not be: tasks that never
+     * get theirs come to have stood longer than all that do.
+     */
+    private long longestEndedStand(Map<W, Reading> busy) {
+        long longest = NOT_AT_LOCK;
+        for (Map.Entry<W, Run> before : runs.entrySet()) {
+            Run run = before.getValue();
+            Reading reading = busy.get(before.getKey());
+            if (reading == null || reading.finished() != run.finished() || reading.activity() != Activity.AT_LOCK) {
+                longest = Math.max(longest, run.stoodNanos());
+            }
+        }
+        return longest;
     }
 
     /** The tasks in progress at the last update. Later updates do not change the map. */

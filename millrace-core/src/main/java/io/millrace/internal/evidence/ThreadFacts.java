@@ -27,6 +27,7 @@ public record ThreadFacts(
      * @param virtual whether it has a virtual thread of its own
      * @param mostlyBlocked whether it has lately been blocked more than it has computed
      * @param mostlyAtSignal whether it has spent most of its time {@link Activity#AT_SIGNAL}
+     * @param stoodNanos how long it has stood at a lock with nobody ahead of it moving on
      * @param hasSubmitted whether it has submitted other tasks to its pool
      */
     public record Task(
@@ -36,6 +37,7 @@ public record ThreadFacts(
             long runningNanos,
             boolean mostlyBlocked,
             boolean mostlyAtSignal,
+            long stoodNanos,
             boolean hasSubmitted,
             @Nullable HeldKey key) {}
 
@@ -83,6 +85,19 @@ public record ThreadFacts(
 
     public long runningNanos() {
         return task == null ? 0 : task.runningNanos();
+    }
+
+    public long stoodNanos() {
+        return task == null ? 0 : task.stoodNanos();
+    }
+
+    /** Whether it waits with no time limit, in a line that does not move, for a user's lock whose owner is not known. */
+    public boolean standsStill(Thresholds times) {
+        return activity == Activity.AT_LOCK
+                && ownerId < 0
+                && state != Thread.State.TIMED_WAITING
+                && (lock == null || !lock.startsWith(ThreadSnapshot.INTERNAL))
+                && stoodNanos() >= times.steady();
     }
 
     public boolean isSlow(Thresholds times) {

@@ -87,6 +87,7 @@ sealed interface RunningTask {
                     now - run.since(),
                     run.mostlyBlocked(),
                     run.mostlyAtSignal(),
+                    run.stoodNanos(),
                     worker.picker.submittedInThisTask(),
                     heldKey(run));
         }
@@ -152,6 +153,7 @@ sealed interface RunningTask {
                     now - run.since(),
                     run.mostlyBlocked(),
                     run.mostlyAtSignal(),
+                    run.stoodNanos(),
                     false,
                     key == null ? null : new ThreadFacts.HeldKey(key::describeKey, key.size() - 1L, false));
         }

@@ -25,7 +25,7 @@ class LineWatchTest {
                 new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
                 new StackTraceElement("com.zaxxer.hikari.util.ConcurrentBag", "borrow", null, -1));
         for (int id = 1; id <= 4; id++) {
-            var task = new ThreadFacts.Task("query", false, false, SECOND, true, true, false, null);
+            var task = new ThreadFacts.Task("query", false, false, SECOND, true, true, 0, false, null);
             pool.workers.add(
                     new ThreadFacts(id, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
         }
@@ -47,7 +47,7 @@ class LineWatchTest {
     @Test
     void aBorrowerThatWasStuckInItIsNoSecondCause() {
         lineFor(4);
-        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, false, null);
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, 0, false, null);
         pool.workers.add(
                 new ThreadFacts(9, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@1", -1, null, task));
         assertThat(pool.findingsAt(40)).singleElement().satisfies(finding -> {
@@ -61,7 +61,7 @@ class LineWatchTest {
     void norIsOneThatHasJustBeenServed(boolean spentItsTimeInLine, int findings) {
         lineFor(4);
         pool.stack = List.of(new StackTraceElement("java.lang.Thread", "sleep", null, -2));
-        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, spentItsTimeInLine, false, null);
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, spentItsTimeInLine, 0, false, null);
         pool.workers.add(
                 new ThreadFacts(9, "worker", Thread.State.TIMED_WAITING, Activity.IO_OR_SLEEP, null, -1, null, task));
 
@@ -74,7 +74,7 @@ class LineWatchTest {
         pool.stack = List.of(
                 new StackTraceElement("jdk.internal.misc.Unsafe", "park", null, -2),
                 new StackTraceElement("org.apache.commons.pool2.impl.GenericObjectPool", "borrowObject", null, -1));
-        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, false, null);
+        var task = new ThreadFacts.Task("query", false, false, 15 * SECOND, true, true, 0, false, null);
         pool.workers.add(
                 new ThreadFacts(9, "worker", Thread.State.WAITING, Activity.AT_SIGNAL, "Queue@2", -1, null, task));
 

@@ -64,8 +64,14 @@ final class MadeUpPool implements ThreadSource {
     void worker(long id, String lock, long ownerId, long runningNanos) {
         Thread.State state = lock == null ? Thread.State.RUNNABLE : Thread.State.BLOCKED;
         Activity activity = lock == null ? Activity.COMPUTING : Activity.AT_LOCK;
-        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, lock != null, false, false, null);
+        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, lock != null, false, 0, false, null);
         workers.add(new ThreadFacts(id, "worker-" + id, state, activity, lock, ownerId, "worker-" + ownerId, task));
+    }
+
+    /** A thread at a lock of which no owner is known. */
+    void standing(long id, Thread.State state, long runningNanos, long stoodNanos) {
+        var task = new ThreadFacts.Task("task " + id, false, false, runningNanos, true, false, stoodNanos, false, null);
+        workers.add(new ThreadFacts(id, "worker-" + id, state, Activity.AT_LOCK, "Object@1", -1, null, task));
     }
 
     /** The causes that a first diagnosis finds after one window. */

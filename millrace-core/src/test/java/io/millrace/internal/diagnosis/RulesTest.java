@@ -1,5 +1,6 @@
 package io.millrace.internal.diagnosis;
 
+import static io.millrace.Finding.Kind.ALL_THREADS_BLOCKED;
 import static io.millrace.Finding.Kind.DEADLOCK;
 import static io.millrace.Finding.Kind.GROWING_BACKLOG;
 import static io.millrace.Finding.Kind.LATE_TIMERS;
@@ -9,6 +10,7 @@ import static io.millrace.Finding.Kind.REFUSALS;
 import static io.millrace.Finding.Kind.SLOW_DOWNSTREAM;
 import static io.millrace.Finding.Kind.SLOW_TASK;
 import static io.millrace.Finding.Kind.STANDING_BACKLOG;
+import static io.millrace.Finding.Kind.STUCK_TASK;
 import static io.millrace.Finding.Kind.SUBMITTERS_BLOCKED;
 import static io.millrace.Finding.Kind.TASKS_FAILING;
 import static io.millrace.Finding.Kind.THREAD_CHURN;
@@ -114,6 +116,47 @@ class RulesTest {
         assertThat(pool.found()).containsExactly(LOCK_CONTENTION);
         pool.atLocks = tick -> tick == TICKS_A_WINDOW - 3 ? 0 : 3;
         assertThat(pool.found()).isEmpty();
+    }
+
+    private void twoStand(Thread.State state, long runningNanos, long stoodNanos) {
+        pool.workers.clear();
+        pool.standing(1, state, runningNanos, stoodNanos);
+        pool.standing(2, state, runningNanos, stoodNanos);
+        pool.atLocks = tick -> 2;
+    }
+
+    @Test
+    void aLineWithNoKnownOwnerIsContentionOnlyIfItMovesOrHasATimeLimit() {
+        twoStand(Thread.State.BLOCKED, 5 * SECOND, SECOND);
+        assertThat(pool.found()).containsExactly(LOCK_CONTENTION);
+        twoStand(Thread.State.TIMED_WAITING, 5 * SECOND, 5 * SECOND);
+        assertThat(pool.found()).containsExactly(LOCK_CONTENTION);
+        twoStand(Thread.State.BLOCKED, 5 * SECOND, 5 * SECOND);
+        assertThat(pool.found()).isEmpty();
+    }
+
+    @Test
+    void aPossibleDeadlockLeadsTheContentionThatCameBeforeIt() {
+        twoStand(Thread.State.BLOCKED, 5 * SECOND, SECOND);
+        assertThat(pool.foundAt(TICKS_A_WINDOW)).containsExactly(LOCK_CONTENTION);
+        twoStand(Thread.State.BLOCKED, 15 * SECOND, 3 * SECOND);
+        assertThat(pool.foundAt(TICKS_A_WINDOW + 1)).as("a slow line").containsExactly(LOCK_CONTENTION);
+        twoStand(Thread.State.BLOCKED, 15 * SECOND, 11 * SECOND);
+        assertThat(pool.findingsAt(2 * TICKS_A_WINDOW)).singleElement().satisfies(finding -> {
+            assertThat(finding.kind()).isEqualTo(STUCK_TASK);
+            assertThat(finding.summary()).contains("for 11.0 s and not got it, which may be a deadlock");
+        });
+    }
+
+    @Test
+    void aStallFromAPossibleDeadlockHasItsRemedy() {
+        twoStand(Thread.State.WAITING, 15 * SECOND, 15 * SECOND);
+        pool.finished = tick -> 0;
+        pool.queued = tick -> 5;
+        assertThat(pool.findingsAt(2 * TICKS_A_WINDOW)).singleElement().satisfies(finding -> {
+            assertThat(finding.kind()).isEqualTo(ALL_THREADS_BLOCKED);
+            assertThat(finding.remedy()).contains("in one order");
+        });
     }
 
     @Test
