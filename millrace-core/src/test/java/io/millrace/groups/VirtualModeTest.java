@@ -90,6 +90,13 @@ class VirtualModeTest {
             gate.awaitArrivals(tasks);
         }
 
+        @Test
+        void itsTextCountsItsVirtualThreads() {
+            TaskPool pool = pools.create(PoolBuilder::virtualThreads);
+            occupy(pool, 2);
+            assertThat(pool.toString()).endsWith("threads 2]");
+        }
+
         private static void assertRefusal(Submitter submitter, String ending) {
             assertThatThrownBy(() -> submitter.withName("late").execute(() -> {}))
                     .hasMessageEndingWith(ending);

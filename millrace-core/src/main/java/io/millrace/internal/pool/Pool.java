@@ -209,6 +209,6 @@ public final class Pool extends View implements TaskPool {
     @Override
     public String toString() {
         return "TaskPool[" + Text.quote(engine.context.name) + ", " + state() + (isPaused() ? ", paused" : "")
-                + ", threads " + engine.workers.live() + "]";
+                + ", threads " + (engine.workers.live() + engine.groups.countVirtualThreads()) + "]";
     }
 }
