@@ -130,7 +130,9 @@ class VirtualModeTest {
         @Test
         void aRefusalInAVirtualGroupSaysNothingOfWorkers() {
             TaskGroup db = pools.create()
-                    .group("db", g -> g.virtualThreads().limit(2).queueCapacity(1).whenFull(Overflow.reject()));
+                    .group(
+                            "db",
+                            g -> g.virtualThreads().limit(2).queueCapacity(1).whenFull(Overflow.reject()));
             occupy(db, 2);
             db.execute(() -> {});
 

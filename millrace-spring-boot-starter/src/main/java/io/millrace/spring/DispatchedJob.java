@@ -62,14 +62,16 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
             if (period != null && (period.isNegative() || period.isZero())) {
                 throw new IllegalArgumentException("The period is " + period + ", but must be more than zero");
             }
+            // As on Spring's schedulers, a start in the past leaves no runs to catch up on.
+            Duration start = first.isNegative() ? Duration.ZERO : first;
             long origin = System.nanoTime();
             AtomicLong runs = new AtomicLong();
             return () -> {
                 long done = runs.getAndIncrement();
                 if (done == 0 || period == null || !fixedRate) {
-                    return done == 0 ? first : period;
+                    return done == 0 ? start : period;
                 }
-                return first.plus(period.multipliedBy(done)).minusNanos(System.nanoTime() - origin);
+                return start.plus(period.multipliedBy(done)).minusNanos(System.nanoTime() - origin);
             };
         }
     }

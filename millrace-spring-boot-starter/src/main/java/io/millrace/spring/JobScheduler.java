@@ -5,6 +5,7 @@ import io.millrace.spring.DispatchedJob.Schedule;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Predicate;
@@ -24,6 +25,7 @@ final class JobScheduler implements TaskScheduler {
     private final TaskMethods methods;
     private final Supplier<Clock> clock;
     private volatile @Nullable ErrorHandler errorHandler;
+    private volatile boolean overlaps;
 
     JobScheduler(
             TaskPool pool, TaskContext context, RecurringJobs recurring, TaskMethods methods, Supplier<Clock> clock) {
@@ -38,6 +40,11 @@ final class JobScheduler implements TaskScheduler {
         errorHandler = handler;
     }
 
+    /** Has runs at a fixed rate or on a trigger start on time, even if the last one has not ended. */
+    void letRunsOverlap() {
+        overlaps = true;
+    }
+
     @Override
     public Clock getClock() {
         return clock.get();
@@ -48,6 +55,9 @@ final class JobScheduler implements TaskScheduler {
         DispatchedJob dispatched = dispatch(task, true, () -> Schedule.of(trigger, getClock()));
         if (dispatched != null) {
             return dispatched;
+        }
+        if (overlaps) {
+            return overlapping(task, Schedule.of(trigger, getClock()));
         }
         ScheduledJob job = job(task, true);
         if (!start(job, it -> it.follow(trigger, getClock()))) {
@@ -96,6 +106,9 @@ final class JobScheduler implements TaskScheduler {
         if (dispatched != null) {
             return dispatched;
         }
+        if (overlaps && fixedRate) {
+            return Objects.requireNonNull(overlapping(task, Schedule.of(first, period, true)));
+        }
         ScheduledJob job = job(task, true);
         start(job, it -> {
             it.repeat(first, period, fixedRate);
@@ -120,6 +133,21 @@ final class JobScheduler implements TaskScheduler {
         return job;
     }
 
+    /** Returns null if the job never runs. */
+    private @Nullable OverlappingJob overlapping(Runnable task, Schedule schedule) {
+        OverlappingJob job = new OverlappingJob(pool, context, task, schedule, errorHandler(true));
+        try {
+            if (!job.start()) {
+                return null;
+            }
+        } catch (RejectedExecutionException refused) {
+            throw notAccepted(TaskNames.ofJob(task), refused);
+        }
+        var unused = job.whenComplete((nothing, failure) -> recurring.remove(job));
+        recurring.add(job);
+        return job;
+    }
+
     private ScheduledJob job(Runnable task, boolean recurs) {
         return new ScheduledJob(pool, context, task, errorHandler(recurs), recurring::remove);
     }
@@ -137,7 +165,11 @@ final class JobScheduler implements TaskScheduler {
         try {
             return setTimer.test(job);
         } catch (RejectedExecutionException refused) {
-            throw new TaskRejectedException(job.name() + " was not accepted. " + refused.getMessage(), refused);
+            throw notAccepted(job.name(), refused);
         }
+    }
+
+    private static TaskRejectedException notAccepted(String job, RejectedExecutionException refused) {
+        return new TaskRejectedException(job + " was not accepted. " + refused.getMessage(), refused);
     }
 }

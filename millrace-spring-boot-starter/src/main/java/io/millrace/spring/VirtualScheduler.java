@@ -32,6 +32,7 @@ final class VirtualScheduler extends SimpleAsyncTaskScheduler implements Dispatc
     private JobScheduler jobs() {
         JobScheduler jobs = pool.jobs(this::getClock);
         jobs.setErrorHandler(errorHandler);
+        jobs.letRunsOverlap();
         return jobs;
     }
 

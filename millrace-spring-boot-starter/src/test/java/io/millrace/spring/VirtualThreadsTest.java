@@ -11,9 +11,13 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Job;
 import io.millrace.spring.Apps.Work;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -21,7 +25,10 @@ import org.springframework.boot.task.SimpleAsyncTaskExecutorCustomizer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
+import org.springframework.scheduling.support.PeriodicTrigger;
+import org.springframework.scheduling.support.TaskUtils;
 
 /** With {@code spring.threads.virtual.enabled}. */
 @EnabledForJreRange(min = JRE.JAVA_21)
@@ -91,6 +98,83 @@ class VirtualThreadsTest {
                 assertThat(executor.submit(tenant::get).get()).isNull();
             });
         }
+    }
+
+    @Test
+    void runsAtAFixedRateOrOnATriggerOverlapAsOnBootsScheduler() {
+        for (String enabled : List.of("false", "true")) {
+            virtual("millrace.enabled=" + enabled).run(context -> {
+                TaskScheduler scheduler = context.getBean("taskScheduler", TaskScheduler.class);
+                Duration period = Duration.ofMillis(5);
+                assertRunsOverlap(job -> scheduler.scheduleAtFixedRate(job, period));
+                assertRunsOverlap(job -> scheduler.schedule(job, new PeriodicTrigger(period)));
+            });
+        }
+    }
+
+    @Test
+    void suchARunIsDecoratedButNotOnItsSubmittersThread() {
+        for (String enabled : List.of("false", "true")) {
+            CompletableFuture<Thread> decoratedOn = new CompletableFuture<>();
+            virtual("millrace.enabled=" + enabled)
+                    .withBean(TaskDecorator.class, () -> task -> {
+                        decoratedOn.complete(Thread.currentThread());
+                        return task;
+                    })
+                    .run(context -> {
+                        var unused = context.getBean("taskScheduler", TaskScheduler.class)
+                                .scheduleAtFixedRate(() -> {}, Duration.ofHours(1));
+                        assertThat(decoratedOn.get()).isNotSameAs(Thread.currentThread());
+                    });
+        }
+    }
+
+    private static void assertRunsOverlap(Function<Runnable, Future<?>> schedule) {
+        CompletableFuture<Void> end = new CompletableFuture<>();
+        AtomicInteger begun = new AtomicInteger();
+        Future<?> job = schedule.apply(() -> {
+            begun.incrementAndGet();
+            end.join();
+        });
+        try {
+            until(() -> begun.get() >= 3);
+        } finally {
+            job.cancel(false);
+            end.complete(null);
+        }
+    }
+
+    @Test
+    void aJobInheritsNoThreadLocalsAndOutlivesAHandlerThatThrows() {
+        ThreadLocal<String> tenant = new InheritableThreadLocal<>();
+        virtual().run(context -> {
+            SimpleAsyncTaskScheduler scheduler = context.getBean("taskScheduler", SimpleAsyncTaskScheduler.class);
+            scheduler.setErrorHandler(TaskUtils.LOG_AND_PROPAGATE_ERROR_HANDLER);
+            List<String> seen = new CopyOnWriteArrayList<>();
+            tenant.set("of a request");
+            Future<?> job = scheduler.schedule(
+                    () -> {
+                        String inherited = String.valueOf(tenant.get());
+                        tenant.set("of a run");
+                        seen.add(inherited);
+                        if (seen.size() == 1) {
+                            throw new IllegalStateException("expected");
+                        }
+                    },
+                    new PeriodicTrigger(Duration.ofMillis(5)));
+            tenant.remove();
+            until(() -> seen.size() >= 3);
+            assertThat(job.cancel(false)).isTrue();
+            assertThat(seen).containsOnly("null");
+            until(() -> pool(context, "scheduling").stats().pendingTimers() == 0);
+        });
+    }
+
+    @Test
+    void aStartInThePastLeavesNoRunsToCatchUpOn() {
+        DispatchedJob.Schedule schedule = DispatchedJob.Schedule.of(Duration.ofDays(-7), Duration.ofDays(1), true);
+        assertThat(schedule.next()).isZero();
+        assertThat(schedule.next()).isPositive();
     }
 
     @Test

@@ -100,7 +100,8 @@ public final class Refusals {
             return ofPool;
         }
         return (limitIsShared ? ofPool + ", " : "") + group.runningAtLeast() + " of " + group.limit()
-                + " tasks running in group " + Text.quote(group.settings().config.name());
+                + " tasks running in group "
+                + Text.quote(group.settings().config.name());
     }
 
     private String explain(Route route, Reason reason) {

@@ -48,8 +48,8 @@ final class Causes {
 
     static List<Cause> of(List<Draft> drafts) {
         List<Draft> sorted = new ArrayList<>(drafts);
-        sorted.sort(Comparator.comparing((Draft draft) -> draft.is(Role.QUEUEING))
-                .thenComparing(Causes::rank));
+        sorted.sort(
+                Comparator.comparing((Draft draft) -> draft.is(Role.QUEUEING)).thenComparing(Causes::rank));
         List<Cause> causes = new ArrayList<>();
         for (Draft draft : sorted) {
             causes.stream()

@@ -97,7 +97,8 @@ record SlowTaskRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .filter(draft -> draft.is(Role.MAY_BE_DEADLOCK))
                 .flatMap(draft -> draft.accountsFor.stream())
                 .collect(Collectors.toSet());
-        longestFirst(worker -> worker.isSlow(pool.times()) && !reported.contains(worker.id())).forEach(worker -> slow.put(worker.id(), worker));
+        longestFirst(worker -> worker.isSlow(pool.times()) && !reported.contains(worker.id()))
+                .forEach(worker -> slow.put(worker.id(), worker));
         Map<List<Object>, List<ThreadFacts>> byCause = new LinkedHashMap<>();
         for (ThreadFacts worker : slow.values()) {
             ThreadFacts first = slow.getOrDefault(worker.ownerId(), worker);

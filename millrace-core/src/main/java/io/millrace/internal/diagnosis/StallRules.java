@@ -21,8 +21,12 @@ record StallRules(PoolFacts pool, Stacks stacks, List<Draft> found) {
     private static final int MIN_RUNS_TO_JUDGE = 20;
 
     /** The kinds whose remedy is also that of a stall which they cause. Stuck tasks count if they may be deadlocked. */
-    private static final List<Kind> CAUSES =
-            List.of(Kind.CANNOT_START_THREADS, Kind.WAITING_ON_OWN_KEY, Kind.STUCK_TASK, Kind.RESOURCE_CONTENTION, Kind.LOCK_CONTENTION);
+    private static final List<Kind> CAUSES = List.of(
+            Kind.CANNOT_START_THREADS,
+            Kind.WAITING_ON_OWN_KEY,
+            Kind.STUCK_TASK,
+            Kind.RESOURCE_CONTENTION,
+            Kind.LOCK_CONTENTION);
 
     void apply() {
         if (pool.lifecycle().paused()

@@ -23,7 +23,8 @@ record StandstillRule(PoolFacts pool, Stacks stacks, List<Draft> found) {
                 .filter(worker -> worker.standsStill(pool.times()))
                 .sorted(Comparator.comparingLong(ThreadFacts::stoodNanos).reversed())
                 .toList();
-        // A little less than a slow task has run, so that one which stood from its start is not first called just stuck.
+        // A little less than a slow task has run, so that one which stood from its start is not first called just
+        // stuck.
         long threshold = Math.min(pool.times().slowTask(), pool.times().window()) / 10 * 9;
         // One long job may well wait for another. Several that wait are reported however long tasks may take.
         if (standing.stream().anyMatch(worker -> worker.isSlow(pool.times()) && worker.stoodNanos() >= threshold)

@@ -35,7 +35,13 @@ public final class RunTracker<W> {
      * @param stoodNanos how long it has stood at a lock with nobody ahead of it moving on; negative if it is at none
      */
     public record Run(
-            long finished, long since, long blockedNanos, double blockedShare, boolean mostlyBlocked, long signalLead, long stoodNanos) {
+            long finished,
+            long since,
+            long blockedNanos,
+            double blockedShare,
+            boolean mostlyBlocked,
+            long signalLead,
+            long stoodNanos) {
         /** Whether it has spent most of its time waiting as a borrower would. */
         public boolean mostlyAtSignal() {
             return signalLead > 0;

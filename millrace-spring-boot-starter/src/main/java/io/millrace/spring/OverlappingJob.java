@@ -1,0 +1,126 @@
+package io.millrace.spring;
+
+import io.millrace.Submitter;
+import io.millrace.spring.DispatchedJob.Schedule;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ErrorHandler;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A recurring job of a {@link VirtualScheduler}, and its future. As on Boot's, no run delays the next or ends the job, and
+ * cancelling interrupts none. Each run first sets the timer of the next, so at the pool's limit only one of them waits.
+ */
+final class OverlappingJob extends CompletableFuture<@Nullable Object> implements ScheduledFuture<@Nullable Object> {
+    private final String name;
+    private final Submitter pool;
+    private final TaskContext context;
+    private final Runnable task;
+    private final Schedule schedule;
+    private final ErrorHandler errorHandler;
+
+    /** Whoever sets it then looks whether the job was cancelled; a canceller does the reverse. */
+    private volatile @Nullable ScheduledFuture<?> timer;
+
+    OverlappingJob(Submitter pool, TaskContext context, Runnable task, Schedule schedule, ErrorHandler errorHandler) {
+        name = TaskNames.ofJob(Objects.requireNonNull(task, "task"));
+        this.pool = pool.withName(name);
+        this.context = context;
+        this.task = task;
+        this.schedule = schedule;
+        this.errorHandler = errorHandler;
+    }
+
+    /** Returns false if it never runs. Throws if the pool refuses the timer. */
+    boolean start() {
+        Duration delay = schedule.next();
+        if (delay == null) {
+            return false;
+        }
+        // Each run inherits the thread-locals of whoever set its timer, and a job outlives the request that scheduled
+        // it.
+        try {
+            CompletableFuture.runAsync(() -> setTimer(delay), step -> new Thread(null, step, name, 0, false).start())
+                    .join();
+        } catch (CompletionException failed) {
+            ReflectionUtils.rethrowRuntimeException(Objects.requireNonNullElse(failed.getCause(), failed));
+        }
+        return true;
+    }
+
+    /** The lock keeps its run from setting the next timer before this one is recorded. */
+    private synchronized void setTimer(Duration delay) {
+        Call call = new Call(name, UnaryOperator.identity(), () -> {
+            setNextTimer();
+            // Decorated only now, so that a decorator which skips a run does not end the job.
+            new Call(name, context::forRecurringJob, this::runAndHandle).run();
+            return null;
+        });
+        ScheduledFuture<?> next = TaskContext.submitDecorated(() -> pool.schedule(call, delay));
+        timer = next;
+        if (isCancelled()) {
+            next.cancel(false);
+        }
+    }
+
+    private synchronized void setNextTimer() {
+        try {
+            schedule.runBegins();
+            Duration delay = isDone() ? null : schedule.next();
+            if (delay == null) {
+                complete(null);
+            } else {
+                setTimer(delay);
+            }
+        } catch (RejectedExecutionException shutDown) {
+            super.cancel(false);
+        } catch (RuntimeException fromTrigger) {
+            completeExceptionally(fromTrigger);
+            errorHandler.handleError(fromTrigger);
+        }
+    }
+
+    /** What the handler throws is the pool's to report. */
+    private @Nullable Throwable runAndHandle() {
+        try {
+            task.run();
+            return null;
+        } catch (Throwable thrown) {
+            Throwable failure = thrown instanceof UndeclaredThrowableException && thrown.getCause() != null
+                    ? thrown.getCause()
+                    : thrown;
+            errorHandler.handleError(failure);
+            return failure;
+        }
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        boolean cancelled = super.cancel(false);
+        ScheduledFuture<?> next = timer;
+        if (cancelled && next != null) {
+            next.cancel(false);
+        }
+        return cancelled;
+    }
+
+    @Override
+    public long getDelay(TimeUnit unit) {
+        ScheduledFuture<?> next = timer;
+        return next == null ? 0 : next.getDelay(unit);
+    }
+
+    @Override
+    public int compareTo(Delayed other) {
+        return equals(other) ? 0 : Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
+    }
+}
