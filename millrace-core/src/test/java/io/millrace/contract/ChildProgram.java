@@ -41,7 +41,7 @@ final class ChildProgram {
             case VIRTUAL_TASK_OUTLIVES_MAIN ->
                 builder.virtualThreads().build().submit(() -> {
                     main.join();
-                    Thread.sleep(400);
+                    Thread.sleep(1200); // By then the pool's own timer has taken over from the shared one.
                     System.out.println("task ran");
                     return null;
                 });

@@ -12,6 +12,7 @@ import io.millrace.internal.events.UnreadFailures;
 import io.millrace.internal.inspect.DiagnosisSampler;
 import io.millrace.internal.inspect.StatsReader;
 import io.millrace.internal.support.Counters;
+import io.millrace.internal.support.SharedTimer;
 import io.millrace.internal.support.StackGuard;
 import java.util.Objects;
 import java.util.Queue;
@@ -42,6 +43,8 @@ public final class Model {
                     Refusals.class,
                     ResizeLog.class,
                     Sampler.class,
+                    SharedTimer.class,
+                    SharedTimer.Entry.class,
                     StackGuard.class,
                     StatsReader.class,
                     Supervisor.class,

@@ -304,6 +304,11 @@ public final class Groups implements GroupedWork {
         }
     }
 
+    /** For a pool that has terminated. */
+    public void stopKeepingJvmAlive() {
+        virtualThreads.close();
+    }
+
     /** Shutting down ends every group's pause. */
     public void resumeAll() {
         for (Group group : all) {

@@ -10,6 +10,7 @@ import io.millrace.internal.queue.Spin;
 import io.millrace.internal.support.Alarm;
 import io.millrace.internal.support.HeapRetry;
 import io.millrace.internal.support.Log;
+import io.millrace.internal.support.SharedTimer;
 import io.millrace.internal.support.StackGuard;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class VirtualThreads {
     /** How long after the last task the JVM may still be kept alive. */
     private static final long KEEP_ALIVE_NANOS = 100_000_000;
+
+    /** How often the shared timer keeps the JVM alive before the pool starts a timer thread for that. */
+    private static final int SHARED_TURNS = 10;
 
     private static final int PICKS_PER_AGED_TASK = 4;
 
@@ -40,20 +44,21 @@ final class VirtualThreads {
     private final PoolContext context;
     private final AtomicBoolean keepingAlive = new AtomicBoolean();
 
+    private final SharedTimer.Entry sharedKeepAlive;
+
     private int picks;
+
+    /** Races do no harm. */
+    private int sharedTurnsLeft = SHARED_TURNS;
 
     /** The latest start that was cut short, as by a full stack. Written under this object's lock. */
     private volatile @Nullable Start abandoned;
 
-    /** Virtual threads are daemons. The timer thread is not, unless the pool is, and it lasts while an alarm is set. */
+    /** Virtual threads are daemons. A timer thread is not, unless the pool is, and it lasts while an alarm is set. */
     private final Alarm keepAlive = new Alarm() {
         @Override
         public void fire() {
-            keepingAlive.set(false);
-            active.prune();
-            if (active.listed().length > 0) {
-                keepJvmAlive();
-            }
+            renewKeepAlive();
             if (abandoned != null) {
                 groups.wakeups.supervise();
             }
@@ -91,6 +96,21 @@ final class VirtualThreads {
         this.groups = groups;
         context = groups.context;
         active = new ActiveGroups(ungrouped, inUse -> {});
+        sharedKeepAlive = new SharedTimer.Entry(context.threads, context.threads.isDaemon()) {
+            @Override
+            protected void fire() {
+                renewKeepAlive();
+                // Left to the pool's own timer: waking the supervisor, which can block, and moving a shutdown on.
+                if (abandoned != null || (!keepingAlive.get() && !context.runState.isRunning())) {
+                    groups.alarms().add(keepAlive, groups.alarms().now());
+                }
+            }
+        };
+    }
+
+    /** For a pool that has terminated. */
+    void close() {
+        sharedKeepAlive.close();
     }
 
     /** Starts all of the group's tasks that may start, and under a limit for the whole pool, any group's. */
@@ -339,13 +359,41 @@ final class VirtualThreads {
         }
     }
 
+    /** While tasks run it leaves the renewal to no submitter, which may be a daemon and too slow. */
+    private void renewKeepAlive() {
+        active.prune();
+        if (active.listed().length > 0) {
+            setKeepAlive();
+            return;
+        }
+        keepingAlive.set(false);
+        if (active.listed().length > 0) {
+            keepJvmAlive();
+        }
+    }
+
     private void keepJvmAlive() {
         if (!keepingAlive.get() && keepingAlive.compareAndSet(false, true)) {
-            try {
-                groups.alarms().add(keepAlive, groups.alarms().now() + KEEP_ALIVE_NANOS);
-            } catch (OutOfMemoryError noThread) {
-                keepingAlive.set(false);
-            }
+            setKeepAlive();
+        }
+    }
+
+    private void setKeepAlive() {
+        boolean shared = sharedTurnsLeft > 0;
+        if (shared) {
+            sharedTurnsLeft--;
+        }
+        if ((shared || !setOwnAlarm()) && !sharedKeepAlive.set()) {
+            keepingAlive.set(false);
+        }
+    }
+
+    private boolean setOwnAlarm() {
+        try {
+            groups.alarms().add(keepAlive, groups.alarms().now() + KEEP_ALIVE_NANOS);
+            return true;
+        } catch (OutOfMemoryError noThread) {
+            return false;
         }
     }
 }

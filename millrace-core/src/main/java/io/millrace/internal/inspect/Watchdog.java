@@ -12,6 +12,7 @@ import io.millrace.internal.evidence.Sample;
 import io.millrace.internal.support.HelperThread;
 import io.millrace.internal.support.LiveSettings;
 import io.millrace.internal.support.Log;
+import io.millrace.internal.support.SharedTimer;
 import io.millrace.internal.time.Timers;
 import io.millrace.internal.worker.IdleWorkers;
 import io.millrace.internal.worker.Retirement;
@@ -29,6 +30,9 @@ import java.util.function.Consumer;
  *
  * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
  * again; a worker takes its task and then reads {@code asleep}. So one of them sees the other.
+ *
+ * <p>The {@link SharedTimer} makes its first start, so that a pool which is soon closed needs none. It counts as awake
+ * meanwhile.
  */
 public final class Watchdog implements HelperThread.Duty {
     private static final long FASTEST_TICK_NANOS = 2_000_000;
@@ -50,6 +54,8 @@ public final class Watchdog implements HelperThread.Duty {
     private final DiagnosisSampler sampler;
     private final Subscribers subscribers;
     private final HelperThread thread;
+    private final SharedTimer.Entry firstStart;
+    private volatile boolean everWoken;
     private volatile boolean asleep = true;
     private volatile long retryAt = System.nanoTime();
 
@@ -67,12 +73,25 @@ public final class Watchdog implements HelperThread.Duty {
         this.sampler = sampler;
         subscribers = new Subscribers(context);
         thread = new HelperThread(context.name, "watchdog", context.threads, this);
+        firstStart = new SharedTimer.Entry(context.threads, true) {
+            @Override
+            protected void fire() {
+                boolean started = false;
+                try {
+                    started = thread.wake();
+                } finally {
+                    if (!started) {
+                        giveUpForNow();
+                    }
+                }
+            }
+        };
     }
 
     /** Starts or wakes the thread. Runs no user code. */
     public void wake() {
         if (asleep) {
-            wakeUp();
+            wakeUp(true);
         }
     }
 
@@ -80,15 +99,22 @@ public final class Watchdog implements HelperThread.Duty {
         return asleep;
     }
 
-    private void wakeUp() {
+    private void wakeUp(boolean mayWait) {
         if (System.nanoTime() - retryAt >= 0) {
+            // An age is up to a tick too low in any case, and the wait must not make it lower.
+            boolean waits = mayWait && !everWoken && tickNanos() >= SharedTimer.DELAY_NANOS;
             asleep = false;
-            if (!thread.wake()) {
-                retryAt = System.nanoTime() + RETRY_NANOS;
-                asleep = true;
-                Retirement.remind(scheduler, 0);
+            if (!(waits ? firstStart.set() : thread.wake())) {
+                giveUpForNow();
             }
+            everWoken = true;
         }
+    }
+
+    private void giveUpForNow() {
+        retryAt = System.nanoTime() + RETRY_NANOS;
+        asleep = true;
+        Retirement.remind(scheduler, 0);
     }
 
     public Subscription subscribe(Duration quietPeriod, Consumer<? super Finding> subscriber) {
@@ -104,7 +130,7 @@ public final class Watchdog implements HelperThread.Duty {
     /** A new worker leaves the observers to this thread, since no other worker is woken until it has found a task. */
     public void wakeIfResizesAreUntold() {
         if (context.observers.hasUntoldResizes()) {
-            wakeUp();
+            wakeUp(false);
         }
     }
 
@@ -120,6 +146,7 @@ public final class Watchdog implements HelperThread.Duty {
     }
 
     public void close() {
+        firstStart.close();
         thread.close();
         subscribers.clear();
     }

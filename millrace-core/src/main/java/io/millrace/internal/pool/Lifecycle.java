@@ -121,6 +121,7 @@ final class Lifecycle {
     }
 
     private void closeHelpers() {
+        engine.groups.stopKeepingJvmAlive();
         engine.timers.close();
         engine.callbacks.close();
         engine.supervisor.close();

@@ -28,6 +28,10 @@ public final class Threads {
     /** Until JDK 24, a thread keeps its creator's protection domains, and with them their class loaders. */
     private static final boolean INHERITS_ACCESS_CONTEXT = Runtime.version().feature() < 24;
 
+    // Found on first use, and not by an initializer, whose failure on a full stack or heap would be for good.
+    private static volatile @Nullable VirtualBuilder virtualBuilder;
+    private static volatile boolean statusPathSeen;
+
     private final String poolName;
     private final boolean daemon;
     private final @Nullable ThreadFactory userFactory;
@@ -75,7 +79,7 @@ public final class Threads {
         Runnable body = tracked(worker);
         if (userFactory == null) {
             String name = workerName();
-            startInGroup(daemon, in -> maker.make(in, body, name));
+            startInGroup(daemon, true, in -> maker.make(in, body, name));
             return;
         }
         Thread thread = userFactory.newThread(body);
@@ -94,15 +98,33 @@ public final class Threads {
             HeapRetry.retryOnOutOfMemory(body);
             unpinLoaderIfClosed();
         });
-        return startInGroup(asDaemon, in -> new Helper(in, retrying, poolName + "-" + role));
+        return startInGroup(asDaemon, true, in -> new Helper(in, retrying, poolName + "-" + role));
+    }
+
+    /** Starts a thread that serves other pools too. It has no context class loader, and termination does not wait for it. */
+    Thread startShared(String name, boolean asDaemon, Runnable body) {
+        return startInGroup(asDaemon, false, in -> new Helper(in, body, name));
+    }
+
+    ThreadGroup group() {
+        return group;
+    }
+
+    String poolName() {
+        return poolName;
     }
 
     /** Until JDK 19 a group can be destroyed, as a daemon group is when its last thread ends. Its parent then serves. */
-    private Thread startInGroup(boolean asDaemon, Function<ThreadGroup, Thread> constructor) {
+    private Thread startInGroup(boolean asDaemon, boolean own, Function<ThreadGroup, Thread> constructor) {
         for (ThreadGroup in = group; ; in = in.getParent()) {
             try {
                 Thread thread = make(in, asDaemon, constructor);
-                start(thread);
+                thread.setContextClassLoader(own ? classLoader : null);
+                if (own) {
+                    start(thread);
+                } else {
+                    thread.start();
+                }
                 return thread;
             } catch (IllegalThreadStateException destroyed) {
                 if (in.getParent() == null) {
@@ -119,7 +141,6 @@ public final class Threads {
                 : constructor.apply(in);
         thread.setDaemon(asDaemon);
         thread.setPriority(Thread.NORM_PRIORITY);
-        thread.setContextClassLoader(classLoader);
         return thread;
     }
 
@@ -172,18 +193,37 @@ public final class Threads {
     /** By method handles, so that the same classes load on Java 17. */
     private ThreadFactory virtualFactory(boolean inheritThreadLocals) {
         try {
-            Class<?> type = Class.forName("java.lang.Thread$Builder");
+            VirtualBuilder calls = virtualBuilder;
+            if (calls == null) {
+                calls = new VirtualBuilder();
+                virtualBuilder = calls;
+            }
             Object name = poolName + "-virtual";
-            Object builder = erased(Thread.class.getMethod("ofVirtual")).invokeExact();
-            builder = erased(type.getMethod("name", String.class)).invokeExact(builder, name);
-            builder = erased(type.getMethod("inheritInheritableThreadLocals", boolean.class))
-                    .invokeExact(builder, inheritThreadLocals);
-            Object factory = erased(type.getMethod("factory")).invokeExact(builder);
+            Object builder = calls.ofVirtual.invokeExact();
+            builder = calls.name.invokeExact(builder, name);
+            builder = calls.inherit.invokeExact(builder, inheritThreadLocals);
+            Object factory = calls.factory.invokeExact(builder);
             return (ThreadFactory) factory;
         } catch (VirtualMachineError exhausted) {
             throw exhausted;
         } catch (Throwable checkedByTheBuilder) {
             throw new LinkageError("no virtual threads", checkedByTheBuilder);
+        }
+    }
+
+    /** The methods of {@code Thread.Builder}. */
+    private static final class VirtualBuilder {
+        final MethodHandle ofVirtual;
+        final MethodHandle name;
+        final MethodHandle inherit;
+        final MethodHandle factory;
+
+        VirtualBuilder() throws ReflectiveOperationException {
+            Class<?> type = Class.forName("java.lang.Thread$Builder");
+            ofVirtual = erased(Thread.class.getMethod("ofVirtual"));
+            name = erased(type.getMethod("name", String.class));
+            inherit = erased(type.getMethod("inheritInheritableThreadLocals", boolean.class));
+            factory = erased(type.getMethod("factory"));
         }
     }
 
@@ -258,7 +298,10 @@ public final class Threads {
 
     /** Whether the system has such directories. A virtual thread may ask too. */
     public static boolean haveStatusPaths() {
-        return statusPathOfCarrier() != null;
+        if (!statusPathSeen && statusPathOfCarrier() != null) {
+            statusPathSeen = true;
+        }
+        return statusPathSeen;
     }
 
     private static @Nullable String statusPathOfCarrier() {

@@ -3,6 +3,7 @@ package io.millrace.stress.limits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.GroupBuilder;
 import io.millrace.TaskPool;
 import java.lang.ref.WeakReference;
 import java.net.URL;
@@ -68,6 +69,15 @@ class ClassLoaderTest {
                     });
                 }
                 blocked.await();
+                while (Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().equals("application-watchdog"))) {
+                    Thread.sleep(10);
+                }
+                if (Runtime.version().feature() >= 21) {
+                    pool.group("virtual", GroupBuilder::virtualThreads)
+                            .submit(() -> {})
+                            .get();
+                }
                 pool.diagnose();
                 pool.diagnose();
                 // This calls the generated methods of records, which JDK 17 caches with their types.
