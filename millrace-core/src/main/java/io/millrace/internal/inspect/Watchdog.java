@@ -76,13 +76,9 @@ public final class Watchdog implements HelperThread.Duty {
         firstStart = new SharedTimer.Entry(context.threads, true) {
             @Override
             protected void fire() {
-                boolean started = false;
-                try {
-                    started = thread.wake();
-                } finally {
-                    if (!started) {
-                        giveUpForNow();
-                    }
+                wakeUp(false);
+                if (asleep && isInUse()) {
+                    boolean unused = set(); // The start failed, and a stuck pool has no task that would try again.
                 }
             }
         };
@@ -104,17 +100,18 @@ public final class Watchdog implements HelperThread.Duty {
             // An age is up to a tick too low in any case, and the wait must not make it lower.
             boolean waits = mayWait && !everWoken && tickNanos() >= SharedTimer.DELAY_NANOS;
             asleep = false;
-            if (!(waits ? firstStart.set() : thread.wake())) {
-                giveUpForNow();
+            boolean woken = false;
+            try {
+                woken = waits ? firstStart.set() : thread.wake();
+            } finally {
+                everWoken = true;
+                if (!woken) {
+                    retryAt = System.nanoTime() + RETRY_NANOS;
+                    asleep = true;
+                    Retirement.remind(scheduler, 0);
+                }
             }
-            everWoken = true;
         }
-    }
-
-    private void giveUpForNow() {
-        retryAt = System.nanoTime() + RETRY_NANOS;
-        asleep = true;
-        Retirement.remind(scheduler, 0);
     }
 
     public Subscription subscribe(Duration quietPeriod, Consumer<? super Finding> subscriber) {

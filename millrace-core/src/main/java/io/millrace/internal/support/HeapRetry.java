@@ -23,6 +23,11 @@ public final class HeapRetry {
         }
     }
 
+    /** For a thread that is about to be started: loads now what it will need if it finds the heap full. */
+    static void prepare() {
+        LockSupport.parkNanos(0);
+    }
+
     public static void pause() {
         LockSupport.parkNanos(RETRY_NANOS);
     }

@@ -159,7 +159,7 @@ public final class SharedTimer implements Runnable {
             try {
                 goesOn = fireOrSleep();
             } catch (OutOfMemoryError exhausted) {
-                // Only the first use of a class needs memory there. It may be the class that a pause would use.
+                HeapRetry.pause(); // The first use of a class can need memory.
             }
         }
     }

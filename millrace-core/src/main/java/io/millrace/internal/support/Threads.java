@@ -94,6 +94,7 @@ public final class Threads {
     }
 
     public Thread startHelper(String role, boolean asDaemon, Runnable body) {
+        HeapRetry.prepare();
         Runnable retrying = tracked(() -> {
             HeapRetry.retryOnOutOfMemory(body);
             unpinLoaderIfClosed();
@@ -103,6 +104,7 @@ public final class Threads {
 
     /** Starts a thread that serves other pools too. It has no context class loader, and termination does not wait for it. */
     Thread startShared(String name, boolean asDaemon, Runnable body) {
+        HeapRetry.prepare();
         return startInGroup(asDaemon, false, in -> new Helper(in, body, name));
     }
 
