@@ -145,7 +145,8 @@ class ThreadCountTest extends ContractTest {
             awaitIdle(pool);
         }
 
-        idle.forEach(pool -> until("the watchdog starts", () -> Pools.watchdogOf(pool).isPresent()));
+        idle.forEach(pool ->
+                until("the watchdog starts", () -> Pools.watchdogOf(pool).isPresent()));
         until(
                 "every thread has gone to sleep",
                 () -> idle.stream()
@@ -184,7 +185,8 @@ class ThreadCountTest extends ContractTest {
         failure(pool.withQueueTimeout(Duration.ofMillis(1)).submit(MUST_NOT_RUN));
         pool.schedule(MUST_NOT_RUN, FOREVER);
         assertThat(Thread.getAllStackTraces().keySet())
-                .filteredOn(thread -> !before.contains(thread) && !thread.getName().startsWith("millrace-shared"))
+                .filteredOn(
+                        thread -> !before.contains(thread) && !thread.getName().startsWith("millrace-shared"))
                 .hasSizeGreaterThan(1)
                 .allMatch(thread -> Pools.owns(pool, thread));
         assertThat(pool.stats().threads()).isEqualTo(1);

@@ -80,8 +80,10 @@ class ClassLoaderTest {
                 }
                 pool.diagnose();
                 pool.diagnose();
-                // This calls the generated methods of records, which JDK 17 caches with their types.
-                boolean unused = pool.listTasks(10).equals(pool.listTasks(10));
+                // This calls the generated methods of records, which JDK 17 caches with their types. Later JDKs
+                // hold them softly, until memory is short.
+                boolean unused =
+                        Runtime.version().feature() == 17 && pool.listTasks(10).equals(pool.listTasks(10));
                 release.complete(null);
                 return pool.getClass().getClassLoader();
             }
