@@ -7,6 +7,9 @@ package io.millrace.internal.queue;
  * that. So at any rate of work, spinning costs little more CPU than parking each time would have. After a failure the
  * thread does not spin until it has saved up for a full one: that is long enough for a caller that had parked to wake
  * and submit again, which is how two threads get back to a hand-over in which neither parks.
+ *
+ * <p>A long run of tasks earns a little for each. Under a flood that pays for never parking, and so spares the submitter
+ * a wake-up for every few dozen tasks.
  */
 public final class SpinCredit {
     /** About the least CPU time that a thread spends on parking and being woken. */
@@ -17,12 +20,26 @@ public final class SpinCredit {
     private static final long ALLOWANCE_NANOS = PARK_NANOS / 25;
     private static final long MOST_SAVED_NANOS = 8 * LONGEST_SPIN_NANOS;
 
+    private static final int SHORTEST_RUN = 16;
+
+    /** Less than a queue with a lock spends on one task. */
+    private static final long TASK_NANOS = 150;
+
     private long credit;
     private boolean lastFoundWork;
 
     /** How long the next spin may last; zero if the thread is to park at once. */
     public long budget() {
         return credit >= LONGEST_SPIN_NANOS ? LONGEST_SPIN_NANOS : lastFoundWork ? credit : 0;
+    }
+
+    /** Records the tasks that were run one after another since the last spin. Returns whether they look like a flood. */
+    public boolean ran(long tasks) {
+        if (tasks < SHORTEST_RUN) {
+            return false;
+        }
+        settle(tasks * TASK_NANOS, 0);
+        return true;
     }
 
     /** Records a spin that found work. */

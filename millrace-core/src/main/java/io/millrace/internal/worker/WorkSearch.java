@@ -24,6 +24,7 @@ public final class WorkSearch {
     private static final int POLLS_PER_YIELD = 4;
     private static final long LATELY_NANOS = 200_000;
     private static final long CROWDED_NANOS = 1_000_000;
+    private static final int FLOOD_TASKS = 1_024;
     private static final int SPIN_BACKOFF_FACTOR = 20;
     private static final long MAX_SPIN_BACKOFF_NANOS = 100_000_000;
 
@@ -31,6 +32,8 @@ public final class WorkSearch {
     private final Scheduler scheduler;
     private final SpinCredit credit = new SpinCredit();
     private int gathersToSkip;
+    private long finishedBefore;
+    private boolean flooded;
     private boolean backingOff;
     private long noSpinBefore;
 
@@ -42,6 +45,11 @@ public final class WorkSearch {
     /** For a worker that has just found nothing. Gives its next task, or null if it is to end. */
     @Nullable
     Object begin() {
+        long finished = worker.picker.finished();
+        flooded = credit.ran(finished - finishedBefore);
+        // What came while it was off its CPU was a flood, to which the delay matters less than wake-ups would.
+        backingOff &= finished - finishedBefore < FLOOD_TASKS || scheduler.queues.prioritiesInUse();
+        finishedBefore = finished;
         scheduler.idle.beginSearch(worker);
         return search(false);
     }
@@ -191,7 +199,7 @@ public final class WorkSearch {
 
     private boolean maySpin() {
         backingOff = backingOff && System.nanoTime() - noSpinBefore < 0;
-        return Spin.USEFUL && !backingOff && scheduler.idle.maySpin();
+        return (Spin.USEFUL || flooded) && !backingOff && scheduler.idle.maySpin();
     }
 
     /**
