@@ -15,12 +15,14 @@ import io.millrace.Overflow;
 import io.millrace.Priority;
 import io.millrace.Submitter;
 import io.millrace.TaskFuture;
+import io.millrace.TaskGroup;
 import io.millrace.TaskPool;
 import io.millrace.TaskRejectedException;
 import io.millrace.testing.Actor;
 import io.millrace.testing.Config;
 import io.millrace.testing.Gate;
 import io.millrace.testing.Pools;
+import io.millrace.testing.Waits;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -80,6 +82,37 @@ class KeyOrderTest {
 
         Pools.awaitIdle(pool);
         assertThat(totals).containsOnly(400);
+    }
+
+    @Test
+    void aTaskDoesNotGetTheOptionsOfAnotherWithItsKey() {
+        TaskPool pool = pools.create();
+        TaskGroup group = pool.group("db", g -> g.limit(1));
+        pool.pause();
+        TaskFuture<?> expiring = pool.withQueueTimeout(SHORT).withKey("a").submit(() -> {});
+        TaskFuture<?> patient = pool.withKey("a").submit(() -> {});
+        group.withKey("b").execute(() -> {});
+        pool.withKey("b").execute(() -> {});
+
+        Waits.failure(expiring);
+        assertThat(group.stats().queued()).isOne();
+        Waits.stays(() -> assertThat(patient).isNotDone());
+    }
+
+    @Test
+    void aViewIsNotTiedToAnEqualKeyThatIsLaterChanged() {
+        TaskPool pool = pools.create(b -> b.threads(2));
+        List<Integer> reused = new ArrayList<>(List.of(1));
+        Gate first = pools.occupy(pool.withKey(reused), 1);
+        Submitter view = pool.withKey(List.of(1));
+        first.open();
+        Waits.until("the key is free", () -> pool.awaitIdle(SHORT));
+        reused.set(0, 2);
+
+        pools.occupy(pool.withKey(List.of(1)), 1);
+        TaskFuture<?> behind = view.submit(() -> {});
+
+        Waits.stays(() -> assertThat(behind).isNotDone());
     }
 
     @Test

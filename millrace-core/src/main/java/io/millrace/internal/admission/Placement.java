@@ -231,7 +231,10 @@ public final class Placement {
 
     private void noteSubmission(Route route, Worker submitter) {
         if (submitter.context == context) {
-            submitter.picker.noteSubmission();
+            if (!submitter.picker.submittedInThisTask()) {
+                submitter.picker
+                        .noteSubmission(); // Not each time, since whoever takes its tasks reads this cache line.
+            }
         } else {
             submitter.otherPools.noteSubmission(route.scheduler());
         }

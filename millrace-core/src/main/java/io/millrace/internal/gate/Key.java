@@ -1,5 +1,6 @@
 package io.millrace.internal.gate;
 
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A user's key with its hash taken once, so that a key that is changed later can still be found and removed. */
@@ -11,6 +12,11 @@ public final class Key implements Comparable<Key> {
     public Key(Object value) {
         this.value = value;
         this.hash = value.hashCode();
+    }
+
+    /** Whether an equal key can stand in for it for good, as one that its owner may yet change cannot. */
+    public boolean isInterchangeable() {
+        return value instanceof String || value instanceof Long || value instanceof Integer || value instanceof UUID;
     }
 
     @Override

@@ -111,6 +111,13 @@ public final class Keys implements TaskStore {
         return queue != null && !queue.isIdle() ? queue : null;
     }
 
+    /** Where the key's first task came from; null if it has none. */
+    public @Nullable Origin originOfFirst(Key key) {
+        KeyQueue queue = byKey.get(key);
+        KeyedJob<?> first = queue == null ? null : queue.first;
+        return first == null ? null : first.origin;
+    }
+
     /** The worker that is running a task of the key, if one is. */
     public @Nullable Worker holderOf(KeyQueue key) {
         for (Worker worker : workers.all()) {

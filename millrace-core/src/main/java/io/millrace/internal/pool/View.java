@@ -211,7 +211,16 @@ class View extends Route {
 
     @Override
     public final View withKey(Object taskKey) {
-        return new View(engine, options, new Key(requireNonNull(taskKey, "key")), tenant, group());
+        Key wanted = new Key(requireNonNull(taskKey, "key"));
+        // A busy key is asked for with each of its tasks, and a new view would be a sixth of their cost.
+        if (wanted.isInterchangeable()
+                && engine.keys.originOfFirst(wanted) instanceof View known
+                && known.options == options
+                && known.level == level
+                && known.tenant == tenant) {
+            return known;
+        }
+        return new View(engine, options, wanted, tenant, group());
     }
 
     @Override

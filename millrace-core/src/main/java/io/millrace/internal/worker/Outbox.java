@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * of tasks from other threads if the owner blocks.
  */
 public final class Outbox {
+    /** A task that spills so many is taken to be a producer, and not a node of a tree. */
+    private static final int PRODUCER_SPILLS = 32;
+
     public final LevelQueue level;
 
     /** Weak, so that one pool does not keep another alive. */
@@ -49,6 +52,10 @@ public final class Outbox {
     /** False if the owner has found the lane empty since it last appended. Owner only. */
     private boolean hasSpilled;
 
+    // Which of the owner's tasks has last appended, by the count of those before it, and how often. Owner only.
+    private long spillingTask;
+    private int spillsOfTask;
+
     /** Where the deque ended when the lane last ceased to be empty. */
     private volatile long dequeEnd;
 
@@ -59,14 +66,25 @@ public final class Outbox {
         this.deque = deque;
     }
 
-    /** Owner only: whether a task that is pushed on the deque now would overtake one in the lane. */
-    boolean isSpilling() {
-        if (hasSpilled) {
-            Lane side = lane;
-            hasSpilled = side != null && !side.isEmpty();
-            return hasSpilled;
+    /**
+     * Owner only: whether a task is to go to the lane though the deque may have room. There it would overtake one in the
+     * lane, as only a tiny one may. And a producer's tasks stay in the lane, from which others take them in batches.
+     */
+    boolean diverts(Object entry, Picker picker) {
+        if (!hasSpilled) {
+            return false;
         }
-        return false;
+        long task = picker.finished();
+        if (task != spillingTask) {
+            spillingTask = task;
+            spillsOfTask = 0;
+        }
+        if (spillsOfTask >= PRODUCER_SPILLS) {
+            return true;
+        }
+        Lane side = lane;
+        hasSpilled = side != null && !side.isEmpty();
+        return hasSpilled && !picker.tiny.includes(entry);
     }
 
     /** Owner only, after a push on the deque. */
@@ -105,7 +123,10 @@ public final class Outbox {
         if (deque != null && dequeEnd != deque.bottomIndex() && side.isEmpty()) {
             dequeEnd = deque.bottomIndex();
         }
-        hasSpilled = true;
+        if (!hasSpilled || spillsOfTask < PRODUCER_SPILLS) {
+            hasSpilled = true; // Not each time, since takers read this cache line.
+            spillsOfTask++;
+        }
         side.force(entry, job);
     }
 

@@ -153,7 +153,7 @@ public final class Worker extends Runner implements Runnable {
     public boolean push(Object entry, boolean fork) {
         Picker own = picker;
         Outbox box = outbox;
-        if ((!fork && box.isSpilling() && !own.tiny.includes(entry)) || !deque.push(entry)) {
+        if ((!fork && box.diverts(entry, own)) || !deque.push(entry)) {
             return false;
         }
         // A stop may have emptied this deque just before the push.

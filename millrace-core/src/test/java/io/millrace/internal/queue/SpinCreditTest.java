@@ -51,6 +51,28 @@ class SpinCreditTest {
     }
 
     @Test
+    void aFloodStopsParking() {
+        for (int run = 0; run < TASKS; run++) {
+            credit.ran(100);
+            await(10_000);
+        }
+
+        assertThat(parks).isLessThan(10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 16, 1_000})
+    void burstsFarApartCostLittleMoreForEachTask(int burst) {
+        long spent = 0;
+        for (int run = 0; run < TASKS; run++) {
+            credit.ran(burst);
+            spent += await(1_000_000);
+        }
+
+        assertThat(spent / TASKS).isLessThanOrEqualTo(PARK_NANOS * 105 / 100 + 150L * burst);
+    }
+
+    @Test
     void timeWithoutACpuIsNoDebt() {
         while (credit.budget() == 0) {
             credit.parksAfter(0);
