@@ -145,8 +145,6 @@ class ThreadCountTest extends ContractTest {
             awaitIdle(pool);
         }
 
-        idle.forEach(pool ->
-                until("the watchdog starts", () -> Pools.watchdogOf(pool).isPresent()));
         until(
                 "every thread has gone to sleep",
                 () -> idle.stream()
@@ -185,8 +183,7 @@ class ThreadCountTest extends ContractTest {
         failure(pool.withQueueTimeout(Duration.ofMillis(1)).submit(MUST_NOT_RUN));
         pool.schedule(MUST_NOT_RUN, FOREVER);
         assertThat(Thread.getAllStackTraces().keySet())
-                .filteredOn(
-                        thread -> !before.contains(thread) && !thread.getName().startsWith("millrace-shared"))
+                .filteredOn(thread -> !before.contains(thread))
                 .hasSizeGreaterThan(1)
                 .allMatch(thread -> Pools.owns(pool, thread));
         assertThat(pool.stats().threads()).isEqualTo(1);

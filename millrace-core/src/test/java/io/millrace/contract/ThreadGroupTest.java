@@ -74,8 +74,10 @@ class ThreadGroupTest extends ContractTest {
     void theWatchdogOfAnIdlePoolEndsWhenAHostInterruptsIt() {
         TaskPool pool = pools.create(b -> b.keepAlive(FOREVER));
         result(pool.submit(NOTHING));
-        until("the watchdog starts", () -> Pools.watchdogOf(pool).isPresent());
-        Thread watchdog = Pools.watchdogOf(pool).orElseThrow();
+        Thread watchdog = Pools.threadsOf(pool).stream()
+                .filter(thread -> thread.getName().endsWith("-watchdog"))
+                .findFirst()
+                .orElseThrow();
         until("the watchdog ends", () -> {
             watchdog.interrupt();
             return !watchdog.isAlive();

@@ -7,7 +7,6 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -158,13 +157,6 @@ public final class Pools implements BeforeEachCallback, AfterEachCallback, Invoc
         return Arrays.stream(all, 0, root.enumerate(all))
                 .filter(thread -> thread.isAlive() && owns(pool, thread))
                 .toList();
-    }
-
-    /** The pool's watchdog, which starts a while after its first task. */
-    public static Optional<Thread> watchdogOf(TaskPool pool) {
-        return threadsOf(pool).stream()
-                .filter(thread -> thread.getName().endsWith("-watchdog"))
-                .findFirst();
     }
 
     /** Says whether a thread carries the pool's name. */

@@ -31,8 +31,8 @@ import java.util.function.Consumer;
  * <p>It sleeps, and later ends, when the pool is idle. To sleep it sets {@code asleep} and then looks at the pool
  * again; a worker takes its task and then reads {@code asleep}. So one of them sees the other.
  *
- * <p>The {@link SharedTimer} makes its first start, so that a pool which is soon closed needs none. It counts as awake
- * meanwhile.
+ * <p>In a pool of virtual threads the {@link SharedTimer} makes its first start, so that one which is soon closed needs no
+ * platform thread. It counts as awake meanwhile. A pool of workers does without that timer, which would outlive it.
  */
 public final class Watchdog implements HelperThread.Duty {
     private static final long FASTEST_TICK_NANOS = 2_000_000;
@@ -98,7 +98,10 @@ public final class Watchdog implements HelperThread.Duty {
     private void wakeUp(boolean mayWait) {
         if (System.nanoTime() - retryAt >= 0) {
             // An age is up to a tick too low in any case, and the wait must not make it lower.
-            boolean waits = mayWait && !everWoken && tickNanos() >= SharedTimer.DELAY_NANOS;
+            boolean waits = mayWait
+                    && !everWoken
+                    && context.settings().config.virtualThreads()
+                    && tickNanos() >= SharedTimer.DELAY_NANOS;
             asleep = false;
             boolean woken = false;
             try {

@@ -210,6 +210,7 @@ class View extends Route {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality") // A tenant's equals is user code.
     public final View withKey(Object taskKey) {
         Key wanted = new Key(requireNonNull(taskKey, "key"));
         // A busy key is asked for with each of its tasks, and a new view would be a sixth of their cost.

@@ -40,6 +40,7 @@ public final class SharedTimer implements Runnable {
     private long wakeAt;
 
     /** One action of one pool. Any thread may set it or close it. */
+    @SuppressWarnings("LockOnNonEnclosingClassLiteral") // A lock object would need an initializer.
     public abstract static class Entry {
         private final Threads threads;
         private final boolean daemon;

@@ -16,7 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -130,19 +129,10 @@ class SharedTimerTest {
     }
 
     @Test
-    void aPoolOfWorkersStartsItsWatchdogLater() {
-        startsItsWatchdogLater(b -> b.threads(1));
-    }
-
-    @Test
     @EnabledForJreRange(minVersion = 21)
     void aPoolOfVirtualThreadsHasNoPlatformThreadAtFirst() {
-        startsItsWatchdogLater(PoolBuilder::virtualThreads);
-    }
-
-    private void startsItsWatchdogLater(Consumer<PoolBuilder> settings) {
         Gate clock = stopTheClock();
-        TaskPool pool = in(group, () -> pools.create(settings));
+        TaskPool pool = in(group, () -> pools.create(PoolBuilder::virtualThreads));
         pools.occupy(pool, 1);
         assertThat(helpersOf(pool)).doesNotContain("-watchdog", "-timer");
 
@@ -152,22 +142,12 @@ class SharedTimerTest {
     }
 
     @Test
-    void aClosedPoolOfWorkersLeavesAtOnce() {
-        leavesAtOnce(b -> {});
-    }
-
-    @Test
     @EnabledForJreRange(minVersion = 21)
     void aClosedPoolOfVirtualThreadsLeavesAtOnce() {
-        leavesAtOnce(PoolBuilder::virtualThreads);
-    }
-
-    private void leavesAtOnce(Consumer<PoolBuilder> settings) {
         stopTheClock();
         untilCollected(in(group, () -> {
-            PoolBuilder builder = TaskPool.builder(Pools.uniqueName());
-            settings.accept(builder);
-            try (TaskPool pool = builder.build()) {
+            try (TaskPool pool =
+                    TaskPool.builder(Pools.uniqueName()).virtualThreads().build()) {
                 result(pool.submit(() -> {}));
                 return new WeakReference<>(pool);
             }

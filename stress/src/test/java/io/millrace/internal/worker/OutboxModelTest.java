@@ -31,7 +31,7 @@ class OutboxModelTest {
 
         /** As {@code Admission} does. */
         void submit(int task) {
-            if (!outbox.isSpilling() && deque.push(task)) {
+            if (!outbox.diverts(task, worker.picker) && deque.push(task)) {
                 outbox.pushed();
             } else {
                 level.force(outbox, task);
