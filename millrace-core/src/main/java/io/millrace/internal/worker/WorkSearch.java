@@ -69,10 +69,10 @@ public final class WorkSearch {
                 entry = poll(pollAtOnce);
                 if (entry == null) {
                     scheduler.idle.park(worker);
+                    pollAtOnce = true; // It has been woken by the time that it next polls, perhaps by itself.
                 }
             } else if (state == Worker.PARKED) {
                 sleep();
-                pollAtOnce = true;
             } else if (state == Worker.RESERVED) {
                 Thread.interrupted();
                 LockSupport.park(this);
