@@ -3,6 +3,8 @@ package io.millrace.bench.rows;
 import io.millrace.TaskPool;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 
 /** Probes that give a new pool all of its work at once, and see how it sizes itself. */
@@ -35,6 +37,25 @@ final class ColdStart {
         try {
             Waits.runAll(pool, calls, () -> Waits.pause(100_000_000));
             return (System.nanoTime() - start) / 1e6;
+        } finally {
+            Pools.stop(pool);
+        }
+    }
+
+    /** Milliseconds for requests that each submit five calls of 10 ms to their own pool, and wait for them. */
+    static double nested(Contender contender, int requests) {
+        long start = System.nanoTime();
+        ExecutorService pool = Pools.start(contender);
+        Callable<Integer> call = () -> {
+            Waits.pause(10_000_000);
+            return 1;
+        };
+        try {
+            int calls = Futures.sum(requests, request -> pool.submit(() -> Futures.sum(5, part -> pool.submit(call))));
+            Waits.check(calls == 5 * requests, "wrong results");
+            return (System.nanoTime() - start) / 1e6;
+        } catch (InterruptedException | ExecutionException failure) {
+            throw new IllegalStateException(failure);
         } finally {
             Pools.stop(pool);
         }

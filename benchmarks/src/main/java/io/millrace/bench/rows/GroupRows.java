@@ -60,6 +60,11 @@ record GroupRows(Scale scale) {
                         new Observed(3, 2, pool -> ColdStart.sockets(pool, blockers)),
                         VIRTUALS,
                         Target.speed(0.9)),
+                new Row(
+                        "nested-virtual",
+                        "ms",
+                        new Observed(30, 9, pool -> ColdStart.nested(pool, scale.of(3_000))),
+                        VIRTUALS),
                 new Row("surge-virtual", "ms, p99", once(new Surge(scale.of(2_500))), VIRTUALS, Target.speed(0.9)),
                 new Row(
                         "feed1-virtual",

@@ -305,6 +305,7 @@ public final class Rows {
                 new Row("capacity-1024", PER_TASK, boundedFeed(1_024, BURST, 0), BOUNDED),
                 new Row("nearly-full", PER_TASK, backlog(65_000, pool -> Pools.bounded(pool, 65_536)), BOUNDED),
                 new Row("overfull", PER_TASK, boundedFeed(65_536, 200_000, 1), BOUNDED),
+                loop("foreach-warm", size(100_000), index -> 16).withLongIterations(),
                 loop("foreach-tiny", size(1_000_000), index -> 0),
                 loop("foreach-long", size(2_000_000), index -> 16),
                 graph("graph-once", Shape.CHAIN, 10_000, false));
