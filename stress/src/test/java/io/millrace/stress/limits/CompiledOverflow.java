@@ -14,7 +14,10 @@ import java.util.concurrent.Semaphore;
  */
 final class CompiledOverflow {
     private static final int WARM_UP_CALLS = 12_000;
+
+    @SuppressWarnings("UnnecessaryLambda") // A task of a second class would get other code.
     private static final Runnable NOTHING = () -> {};
+
     private static final TaskPool POOL = Checks.pool().build();
     private static final TaskGroup GROUP = POOL.group("virtual", GroupBuilder::virtualThreads);
 
