@@ -63,13 +63,17 @@ public final class PermitLoans {
             }
             return;
         }
-        if (!group.queue.holdsTasks()) {
-            return; // The supervisor sees to any that are queued later.
+        if (!hasWaitingTasks()) {
+            return; // The supervisor sees to any that come later.
         }
         GroupJob<?> needed = Needs.find(awaited, job -> job.group == group && group.outOfTurn.couldStart(job, holder));
         if (needed != null && !group.outOfTurn.couldStart(needed, null)) {
             group.outOfTurn.start(needed, holder);
         }
+    }
+
+    private boolean hasWaitingTasks() {
+        return group.queue.holdsTasks() || group.hasRoomWaiters();
     }
 
     /** Under a limit for all of a pool's virtual threads, the holder's place in that may go to a task of any group. */
@@ -174,7 +178,7 @@ public final class PermitLoans {
 
     /** For the supervisor. {@code anyFinished} is whether a worker has ended a task since the last tick. */
     void tick(long now, boolean anyFinished) {
-        if (group.isHeldBack() || !(group.queue.holdsTasks() || group.hasRoomWaiters())) {
+        if (group.isHeldBack() || !hasWaitingTasks()) {
             return;
         }
         if (!group.hasStartable() || group.queue.sorter.isInUse()) {
