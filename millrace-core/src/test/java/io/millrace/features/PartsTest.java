@@ -113,6 +113,17 @@ class PartsTest {
     }
 
     @Test
+    void aTimerThatIsCancelledBeforeItIsDueCancelsTheWhole() {
+        TaskPool pool = pools.create();
+        CompletableFuture<?> whole = new CompletableFuture<>();
+        var timer = pool.asPartOf(whole).schedule(() -> {}, Duration.ofDays(1));
+
+        assertThat(timer.cancel(false)).isTrue();
+        assertThat(whole.isCancelled()).isTrue();
+        assertThat(pool.stats().pendingTimers()).isZero();
+    }
+
+    @Test
     void aPartThatExpiresFailsTheWhole() {
         TaskPool pool = pools.create();
         CompletableFuture<?> whole = new CompletableFuture<>();

@@ -126,12 +126,12 @@ public class OneShotTimer<T extends @Nullable Object> extends Timer implements S
 
     @Override
     boolean cancelIfPending() {
-        return (!needsJobToEnd() && cancelWithoutJob()) || super.cancelIfPending();
+        return cancelWithoutJob() || super.cancelIfPending();
     }
 
     private boolean cancelWithoutJob() {
         // Read ahead of the lock, the last field's cache miss overlaps the first one's. Once null, it stays so.
-        if (work == null) {
+        if (work == null || needsJobToEnd()) {
             return false;
         }
         synchronized (timers().lock) {
