@@ -46,8 +46,7 @@ final class OverlappingJob extends CompletableFuture<@Nullable Object> implement
         if (delay == null) {
             return false;
         }
-        // Each run inherits the thread-locals of whoever set its timer, and a job outlives the request that scheduled
-        // it.
+        // A run inherits the thread-locals of whoever set its timer, and a job outlives the request that scheduled it.
         try {
             CompletableFuture.runAsync(() -> setTimer(delay), step -> new Thread(null, step, name, 0, false).start())
                     .join();
@@ -59,13 +58,18 @@ final class OverlappingJob extends CompletableFuture<@Nullable Object> implement
 
     /** The lock keeps its run from setting the next timer before this one is recorded. */
     private synchronized void setTimer(Duration delay) {
+        // If the pool ends a timer before its run begins, no other is set, so the job ends too.
+        CompletableFuture<@Nullable Object> begun = new CompletableFuture<>();
+        var unused = begun.exceptionally(this::completeExceptionally);
         Call call = new Call(name, UnaryOperator.identity(), () -> {
+            begun.complete(null);
             setNextTimer();
             // Decorated only now, so that a decorator which skips a run does not end the job.
             new Call(name, context::forRecurringJob, this::runAndHandle).run();
             return null;
         });
-        ScheduledFuture<?> next = TaskContext.submitDecorated(() -> pool.schedule(call, delay));
+        ScheduledFuture<?> next =
+                TaskContext.submitDecorated(() -> pool.asPartOf(begun).schedule(call, delay));
         timer = next;
         if (isCancelled()) {
             next.cancel(false);

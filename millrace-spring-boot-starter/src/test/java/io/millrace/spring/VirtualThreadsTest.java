@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.millrace.ListedTask;
 import io.millrace.TaskPool;
 import io.millrace.spring.Apps.Job;
 import io.millrace.spring.Apps.Work;
@@ -168,6 +169,34 @@ class VirtualThreadsTest {
             assertThat(seen).containsOnly("null");
             until(() -> pool(context, "scheduling").stats().pendingTimers() == 0);
         });
+    }
+
+    @Test
+    void cancellingAJobsRunLeavesTheJobButCancellingItsTimerEndsIt() {
+        virtual().run(context -> {
+            TaskPool pool = pool(context, "scheduling");
+            CompletableFuture<Void> begun = new CompletableFuture<>();
+            Future<?> job = context.getBean("taskScheduler", TaskScheduler.class)
+                    .scheduleAtFixedRate(
+                            () -> {
+                                begun.complete(null);
+                                release.join();
+                            },
+                            Duration.ofHours(1));
+            try {
+                begun.get();
+                cancelTask(pool, ListedTask.State.RUNNING);
+                assertThat(job).isNotDone();
+                cancelTask(pool, ListedTask.State.SCHEDULED);
+                assertThat(job).isCancelled();
+            } finally {
+                release.complete(null);
+            }
+        });
+    }
+
+    private static void cancelTask(TaskPool pool, ListedTask.State state) {
+        until(() -> pool.listTasks(10).stream().anyMatch(task -> task.state() == state && pool.cancelTask(task.id())));
     }
 
     @Test
