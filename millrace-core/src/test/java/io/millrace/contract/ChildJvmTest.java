@@ -1,48 +1,19 @@
 package io.millrace.contract;
 
-import static io.millrace.testing.Waits.PATIENCE;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.millrace.testing.ChildJvm;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What needs a JVM of its own: other numbers of cores, and whether a pool lets the JVM exit (guarantee 12). */
 class ChildJvmTest extends ContractTest {
-    @TempDir
-    Path directory;
-
-    private List<String> run(ChildProgram.Scenario scenario, int cores) throws Exception {
-        Path output = directory.resolve("output.txt");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:ActiveProcessorCount=" + cores,
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-Xmx128m",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        ChildProgram.class.getName(),
-                        scenario.name())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            boolean exited = child.waitFor(PATIENCE.toSeconds(), SECONDS);
-            assertThat(exited)
-                    .as("the JVM exits; it printed %s", Files.readString(output))
-                    .isTrue();
-            assertThat(child.exitValue()).as(Files.readString(output)).isZero();
-            return Files.readAllLines(output);
-        } finally {
-            child.destroyForcibly();
-        }
+    private static List<String> run(ChildProgram.Scenario scenario, int cores) throws Exception {
+        List<String> options = List.of("-XX:ActiveProcessorCount=" + cores, "-XX:+UseSerialGC", "-Xmx128m");
+        return ChildJvm.run(0, options, ChildProgram.class, scenario.name()).lines().toList();
     }
 
     @ParameterizedTest

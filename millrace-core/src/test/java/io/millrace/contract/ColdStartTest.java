@@ -1,15 +1,11 @@
 package io.millrace.contract;
 
-import static io.millrace.testing.Waits.PATIENCE;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.testing.ChildJvm;
 import io.millrace.TaskPool;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** A short program pays for every class that its pool loads. */
 class ColdStartTest {
@@ -32,27 +28,9 @@ class ColdStartTest {
     }
 
     @Test
-    void buildingAndClosingLoadNothingCostly(@TempDir Path directory) throws Exception {
-        Path output = directory.resolve("output.txt");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-Xlog:class+load:stdout:none",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Program.class.getName())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            assertThat(child.waitFor(PATIENCE.toSeconds(), SECONDS)).isTrue();
-            assertThat(child.exitValue()).isZero();
-        } finally {
-            child.destroyForcibly();
-        }
-
-        List<String> loaded = Files.readAllLines(output).stream()
+    void buildingAndClosingLoadNothingCostly() throws Exception {
+        List<String> loaded = ChildJvm.run(0, List.of("-XX:+UseSerialGC", "-Xlog:class+load:stdout:none"), Program.class)
+                .lines()
                 .dropWhile(line -> !line.startsWith(TaskPool.class.getName()))
                 .toList();
         assertThat(loaded).isNotEmpty();

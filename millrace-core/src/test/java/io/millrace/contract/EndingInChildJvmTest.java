@@ -1,47 +1,17 @@
 package io.millrace.contract;
 
-import static io.millrace.testing.Waits.PATIENCE;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
+import io.millrace.testing.ChildJvm;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Guarantee 21 where it needs a JVM of its own: shutdown hooks, and a small heap. Also a runtime of java.base alone. */
 class EndingInChildJvmTest {
-    @TempDir
-    Path directory;
-
-    private String run(int status, String flag, String... arguments) throws Exception {
-        Path output = directory.resolve("output.txt");
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                flag,
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                EndingProgram.class.getName()));
-        command.addAll(List.of(arguments));
-        Process child = new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            boolean exited = child.waitFor(PATIENCE.toSeconds(), SECONDS);
-            String said = Files.readString(output);
-            assertThat(exited).as("the JVM exits; it printed %s", said).isTrue();
-            assertThat(child.exitValue()).as(said).isEqualTo(status);
-            return said;
-        } finally {
-            child.destroyForcibly();
-        }
+    private static String run(int status, String flag, String... arguments) throws Exception {
+        return ChildJvm.run(status, List.of(flag, "-XX:+UseSerialGC"), EndingProgram.class, arguments);
     }
 
     /** With one core, the other tasks run only if the exiting worker is replaced. */

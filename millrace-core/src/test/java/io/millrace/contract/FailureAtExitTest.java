@@ -1,12 +1,10 @@
 package io.millrace.contract;
 
-import static io.millrace.testing.Waits.PATIENCE;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import io.millrace.testing.ChildJvm;
 import io.millrace.TaskPool;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
@@ -14,13 +12,9 @@ import java.util.logging.ConsoleHandler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Guarantee 3, in JVMs of their own: nothing is silent because the JVM exits. */
 class FailureAtExitTest {
-    @TempDir
-    Path directory;
-
     static final class Program {
         static Future<?> held;
 
@@ -95,28 +89,8 @@ class FailureAtExitTest {
         }
     }
 
-    private String run(String scenario) throws Exception {
-        Path output = directory.resolve("output.txt");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Program.class.getName(),
-                        scenario)
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            assertThat(child.waitFor(PATIENCE.toSeconds(), SECONDS))
-                    .as("the JVM exits")
-                    .isTrue();
-            assertThat(child.exitValue()).as(Files.readString(output)).isZero();
-            return Files.readString(output);
-        } finally {
-            child.destroyForcibly();
-        }
+    private static String run(String scenario) throws Exception {
+        return ChildJvm.run(0, List.of("-XX:+UseSerialGC"), Program.class, scenario);
     }
 
     @Test

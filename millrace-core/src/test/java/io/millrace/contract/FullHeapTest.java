@@ -1,11 +1,9 @@
 package io.millrace.contract;
 
-import static io.millrace.testing.Waits.PATIENCE;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import io.millrace.testing.ChildJvm;
 import io.millrace.Priority;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -24,23 +22,6 @@ class FullHeapTest {
     }
 
     private static void assertDrains(String tasks) throws Exception {
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:+UseG1GC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-Xmx16m",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        FullHeapProgram.class.getName(),
-                        tasks)
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        try {
-            assertThat(child.waitFor(PATIENCE.toSeconds(), SECONDS)).isTrue();
-            assertThat(child.exitValue()).isZero();
-        } finally {
-            child.destroyForcibly();
-        }
+        ChildJvm.run(0, List.of("-XX:+UseG1GC", "-Xmx16m"), FullHeapProgram.class, tasks);
     }
 }

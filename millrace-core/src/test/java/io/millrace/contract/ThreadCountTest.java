@@ -9,6 +9,8 @@ import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.stream.Collectors;
+import java.util.Map;
 import io.millrace.Blocking;
 import io.millrace.Overflow;
 import io.millrace.Resize;
@@ -151,8 +153,14 @@ class ThreadCountTest extends ContractTest {
                         .flatMap(pool -> Pools.threadsOf(pool).stream())
                         .allMatch(ThreadCountTest::isAsleep));
 
-        List<Long> before = activity(idle);
-        stays(Duration.ofMillis(1200), () -> assertThat(activity(idle)).isEqualTo(before));
+        Map<Thread, Long> before = parksOf(idle);
+        stays(Duration.ofMillis(1200), () -> {
+            Map<Thread, Long> now = parksOf(idle);
+            assertThat(now).containsOnlyKeys(before.keySet());
+            // The watchdog's last act is to remind workers of their keep-alive, and one may not have had a CPU since.
+            before.forEach((thread, parks) -> assertThat(now.get(thread))
+                    .isLessThanOrEqualTo(thread.getName().contains("worker") ? parks + 1 : parks));
+        });
     }
 
     /** The supervisor and the watchdog also park between their last few looks, which is not yet their sleep. */
@@ -164,13 +172,12 @@ class ThreadCountTest extends ContractTest {
                 && Waits.isWaiting(thread);
     }
 
-    private static List<Long> activity(List<TaskPool> idle) {
+    private static Map<Thread, Long> parksOf(List<TaskPool> idle) {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         @SuppressWarnings("deprecation") // threadId() is missing from JDK 17
-        List<Long> parks = idle.stream()
+        Map<Thread, Long> parks = idle.stream()
                 .flatMap(pool -> Pools.threadsOf(pool).stream())
-                .map(thread -> threads.getThreadInfo(thread.getId()).getWaitedCount())
-                .toList();
+                .collect(Collectors.toMap(thread -> thread, thread -> threads.getThreadInfo(thread.getId()).getWaitedCount()));
         assertThat(parks).hasSizeGreaterThanOrEqualTo(2 * idle.size());
         return parks;
     }
