@@ -13,7 +13,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ChildJvmTest extends ContractTest {
     private static List<String> run(ChildProgram.Scenario scenario, int cores) throws Exception {
         List<String> options = List.of("-XX:ActiveProcessorCount=" + cores, "-XX:+UseSerialGC", "-Xmx128m");
-        return ChildJvm.run(0, options, ChildProgram.class, scenario.name()).lines().toList();
+        return ChildJvm.run(0, options, ChildProgram.class, scenario.name())
+                .lines()
+                .toList();
     }
 
     @ParameterizedTest

@@ -2,8 +2,8 @@ package io.millrace.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.testing.ChildJvm;
 import io.millrace.TaskPool;
+import io.millrace.testing.ChildJvm;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +29,8 @@ class ColdStartTest {
 
     @Test
     void buildingAndClosingLoadNothingCostly() throws Exception {
-        List<String> loaded = ChildJvm.run(0, List.of("-XX:+UseSerialGC", "-Xlog:class+load:stdout:none"), Program.class)
+        List<String> loaded = ChildJvm.run(
+                        0, List.of("-XX:+UseSerialGC", "-Xlog:class+load:stdout:none"), Program.class)
                 .lines()
                 .dropWhile(line -> !line.startsWith(TaskPool.class.getName()))
                 .toList();

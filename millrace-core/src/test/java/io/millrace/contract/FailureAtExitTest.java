@@ -2,10 +2,10 @@ package io.millrace.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
-import io.millrace.testing.ChildJvm;
 import io.millrace.TaskPool;
+import io.millrace.testing.ChildJvm;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.logging.ConsoleHandler;

@@ -1,9 +1,8 @@
 package io.millrace.contract;
 
-
-import java.util.List;
-import io.millrace.testing.ChildJvm;
 import io.millrace.Priority;
+import io.millrace.testing.ChildJvm;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;

@@ -9,8 +9,6 @@ import static io.millrace.testing.Waits.stays;
 import static io.millrace.testing.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.stream.Collectors;
-import java.util.Map;
 import io.millrace.Blocking;
 import io.millrace.Overflow;
 import io.millrace.Resize;
@@ -24,11 +22,13 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -177,7 +177,9 @@ class ThreadCountTest extends ContractTest {
         @SuppressWarnings("deprecation") // threadId() is missing from JDK 17
         Map<Thread, Long> parks = idle.stream()
                 .flatMap(pool -> Pools.threadsOf(pool).stream())
-                .collect(Collectors.toMap(thread -> thread, thread -> threads.getThreadInfo(thread.getId()).getWaitedCount()));
+                .collect(Collectors.toMap(
+                        thread -> thread,
+                        thread -> threads.getThreadInfo(thread.getId()).getWaitedCount()));
         assertThat(parks).hasSizeGreaterThanOrEqualTo(2 * idle.size());
         return parks;
     }

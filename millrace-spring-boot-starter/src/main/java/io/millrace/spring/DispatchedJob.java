@@ -8,14 +8,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.support.SimpleTriggerContext;
@@ -26,7 +22,7 @@ import org.springframework.util.ReflectionUtils;
  * A job with {@link TaskOptions}, and its future. Its timer only submits a run, as a task of its own; the next timer is set
  * when that has ended. So a run that is retried, times out or is cancelled neither doubles the schedule nor ends it.
  */
-final class DispatchedJob extends CompletableFuture<@Nullable Object> implements ScheduledFuture<@Nullable Object> {
+final class DispatchedJob extends ChainedJob {
     /** When a job runs. Its calls never overlap. */
     interface Schedule {
         /** The time from now until the next run; null if there is none. */
@@ -83,9 +79,9 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
     private final Schedule schedule;
     private final ErrorHandler errorHandler;
 
-    // Whoever sets one of these then looks whether the job was cancelled; a canceller does the reverse.
-    private volatile @Nullable ScheduledFuture<?> timer;
+    /** Whoever sets it then looks whether the job was cancelled; a canceller does the reverse. */
     private volatile @Nullable Future<?> run;
+
     private volatile boolean interrupts;
 
     DispatchedJob(Runnable task, Supplier<Dispatcher> dispatcher, Schedule schedule, ErrorHandler errorHandler) {
@@ -106,8 +102,7 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
             complete(null);
             return;
         }
-        timer = TaskContext.submitDecorated(() -> timers.schedule(this::startRun, delay));
-        stopIfCancelled();
+        setTimer(timers, delay, this::startRun);
     }
 
     private void startRun() {
@@ -132,7 +127,7 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
             setTimer();
         } catch (RejectedExecutionException shutDown) {
             cancel(false);
-        } catch (RuntimeException fromTrigger) {
+        } catch (RuntimeException | Error fromTrigger) {
             completeExceptionally(fromTrigger);
             errorHandler.handleError(fromTrigger);
         }
@@ -167,19 +162,9 @@ final class DispatchedJob extends CompletableFuture<@Nullable Object> implements
     }
 
     private void stopIfCancelled() {
-        if (isCancelled()) {
-            Stream.of(timer, run).filter(Objects::nonNull).forEach(part -> part.cancel(interrupts));
+        Future<?> current = run;
+        if (isCancelled() && current != null) {
+            current.cancel(interrupts);
         }
-    }
-
-    @Override
-    public long getDelay(TimeUnit unit) {
-        ScheduledFuture<?> next = timer;
-        return next == null ? 0 : next.getDelay(unit);
-    }
-
-    @Override
-    public int compareTo(Delayed other) {
-        return equals(other) ? 0 : Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
     }
 }

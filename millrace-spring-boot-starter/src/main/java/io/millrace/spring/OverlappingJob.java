@@ -7,11 +7,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Delayed;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ErrorHandler;
 import org.springframework.util.ReflectionUtils;
@@ -20,16 +16,13 @@ import org.springframework.util.ReflectionUtils;
  * A recurring job of a {@link VirtualScheduler}, and its future. As on Boot's, no run delays the next or ends the job, and
  * cancelling interrupts none. Each run first sets the timer of the next, so at the pool's limit only one of them waits.
  */
-final class OverlappingJob extends CompletableFuture<@Nullable Object> implements ScheduledFuture<@Nullable Object> {
+final class OverlappingJob extends ChainedJob {
     private final String name;
     private final Submitter pool;
     private final TaskContext context;
     private final Runnable task;
     private final Schedule schedule;
     private final ErrorHandler errorHandler;
-
-    /** Whoever sets it then looks whether the job was cancelled; a canceller does the reverse. */
-    private volatile @Nullable ScheduledFuture<?> timer;
 
     OverlappingJob(Submitter pool, TaskContext context, Runnable task, Schedule schedule, ErrorHandler errorHandler) {
         name = TaskNames.ofJob(Objects.requireNonNull(task, "task"));
@@ -56,24 +49,12 @@ final class OverlappingJob extends CompletableFuture<@Nullable Object> implement
         return true;
     }
 
-    /** The lock keeps its run from setting the next timer before this one is recorded. */
-    private synchronized void setTimer(Duration delay) {
-        // If the pool ends a timer before its run begins, no other is set, so the job ends too.
-        CompletableFuture<@Nullable Object> begun = new CompletableFuture<>();
-        var unused = begun.exceptionally(this::completeExceptionally);
-        Call call = new Call(name, UnaryOperator.identity(), () -> {
-            begun.complete(null);
+    private void setTimer(Duration delay) {
+        setTimer(pool, delay, () -> {
             setNextTimer();
             // Decorated only now, so that a decorator which skips a run does not end the job.
             new Call(name, context::forRecurringJob, this::runAndHandle).run();
-            return null;
         });
-        ScheduledFuture<?> next =
-                TaskContext.submitDecorated(() -> pool.asPartOf(begun).schedule(call, delay));
-        timer = next;
-        if (isCancelled()) {
-            next.cancel(false);
-        }
     }
 
     private synchronized void setNextTimer() {
@@ -86,8 +67,8 @@ final class OverlappingJob extends CompletableFuture<@Nullable Object> implement
                 setTimer(delay);
             }
         } catch (RejectedExecutionException shutDown) {
-            super.cancel(false);
-        } catch (RuntimeException fromTrigger) {
+            cancel(false);
+        } catch (RuntimeException | Error fromTrigger) {
             completeExceptionally(fromTrigger);
             errorHandler.handleError(fromTrigger);
         }
@@ -105,26 +86,5 @@ final class OverlappingJob extends CompletableFuture<@Nullable Object> implement
             errorHandler.handleError(failure);
             return failure;
         }
-    }
-
-    @Override
-    public boolean cancel(boolean mayInterruptIfRunning) {
-        boolean cancelled = super.cancel(false);
-        ScheduledFuture<?> next = timer;
-        if (cancelled && next != null) {
-            next.cancel(false);
-        }
-        return cancelled;
-    }
-
-    @Override
-    public long getDelay(TimeUnit unit) {
-        ScheduledFuture<?> next = timer;
-        return next == null ? 0 : next.getDelay(unit);
-    }
-
-    @Override
-    public int compareTo(Delayed other) {
-        return equals(other) ? 0 : Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
     }
 }

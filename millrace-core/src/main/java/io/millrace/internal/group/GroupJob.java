@@ -74,10 +74,8 @@ public final class GroupJob<T extends @Nullable Object> extends KeyedJob<T> {
     @Override
     public void onQueued() {
         super.onQueued();
-        if (startedUnqueued) {
-            return; // It needs no loan, so it is spared the group's lock.
-        }
-        Parent submitter = fromTimer ? null : parent;
+        // A child that has its thread needs no loan, and is spared the group's lock.
+        Parent submitter = fromTimer || startedUnqueued ? null : parent;
         int site = fromTimer || followUp != null ? CallbackSites.NONE : group.followUps.siteOf(work);
         if (isUnstarted()
                 && (submitter != null

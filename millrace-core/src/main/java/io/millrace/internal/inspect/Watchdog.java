@@ -76,6 +76,7 @@ public final class Watchdog implements HelperThread.Duty {
         firstStart = new SharedTimer.Entry(context.threads, true) {
             @Override
             protected void fire() {
+                retryAt = System.nanoTime(); // A racing first wake-up may have failed, and put the next try off.
                 wakeUp(false);
                 if (asleep && isInUse()) {
                     boolean unused = set(); // The start failed, and a stuck pool has no task that would try again.
