@@ -2,7 +2,6 @@ package io.millrace.spring;
 
 import io.millrace.Submitter;
 import io.millrace.spring.DispatchedJob.Schedule;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -80,9 +79,7 @@ final class OverlappingJob extends ChainedJob {
             task.run();
             return null;
         } catch (Throwable thrown) {
-            Throwable failure = thrown instanceof UndeclaredThrowableException && thrown.getCause() != null
-                    ? thrown.getCause()
-                    : thrown;
+            Throwable failure = ScheduledJob.unwrap(thrown);
             errorHandler.handleError(failure);
             return failure;
         }

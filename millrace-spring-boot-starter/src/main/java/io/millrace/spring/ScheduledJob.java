@@ -105,9 +105,7 @@ final class ScheduledJob implements ScheduledFuture<@Nullable Object> {
             task.run();
             return null;
         } catch (Throwable thrown) {
-            Throwable failure = thrown instanceof UndeclaredThrowableException && thrown.getCause() != null
-                    ? thrown.getCause()
-                    : thrown;
+            Throwable failure = unwrap(thrown);
             try {
                 errorHandler.handleError(failure);
             } catch (Throwable passedOn) {
@@ -115,6 +113,12 @@ final class ScheduledJob implements ScheduledFuture<@Nullable Object> {
             }
             return failure;
         }
+    }
+
+    /** Spring wraps a checked exception that a scheduled method throws. */
+    static Throwable unwrap(Throwable thrown) {
+        Throwable cause = thrown instanceof UndeclaredThrowableException ? thrown.getCause() : null;
+        return cause != null ? cause : thrown;
     }
 
     private synchronized ScheduledFuture<?> timer() {

@@ -231,9 +231,9 @@ public final class Placement {
 
     private void noteSubmission(Route route, Worker submitter) {
         if (submitter.context == context) {
+            // Not each time, since whoever takes its tasks reads this cache line.
             if (!submitter.picker.submittedInThisTask()) {
-                submitter.picker
-                        .noteSubmission(); // Not each time, since whoever takes its tasks reads this cache line.
+                submitter.picker.noteSubmission();
             }
         } else {
             submitter.otherPools.noteSubmission(route.scheduler());
